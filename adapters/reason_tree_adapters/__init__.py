@@ -1,0 +1,1 @@
+"""How to search each built-in domain."""

@@ -1,0 +1,1 @@
+"""Answers that come with their proof."""

@@ -1,0 +1,66 @@
+"""Everything that a domain's adapter and verifier need. The built-in ones import nothing else."""
+
+from reason_tree.contract.adapter import Adapter, Check, Status, Stop
+from reason_tree.contract.domain import Candidate, Case, Domain, Rejection, Run
+from reason_tree.contract.errors import InputError, did_you_mean
+from reason_tree.contract.finding import Branch, Finding, Node, Proof
+from reason_tree.contract.model import Model, ModelError
+from reason_tree.contract.pictures import Bars, Grid, Picture, Span, Table, Text
+from reason_tree.contract.problem import File, Problem, Record
+from reason_tree.contract.reading import parse_yaml, read_problem, read_text, validate
+from reason_tree.contract.result import Budget, Reason, Result, TreeNode
+from reason_tree.contract.verdict import (
+    CouldNotRun,
+    Gap,
+    NoSolution,
+    Refuted,
+    Rejected,
+    Solved,
+    Verdict,
+    Verifier,
+)
+
+__all__ = [
+    "Adapter",
+    "Bars",
+    "Branch",
+    "Budget",
+    "Candidate",
+    "Case",
+    "Check",
+    "CouldNotRun",
+    "Domain",
+    "File",
+    "Finding",
+    "Gap",
+    "Grid",
+    "InputError",
+    "Model",
+    "ModelError",
+    "NoSolution",
+    "Node",
+    "Picture",
+    "Problem",
+    "Proof",
+    "Reason",
+    "Record",
+    "Refuted",
+    "Rejected",
+    "Rejection",
+    "Result",
+    "Run",
+    "Solved",
+    "Span",
+    "Status",
+    "Stop",
+    "Table",
+    "Text",
+    "TreeNode",
+    "Verdict",
+    "Verifier",
+    "did_you_mean",
+    "parse_yaml",
+    "read_problem",
+    "read_text",
+    "validate",
+]

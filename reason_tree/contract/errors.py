@@ -1,0 +1,44 @@
+"""The errors that a user can mend."""
+
+from collections.abc import Iterable
+
+from pydantic import ValidationError
+
+
+class InputError(Exception):
+    """Bad input or usage. The message names the file, the place and the fix."""
+
+    def __init__(
+        self,
+        message: str,
+        code: str = "bad_input",
+        field: str | None = None,
+        row: int | None = None,
+    ) -> None:
+        super().__init__(message, code, field, row)
+        self.message, self.code, self.field, self.row = message, code, field, row
+
+    def __str__(self) -> str:
+        return self.message
+
+    @staticmethod
+    def invalid(error: ValidationError, where: str = "", row: int | None = None) -> "InputError":
+        """Word pydantic's first complaint. `where` names the file or row that it is about."""
+        # A misspelt key also makes the right one missing; the misspelling is the cause.
+        first = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
+        field = ".".join(str(part) for part in first["loc"])
+        message = first["msg"].removeprefix("Value error, ")
+        if first["type"] == "missing":
+            message = "this is missing; add it"
+        return InputError(
+            ": ".join(filter(None, [where, field, message])), field=field or None, row=row
+        )
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """A sentence to append to an error, with its leading space; empty if nothing is close."""
+    from difflib import get_close_matches
+
+    spelling = {name.casefold(): name for name in known}
+    close = get_close_matches(word.casefold(), spelling, n=1)
+    return f" Did you mean {spelling[close[0]]!r}?" if close else ""

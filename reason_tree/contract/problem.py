@@ -1,0 +1,115 @@
+"""What problems are made of: strict records, and outside files named by their digest."""
+
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    ModelWrapValidatorHandler,
+    PrivateAttr,
+    ValidationInfo,
+    model_validator,
+)
+from pydantic_core import PydanticCustomError
+
+from reason_tree.contract.errors import did_you_mean
+
+
+class Record(BaseModel):
+    """A frozen model that refuses unknown keys: for problems, options, answers and certificates."""
+
+    model_config = ConfigDict(
+        frozen=True,
+        extra="forbid",
+        defer_build=True,
+        validate_by_name=True,
+        serialize_by_alias=True,
+        allow_inf_nan=False,
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _name_unknown_keys(cls, data: Any) -> Any:
+        if isinstance(data, dict) and cls.model_config.get("extra") == "forbid":
+            fields = cls.model_fields
+            known = [field.alias or name for name, field in fields.items()]
+            for key in data:
+                if key not in fields and key not in known:
+                    fix = did_you_mean(str(key), known) or f" The keys are: {', '.join(known)}."
+                    raise ValueError(f"unknown key {key!r}.{fix}")
+        return data
+
+
+class Problem(Record):
+    """A question, whole: with every option that affects the claim, and never an answer key."""
+
+    id: str | None = Field(default=None, description="The input's own name for this problem.")
+
+
+class File(Record):
+    """An outside file. A problem file gives its path; a result adds its digest.
+
+    Validation takes the folder that paths are relative to from the context's `root`. Where the
+    context has `confine`, nothing outside that folder may be named. A subclass that overrides
+    `digest` can stand for a folder.
+    """
+
+    path: str
+    sha256: str
+    _root: Path = PrivateAttr()
+
+    @property
+    def root(self) -> Path:
+        """The folder that `path` is relative to."""
+        return self._root
+
+    @property
+    def location(self) -> Path:
+        """Where the file is now."""
+        return self._root / self.path
+
+    @classmethod
+    def digest(cls, location: Path) -> str:
+        import hashlib
+
+        with location.open("rb") as stream:
+            return hashlib.file_digest(stream, "sha256").hexdigest()
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _locate(
+        cls, data: Any, handler: ModelWrapValidatorHandler[Self], info: ValidationInfo
+    ) -> Self:
+        if isinstance(data, cls):
+            return data
+        context = info.context or {}
+        root = Path(context.get("root", ".")).absolute()
+        named = isinstance(data, str | Path)
+        file = handler({"path": _relative(data, root), "sha256": ""} if named else data)
+        location = root / file.path
+        if (confine := context.get("confine")) and not location.resolve().is_relative_to(confine):
+            raise ValueError(f"{file.path} is outside the folder that may be read")
+        try:
+            if location.exists() and not (location.is_file() or location.is_dir()):
+                raise _outside_file(f"{file.path} is not a regular file; save it as one")
+            digest = cls.digest(location)
+        except OSError as error:
+            raise _outside_file(f"cannot read {file.path} in {root}: {error.strerror}") from None
+        if named:
+            file = file.model_copy(update={"sha256": digest})
+        elif digest != file.sha256:
+            raise _outside_file(f"{file.path} has changed since its digest was taken")
+        file._root = root
+        return file
+
+
+def _relative(path: str | Path, root: Path) -> str:
+    from os.path import relpath
+
+    return Path(relpath(root / Path(path).expanduser(), root)).as_posix()
+
+
+def _outside_file(message: str) -> PydanticCustomError:
+    return PydanticCustomError("outside_file", "{message}", {"message": message})

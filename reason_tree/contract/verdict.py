@@ -1,0 +1,83 @@
+"""What a verifier may say. The gate derives every label from one of these and nothing else."""
+
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any, Generic, TypeVar
+
+P = TypeVar("P")
+
+
+@dataclass(frozen=True)
+class _Verdict:
+    _: KW_ONLY
+    details: Mapping[str, Any] = field(default_factory=dict)
+    warnings: Sequence[str] = ()
+    settle: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Solved(_Verdict):
+    """The answer is right. The claim says exactly what was checked, the same way every time."""
+
+    claim: str
+
+
+@dataclass(frozen=True)
+class NoSolution(_Verdict):
+    """No answer exists, by the verifier's own exhaustive check or by a certificate."""
+
+    claim: str
+
+
+@dataclass(frozen=True)
+class Refuted(_Verdict):
+    """The answer is wrong, and the claim says why."""
+
+    claim: str
+
+
+@dataclass(frozen=True)
+class Gap(_Verdict):
+    """Two worlds fit every fact and give different answers. `settle` names the measurement."""
+
+    claim: str
+
+
+@dataclass(frozen=True)
+class Rejected(_Verdict):
+    """The certificate does not prove what it should. That refutes nothing."""
+
+    reason: str
+
+
+@dataclass(frozen=True)
+class CouldNotRun(_Verdict):
+    """The verifier could not decide: a crash, a time-out, a flaky test, a missing tool."""
+
+    reason: str
+    code: str = "verifier_could_not_run"
+
+
+Verdict = Solved | NoSolution | Refuted | Gap | Rejected | CouldNotRun
+
+
+@dataclass(frozen=True)
+class Verifier(Generic[P]):
+    """What the entry point in `reason_tree.verifiers` names.
+
+    `verify(problem, answer, certificate)` gets the answer and the certificate as untrusted JSON
+    data, exactly as they are saved. A pydantic `ValidationError` that it lets out is `Rejected`;
+    any other exception is `CouldNotRun`. A verifier that starts processes should be `async`, so
+    that a time-out can cancel it; any other runs in a thread.
+    """
+
+    name: str
+    problem: type[P]
+    verify: Callable[[P, Any, Any], Verdict | Awaitable[Verdict]]
+    version: str = "1"
+    """Raise it when a claim's wording changes."""
+    commands: Callable[[P], Sequence[str]] | None = None
+    """The commands that verifying would run, for a domain that runs code which a problem names."""
+    timeout: float = 120
+    """Seconds, unless `--verify-timeout` says otherwise."""
+    independent: bool = True

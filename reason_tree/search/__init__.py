@@ -1,0 +1,1 @@
+"""The strategies, one a file, each written once for every domain."""
