@@ -8,7 +8,7 @@ R = TypeVar("R", bound=BaseModel)
 
 
 class ModelError(Exception):
-    """The call failed, or its reply did not fit the schema."""
+    """The call failed, or its reply did not fit the schema. The message holds no key."""
 
 
 class Model(Protocol):
@@ -21,4 +21,8 @@ class Model(Protocol):
         temperature: float | None = None,
         max_tokens: int = 512,
     ) -> R:
-        """Make one request, charged to the run's budget, or raise `ModelError`."""
+        """Make one request, charged to the run's budget, or raise `ModelError`.
+
+        Not every server shows the model the schema, so let the prompt name the reply's keys.
+        A call that the budget cannot cover is never sent, and ends the search.
+        """

@@ -3,7 +3,7 @@
 import math
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import anyio
@@ -101,6 +101,12 @@ class Meter:
             for scope, deadline in deadlines:
                 scope.deadline = deadline + self.off_clock - off_clock
 
+    @contextmanager
+    def setting_up(self) -> Iterator[Callable[[], None]]:
+        """An interrupt abandons the block, until it calls what it is given to say it is ready."""
+        with self._cancellable(math.inf) as scope:
+            yield lambda: self._scopes.remove(scope)
+
     def interrupt(self) -> None:
         """End the search where it stands. Call this in the event loop's thread."""
         self.interrupted, self.reproducible, self.due = True, False, 0
@@ -115,5 +121,12 @@ class Meter:
             self._scopes.append(scope)
             try:
                 yield scope
+            except BaseExceptionGroup as group:
+                # A domain's own task group wraps whatever its model calls raise.
+                spent: BaseException | None = group.subgroup(OutOfBudget)
+                while isinstance(spent, BaseExceptionGroup):
+                    spent = spent.exceptions[0]
+                raise spent or group from None
             finally:
-                self._scopes.remove(scope)
+                if scope in self._scopes:
+                    self._scopes.remove(scope)

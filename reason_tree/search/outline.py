@@ -14,38 +14,38 @@ MAX_RIVALS = 12
 _Node = Node[Any, Any]
 
 
-def outline(rules: Rules[Any, Any], root: _Node, best: _Node, survivors: list[_Node]) -> Branch:
-    """Breadth first, so that a cut loses the deepest rivals, and never the surviving branch."""
-    surviving: dict[_Node, list[_Node]] = {}
-    for leaf in [best, *survivors[:MAX_RIVALS]]:
-        for node in leaf.path:
-            if node not in surviving:
-                surviving[node] = []
-                if node.parent is not None:
-                    surviving[node.parent].append(node)
+def outline(
+    rules: Rules[Any, Any], root: _Node, survivors: list[_Node], rejected: list[_Node]
+) -> Branch:
+    """Breadth first, so that a cut loses the deepest rivals, and never a line that is named."""
+    surviving = {node for leaf in survivors for node in leaf.path}
+    named: dict[_Node | None, list[_Node]] = {}
+    for node in dict.fromkeys(node for leaf in survivors + rejected for node in leaf.path):
+        named.setdefault(node.parent, []).append(node)
 
-    top = Branch(
-        "start", "survived", root.note or root.check.note, state=rules.snapshot(root.state)
-    )
+    def draw(node: _Node, action: str, opponent: bool = False) -> Branch:
+        fate = "survived" if node in surviving and node.fate != "rejected" else node.fate
+        if fate == "open" and (node.check.status is Status.FAIL or not survivors):
+            fate = "refuted"
+        score = node.check.score if node.value is None else node.value
+        return Branch(
+            action,
+            fate,
+            node.note or node.check.note,
+            score if math.isfinite(score) else None,
+            rules.snapshot(node.state),
+            opponent,
+        )
+
+    top = draw(root, "start")
     queue, room = deque([(root, top)]), MAX_NODES
     while queue:
         node, branch = queue.popleft()
-        ours = rules.our_turn(node.state)
-        rivals = [child for child in node.children if child not in surviving]
-        rivals.sort(key=lambda child: child.fate != "rejected")
+        ours, first = rules.our_turn(node.state), named.get(node, [])
+        rivals = [child for child in node.children if child not in first]
         rivals = rivals[: min(room, MAX_RIVALS) if ours else room]
         room -= len(rivals)
-        for child in surviving.get(node, []) + rivals:
-            failed = child.fate == "open" and child.check.status is Status.FAIL
-            score = child.check.score if child.value is None else child.value
-            shown = Branch(
-                action=rules.describe(node.state, child.action),
-                fate="survived" if child in surviving else "refuted" if failed else child.fate,
-                note=child.note or child.check.note,
-                score=score if math.isfinite(score) else None,
-                state=rules.snapshot(child.state),
-                opponent=not ours,
-            )
-            branch.children.append(shown)
-            queue.append((child, shown))
+        for child in first + rivals:
+            branch.children.append(draw(child, rules.describe(node.state, child.action), not ours))
+            queue.append((child, branch.children[-1]))
     return top

@@ -6,7 +6,7 @@ from typing import Generic, Literal, TypeVar
 
 from reason_tree.contract import Branch, Finding, Node, Proof
 from reason_tree.search.meter import Meter
-from reason_tree.search.outline import outline
+from reason_tree.search.outline import MAX_RIVALS, outline
 from reason_tree.search.rules import Rules
 
 S = TypeVar("S")
@@ -35,6 +35,7 @@ class Search(Generic[S, A]):
         self.rules, self.meter, self.root, self._hear = rules, meter, root, hear
         self.best = root
         self.survivors: list[Node[S, A]] = []
+        self._rejected: list[Node[S, A]] = []
         horizon = sys.maxsize if rules.horizon is None else rules.horizon
         self.max_depth = min(horizon, max_depth or sys.maxsize)
         """No action is taken from a node this deep."""
@@ -58,12 +59,15 @@ class Search(Generic[S, A]):
         if reason is not None:
             self.survivors.pop()
             goal.fate, goal.note = "rejected", reason
+            self._rejected = [*self._rejected, goal][:MAX_RIVALS]
         self.best = self.survivors[0] if self.survivors else guess
         return reason is not None
 
     async def exhausted(self, proof: Proof[A] | None = None) -> None:
         """Say that every action was followed to its end, with nothing pruned or cut short."""
         self.gave_up = "exhausted"
+        if not self.survivors and not self.rules.adversarial:
+            self.best = self.root
         await self._hear(self.finding("exhausted", proof))
 
     def finding(
@@ -72,6 +76,8 @@ class Search(Generic[S, A]):
         best = self.root if kind == "exhausted" and not self.survivors else self.best
 
         def tree() -> Branch:
-            return outline(self.rules, self.root, best, self.survivors)
+            hopeless = kind == "exhausted" and not self.survivors
+            surviving = [] if hopeless else [best, *self.survivors[:MAX_RIVALS]]
+            return outline(self.rules, self.root, surviving, self._rejected)
 
         return Finding(kind, best, self.survivors, proof, self.rules.adapter, tree)

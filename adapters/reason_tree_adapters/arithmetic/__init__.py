@@ -1,0 +1,73 @@
+"""The arithmetic domain."""
+
+import csv
+from collections.abc import Iterator
+from pathlib import Path
+
+from reason_tree.contract import (
+    Budget,
+    Candidate,
+    Case,
+    Domain,
+    Finding,
+    InputError,
+    Picture,
+    Result,
+    Run,
+    Text,
+    TreeNode,
+)
+from reason_tree_adapters.arithmetic import hands
+from reason_tree_adapters.arithmetic.adapter import Arithmetic, Numbers, Step, expression
+from reason_tree_verifiers.arithmetic import Hand
+from reason_tree_verifiers.arithmetic import expression as reader
+
+
+def conclude(run: Run[Hand], finding: Finding[Numbers, Step]) -> Candidate | None:
+    if finding.kind == "goal":
+        text = expression(run.problem, finding.best.actions)
+        return Candidate({"expression": text}, {}, text=f"{text} = {run.problem.target}")
+    return Candidate(None, {}) if finding.kind == "exhausted" else None
+
+
+def judge(run: Run[Hand], answer: str) -> Candidate:
+    try:
+        reader.read(answer)
+    except reader.ExpressionError as error:
+        message = f"--answer: {error}. Write one expression with + - * / and brackets"
+        raise InputError(message, field="answer") from None
+    text = reader.tidy(answer)
+    return Candidate({"expression": reader.bare(text, run.problem.target)}, {}, text=text)
+
+
+def picture(result: Result, node: TreeNode | None) -> list[Picture]:
+    return [Text("  ".join(node.state), "Numbers left", "code")] if node else []
+
+
+def cases(path: Path) -> Iterator[Case[Hand]]:
+    """A CSV with the column `Puzzles`, and optionally `Rank`, `Target` and `Solvable`."""
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        for number, row in enumerate(csv.DictReader(file), 1):
+            rank, target = int(row.get("Rank", number)), int(row.get("Target", 24))
+            numbers = tuple(map(int, row["Puzzles"].split()))
+            hand = Hand(id=str(rank), numbers=numbers, target=target)
+            facts = {"rank": rank, "target": target, "size": len(numbers)}
+            yield Case(hand, row.get("Solvable", "yes") == "yes", facts)
+
+
+domain = Domain(
+    name="arithmetic",
+    summary='Make a target from up to six numbers. INPUT is "3 3 8 8", or a file of such hands.',
+    problem=Hand,
+    options=hands.Options,
+    read=hands.read,
+    adapter=lambda run: Arithmetic(run.problem.target),
+    conclude=conclude,
+    judge=judge,
+    strategy="dfs",
+    budget=Budget(nodes=5_000_000),
+    picture=picture,
+    examples=lambda folder: [Hand(numbers=(3, 3, 8, 8)), Hand(numbers=(1, 1, 1, 1))],
+    cases=cases,
+    grade=lambda result, solvable: result.outcome == ("solved" if solvable else "no_solution"),
+)

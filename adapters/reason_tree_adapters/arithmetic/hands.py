@@ -1,0 +1,70 @@
+"""Hands as they are typed, or listed one a line in a file."""
+
+import os
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import nullcontext
+from io import TextIOWrapper
+
+from pydantic import Field
+
+from reason_tree.contract import InputError, Record, read_problem, validate
+from reason_tree_verifiers.arithmetic import Hand, Number
+
+MAX_LINE = 1000
+
+_SEPARATORS = re.compile(r"""[\s,;|"'\[\]()]+""")
+
+
+class Options(Record):
+    target: Number = Field(default=24, description="The number to make.")
+
+
+def read(source: str | None, options: Options) -> Hand | Iterator[Hand | InputError]:
+    if source is None:
+        raise InputError('give the numbers, such as "3 3 8 8", or a file with one hand a line')
+    if source.startswith("{") or source.lower().endswith((".json", ".yaml", ".yml")):
+        return read_problem(Hand, source, **options.model_dump(exclude_unset=True))
+    if source == "-" or os.path.exists(source) or re.search(r"\.[a-zA-Z]|^\.*/", source):
+        return _hands(source, options.target)
+    return _hand(source, options.target, "INPUT")
+
+
+def _hands(path: str, target: int) -> Iterator[Hand | InputError]:
+    """Blank lines, `#` comments, and titles or headers above the first hand are passed over."""
+    started = False
+    try:
+        with nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as stream:
+            text = TextIOWrapper(stream, "utf-8-sig")
+            for row, line in enumerate(iter(lambda: text.readline(MAX_LINE), ""), 1):
+                if len(line) == MAX_LINE:
+                    raise InputError(f"{path}, line {row}: longer than {MAX_LINE} characters")
+                line = line.partition("#")[0]
+                if not _words(line) or (not started and re.search(r"[^\W\d]{2}|^\W*[a-z]", line)):
+                    continue
+                started = True
+                try:
+                    yield _hand(line, target, f"{path}, line {row}")
+                except InputError as error:
+                    yield InputError(error.message, error.code, error.field, row)
+    except OSError as error:
+        yield InputError(f"cannot read {path}: {error.strerror}", "unreadable")
+    except UnicodeDecodeError:
+        yield InputError(f"{path} is not UTF-8; save it as UTF-8", "unreadable")
+
+
+def _words(text: str) -> list[str]:
+    return [word for word in _SEPARATORS.split(text.replace("−", "-")) if word]
+
+
+def _hand(text: str, target: int, where: str) -> Hand:
+    words = _words(text)
+    if re.search(r"\d,\d", text) and re.search(r"\d\s*[\s;]\s*-?\d", text):
+        raise InputError(f"{where}: a comma inside a number is unclear; write whole numbers only")
+    for word in words:
+        if not re.fullmatch(r"[-+]?\d{1,20}(\.0+)?", word):
+            raise InputError(f'{where}: {word!r} is not a whole number; write a hand as "3 3 8 8"')
+    if not 1 <= len(words) <= 6:
+        raise InputError(f"{where}: a hand has one to six numbers, and this has {len(words)}")
+    return validate(Hand, {"numbers": words, "target": target}, where=where)

@@ -1,0 +1,4 @@
+from reason_tree.cli import main
+
+if __name__ == "__main__":
+    main()

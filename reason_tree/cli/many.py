@@ -1,0 +1,74 @@
+"""A file of many problems: stream the rows, keep the finished ones, and count them."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from reason_tree.batch import Job, Row, process_pool, run_all
+from reason_tree.cli.output import Output, gravest, status_of
+from reason_tree.cli.solve import Files
+from reason_tree.cli.summary import summary
+from reason_tree.contract import InputError, Result
+from reason_tree.journal import Journal, as_line
+from reason_tree.plugins import load_domain
+from reason_tree.problems import jsonable
+from reason_tree.view.text import heading, one_line
+
+
+def run_many(job: Job, problems: Iterator[Any], files: Files, output: Output) -> int:
+    workers = job.settings.jobs or 1
+    if workers > 1:
+        job = replace(job, settings=job.settings.model_copy(update={"jobs": 1}))
+    counts: Counter[str] = Counter()
+    statuses = set()
+
+    def tick() -> None:
+        output.progress(f"{counts.total():,} done")
+
+    with ExitStack() as stack:
+        stack.callback(lambda: output.note(_tally(counts)))
+        summarise = stack.enter_context(summary(files.csv)) if files.csv else None
+        journal = stack.enter_context(Journal(files.output, files.resume)) if files.output else None
+        pool = stack.enter_context(process_pool(workers))
+        rows = run_all(job, problems, pool, workers, tick)
+        if journal:
+            rows = chain(_kept(journal, job, problems), journal.recording(rows))
+        for number, row in enumerate(rows, 1):
+            counts[heading(row) if isinstance(row, Result) else "errors"] += 1
+            statuses.add(status_of(row))
+            if summarise:
+                summarise(row)
+            output.line(as_line(row) if output.json else one_line(number, row))
+            tick()
+            if status_of(row) == 130:
+                break
+    return gravest(statuses)
+
+
+def _kept(journal: Journal, job: Job, problems: Iterator[Any]) -> Iterator[Row]:
+    """The finished rows, each shown to belong to this input and these settings."""
+    budget = job.settings.budget(load_domain(job.domain).budget)
+    for number, (row, problem) in enumerate(zip(journal.finished(), problems, strict=False), 1):
+        if isinstance(row, Result):
+            if isinstance(problem, InputError) or row.problem != jsonable(problem):
+                raise _mismatch(journal.path, number, "another problem")
+            strategy = job.settings.strategy if job.answer is None else None
+            if row.search.budget != budget or strategy not in (None, row.search.strategy):
+                raise _mismatch(journal.path, number, "another budget or strategy")
+        elif row.code != "fault" and row.row != getattr(problem, "row", None):
+            raise _mismatch(journal.path, number, "an error that the input no longer has")
+        yield row
+
+
+def _mismatch(path: Path, number: int, what: str) -> InputError:
+    message = f"cannot resume: row {number} of {path} is for {what}. Name a new file with -o"
+    return InputError(message, "resume", row=number)
+
+
+def _tally(counts: Counter[str]) -> str:
+    parts = "; ".join(f"{count:,} {name}" for name, count in counts.most_common())
+    return f"{counts.total():,} problems: {parts or 'none finished'}"

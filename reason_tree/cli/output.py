@@ -1,0 +1,82 @@
+"""Where commands write: results to standard output, the rest to standard error."""
+
+import sys
+import time
+from collections.abc import Iterable
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from reason_tree.contract import InputError, Result
+from reason_tree.storage import error_line, writing
+from reason_tree.view.text import printable
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+_PRECEDENCE = (130, 70, 2, 1, 3, 4, 0)
+
+
+def status_of(row: Result | InputError) -> int:
+    if isinstance(row, InputError):
+        return 70 if row.code == "fault" else 2
+    if row.search.stopped_by == "interrupt":
+        return 130
+    if row.label == "verified":
+        return 0 if row.outcome == "solved" else 1
+    return 3 if row.label == "unverified" else 4
+
+
+def gravest(statuses: Iterable[int]) -> int:
+    return min(statuses, key=_PRECEDENCE.index, default=0)
+
+
+class Output:
+    def __init__(self, json: bool) -> None:
+        self.json = json
+        self._started = self._reported = time.monotonic()
+        self._progress_shown = False
+
+    def line(self, text: str) -> None:
+        self.clear_progress()
+        with writing("standard output"):
+            sys.stdout.buffer.write(text.encode("utf-8", "replace") + b"\n")
+            sys.stdout.buffer.flush()
+
+    def render(self, renderable: Any) -> None:
+        with self._console.capture() as capture:
+            self._console.print(renderable)
+        self.line("\n".join(line.rstrip() for line in capture.get().splitlines()))
+
+    def note(self, text: str) -> None:
+        self.clear_progress()
+        print(printable(text), file=sys.stderr, flush=True)
+
+    def warnings(self, result: Result) -> None:
+        for warning in result.warnings:
+            self.note(f"warning: {warning}")
+
+    def error(self, error: InputError) -> None:
+        if self.json:
+            self.line(error_line(error))
+        else:
+            self.note(f"error: {error.message}")
+
+    def progress(self, text: str) -> None:
+        """After a second, one line that rewrites itself; in a log, a line every ten seconds."""
+        now, terminal = time.monotonic(), sys.stderr.isatty()
+        if now - self._started < 1 or now - self._reported < (0.1 if terminal else 10):
+            return
+        self._reported, self._progress_shown = now, terminal
+        text = f"{text}, {now - self._started:.0f} s"
+        print(f"\r{text}\x1b[K" if terminal else f"{text}\n", end="", file=sys.stderr, flush=True)
+
+    def clear_progress(self) -> None:
+        if self._progress_shown:
+            self._progress_shown = False
+            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+
+    @cached_property
+    def _console(self) -> "Console":
+        from rich.console import Console
+
+        return Console(markup=False, emoji=False, highlight=False)

@@ -1,0 +1,79 @@
+"""`show`."""
+
+from contextlib import suppress
+from functools import partial
+from itertools import chain, islice
+from typing import Any
+
+from pydantic import create_model
+
+from reason_tree.cli.arguments import Parser, given
+from reason_tree.cli.output import Output
+from reason_tree.contract import Domain, InputError, Record, Result, validate
+from reason_tree.journal import as_line
+from reason_tree.plugins import PluginError, load_domain
+from reason_tree.search.meter import Meter
+from reason_tree.settings import Settings
+from reason_tree.storage import as_result, read_objects
+from reason_tree.threads import block_on
+from reason_tree.view.terminal import full_view
+from reason_tree.view.text import one_line
+
+_MODEL_FIELDS: dict[str, Any] = {
+    name: (field.annotation, field)
+    for name, field in Settings.model_fields.items()
+    if name in ("model", "base_url", "model_timeout")
+}
+Narrator = create_model("Narrator", __base__=Record, **_MODEL_FIELDS)
+
+
+def parser() -> Parser:
+    made = Parser("show", "RESULT [options]")
+    made.add_model(Narrator, "narrate it afresh")
+    return made
+
+
+def show(arguments: list[str]) -> int:
+    parsed = parser().read(arguments)
+    if len(parsed.words) != 1:
+        parser().error("give one RESULT file, or - for standard input")
+    output, objects = Output(parsed.json), read_objects(parsed.words[0])
+    ahead = list(islice(objects, 2))
+    if len(ahead) > 1:
+        output.note("as recorded; `reason-tree verify` checks them again")
+        for number, (where, data) in enumerate(chain(ahead, objects), 1):
+            row = _row(data, where)
+            output.line(as_line(row) if output.json else one_line(number, row))
+        return 0
+    result = as_result(Result, ahead[0][1], ahead[0][0])
+    if narrator := given(Narrator, parsed):
+        settings = validate(Settings, narrator).with_environment()
+        if settings.names_model:
+            result = block_on(partial(_narrate, result, settings))
+    output.warnings(result)
+    if output.json:
+        output.line(result.model_dump_json())
+    else:
+        output.render(full_view(result, domain_if_installed(result.domain), recorded=True))
+    return 0
+
+
+def domain_if_installed(name: str) -> Domain[Any] | None:
+    """A result can be read without its plugin; only the pictures are lost."""
+    with suppress(InputError, PluginError):
+        return load_domain(name)
+    return None
+
+
+def _row(data: Any, where: str) -> Result | InputError:
+    try:
+        return as_result(Result, data, where)
+    except InputError as error:
+        return error
+
+
+async def _narrate(result: Result, settings: Settings) -> Result:
+    from reason_tree import llm
+
+    async with llm.connect(settings, Meter(result.search.budget)) as client:
+        return await llm.narrate(client, result)

@@ -1,0 +1,121 @@
+"""`solve` and `check`."""
+
+import os
+from collections.abc import Iterator
+from functools import partial
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field
+
+from reason_tree import problems
+from reason_tree.batch import Job
+from reason_tree.cli.arguments import Parser, build, given
+from reason_tree.cli.output import Output, status_of
+from reason_tree.contract import Domain, InputError, Record
+from reason_tree.plugins import domain_names, load_domain
+from reason_tree.settings import Settings
+from reason_tree.storage import write_whole
+from reason_tree.threads import block_on
+
+
+class Files(Record):
+    output: Path | None = Field(
+        default=None, description="Save the result, or one a line for many."
+    )
+    csv: Path | None = Field(default=None, description="Write a summary for a spreadsheet.")
+    limit: int | None = Field(
+        default=None, ge=1, description="Take only the first N problems of a file."
+    )
+    resume: bool = Field(default=False, description="Go on from the finished rows in --output.")
+
+
+def solve(arguments: list[str]) -> int:
+    return _run("solve", arguments)
+
+
+def check(arguments: list[str]) -> int:
+    return _run("check", arguments)
+
+
+def parser_for(command: str, domain: Domain[Any] | None) -> Parser:
+    usage = "INPUT [options]" if command == "solve" else "INPUT --answer ANSWER [options]"
+    if domain:
+        parser = Parser(f"{command} {domain.name}", usage, domain.summary)
+        parser.add_model(problems.options_of(domain), f"{domain.name} options")
+    else:
+        parser = Parser(command, f"DOMAIN {usage}")
+        parser.epilog = f"Domains: {', '.join(domain_names())}. Each has a --help of its own."
+    if command == "check":
+        parser.add_argument("--answer", default="", help="The answer to judge.")
+    parser.add_model(Files, "files")
+    parser.add_model(Settings, "search and model")
+    return parser
+
+
+def _run(command: str, arguments: list[str]) -> int:
+    name = next((word for word in arguments if not word.startswith("-")), None)
+    if name is None:
+        parser = parser_for(command, None)
+        parser.read(arguments)
+        parser.error(f"give a domain: {', '.join(domain_names())}")
+    domain = load_domain(name)
+    parsed = parser_for(command, domain).read(arguments)
+    source = " ".join(parsed.words[1:]) or None  # A FEN or a hand needs no quotes.
+    files, settings = build(Files, parsed), build(Settings, parsed).with_environment()
+    _refuse_clashes(files, source)
+    model = problems.options_of(domain)
+    found = problems.read(domain, source, build(model, parsed))
+    job = Job(name, given(model, parsed), settings, getattr(parsed, "answer", None))
+    output = Output(parsed.json)
+
+    stream = islice(found if isinstance(found, Iterator) else [found], files.limit)
+    ahead = list(islice(stream, 2))
+    if len(ahead) < 2 and not files.resume:
+        return _run_one(job, problems.only(iter(ahead), source), files, output)
+    from reason_tree.cli.many import run_many
+
+    return run_many(job, chain(ahead, stream), files, output)
+
+
+def _run_one(job: Job, problem: Any, files: Files, output: Output) -> int:
+    controller = job.controller(problem)
+    meter = controller.meter
+    result = block_on(
+        partial(controller.run, job.answer),
+        meter.interrupt,
+        lambda: output.progress(f"working: {meter.nodes:,} nodes, depth {meter.depth}"),
+    )
+    try:
+        if files.output:
+            write_whole(files.output, result.model_dump_json() + "\n")
+        if files.csv:
+            from reason_tree.cli.summary import summary
+
+            with summary(files.csv) as add:
+                add(result)
+        controller.act(result)
+    finally:  # A file that cannot be written must not cost the answer.
+        output.warnings(result)
+        if output.json:
+            output.line(result.model_dump_json())
+        else:
+            from reason_tree.view.terminal import full_view
+
+            output.render(full_view(result, controller.domain))
+    return status_of(result)
+
+
+def _refuse_clashes(files: Files, source: str | None) -> None:
+    """Fail before the search, not after it."""
+    if files.resume and not files.output:
+        raise InputError("--resume needs -o FILE, the file of finished rows", "usage", "resume")
+    taken = {os.path.realpath(source)} if source else set()
+    for path in dict(files).values():
+        if isinstance(path, Path):
+            if os.path.realpath(path) in taken:
+                raise InputError(f"{path} is named twice, and would be overwritten", "usage")
+            if path.is_dir() or not path.parent.is_dir():
+                raise InputError(f"cannot write {path}: name a file in a folder that exists")
+            taken.add(os.path.realpath(path))

@@ -1,0 +1,209 @@
+"""The one path: search, conclude, gate, and go on until something settles it."""
+
+import os
+from collections.abc import AsyncIterator, Callable
+from contextlib import (
+    AbstractAsyncContextManager,
+    AbstractContextManager,
+    AsyncExitStack,
+    asynccontextmanager,
+    suppress,
+)
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+from pydantic import BaseModel
+
+from reason_tree import defaults, gate
+from reason_tree.contract import (
+    Adapter,
+    Candidate,
+    CouldNotRun,
+    Domain,
+    Finding,
+    Model,
+    Refuted,
+    Rejected,
+    Rejection,
+    Result,
+    Verdict,
+    Verifier,
+)
+from reason_tree.plugins import load_verifier
+from reason_tree.problems import jsonable, outside_files
+from reason_tree.report import Conclusion, Ledger, report
+from reason_tree.search.chain import run_chain
+from reason_tree.search.meter import Meter, OutOfBudget
+from reason_tree.search.rules import Rules, resolved
+from reason_tree.search.search import Search, Settled
+from reason_tree.settings import Settings
+
+if TYPE_CHECKING:
+    from reason_tree.llm import Client
+
+P = TypeVar("P")
+S = TypeVar("S")
+A = TypeVar("A")
+
+KEPT_REJECTIONS = 100
+
+
+def verifier_of(domain: Domain[Any]) -> Verifier[Any] | None:
+    if domain.verifier != "replay":
+        return domain.verifier or load_verifier(domain.name)
+    from reason_tree.replay import replay_verifier
+
+    return replay_verifier(domain.problem, lambda problem: Controller(domain, problem).adapter())
+
+
+class Controller(Generic[P]):
+    """The work on one problem. A domain sees it as the contract's `Run`."""
+
+    def __init__(
+        self,
+        domain: Domain[P],
+        problem: P,
+        options: BaseModel | None = None,
+        settings: Settings | None = None,
+    ) -> None:
+        self.domain, self.problem = domain, problem
+        self.options: Any = options
+        self.settings = settings or Settings()
+        self.budget = self.settings.budget(domain.budget)
+        self.jobs = self.settings.jobs or os.cpu_count() or 1
+        self.model: Model | None = None
+        self.propose = self.settings.propose
+        self.rejections: list[Rejection] = []
+        self.details: dict[str, Any] = {}
+        self.meter = Meter(self.budget)
+        root = next((file.root for file in outside_files(problem)), None)
+        self._ledger = Ledger(domain.name, jsonable(problem), root, self.budget, self.meter)
+        self._client: Client | None = None
+        self._conclusion = Conclusion()
+
+    async def run(self, answer: str | None = None) -> Result:
+        """Solve the problem or, given an answer, judge that."""
+        self._ledger.verifier = verifier_of(self.domain)
+        async with AsyncExitStack() as stack:
+            if self.settings.names_model:
+                from reason_tree import llm
+
+                limits = {"max_calls": self.budget.calls, "max_tokens": self.budget.tokens}
+                connection = llm.connect(self.settings.model_copy(update=limits), self.meter)
+                self.model = self._client = await stack.enter_async_context(connection)
+            try:
+                await (self._solve() if answer is None else self._check(answer))
+            except OutOfBudget as out:
+                self._ledger.stopped_by = out.limit
+            usage = self._client.usage if self._client else None
+            result = report(self._ledger, self._conclusion, self.details, usage)
+            if self._client and not self.meter.interrupted:
+                with self.meter.suspended(clock_runs=False):
+                    result = await llm.narrate(self._client, result)
+        return result
+
+    def act(self, result: Result) -> None:
+        if self.domain.act and result.outcome == "solved":
+            self.domain.act(self, result)
+
+    def warn(self, message: str) -> None:
+        self._ledger.warnings.append(message)
+
+    async def explore(
+        self, adapter: Adapter[Any, S, A], problem: Any, strategy: str, *, nodes: int | None = None
+    ) -> Finding[S, A]:
+        found: list[Finding[S, A]] = []
+
+        async def hear(finding: Finding[S, A]) -> None:
+            found.append(finding)
+            raise Settled
+
+        rules: Rules[S, A] = Rules(adapter)
+        search = Search(rules, self.meter, await rules.root(problem), self.budget.depth, hear)
+        self._ledger.side_strategies[strategy] = None
+        try:
+            self._ledger.side_stopped_by = await run_chain(search, strategy, nodes)
+        except Settled:
+            return found[0]
+        return search.finding("stopped")
+
+    @asynccontextmanager
+    async def adapter(self) -> AsyncIterator[Any]:
+        async with AsyncExitStack() as stack:
+            adapter: Any = self.domain.adapter(self)
+            if not hasattr(adapter, "transition"):
+                if isinstance(adapter, AbstractAsyncContextManager):
+                    adapter = await stack.enter_async_context(adapter)
+                elif isinstance(adapter, AbstractContextManager):
+                    adapter = stack.enter_context(adapter)
+            if self.propose and self._client:
+                from reason_tree.llm import proposing
+
+                adapter = proposing(adapter, self._client, self)
+            yield adapter
+
+    async def _solve(self) -> None:
+        default = self.domain.strategy
+        chain = self.settings.strategy or (default if isinstance(default, str) else default(self))
+        self._ledger.strategy = chain
+        with self.meter.setting_up() as set_up:
+            async with self.adapter() as adapter:
+                rules: Rules[Any, Any] = Rules(adapter)
+                root = await rules.root(self.problem)
+                set_up()
+                search = Search(rules, self.meter, root, self.budget.depth, self._hear)
+                with suppress(Settled):
+                    self._ledger.stopped_by = await run_chain(search, chain)
+                    await self._hear(search.finding("stopped"))
+
+    async def _hear(self, finding: Finding[Any, Any]) -> str | None:
+        """End the search with `Settled`, or let it go on, with the verifier's objection if any."""
+        conclude = self.domain.conclude or defaults.conclude
+        candidate = await self._interruptible(conclude, self, finding)
+        verdict = await self._examine(candidate) if candidate else None
+        objection = None
+        if candidate and isinstance(verdict, Rejected | Refuted):
+            objection = verdict.reason if isinstance(verdict, Rejected) else verdict.claim
+            self.rejections.append(Rejection(candidate, objection))
+            del self.rejections[:-KEPT_REJECTIONS]
+            self._ledger.rejected += 1
+            self._ledger.last_objection = objection
+            if isinstance(verdict, Refuted):  # What is shown to be wrong is not even a guess.
+                candidate = verdict = None
+        if finding.kind != "stopped" and (objection is not None or candidate is None):
+            return objection
+        tree = candidate.tree if candidate and candidate.tree else finding.tree()
+        self._conclusion = Conclusion(candidate, verdict, tree)
+        raise Settled
+
+    async def _check(self, answer: str) -> None:
+        candidate = await self._interruptible(self.domain.judge or defaults.judge, self, answer)
+        if candidate:
+            self._conclusion = Conclusion(candidate, await self._examine(candidate), candidate.tree)
+
+    async def _examine(self, candidate: Candidate) -> Verdict | None:
+        ledger = self._ledger
+        if candidate.certificate is None or ledger.verifier is None:
+            return None
+        with self.meter.suspended(clock_runs=False):
+            verdict = await gate.examine(
+                ledger.verifier,
+                ledger.problem,
+                jsonable(candidate.answer),
+                jsonable(candidate.certificate),
+                root=ledger.root or Path(),
+                timeout=self.settings.verify_timeout,
+            )
+            if isinstance(verdict, CouldNotRun):
+                self.meter.reproducible = False
+            return verdict
+        return CouldNotRun("the verifier was interrupted", "interrupted")
+
+    async def _interruptible(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        """Call into the domain. `None` if it was interrupted or ran out of model calls."""
+        try:
+            with self.meter.suspended(clock_runs=True):
+                return await resolved(function(*arguments))
+        except OutOfBudget as out:
+            self._ledger.stopped_by = out.limit
+        return None

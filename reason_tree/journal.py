@@ -1,0 +1,66 @@
+"""A file of rows that grows as they finish, and survives a kill."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Self
+
+from pydantic_core import from_json
+
+from reason_tree.batch import Row
+from reason_tree.contract import InputError, Result
+from reason_tree.storage import as_result, error_line, writing
+
+
+def as_line(row: Row) -> str:
+    return error_line(row) if isinstance(row, InputError) else row.model_dump_json()
+
+
+class Journal:
+    def __init__(self, path: Path, resume: bool) -> None:
+        self.path, self._resume = path, resume
+
+    def __enter__(self) -> Self:
+        with writing(self.path):
+            self._file = self.path.open("ab" if self._resume else "wb", buffering=0)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._file.close()
+
+    def finished(self) -> Iterator[Row]:
+        """The rows of an earlier run. A last line that a kill cut short is dropped."""
+        if not self._resume:
+            return
+        with self.path.open("rb") as earlier:
+            for number, line in enumerate(earlier, 1):
+                if not line.endswith(b"\n") and line.startswith(b"{"):
+                    self._file.truncate(earlier.tell() - len(line))
+                    return
+                yield _row(line, f"{self.path}, line {number}")
+
+    def recording(self, rows: Iterable[Row]) -> Iterator[Row]:
+        """Save each row before passing it on. An interrupted search is not a finished row."""
+        for row in rows:
+            if isinstance(row, InputError) or row.search.stopped_by != "interrupt":
+                self._append(as_line(row).encode() + b"\n")
+            yield row
+
+    def _append(self, line: bytes) -> None:
+        size = self.path.stat().st_size
+        with writing(self.path):
+            try:
+                while line:
+                    line = line[self._file.write(line) :]
+            except BaseException:
+                with suppress(OSError):
+                    self._file.truncate(size)
+                raise
+
+
+def _row(line: bytes, where: str) -> Row:
+    try:
+        data = from_json(line)
+        return InputError(**data["error"]) if "error" in data else as_result(Result, data, where)
+    except (ValueError, TypeError):
+        raise InputError(f"cannot resume: {where} is not a saved row", "resume") from None

@@ -1,0 +1,52 @@
+"""Strategies by name, and chains of them: `proof@10%,alphabeta`, `beam:5`."""
+
+import re
+from importlib import import_module
+from typing import Any, NamedTuple
+
+from reason_tree.contract import InputError, did_you_mean
+from reason_tree.search.meter import OutOfBudget
+from reason_tree.search.search import Search
+
+STRATEGIES = ("alphabeta", "proof", "beam", "dfs", "best-first", "mcts")
+
+_LINK = re.compile(r"([a-z-]+)(?::(\d{1,9}))?(?:@(100|[1-9]\d?)%)?")
+
+
+class Link(NamedTuple):
+    name: str
+    parameter: int | None
+    percent: int
+    """Its share of the nodes and seconds that are left when it starts."""
+
+
+def parse_chain(text: str) -> list[Link]:
+    links = []
+    for part in text.lower().replace("_", "-").split(","):
+        match = _LINK.fullmatch(part.strip())
+        if not match or match[1] not in STRATEGIES:
+            raise InputError(
+                f"unknown strategy {part!r}.{did_you_mean(part, STRATEGIES)} Write NAME[:N][@P%], "
+                f"chained with commas, from: {', '.join(STRATEGIES)}",
+                field="strategy",
+            )
+        parameter = None if match[2] is None else int(match[2])
+        links.append(Link(match[1], parameter, int(match[3] or 100)))
+    return links
+
+
+async def run_chain(search: Search[Any, Any], chain: str, nodes: int | None = None) -> str:
+    """Run each strategy in turn, and say why the last one ended. `Settled` passes through."""
+    meter = search.meter
+    limit = meter.limit if nodes is None else min(meter.limit, meter.nodes + nodes)
+    for link in parse_chain(chain):
+        name = link.name.replace("-", "_")
+        strategy = getattr(import_module(f"reason_tree.search.{name}"), name)
+        share = (limit - meter.nodes) * link.percent // 100
+        search.gave_up = "incomplete"
+        try:
+            with meter.allow(share, meter.seconds_left * link.percent / 100):
+                await strategy(search, link.parameter)
+        except OutOfBudget as out:
+            search.gave_up = out.limit
+    return search.gave_up

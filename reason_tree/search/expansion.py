@@ -1,0 +1,163 @@
+"""Expanding a node, for the strategies that follow lines: dfs, beam and best-first."""
+
+import sys
+from collections.abc import AsyncIterable, AsyncIterator, Hashable, Iterator, Sized
+from itertools import islice
+from typing import Any, Generic, TypeVar
+
+import anyio
+
+from reason_tree.contract import Node, Status, Stop
+from reason_tree.search.search import Search
+
+S = TypeVar("S")
+A = TypeVar("A")
+
+BATCH = 16
+"""Slow siblings taken together. Fixed, so that the node count does not depend on concurrency."""
+KEPT_CHILDREN = 24
+
+_STANDING = {Status.FAIL: 0, Status.OPEN: 1, Status.PASS: 2}
+
+
+def merit(node: Node[Any, Any]) -> tuple[int, float]:
+    return _STANDING[node.check.status], node.check.score
+
+
+class Lines(Generic[S, A]):
+    """One strategy's view of a search: what it has visited, and whether it has missed anything.
+
+    These strategies follow only the opponent's strongest-looking reply. A line is no proof
+    against an opponent, so one that seems to win is handed to the prover.
+    """
+
+    def __init__(self, search: Search[S, A]) -> None:
+        self.search = search
+        self.omissions = 0
+        self._visited: dict[Hashable, int] = {}
+
+    async def start(self) -> bool:
+        """Deal with a root that is itself a goal or a dead end. Is it to be expanded?"""
+        root = self.search.root
+        if root.stop is Stop.SUBMIT:
+            await self.search.submit(root)
+        return root.stop is Stop.EXPAND
+
+    def is_new(self, node: Node[S, A]) -> bool:
+        """Note a visit. Under a depth limit, a state reached by a shorter way counts as new."""
+        if (key_of := self.search.rules.key) is None:
+            return True
+        key = key_of(node.state)
+        depth = node.depth if self.search.max_depth < sys.maxsize else 0
+        if self._visited.get(key, sys.maxsize) <= depth:
+            node.note = "the same state is reached another way"
+            return False
+        self._visited[key] = depth
+        return True
+
+    def omit(self, node: Node[S, A], why: str) -> None:
+        self.omissions += 1
+        node.note = f"{node.check.note}; {why}" if node.check.note else why
+
+    async def offer(self, goal: Node[S, A]) -> None:
+        rules = self.search.rules
+        if all(rules.our_turn(node.state) for node in goal.path[:-1]):
+            await self.search.submit(goal)
+        else:
+            from reason_tree.search.proof import certify
+
+            await certify(self.search, goal)
+
+    def consider(self, node: Node[S, A]) -> None:
+        """Keep the best-scoring line as the guess, once the opponent has had a say."""
+        search = self.search
+        if search.survivors or node.check.status is Status.FAIL or node.fate == "rejected":
+            return
+        answered = node.stop is not Stop.EXPAND or search.rules.our_turn(node.state)
+        if search.best is search.root or (answered and merit(node) > merit(search.best)):
+            search.best = node
+
+
+class Expansion(Generic[S, A]):
+    """One node's children: all at once from a list of actions, or piecemeal from an iterator."""
+
+    def __init__(self, lines: Lines[S, A], node: Node[S, A]) -> None:
+        self.lines, self.node = lines, node
+        self.done = False
+        self._actions: Iterator[A] | AsyncIterator[A] | None = None
+        self._whole = False
+
+    async def more(self) -> list[Node[S, A]]:
+        """The next children, best first. Goals among them have been offered to the gate."""
+        lines, node, search = self.lines, self.node, self.lines.search
+        if node.depth >= search.max_depth:
+            self.done = True
+            if search.depth_is_budget:
+                search.gave_up = "depth"
+                lines.omit(node, "cut off at the depth limit")
+            return []
+        if not search.rules.our_turn(node.state):
+            return await self._strongest_reply()
+        children = await self._settle(await self._batch())
+        while self._whole and not self.done:
+            children += await self._settle(await self._batch())
+        return sorted(children, key=merit, reverse=True)
+
+    async def _strongest_reply(self) -> list[Node[S, A]]:
+        replies: list[Node[S, A]] = []
+        while not self.done:
+            replies += await self._batch()
+        self.lines.omissions += len(replies) > 1
+        return await self._settle(sorted(replies, key=merit)[:1])
+
+    async def _settle(self, children: list[Node[S, A]]) -> list[Node[S, A]]:
+        self.node.children += children[: KEPT_CHILDREN - len(self.node.children)]
+        for child in children:
+            if child.stop is not Stop.SUBMIT:
+                self.lines.consider(child)
+        for child in sorted(children, key=merit, reverse=True):
+            if child.stop is Stop.SUBMIT:
+                await self.lines.offer(child)
+                self.lines.consider(child)
+        return children
+
+    async def _batch(self) -> list[Node[S, A]]:
+        rules, meter = self.lines.search.rules, self.lines.search.meter
+        # Never more than the budget allows, so that no finished work is thrown away.
+        size = max(1, min(BATCH, meter.limit - meter.nodes)) if rules.slow else 1
+        actions = await self._take(size)
+        self.done = len(actions) < size
+        for _ in actions:
+            await meter.count()
+            meter.depth = max(meter.depth, self.node.depth + 1)
+        if len(actions) < 2:
+            return [await rules.child(self.node, action) for action in actions]
+
+        children: dict[int, Node[S, A]] = {}
+        waiting = enumerate(actions)
+
+        async def work() -> None:
+            for index, action in waiting:
+                children[index] = await rules.child(self.node, action)
+
+        try:
+            async with anyio.create_task_group() as workers:
+                for _ in range(min(rules.concurrency, len(actions))):
+                    workers.start_soon(work)
+        except BaseExceptionGroup as group:
+            raise group.exceptions[0] from None
+        return [children[index] for index in range(len(actions))]
+
+    async def _take(self, count: int) -> list[A]:
+        if self._actions is None:
+            offered = await self.lines.search.rules.offer(self.node.state)
+            self._whole = isinstance(offered, Sized)
+            self._actions = aiter(offered) if isinstance(offered, AsyncIterable) else iter(offered)
+        if isinstance(self._actions, Iterator):
+            return list(islice(self._actions, count))
+        taken: list[A] = []
+        async for action in self._actions:
+            taken.append(action)
+            if len(taken) == count:
+                break
+        return taken

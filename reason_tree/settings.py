@@ -1,0 +1,93 @@
+"""The options that every domain shares. Each field is a flag, and a keyword in Python."""
+
+import os
+from pathlib import Path
+from typing import Self
+
+from pydantic import Field, field_validator
+
+from reason_tree.contract import Budget, InputError, Record
+from reason_tree.search.chain import STRATEGIES, parse_chain
+
+
+class Settings(Record):
+    strategy: str | None = Field(
+        default=None,
+        description=f"One of {', '.join(STRATEGIES)}, or a chain. Each domain has a default.",
+    )
+    max_nodes: int | None = Field(
+        default=None, ge=1, description="Transitions allowed for each problem."
+    )
+    max_depth: int | None = Field(
+        default=None, ge=1, description="Actions allowed along one branch."
+    )
+    timeout: float | None = Field(
+        default=None, gt=0, description="Seconds of search for each problem."
+    )
+    verify_timeout: float | None = Field(
+        default=None, gt=0, description="Seconds for each run of the verifier."
+    )
+    jobs: int | None = Field(
+        default=None,
+        ge=1,
+        le=1024,
+        description="Processes for a file of problems, or cores for one.",
+    )
+    model: str | None = Field(
+        default=None,
+        description="PROVIDER:NAME, or a name on --base-url. Or set REASON_TREE_MODEL.",
+    )
+    base_url: str | None = Field(
+        default=None, description="An OpenAI-compatible server. Or set REASON_TREE_BASE_URL."
+    )
+    propose: bool = Field(default=False, description="Let the model suggest actions.")
+    max_calls: int | None = Field(
+        default=None, ge=0, description="Model calls allowed for each problem."
+    )
+    max_tokens: int | None = Field(
+        default=None, ge=0, description="Model tokens allowed for each problem."
+    )
+    model_timeout: float = Field(
+        default=120, gt=0, description="Seconds to wait for each model call."
+    )
+    record: Path | None = Field(default=None, description="Save the model's replies in this file.")
+    replay: Path | None = Field(
+        default=None, description="Take the model's replies from this file."
+    )
+
+    @field_validator("strategy")
+    @classmethod
+    def _known(cls, strategy: str | None) -> str | None:
+        if strategy is not None:
+            parse_chain(strategy)
+        return strategy
+
+    @property
+    def names_model(self) -> bool:
+        return bool(self.model or self.replay)
+
+    def with_environment(self) -> Self:
+        """Fill in the model from the environment. `--model ''` turns that off."""
+        model = os.environ.get("REASON_TREE_MODEL") if self.model is None else self.model
+        base_url = (
+            os.environ.get("REASON_TREE_BASE_URL") if self.base_url is None else self.base_url
+        )
+        filled = self.model_copy(update={"model": model or None, "base_url": base_url or None})
+        if not filled.names_model and (self.propose or self.base_url or self.record):
+            raise InputError(
+                "--propose, --base-url and --record need a model: "
+                "give --model, or set REASON_TREE_MODEL",
+                "no_model",
+                "model",
+            )
+        return filled
+
+    def budget(self, default: Budget) -> Budget:
+        given = {
+            "nodes": self.max_nodes,
+            "depth": self.max_depth,
+            "seconds": self.timeout,
+            "calls": self.max_calls,
+            "tokens": self.max_tokens,
+        }
+        return default.model_copy(update={k: v for k, v in given.items() if v is not None})

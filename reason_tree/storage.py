@@ -1,0 +1,90 @@
+"""Result files: one JSON object, or one a line. Never half of one."""
+
+import json
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from typing import IO, Any, TypeVar
+
+from pydantic import BaseModel
+from pydantic_core import from_json
+
+from reason_tree.contract import InputError, validate
+
+M = TypeVar("M", bound=BaseModel)
+
+MAX_RESULT_BYTES = 256_000_000
+
+
+@contextmanager
+def writing(path: Path | str) -> Iterator[None]:
+    """Turn a failure to write into a message."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}", "unwritable") from None
+
+
+def write_whole(path: Path, text: str) -> None:
+    """Replace a file in one step, so that it is always the old one or the new one."""
+    with writing(path):
+        if path.exists() and not path.is_file():  # A device or a pipe must not be replaced.
+            path.write_text(text, "utf-8")
+            return
+        target = path.resolve()
+        draft = target.with_name(f".{target.name}.{os.getpid()}.tmp")
+        try:
+            draft.write_text(text, "utf-8")
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+def error_line(error: InputError) -> str:
+    fields = {"code": error.code, "message": error.message, "field": error.field, "row": error.row}
+    return json.dumps({"error": fields})
+
+
+def read_objects(source: str | Path) -> Iterator[tuple[str, Any]]:
+    """Each JSON value in a file, with its place; a line that is not JSON gives an `InputError`."""
+    try:
+        with nullcontext(sys.stdin.buffer) if source == "-" else open(source, "rb") as stream:
+            yield from _objects(stream, str(source))
+    except OSError as error:
+        raise InputError(f"cannot read {source}: {error.strerror}", "unreadable") from None
+
+
+def _objects(stream: IO[bytes], name: str) -> Iterator[tuple[str, Any]]:
+    first = True
+    for number, line in enumerate(iter(lambda: stream.readline(MAX_RESULT_BYTES + 1), b""), 1):
+        if not (line := line.removeprefix(b"\xef\xbb\xbf")).strip():
+            continue
+        where = name if first else f"{name}, line {number}"
+        if first and not line.rstrip().endswith(b"}"):  # One object, laid out over many lines.
+            line += stream.read(MAX_RESULT_BYTES + 1 - len(line))
+        if len(line) > MAX_RESULT_BYTES:
+            raise InputError(f"{where}: past the limit of {MAX_RESULT_BYTES:,} bytes", "too_large")
+        first = False
+        try:
+            yield where, from_json(line, allow_inf_nan=False)
+        except ValueError as error:
+            yield where, InputError(f"{where}: not a result in UTF-8 JSON: {error}", row=number)
+    if first:
+        raise InputError(f"{name} is empty; save a result with `solve ... -o FILE`")
+
+
+def as_result(model: type[M], data: Any, where: str) -> M:
+    """Read one saved object as a result. An error line is raised again."""
+    if isinstance(data, InputError):
+        raise data
+    if isinstance(data, dict) and isinstance(error := data.get("error"), dict):
+        raise InputError(f"{where} records an error: {error.get('message')}", "recorded_error")
+    if not isinstance(data, dict) or "format" not in data:
+        raise InputError(f"{where} is not a result; save one with `solve ... -o FILE`")
+    if data["format"] != 1:
+        raise InputError(f"{where} has format {data['format']!r}; upgrade reason-tree to read it")
+    return validate(model, data, where=where)

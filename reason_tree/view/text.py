@@ -1,0 +1,90 @@
+"""The words that every view shares, and the views that are plain lines."""
+
+import json
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from reason_tree.contract import Domain, InputError, Picture, Result, Text, TreeNode
+
+if TYPE_CHECKING:
+    from reason_tree.audit import Audit
+
+# Control codes could repaint a terminal, and direction overrides could reorder a claim.
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def brief(text: str, width: int) -> str:
+    """One printable line, of at most this width."""
+    line = printable(" ".join(text[: 8 * width].split()))
+    return line if len(line) <= width else line[: width - 1] + "…"
+
+
+def heading(result: "Result | Audit") -> str:
+    """Outcome and label together, so that a verified refutation never reads as an answer."""
+    return f"{result.outcome.replace('_', ' ')} ({result.label})"
+
+
+def answer_of(result: Result) -> str:
+    return result.answer_text or ("" if result.answer is None else _compact(result.answer))
+
+
+def name_of(result: Result) -> str:
+    problem = result.problem
+    if not isinstance(problem, dict):
+        return _compact(problem)
+    stated = {key: value for key, value in problem.items() if value is not None}
+    return str(stated.get("id") or brief(_compact(stated), 200))
+
+
+def effort_of(result: Result) -> str:
+    search = result.search
+    parts = [f"{search.strategy}: {search.nodes:,} nodes", f"depth {search.depth}"]
+    parts = [*(parts if search.nodes else ["no search"]), f"{search.seconds:.2f} s"]
+    if search.rejected:
+        parts.append(f"{search.rejected:,} rejected by the verifier")
+    if usage := search.usage:
+        parts.append(f"{usage.calls} model calls")
+        parts.append(f"{usage.input_tokens + usage.output_tokens:,} tokens")
+    if search.stopped_by != "settled":
+        parts.append(f"stopped: {search.stopped_by}")
+    return ", ".join(parts)
+
+
+def pictures_of(
+    result: Result, domain: Domain[Any] | None, node: TreeNode | None = None
+) -> Sequence[Picture]:
+    """A saved result may hold anything, and a picture that fails must not hide the verdict."""
+    try:
+        return list(domain.picture(result, node)) if domain and domain.picture else []
+    except Exception as error:
+        return [Text(f"The picture could not be drawn: {type(error).__name__}: {error}")]
+
+
+def one_line(number: int, row: Result | InputError) -> str:
+    if isinstance(row, InputError):
+        return f"{number:>5}  error: {brief(row.message, 300)}"
+    said = answer_of(row) or row.claim or (row.reason.message if row.reason else "")
+    return f"{number:>5}  {heading(row):26}{brief(name_of(row), 48)}  {brief(said, 100)}"
+
+
+def audit_view(audit: "Audit") -> str:
+    first = f"{audit.status.upper()}: {heading(audit) if audit.claim else audit.domain}"
+    rows = {
+        "Problem": f"{audit.domain} {_compact(audit.problem)}",
+        "Answer": None if audit.answer is None else _compact(audit.answer),
+        "Claim": audit.claim,
+        "Why": audit.message,
+    }
+    if audit.claim and audit.verifier and not audit.verifier.independent:
+        rows["Caution"] = "checked by the adapter's own rules, not independently"
+    lines = [f"  {name:9}{brief(text, 4000)}" for name, text in rows.items() if text]
+    return "\n".join([brief(first, 200), *lines])
+
+
+def _compact(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)
