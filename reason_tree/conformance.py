@@ -141,9 +141,7 @@ async def _test_verifier(verifier: Verifier[Any], result: Result, root: Path) ->
 
     failures = []
     if gate.label(await examine(_JUNK, _JUNK))[1] == "solved":
-        failures.append(
-            "the verifier accepts nonsense as an answer; it must check what it is given"
-        )
+        failures.append("the verifier accepts nonsense as an answer; it must check it")
     if result.label == "unverified":
         if result.reason and (result.verifier or result.search.rejected):
             failures.append(f"no certificate passed the verifier: {result.reason.message}")
