@@ -97,7 +97,7 @@ class Controller(Generic[P]):
                 self._ledger.stopped_by = out.limit
             usage = self._client.usage if self._client else None
             result = report(self._ledger, self._conclusion, self.details, usage)
-            if self._client and not self.meter.interrupted:
+            if self._client and self.settings.narrate and not self.meter.interrupted:
                 with self.meter.suspended(clock_runs=False):
                     result = await llm.narrate(self._client, result)
         return result
@@ -164,7 +164,7 @@ class Controller(Generic[P]):
         objection = None
         if candidate and isinstance(verdict, Rejected | Refuted):
             objection = verdict.reason if isinstance(verdict, Rejected) else verdict.claim
-            self.rejections.append(Rejection(candidate, objection))
+            self.rejections.append(Rejection(candidate, objection, verdict.details))
             del self.rejections[:-KEPT_REJECTIONS]
             self._ledger.rejected += 1
             self._ledger.last_objection = objection

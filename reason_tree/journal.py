@@ -34,7 +34,7 @@ class Journal:
             return
         with self.path.open("rb") as earlier:
             for number, line in enumerate(earlier, 1):
-                if not line.endswith(b"\n") and line.startswith(b"{"):
+                if not line.endswith(b"\n") and _cut_short(line):
                     self._file.truncate(earlier.tell() - len(line))
                     return
                 yield _row(line, f"{self.path}, line {number}")
@@ -56,6 +56,10 @@ class Journal:
                 with suppress(OSError):
                     self._file.truncate(size)
                 raise
+
+
+def _cut_short(line: bytes) -> bool:
+    return any(start.startswith(line[: len(start)]) for start in (b'{"format":', b'{"error":'))
 
 
 def _row(line: bytes, where: str) -> Row:

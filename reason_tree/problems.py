@@ -20,7 +20,7 @@ def jsonable(value: Any) -> Any:
 
 def restore(kind: Any, data: Any, root: Path) -> Any:
     """A problem from its saved form. Outside files must still match their digests."""
-    return _type_adapter(kind).validate_python(data, context={"root": root})
+    return _type_adapter(kind).validate_python(data, context={"root": root, "saved": True})
 
 
 @cache
@@ -98,4 +98,7 @@ def _simple_fields(problem: Any) -> type[BaseModel]:
     return create_model("Options", __base__=Record, **fields)
 
 
-_COMMAND_WORDS = ("id", "answer", "json", "output", "limit", "resume", "csv", "html", "help")
+_COMMAND_WORDS = (
+    *("id", "answer", "json", "help"),
+    *("output", "limit", "resume", "csv", "html", "mermaid", "scheduler"),
+)

@@ -41,6 +41,7 @@ class Settings(Record):
         default=None, description="An OpenAI-compatible server. Or set REASON_TREE_BASE_URL."
     )
     propose: bool = Field(default=False, description="Let the model suggest actions.")
+    narrate: bool = Field(default=True, description="Have the model narrate the result.")
     max_calls: int | None = Field(
         default=None, ge=0, description="Model calls allowed for each problem."
     )

@@ -50,6 +50,7 @@ class Rejection:
 
     candidate: Candidate
     reason: str
+    details: Mapping[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -131,5 +132,5 @@ class Domain(Generic[P]):
     """A few quick problems for the conformance check, given a scratch folder for their files."""
     cases: Callable[[Path], Iterable[Case[P]]] | None = None
     """Streams a benchmark's data file."""
-    grade: Callable[[Result, Any], bool] | None = None
-    """Whether a result agrees with a case's key."""
+    grade: Callable[[Result, Any], bool | Mapping[str, bool]] | None = None
+    """Whether a result agrees with a case's key; or that as `right`, beside other measures."""

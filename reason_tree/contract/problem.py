@@ -1,7 +1,8 @@
 """What problems are made of: strict records, and outside files named by their digest."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from pydantic import (
     BaseModel,
@@ -51,10 +52,12 @@ class Problem(Record):
 class File(Record):
     """An outside file. A problem file gives its path; a result adds its digest.
 
-    Validation takes the folder that paths are relative to from the context's `root`. Where the
-    context has `confine`, nothing outside that folder may be named. A subclass that overrides
-    `digest` can stand for a folder.
+    Validation takes the folder that paths are relative to from the context's `root`. A subclass
+    that overrides `digest` can stand for a folder.
     """
+
+    confine: ClassVar[Sequence[Path]] = ()
+    """A server sets this in its worker process: no file outside these folders may be named."""
 
     path: str
     sha256: str
@@ -87,9 +90,11 @@ class File(Record):
         context = info.context or {}
         root = Path(context.get("root", ".")).absolute()
         named = isinstance(data, str | Path)
+        if named and context.get("saved"):
+            raise ValueError("a saved problem gives each file's path and sha256")
         file = handler({"path": _relative(data, root), "sha256": ""} if named else data)
         location = root / file.path
-        if (confine := context.get("confine")) and not location.resolve().is_relative_to(confine):
+        if File.confine and not any(map(location.resolve().is_relative_to, File.confine)):
             raise ValueError(f"{file.path} is outside the folder that may be read")
         try:
             if location.exists() and not (location.is_file() or location.is_dir()):

@@ -13,8 +13,6 @@ from reason_tree.search.search import Search
 S = TypeVar("S")
 A = TypeVar("A")
 
-BATCH = 16
-"""Slow siblings taken together. Fixed, so that the node count does not depend on concurrency."""
 KEPT_CHILDREN = 24
 
 _STANDING = {Status.FAIL: 0, Status.OPEN: 1, Status.PASS: 2}
@@ -124,7 +122,7 @@ class Expansion(Generic[S, A]):
     async def _batch(self) -> list[Node[S, A]]:
         rules, meter = self.lines.search.rules, self.lines.search.meter
         # Never more than the budget allows, so that no finished work is thrown away.
-        size = max(1, min(BATCH, meter.limit - meter.nodes)) if rules.slow else 1
+        size = max(1, min(rules.batch, meter.limit - meter.nodes)) if rules.slow else 1
         actions = await self._take(size)
         self.done = len(actions) < size
         for _ in actions:

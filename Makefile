@@ -1,0 +1,38 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: demo test test-model test-browser test-install lint
+
+demo: $(VENV)/.product
+	$(BIN)/reason-tree solve chess "r6k/6pp/7N/8/8/1Q6/8/6K1 w" -o $(VENV)/demo.json
+	$(BIN)/reason-tree verify $(VENV)/demo.json
+
+test: $(VENV)/.tools
+	$(BIN)/pytest -q -n auto
+
+test-model: $(VENV)/.tools
+	scripts/with-model $(BIN)/pytest -q -m model
+
+test-browser: $(VENV)/.tools
+	$(BIN)/pytest -q -m browser
+
+test-install: $(VENV)/.tools
+	$(BIN)/pytest -q -m install
+
+lint: $(VENV)/.tools
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+$(VENV)/.product: pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install -q --disable-pip-version-check -c constraints.txt -e .
+	touch $@
+
+# Dependency groups need pip 25.1.
+$(VENV)/.tools: $(VENV)/.product
+	$(BIN)/pip install -q --disable-pip-version-check "pip>=25.1"
+	$(BIN)/pip install -q --disable-pip-version-check -c constraints.txt -e ".[all]" --group dev
+	touch $@

@@ -1,0 +1,49 @@
+import pytest
+
+from reason_tree.contract import InputError, Problem, parse_yaml, read_problem
+
+
+class Trip(Problem):
+    start: str
+    stops: int = 0
+
+
+def test_times_dates_and_no_stay_text():
+    text = "[17:00, no, 2027-01-04, 2027-01-04T09:00:00Z]"
+    assert parse_yaml(text, "x") == ["17:00", "no", "2027-01-04", "2027-01-04T09:00:00Z"]
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [b"\xef\xbb\xbfstart: a\r\n\r\nstops: 2\r\n", b'{\n\t"start": "a",\n\t"stops": 2\n}'],
+)
+def test_files_as_editors_save_them(tmp_path, saved):
+    (tmp_path / "trip").write_bytes(saved)
+    assert read_problem(Trip, str(tmp_path / "trip")) == Trip(start="a", stops=2)
+
+
+BOMB = "a: &a [x, x, x, x, x, x, x, x, x]\n" + "".join(
+    f"{b}: &{b} [{', '.join(['*' + a] * 9)}]\n" for a, b in zip("abcdefgh", "bcdefghi", strict=True)
+)
+
+
+@pytest.mark.parametrize(
+    ("saved", "message"),
+    [
+        ("strat: a", "unknown key 'strat'. Did you mean 'start'?"),
+        ("stops: 1", "start: this is missing"),
+        ("start: a\nstart: b", "line 2: found duplicate key"),
+        ("start: a\n  stops: 1", "line 2"),
+        ("start: !!python/object:os.system x", "line 1"),
+        ("", "expected lines of `key: value`"),
+        ("start: " + "[" * 5000, "past the limit"),
+        ("start: &loop [*loop]", "past the limit"),
+        pytest.param(BOMB, "past the limit", id="aliases"),
+        ("start: caf\udce9", "save the file as UTF-8"),
+    ],
+)
+def test_bad_files_name_the_cause(tmp_path, saved, message):
+    (tmp_path / "trip.yaml").write_bytes(saved.encode("utf-8", "surrogateescape"))
+    with pytest.raises(InputError, match=r"trip\.yaml") as raised:
+        read_problem(Trip, str(tmp_path / "trip.yaml"))
+    assert message in raised.value.message
