@@ -1,5 +1,6 @@
 """The command line: find the command, and turn every way of ending into an exit status."""
 
+import gc
 import os
 import signal
 import sys
@@ -13,6 +14,8 @@ COMMANDS = {
     "verify": ("verify", "Run the verifier again on a saved result, with no search."),
     "show": ("show", "Display a saved result, as recorded."),
     "domains": ("domains", "List what is installed."),
+    "new": ("new", "Start a package for a domain of your own."),
+    "conform": ("conform", "Check that a domain keeps the contract."),
 }
 """Each command's module, which has a function of the command's name, and its summary."""
 
@@ -22,6 +25,8 @@ INTERRUPTED, CLOSED_PIPE = 130, 141
 def main() -> None:
     # A polite kill cleans up just as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Imports and searches make many objects and few cycles, so collecting often only costs time.
+    gc.set_threshold(100_000)
     try:
         status = _run(sys.argv[1:])
         sys.stdout.flush()
@@ -33,6 +38,7 @@ def main() -> None:
         status = 70
     if status in (CLOSED_PIPE, 70, 2):  # Python flushes once more on its way out.
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    gc.freeze()
     sys.exit(status)
 
 

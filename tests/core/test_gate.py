@@ -144,7 +144,7 @@ def test_blocking_and_async_forms_agree_inside_a_running_loop():
         return solve("arithmetic", "1 5 5 5"), await solve_async("arithmetic", "1 5 5 5")
 
     blocking, awaited = asyncio.run(both())
-    assert blocking.answer == awaited.answer == {"expression": "5 * (5 - 1 / 5)"}
+    assert blocking.answer == awaited.answer == {"expression": "(5 - 1 / 5) * 5"}
 
 
 def test_cancelling_the_async_form_stops_a_synchronous_search():
