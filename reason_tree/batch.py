@@ -1,12 +1,8 @@
-"""Many problems, in this process or spread over others, with results in input order."""
+"""Many problems, in this process or spread over a pool. Memory does not grow with their number."""
 
-import os
-import signal
-import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, Executor, Future
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Future, wait
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -17,17 +13,15 @@ from reason_tree.contract import InputError, Result, validate
 from reason_tree.controller import Controller
 from reason_tree.faults import fault
 from reason_tree.plugins import load_domain
+from reason_tree.pools import Pool, Task, Tick
 from reason_tree.problems import options_of
 from reason_tree.settings import Settings
-from reason_tree.threads import block_on
+from reason_tree.threads import TICK_SECONDS, block_on
 
 Row = Result | InputError
 
 LOOKAHEAD = 32
 """Problems in flight for each worker: enough that one slow row leaves no core idle for long."""
-
-_working = threading.Lock()
-_dismissed = threading.Event()
 
 
 @dataclass(frozen=True)
@@ -46,12 +40,11 @@ class Job:
             domain, problem, validate(options_of(domain), self.options), self.settings
         )
 
-    def __call__(self, problem: BaseModel, tick: Callable[[], None] | None = None) -> Row:
+    def __call__(self, problem: BaseModel, tick: Tick | None = None) -> Row:
         try:
-            with _working:
-                controller = self.controller(problem)
-                work = partial(controller.run, self.answer)
-                return block_on(work, controller.meter.interrupt, tick or _stop_if_dismissed)
+            controller = self.controller(problem)
+            work = partial(controller.run, self.answer)
+            return block_on(work, controller.meter.interrupt, tick)
         except InputError as error:
             return error
         except (Exception, SystemExit) as error:
@@ -59,67 +52,58 @@ class Job:
 
 
 def run_all(
-    job: Job,
-    problems: Iterable[Any],
-    executor: Executor | None = None,
-    workers: int = 1,
-    tick: Callable[[], None] | None = None,
+    task: Task,
+    items: Iterable[Any],
+    pool: Pool | None = None,
+    tick: Tick | None = None,
+    *,
+    in_order: bool = True,
 ) -> Iterator[Row]:
-    """One row for each problem. Bad rows pass through, and memory does not grow with the file."""
-    if executor is None:
-        for problem in problems:
-            yield problem if isinstance(problem, InputError) else job(problem, tick)
+    """One row for each item, in the items' order or else as they finish. Bad rows pass through."""
+    if pool is None:
+        for item in items:
+            yield item if isinstance(item, InputError) else task(item, tick)
         return
-    pending: deque[Future[Row] | InputError] = deque()
+    pending: deque[Future[Row]] = deque()
 
-    def oldest() -> Row:
-        first = pending.popleft()
-        return first if isinstance(first, InputError) else first.result()
+    def take() -> Row:
+        watched = [pending[0]] if in_order else pending
+        while not (done := wait(watched, TICK_SECONDS, FIRST_COMPLETED).done):
+            if tick:
+                tick()
+        pending.remove(future := done.pop())
+        return _row(future)
 
     try:
-        for problem in problems:
-            bad = isinstance(problem, InputError)
-            pending.append(problem if bad else executor.submit(job, problem))
-            if len(pending) >= LOOKAHEAD * workers:
-                yield oldest()
+        for item in items:
+            pending.append(
+                _ready(item) if isinstance(item, InputError) else pool.submit(task, item)
+            )
+            while len(pending) >= LOOKAHEAD * max(pool.size(), 1):
+                yield take()
         while pending:
-            yield oldest()
+            yield take()
     except BrokenExecutor:
-        message = "a worker process died. With -o, --resume goes on from the finished rows"
-        raise InputError(message, "fault") from None
+        raise InputError("a worker process died. The finished rows stand", "fault") from None
 
 
-@contextmanager
-def process_pool(workers: int) -> Iterator[Executor | None]:
-    """Workers that clean up and leave when this block ends, or when this process is killed."""
-    if workers == 1:
-        yield None
-        return
-    from concurrent.futures import ProcessPoolExecutor
-    from multiprocessing import get_context
+def _ready(error: InputError) -> Future[Row]:
+    future: Future[Row] = Future()
+    future.set_result(error)
+    return future
 
-    context = get_context("spawn")
-    theirs, ours = context.Pipe(duplex=False)
-    pool = ProcessPoolExecutor(workers, context, _start_worker, (theirs,))
+
+def _row(future: Future[Row]) -> Row:
+    """What a task raises, where it could have returned a bad row, ends the whole run."""
     try:
-        yield pool
-    finally:
-        ours.close()
-        pool.shutdown(cancel_futures=True)
-
-
-def _start_worker(lifeline: Any) -> None:
-    def leave_with_parent() -> None:
-        with suppress(EOFError, OSError):
-            lifeline.recv()
-        _dismissed.set()
-        _working.acquire(timeout=10)
-        os._exit(0)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=leave_with_parent, daemon=True).start()
-
-
-def _stop_if_dismissed() -> None:
-    if _dismissed.is_set():
-        raise KeyboardInterrupt
+        return future.result()
+    except (InputError, BrokenExecutor):
+        raise
+    except CancelledError:
+        raise InputError("the scheduler was lost. The finished rows stand", "cluster") from None
+    except Exception as error:
+        raise InputError(
+            f"a worker could not do its work: {type(error).__name__}: {error}. "
+            "Every machine needs the same reason-tree, plugins and Dask",
+            "fault",
+        ) from None

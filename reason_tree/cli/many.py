@@ -8,20 +8,21 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from reason_tree.batch import Job, Row, process_pool, run_all
+from reason_tree.batch import Job, Row, run_all
 from reason_tree.cli.output import Output, gravest, status_of
 from reason_tree.cli.solve import Files
 from reason_tree.cli.summary import summary
 from reason_tree.contract import InputError, Result
 from reason_tree.journal import Journal, as_line
 from reason_tree.plugins import load_domain
+from reason_tree.pools import Pool, open_pool
 from reason_tree.problems import jsonable
 from reason_tree.view.text import heading, one_line
 
 
 def run_many(job: Job, problems: Iterator[Any], files: Files, output: Output) -> int:
-    workers = job.settings.jobs or 1
-    if workers > 1:
+    jobs = job.settings.jobs or 1
+    if jobs > 1 or files.scheduler:
         job = replace(job, settings=job.settings.model_copy(update={"jobs": 1}))
     counts: Counter[str] = Counter()
     statuses = set()
@@ -33,8 +34,9 @@ def run_many(job: Job, problems: Iterator[Any], files: Files, output: Output) ->
         stack.callback(lambda: output.note(_tally(counts)))
         summarise = stack.enter_context(summary(files.csv)) if files.csv else None
         journal = stack.enter_context(Journal(files.output, files.resume)) if files.output else None
-        pool = stack.enter_context(process_pool(workers))
-        rows = run_all(job, problems, pool, workers, tick)
+        pool = stack.enter_context(open_pool(jobs, files.scheduler))
+        warn_if_idle(pool, output)
+        rows = run_all(job, problems, pool, tick)
         if journal:
             rows = chain(_kept(journal, job, problems), journal.recording(rows))
         for number, row in enumerate(rows, 1):
@@ -47,6 +49,20 @@ def run_many(job: Job, problems: Iterator[Any], files: Files, output: Output) ->
             if status_of(row) == 130:
                 break
     return gravest(statuses)
+
+
+def run_on_cluster(job: Job, problem: Any, scheduler: str, output: Output) -> Result:
+    with open_pool(None, scheduler) as pool:
+        warn_if_idle(pool, output)
+        [row] = run_all(job, [problem], pool, lambda: output.progress("working"))
+    if isinstance(row, InputError):
+        raise row
+    return row
+
+
+def warn_if_idle(pool: Pool | None, output: Output) -> None:
+    if pool and not pool.size():
+        output.note("warning: the scheduler has no workers yet; waiting for one")
 
 
 def _kept(journal: Journal, job: Job, problems: Iterator[Any]) -> Iterator[Row]:

@@ -29,6 +29,9 @@ class Files(Record):
         default=None, ge=1, description="Take only the first N problems of a file."
     )
     resume: bool = Field(default=False, description="Go on from the finished rows in --output.")
+    scheduler: str | None = Field(
+        default=None, min_length=1, description="Run on the Dask cluster at this address."
+    )
 
 
 def solve(arguments: list[str]) -> int:
@@ -82,11 +85,16 @@ def _run(command: str, arguments: list[str]) -> int:
 def _run_one(job: Job, problem: Any, files: Files, output: Output) -> int:
     controller = job.controller(problem)
     meter = controller.meter
-    result = block_on(
-        partial(controller.run, job.answer),
-        meter.interrupt,
-        lambda: output.progress(f"working: {meter.nodes:,} nodes, depth {meter.depth}"),
-    )
+    if files.scheduler:
+        from reason_tree.cli.many import run_on_cluster
+
+        result = run_on_cluster(job, problem, files.scheduler, output)
+    else:
+        result = block_on(
+            partial(controller.run, job.answer),
+            meter.interrupt,
+            lambda: output.progress(f"working: {meter.nodes:,} nodes, depth {meter.depth}"),
+        )
     try:
         if files.output:
             write_whole(files.output, result.model_dump_json() + "\n")
