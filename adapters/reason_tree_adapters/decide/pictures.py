@@ -1,0 +1,53 @@
+"""A decision, drawn: its timeline, its review and its assumptions."""
+
+from datetime import UTC, datetime
+
+from reason_tree.contract import Bars, Picture, Result, Span, Table, Text, TreeNode
+from reason_tree_adapters.decide.collisions import collisions
+from reason_tree_adapters.decide.problem import Decision, Period
+
+
+def picture(result: Result, node: TreeNode | None) -> list[Picture]:
+    if node:
+        return [Text(node.state, node.action)] if node.state else []
+    decision, details = Decision.model_validate(result.problem), result.details
+    facts = [f"{number}. {fact.text}" for number, fact in enumerate(decision.facts, 1)]
+    pictures: list[Picture] = [Text("\n".join(facts), "Facts")] if facts else []
+    pictures += _timeline(decision)
+    if review := details.get("review"):
+        columns = ["option", "fact", "risk", "finding", "severity"]
+        rows = [[str(pair[column] or "skipped") for column in columns] for pair in review]
+        titles = ["Option", "Fact", "The advocate admits", "The skeptic finds", "Severity"]
+        pictures.append(Table(titles, rows, "The model's review"))
+    if rationale := details.get("rationale"):
+        pictures.append(Text(rationale, "The model's rationale"))
+    if assumptions := details.get("assumptions"):
+        pictures.append(Text("\n".join(f"- {each}" for each in assumptions), "Assumptions"))
+    return pictures
+
+
+def _timeline(decision: Decision) -> list[Bars]:
+    needs = {f"fact {number}": fact.period for number, fact in enumerate(decision.facts, 1)}
+    rows = [(name, [_span(period)]) for name, period in needs.items() if period]
+    periods = [period for period in needs.values() if period]
+    found = collisions(decision)
+    for name, option in decision.options.items():
+        effects = [effect.period for effect in option.effects if effect.period]
+        hits = [each.period for each in found if each.option == name and each.period]
+        spans = [_span(period)._replace(kind="muted") for period in effects]
+        rows.append((name, spans + [_span(period)._replace(kind="marked") for period in hits]))
+        periods += effects
+    moments = sorted({moment for period in periods for moment in period})
+    if len(moments) < 2:
+        return []
+    ticks = [(_seconds(moment), f"{moment:%d %b %H:%M}") for moment in (moments[0], moments[-1])]
+    legend = "Each fact's time, what each option breaks, and, marked, where the two collide."
+    return [Bars(ticks[0][0], ticks[1][0], rows, ticks, legend, "Timeline")]
+
+
+def _span(period: Period) -> Span:
+    return Span(_seconds(period.start), _seconds(period.end))
+
+
+def _seconds(moment: datetime) -> float:
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()

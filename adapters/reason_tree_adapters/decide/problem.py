@@ -1,0 +1,150 @@
+"""A decision: facts, options, and the dated needs and effects that code can compare."""
+
+import re
+from datetime import date, datetime, time, timedelta
+from functools import cached_property
+from typing import Annotated, Any, NamedTuple, Self
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    TypeAdapter,
+    model_validator,
+)
+
+from reason_tree.contract import Problem, Record
+
+
+class Period(NamedTuple):
+    """From `start` up to `end`. A moment has the two equal."""
+
+    start: datetime
+    end: datetime
+
+    def overlap(self, other: "Period") -> "Period | None":
+        start, end = max(self.start, other.start), min(self.end, other.end)
+        within = all(start < each.end or each.start == each.end for each in (self, other))
+        return Period(start, end) if start <= end and within else None
+
+    def __str__(self) -> str:
+        start, end = (_written(moment) for moment in self)
+        return f"at {start}" if start == end else f"from {start} to {end}"
+
+
+def _written(moment: datetime) -> str:
+    return moment.isoformat(" ", "seconds" if moment.second else "minutes")
+
+
+def period(text: str) -> Period:
+    """An ISO 8601 interval, moment or day. A date as the end includes that day."""
+    first, slash, last = (part.strip() for part in text.upper().partition("/"))
+    try:
+        start = datetime.fromisoformat(first)
+        if last.startswith("P"):
+            end = start + TypeAdapter(timedelta).validate_python(last)
+        elif re.match(r"\d\d:", last):
+            clock = time.fromisoformat(last)
+            end = datetime.combine(start, clock, clock.tzinfo or start.tzinfo)
+        else:
+            end = _end_of(last if slash else first)
+    except (ValueError, OverflowError):
+        raise ValueError(
+            f"cannot read {text!r}; write START/END with the year first, such as "
+            "2027-02-02T14:00/2027-02-02T17:00, or one day, such as 2027-02-02"
+        ) from None
+    if (start.tzinfo is None) != (end.tzinfo is None):
+        raise ValueError(f"only one end of {text!r} has a UTC offset; give it to both")
+    if end < start or (slash and end == start):
+        raise ValueError(f"{text!r} does not end after it starts; mend one of the two")
+    return Period(start, end)
+
+
+def _end_of(text: str) -> datetime:
+    try:
+        return datetime.combine(date.fromisoformat(text), time()) + timedelta(days=1)
+    except ValueError:
+        return datetime.fromisoformat(text)
+
+
+def _readable(text: str) -> str:
+    period(text)
+    return text
+
+
+def _listed(value: Any) -> Any:
+    return [] if value is None else [value] if isinstance(value, str | dict) else value
+
+
+def _as_record(value: Any) -> Any:
+    return value if isinstance(value, dict | Record) else {"text": "" if value is None else value}
+
+
+def _by_name(options: Any) -> Any:
+    """Options may also be a plain list of names."""
+    names = isinstance(options, list) and all(isinstance(name, str) for name in options)
+    return dict.fromkeys(options) if names else options
+
+
+Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=10_000)]
+Conditions = Annotated[tuple[Words, ...], BeforeValidator(_listed), Field(max_length=50)]
+
+
+class Dated(Record):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    when: Annotated[str, AfterValidator(_readable)] | None = None
+    """Without it, at all times."""
+
+    @cached_property
+    def period(self) -> Period | None:
+        return None if self.when is None else period(self.when)
+
+
+class Fact(Dated):
+    text: Words
+    needs: Conditions = ()
+
+
+class Effect(Dated):
+    breaks: Annotated[Conditions, Field(min_length=1)]
+
+
+class Option(Record):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    text: str = Field(default="", max_length=10_000)
+    effects: Annotated[tuple[Effect, ...], BeforeValidator(_listed), Field(max_length=50)] = ()
+
+
+class Decision(Problem):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    question: Words
+    facts: Annotated[
+        tuple[Annotated[Fact, BeforeValidator(_as_record)], ...],
+        BeforeValidator(_listed),
+        Field(max_length=200),
+    ] = ()
+    options: Annotated[
+        dict[Words, Annotated[Option, BeforeValidator(_as_record)]],
+        BeforeValidator(_by_name),
+        Field(min_length=2, max_length=50),
+    ]
+
+    @model_validator(mode="after")
+    def _one_kind_of_time(self) -> Self:
+        effects = [effect for option in self.options.values() for effect in option.effects]
+        kinds = {
+            each.period.start.tzinfo is None: each.when
+            for each in (*self.facts, *effects)
+            if each.period
+        }
+        if len(kinds) > 1:
+            raise ValueError(
+                f"{kinds[False]!r} has a UTC offset and {kinds[True]!r} has none, so they cannot "
+                "be compared. Give every time an offset, or none."
+            )
+        return self

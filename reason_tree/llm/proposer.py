@@ -1,0 +1,120 @@
+"""`--propose`: the model's suggestions are tried first, and the adapter's own actions after."""
+
+from collections.abc import AsyncIterable, AsyncIterator
+from inspect import isawaitable
+from typing import Any
+
+from pydantic import BaseModel, Field
+
+from reason_tree.contract import InputError, ModelError, Run
+from reason_tree.llm.client import Client
+from reason_tree.search.meter import OutOfBudget
+from reason_tree.search.rules import Rules
+
+DEFAULT_CALLS = 20
+"""A search reaches far more states than anyone would pay to ask about."""
+MAX_ROUNDS = 3
+MAX_SUGGESTIONS = 5
+
+TASK = (
+    f'Reply in JSON, with up to {MAX_SUGGESTIONS} "suggestions", the most promising first. '
+    "Each is a string that holds one suggestion and no commentary."
+)
+
+
+class Suggestions(BaseModel):
+    suggestions: list[str] = Field(json_schema_extra={"minItems": 1, "maxItems": MAX_SUGGESTIONS})
+
+
+def proposing(adapter: Any, client: Client, run: Run[Any]) -> Any:
+    if not (hasattr(adapter, "prompt") and hasattr(adapter, "parse")):
+        raise InputError(
+            "this domain takes no suggestions, since its adapter has no `prompt` and `parse`; "
+            "leave out --propose",
+            field="propose",
+        )
+    return Proposing(adapter, client, run)
+
+
+class Proposing:
+    """The adapter, with other `actions`. It loses none, so a complete search stays complete."""
+
+    batch = 1
+    """What became of one suggestion decides whether to ask for more."""
+
+    def __init__(self, adapter: Any, client: Client, run: Run[Any]) -> None:
+        self._adapter, self._client, self._run = adapter, client, run
+        self._rules: Rules[Any, Any] = Rules(adapter)
+        self._counts = run.details["proposals"] = dict.fromkeys(
+            ("suggested", "legal", "illegal", "repeated", "failed_calls"), 0
+        )
+        limit = run.budget.calls
+        # The last call is left for the narration.
+        self._calls_left = DEFAULT_CALLS if limit is None else max(limit - 1, min(limit, 1))
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._adapter, name)
+
+    async def actions(self, state: Any) -> AsyncIterator[Any]:
+        """The model is asked again whenever failures have changed the adapter's prompt."""
+        prompts: list[str] = []
+        suggested: list[Any] = []
+        async for action in self._rounds(state, prompts, suggested):
+            yield action
+        own = await self._rules.offer(state)
+        if isinstance(own, AsyncIterable):
+            async for action in own:
+                if action not in suggested:
+                    yield action
+        else:
+            for action in own:
+                if action not in suggested:
+                    yield action
+        async for action in self._rounds(state, prompts, suggested):
+            yield action
+
+    async def _rounds(
+        self, state: Any, prompts: list[str], suggested: list[Any]
+    ) -> AsyncIterator[Any]:
+        for _ in range(MAX_ROUNDS):
+            if not self._calls_left or not self._rules.our_turn(state):
+                return
+            if (prompt := self._adapter.prompt(state)) in prompts:
+                return
+            prompts.append(prompt)
+            for text in await self._suggestions(prompt):
+                self._counts["suggested"] += 1
+                action = await self._legal(state, text)
+                kind = (
+                    "illegal" if action is None else "repeated" if action in suggested else "legal"
+                )
+                self._counts[kind] += 1
+                if kind == "legal":
+                    suggested.append(action)
+                    yield action
+
+    async def _suggestions(self, prompt: str) -> list[str]:
+        self._calls_left -= 1
+        tokens = getattr(self._adapter, "suggestion_tokens", 256)
+        try:
+            reply = await self._client.ask(f"{prompt}\n\n{TASK}", Suggestions, max_tokens=tokens)
+        except OutOfBudget:
+            self._calls_left = 0
+            return []
+        except ModelError as error:
+            if not self._counts["failed_calls"]:
+                self._run.warn(f"A call for suggestions failed, and the search went on: {error}.")
+            self._counts["failed_calls"] += 1
+            return []
+        return reply.suggestions[:MAX_SUGGESTIONS]
+
+    async def _legal(self, state: Any, text: str) -> Any:
+        """The action, if the adapter can read it and its real transition can carry it out."""
+        try:
+            if (action := self._adapter.parse(state, text)) is not None:
+                after = self._rules.transition(state, action)
+                if isawaitable(after):
+                    await after
+        except Exception:  # A model can write anything, and no adapter foresees it all.
+            return None
+        return action
