@@ -1,0 +1,179 @@
+"""From facts to a certificate: both ends of the range, or facts that collide."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import Literal, NamedTuple
+
+from reason_tree_adapters.probability.cone import Cone, Impossible, whole
+from reason_tree_verifiers.probability.certificate import (
+    Certificate,
+    Collision,
+    Dual,
+    End,
+    Pin,
+    Population,
+    Range,
+)
+from reason_tree_verifiers.probability.events import Quantity, Row, World, weight
+from reason_tree_verifiers.probability.facts import Fact, Puzzle, System, ways_to_differ
+from reason_tree_verifiers.probability.numbers import write_fraction
+from reason_tree_verifiers.probability.verify import Bound
+
+NEAR = Fraction(1, 1000)
+"""The share of an ordinary world that makes a limit fit the facts."""
+
+
+class Bounded(NamedTuple):
+    certificate: Certificate
+    low: Fraction
+    high: Fraction
+    system: System
+    worlds: tuple[World, World]
+
+    @property
+    def answer(self) -> Range:
+        return Range.of(self.low, self.high)
+
+    @property
+    def ends(self) -> tuple[Bound, Bound]:
+        low, high = self.certificate.low, self.certificate.high
+        assert low and high
+        return Bound(self.low, low.limit is None), Bound(self.high, high.limit is None)
+
+
+class Collided(NamedTuple):
+    certificate: Certificate
+
+
+class NotLinear(NamedTuple):
+    system: System
+
+
+class _Fit(NamedTuple):
+    """Some facts, made as linear as they can be, and a world that fits the rows if any does."""
+
+    system: System
+    pins: list[Pin]
+    cone: Cone
+    world: World | Impossible
+
+
+def bound(puzzle: Puzzle) -> Bounded | Collided | NotLinear:
+    fit = _fit(puzzle.system())
+    if isinstance(fit.world, Impossible):
+        return _collide(puzzle, ())
+    if fit.system.pending:
+        return NotLinear(fit.system)
+    asked = Row.occurs(puzzle.question.given)
+    inner = fit.world if asked.holds(fit.world) else fit.cone.find(asked)
+    if isinstance(inner, Impossible):
+        return _collide(puzzle, (asked,))
+    low, lowest, low_end = _end(puzzle, fit.cone, inner, "<")
+    high, highest, high_end = _end(puzzle, fit.cone, inner, ">")
+    certificate = Certificate(pins=fit.pins, low=low_end, high=high_end)
+    return Bounded(certificate, low, high, fit.system, (lowest, highest))
+
+
+def mix(worlds: Sequence[World], shares: Sequence[Fraction], mask: int) -> World:
+    """A world in which each of these makes up its share of the mask's weight."""
+    mixed: dict[int, Fraction] = {}
+    for world, share in zip(worlds, shares, strict=True):
+        scale = share / weight(world, mask)
+        for case, count in world.items():
+            mixed[case] = mixed.get(case, 0) + count * scale
+    return whole(mixed)
+
+
+def _end(
+    puzzle: Puzzle, cone: Cone, inner: World, beyond: Literal["<", ">"]
+) -> tuple[Fraction, World, End]:
+    question = puzzle.question
+    value, limit, dual = cone.extreme(question, beyond)
+    world: World | Impossible = limit
+    if not all(row.holds(limit) for row in cone.rows):
+        on_the_end = Row(question, "<=" if beyond == "<" else ">=", value)
+        world = cone.find(Row.occurs(question.given), on_the_end)
+    if not isinstance(world, Impossible):
+        return value, world, End(world=Population.of(world, puzzle), dual=dual)
+    near = mix([limit, inner], [1 - NEAR, NEAR], question.given.mask)
+    shown, at_limit = Population.of(near, puzzle), Population.of(limit, puzzle)
+    return value, near, End(world=shown, dual=world.dual, limit=at_limit)
+
+
+def _fit(system: System) -> _Fit:
+    """Pin one anchor at a time: each may fix the next."""
+    pins: list[Pin] = []
+    while True:
+        cone = Cone(system)
+        world = cone.find()
+        if isinstance(world, Impossible):
+            break
+        for anchor in system.anchors():
+            value = anchor.value(world)
+            if value is not None and (pin := _pin(cone, anchor, value)):
+                pins.append(pin)
+                system = system.pinned(anchor, value)
+                break
+        else:
+            break
+    return _Fit(system, pins, cone, world)
+
+
+def _pin(cone: Cone, anchor: Quantity, value: Fraction) -> Pin | None:
+    duals: list[Dual] = []
+    for row in ways_to_differ(anchor, value):
+        if not isinstance(found := cone.find(row), Impossible):
+            return None
+        duals.append(found.dual)
+    less, more, undefined = duals
+    return Pin(quantity=str(anchor), value=write_fraction(value), duals=(less, more, undefined))
+
+
+def _collide(puzzle: Puzzle, asked: tuple[Row, ...]) -> Collided:
+    """Drop each fact that the collision can do without."""
+
+    def attempt(numbers: Sequence[int]) -> _Fit:
+        fit = _fit(puzzle.system([puzzle.facts[number - 1] for number in numbers]))
+        return fit._replace(world=fit.cone.find(*asked)) if asked else fit
+
+    kept = list(range(1, len(puzzle.facts) + 1))
+    proof, spared = attempt(kept), {}
+    for number in reversed(kept):
+        assert isinstance(proof.world, Impossible)
+        rest = [other for other in kept if other != number]
+        if not proof.pins and not _uses(proof.world.dual, puzzle.facts[number - 1]):
+            kept = rest
+        elif isinstance((trial := attempt(rest)).world, Impossible):
+            kept, proof = rest, trial
+        else:
+            spared[number] = _some_world(trial.system.assuming(*asked), trial.world)
+
+    proof = attempt(kept)
+    assert isinstance(proof.world, Impossible)
+    without = [Population.of(world, puzzle) for n in kept if (world := spared[n])]
+    consistent = _fit(puzzle.system()).world if asked else None
+    assert not isinstance(consistent, Impossible)
+    collision = Collision(
+        facts=kept,
+        question=bool(asked),
+        dual=proof.world.dual,
+        consistent=Population.of(consistent, puzzle) if consistent else None,
+        without=without if len(without) == len(kept) else None,
+    )
+    return Collided(Certificate(pins=proof.pins, collision=collision))
+
+
+def _uses(dual: Dual, fact: Fact) -> bool:
+    conditional = not fact.given.certain and Row.occurs(fact.given).label in dual
+    return conditional or any(row.label in dual for row in fact.bounds)
+
+
+def _some_world(system: System, world: World) -> World | None:
+    """Meet independence that is not linear by guessing that one side stays as it is."""
+    while system.pending:
+        anchor = next(iter(system.anchors()))
+        system = system.pinned(anchor, anchor.value(world) or Fraction(0))
+        if isinstance(found := Cone(system).find(), Impossible):
+            return None
+        world = found
+    return world

@@ -1,0 +1,154 @@
+"""A solution as a candidate, with scenarios and measurements as its side branches."""
+
+from dataclasses import replace
+from fractions import Fraction
+
+import anyio.to_thread
+
+from reason_tree.contract import Branch, Candidate, Reason, Run, did_you_mean
+from reason_tree_adapters.probability.adapter import Bounding, Solution
+from reason_tree_adapters.probability.bound import Bounded, Collided, NotLinear
+from reason_tree_adapters.probability.measure import Measuring, Trial
+from reason_tree_adapters.probability.pictures import recount
+from reason_tree_verifiers.probability.certificate import Range
+from reason_tree_verifiers.probability.events import Quantity
+from reason_tree_verifiers.probability.facts import Puzzle
+from reason_tree_verifiers.probability.numbers import percent, read_number, spoken
+from reason_tree_verifiers.probability.parse import names_in
+from reason_tree_verifiers.probability.problem import ProbabilityProblem
+from reason_tree_verifiers.probability.verify import excludes
+
+_Run = Run[ProbabilityProblem]
+
+MEASURING_NODES = {"few events": 1000, "many events": 220}
+
+
+async def conclude(run: _Run, solution: Solution, proposed: str | None) -> Candidate:
+    _, puzzle, found = solution
+    _warn_of_strangers(run)
+    if isinstance(found, Bounded):
+        candidate = await _bounded(run, puzzle, found, proposed)
+    elif isinstance(found, Collided):
+        candidate = _collided(puzzle, found)
+    else:
+        candidate = _not_linear(found)
+    assert candidate.tree
+    branches = [candidate.tree, *await _scenarios(run)]
+    return replace(candidate, tree=Branch("start", "survived", children=branches))
+
+
+def _warn_of_strangers(run: _Run) -> None:
+    known = {name for fact in run.problem.facts for name in names_in(fact)}
+    for name in names_in(run.problem.question):
+        if name not in known:
+            run.warn(f"No fact mentions the event {name!r}.{did_you_mean(name, sorted(known))}")
+
+
+def _said(found: Bounded) -> str:
+    low, high = spoken(found.low), spoken(found.high)
+    return low if found.low == found.high else f"from {low} to {high}"
+
+
+async def _bounded(run: _Run, puzzle: Puzzle, found: Bounded, proposed: str | None) -> Candidate:
+    answer, text = found.answer, f"{puzzle.question} is {_said(found)}"
+    branch = Branch("the stated facts", "survived", _said(found), state=answer.model_dump())
+    certificate = found.certificate.model_copy(update={"proposed": proposed})
+    if found.low < found.high:
+        sentences = recount(puzzle.question, found.worlds)
+        run.details["worlds"] = dict(zip(("low", "high"), sentences, strict=True))
+        for end, sentence in zip(("lowest", "highest"), sentences, strict=True):
+            branch.children.append(Branch(f"{end} world", note=sentence, state={"world": end}))
+    if proposed is not None and excludes(*found.ends, proposed):
+        value = read_number(proposed)
+        return Candidate(Range.of(value, value), certificate, text=proposed, tree=branch)
+    settle = await _advise(run, puzzle, found, branch) if found.low < found.high else []
+    return Candidate(answer, certificate, text=text, settle=settle, tree=branch)
+
+
+def _collided(puzzle: Puzzle, found: Collided) -> Candidate:
+    collision = found.certificate.collision
+    assert collision
+    facts = [puzzle.facts[number - 1].text for number in collision.facts]
+    note = "these rule out the question's condition" if collision.question else "these collide"
+    branch = Branch("the stated facts", "refuted", f"{note}: {'; '.join(facts)}")
+    return Candidate(None, found.certificate, details={"collision": facts}, tree=branch)
+
+
+def _not_linear(found: NotLinear) -> Candidate:
+    events, given = found.system.pending[0]
+    open_ones = [str(Quantity(event, given)) for event in events]
+    message = (
+        f"the stated independence of {' and '.join(f'`{event.text}`' for event in events)} is "
+        f"not linear, since the other facts do not fix {' or '.join(open_ones)}"
+    )
+    which = "all but one of" if len(events) > 2 else "one of"
+    return Candidate(
+        None,
+        reason=Reason(code="not_linear", message=message),
+        settle=[f"State {which} {', '.join(open_ones)} exactly, or leave the independence out."],
+        tree=Branch("the stated facts", note=message),
+    )
+
+
+async def _scenarios(run: _Run) -> list[Branch]:
+    if not (scenarios := run.problem.scenarios):
+        return []
+    adapter = Bounding(list(scenarios))
+    finding = await run.explore(adapter, run.problem, "dfs")
+    solved = {node.action: node.state for node in finding.best.path[0].children}
+    branches, run.details["scenarios"] = [], {}
+    for name, assumed in scenarios.items():
+        state, said = None, "not reached within the budget"
+        if isinstance(solution := solved.get(name), Solution):
+            state = adapter.snapshot(solution)
+            if isinstance(solution.found, Bounded):
+                said = _said(solution.found)
+            elif isinstance(solution.found, Collided):
+                said = "no value is possible"
+            else:
+                said = "no bound, since the independence is not linear"
+        note = f"{said}, only if {' and '.join(assumed) or 'nothing more is assumed'}"
+        run.details["scenarios"][name] = {"assumes": assumed, "answer": state, "note": note}
+        branches.append(Branch(adapter.describe(run.problem, name), note=note, state=state))
+    return branches
+
+
+async def _advise(run: _Run, puzzle: Puzzle, found: Bounded, branch: Branch) -> list[str]:
+    asked_about = [puzzle.events[name] for name in dict.fromkeys(names_in(run.problem.question))]
+    measuring = Measuring(puzzle, found, asked_about)
+    nodes = MEASURING_NODES["many events" if len(puzzle.events) > 8 else "few events"]
+    finding = await run.explore(measuring, None, "best-first", nodes=nodes)
+    ranking = measuring.ranking()
+    together = await anyio.to_thread.run_sync(measuring.settling, abandon_on_cancel=True)
+    names = [str(measurement) for measurement in together]
+    run.details["measurements"] = [
+        {"measurement": str(trial.measurement), "widest": float(f"{_left(trial):.3g}")}
+        for trial in ranking
+    ]
+    run.details["settled_by"] = names
+    for trial in ranking:
+        note = f"could leave a range {_points(_left(trial))} wide"
+        branch.children.append(Branch(f"measure {trial.measurement}", note=note))
+
+    if len(names) == 1:
+        return [f"Measuring {names[0]} would settle it."]
+    advice = []
+    if ranking:
+        advice.append(
+            f"Measure {ranking[0].measurement} first: whatever it shows, that narrows the range "
+            f"from {_points(measuring.width)} to about {_points(_left(ranking[0]))} at most."
+        )
+    elif finding.kind == "exhausted" and measuring.trials:
+        advice.append("No single measurement on offer is sure to narrow the range.")
+    if names:
+        listed = f"{', '.join(names[:-1])} and {names[-1]}"
+        return [*advice, f"Measuring {listed} together would settle it."]
+    return [*advice, f"Measure {puzzle.question} itself: no set of others on offer fixes it."]
+
+
+def _left(trial: Trial) -> float:
+    return round(trial.widest, 12)
+
+
+def _points(width: float) -> str:
+    return percent(Fraction(width)).replace("%", " points")

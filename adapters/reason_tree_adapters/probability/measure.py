@@ -1,0 +1,175 @@
+"""What to measure next. This is advice: the ranking is estimated in floats and not certified."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import NamedTuple
+
+from reason_tree.contract import Check, Status, Stop
+from reason_tree_adapters.probability.bound import Bounded, mix
+from reason_tree_adapters.probability.cone import Cone, Impossible
+from reason_tree_adapters.probability.family import family, identities, same
+from reason_tree_adapters.probability.floats import Estimator
+from reason_tree_verifiers.probability.events import Event, Quantity, Row
+from reason_tree_verifiers.probability.facts import Puzzle
+
+RANKED = 5
+"""Only the best few are worked out in full; the rest are shown to be no better."""
+OUTCOMES = 16
+"""The most outcomes tried for one measurement."""
+MAX_SPLITS = 24
+MAX_ROWS = 150
+"""Past this, as with many independent events, an estimate costs too much to rank by."""
+NOISE = 1e-7
+
+
+class Trial(NamedTuple):
+    """A measurement, and how wide a range each outcome tried so far would leave."""
+
+    measurement: Quantity
+    widths: tuple[tuple[float, float], ...] = ()
+    waiting: tuple[float, ...] = ()
+
+    @property
+    def widest(self) -> float:
+        return max((width for _, width in self.widths), default=0)
+
+
+class Measuring:
+    """An adapter. Each step supposes one more outcome of the most promising measurement.
+
+    A trial's widest range can only grow, so best-first search spends little on poor measurements.
+    """
+
+    blocking, concurrency = True, 1
+
+    def __init__(self, puzzle: Puzzle, bounded: Bounded, asked_about: Sequence[Event]) -> None:
+        self.question, self.system = puzzle.question, bounded.system
+        self.width = float(bounded.high - bounded.low)
+        shares = [Fraction(n, 7) for n in (3, 0, 7, 1, 6)]
+        self._worlds = [mix(bounded.worlds, [s, 1 - s], self.question.given.mask) for s in shares]
+        self._estimator = None
+        if len(self.system.rows) <= MAX_ROWS:
+            self._estimator = Estimator(self.system.rows, self.system.size, [*self._worlds[0]])
+        self._ranges: dict[Quantity, tuple[float, float] | None] = {}
+        self._cone: Cone | None = None
+        self._puzzle, self._asked_about = puzzle, asked_about
+        self.splits: list[Event] = []
+        self.trials: dict[Quantity, Trial] = {}
+        self.finished: list[Trial] = []
+
+    def state(self, problem: None) -> Trial | None:
+        return None
+
+    def actions(self, trial: Trial | None) -> list[Quantity]:
+        if trial is None:
+            events = [*self._asked_about, *self._puzzle.events.values()]
+            events += [fact.given for fact in self._puzzle.facts if not fact.given.certain]
+            self.splits = [e for e in [*dict.fromkeys(events)][:MAX_SPLITS] if self._divides(e)]
+            return family(self.question, self._asked_about, self.splits) if self._estimator else []
+        best = sorted(each.widest for each in self.finished)[:RANKED]
+        return [] if len(best) == RANKED and trial.widest > best[-1] else [trial.measurement]
+
+    def transition(self, trial: Trial | None, measurement: Quantity) -> Trial:
+        assert self._estimator
+        if trial is None:
+            values = (measurement.value(world) for world in self._worlds)
+            outcomes = [float(value) for value in values if value is not None]
+            trial = Trial(measurement, (), tuple(dict.fromkeys(outcomes)))
+        outcome, *waiting = self._outcomes(trial)
+        left = self._estimator.range(self.question, {measurement: outcome})
+        # An outcome for which floats find no world counts as telling nothing.
+        width = min(self.width, max(0, left[1] - left[0])) if left else self.width
+        trial = Trial(measurement, (*trial.widths, (outcome, width)), tuple(waiting))
+        self.trials[measurement] = trial
+        if len(trial.widths) == OUTCOMES and self._narrows(trial):
+            self.finished.append(trial)
+        return trial
+
+    def check(self, trial: Trial | None) -> Check:
+        if trial is None:
+            return Check()
+        worthwhile = self._narrows(trial) and len(trial.widths) < OUTCOMES
+        return Check(Status.OPEN if worthwhile else Status.FAIL, -trial.widest)
+
+    def stop(self, trial: Trial | None, check: Check) -> Stop:
+        return Stop.usual(check)
+
+    def ranking(self) -> list[Trial]:
+        order = list(self.trials)
+        return sorted(
+            self.finished,
+            key=lambda trial: (round(trial.widest / self.width, 3), order.index(trial.measurement)),
+        )[:RANKED]
+
+    def settling(self) -> list[Quantity]:
+        """A small set that would fix the question whatever it shows; empty if none is on offer."""
+        ranking = self.ranking()
+        for trial in ranking:
+            if trial.widest < NOISE * self.width and self._settles(trial):
+                return [trial.measurement]
+
+        def rank(measurement: Quantity) -> int:
+            places = (i for i, trial in enumerate(ranking) if same(trial.measurement, measurement))
+            return next(places, RANKED)
+
+        sets = [
+            sorted((member for member in members if not self._known(member)), key=rank)
+            for members in identities(self.question, self.splits)
+        ]
+        return min(sets, key=lambda members: (len(members), rank(members[0])), default=[])
+
+    def _narrows(self, trial: Trial) -> bool:
+        return trial.widest < 0.999 * self.width
+
+    def _outcomes(self, trial: Trial) -> Sequence[float]:
+        """Values in the extreme worlds, then across the whole span, then around the worst."""
+        if trial.waiting:
+            return trial.waiting
+        tried = dict(sorted(trial.widths))
+        low, high = self._range(trial.measurement) or (0, 1)
+        if fresh := [value for value in ((low + high) / 2, low, high) if value not in tried]:
+            return fresh
+        values = list(tried)
+        worst = max(range(len(values)), key=lambda index: tried[values[index]])
+        beside = values[:worst][-1:] + values[worst + 1 :][:1]
+        return [(values[worst] + other) / 2 for other in beside or values]
+
+    def _range(self, quantity: Quantity) -> tuple[float, float] | None:
+        if quantity not in self._ranges:
+            self._ranges[quantity] = (
+                self._estimator.range(quantity, {}) if self._estimator else None
+            )
+        return self._ranges[quantity]
+
+    def _divides(self, event: Event) -> bool:
+        """If the question's condition implies or excludes it, it only disguises the question."""
+        share = Quantity(event, self.question.given)
+        if share.value(self._worlds[0]) not in (0, 1):
+            return True
+        low, high = self._range(share) or (0, 0)
+        return high - low > 1e-12
+
+    def _known(self, quantity: Quantity) -> bool:
+        """Exactly: does it have one value, or none, in all the worlds that fit the facts?"""
+        if any(row.relation == "=" and same(row.quantity, quantity) for row in self.system.rows):
+            return True
+        values = {quantity.value(world) for world in self._worlds} - {None}
+        if len(values) > 1 or ((span := self._range(quantity)) and span[1] - span[0] > NOISE):
+            return False
+        self._cone = self._cone or Cone(self.system)
+        return _fixed(self._cone, quantity)
+
+    def _settles(self, trial: Trial) -> bool:
+        """Floats cannot tell a tiny range from none, so try an ordinary outcome exactly."""
+        measurement, cone = trial.measurement, Cone(self.system)
+        if isinstance(cone.find(Row.occurs(measurement.given)), Impossible):
+            return False
+        low, high = (cone.extreme(measurement, beyond).value for beyond in ("<", ">"))
+        outcome = Row(measurement, "=", low + (high - low) * Fraction(47, 101))
+        return _fixed(Cone(self.system.assuming(outcome)), self.question)
+
+
+def _fixed(cone: Cone, quantity: Quantity) -> bool:
+    if isinstance(cone.find(Row.occurs(quantity.given)), Impossible):
+        return True
+    return cone.extreme(quantity, "<").value == cone.extreme(quantity, ">").value

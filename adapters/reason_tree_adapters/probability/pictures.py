@@ -1,0 +1,92 @@
+"""Worlds as rounded counts of cases, and ranges as bars."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+
+from reason_tree.contract import Bars, Picture, Result, Span, Table, TreeNode
+from reason_tree_verifiers.probability.certificate import Certificate, fraction
+from reason_tree_verifiers.probability.events import Event, Quantity, World, weight
+from reason_tree_verifiers.probability.facts import Puzzle
+from reason_tree_verifiers.probability.numbers import percent
+from reason_tree_verifiers.probability.parse import names_in
+from reason_tree_verifiers.probability.problem import ProbabilityProblem
+
+MAX_TABLE_EVENTS = 4
+
+
+def _population(question: Quantity, worlds: Sequence[World]) -> int:
+    """10,000, or as many more as it takes to see what the question is about."""
+    size = 10_000
+    for world in worlds:
+        for mask, least in ((question.given.mask, 50), (question.hit, 1)):
+            while 0 < weight(world, mask) * size < least * sum(world.values()) and size < 10**30:
+                size *= 10
+    return size
+
+
+def _count(world: World, mask: int, size: int) -> str:
+    count = Fraction(weight(world, mask) * size, sum(world.values()))
+    return "<1" if 0 < count < 1 else f"{round(count):,}"
+
+
+def recount(question: Quantity, worlds: Sequence[World]) -> list[str]:
+    size, sentences = _population(question, worlds), []
+    for world in worlds:
+        sentence = f"{_count(world, question.hit, size)} have `{question.event.text}`"
+        if not question.given.certain:
+            given = f"{_count(world, question.given.mask, size)} have `{question.given.text}`"
+            sentence = f"{given}; of those, {sentence}"
+        sentences.append(
+            f"Of {size:,} cases, {sentence} ({percent(question.value(world) or Fraction(0))})"
+        )
+    return sentences
+
+
+def picture(result: Result, node: TreeNode | None) -> list[Picture]:
+    state = node.state or {} if node else {}
+    if "low" in state:
+        return [_bars([(node.action, state)])] if node else []
+    if result.certificate is None or (node and "world" not in state):
+        return []
+    problem = ProbabilityProblem.model_validate(result.problem)
+    puzzle, proof = problem.puzzle(), Certificate.model_validate(result.certificate)
+    if proof.collision:
+        rows = [[str(number), puzzle.facts[number - 1].text] for number in proof.collision.facts]
+        return [Table(["No.", "Fact"], rows, "The facts that collide")] if rows else []
+    assert proof.low and proof.high
+    worlds = [end.world.world(puzzle) for end in (proof.low, proof.high)]
+    if len({puzzle.question.value(world) for world in worlds}) == 1:
+        return [_table(problem, puzzle, worlds[:1], "a world that fits the facts")]
+    ranges = [(each.action, each.state) for each in result.tree if "low" in (each.state or {})]
+    table = _table(problem, puzzle, worlds, "two worlds that both fit the facts")
+    return [table] if node else [_bars(ranges), table]
+
+
+def _bars(ranges: Sequence[tuple[str, dict[str, str]]]) -> Bars:
+    rows = []
+    for name, ends in ranges:
+        low, high = (float(fraction(ends[end])) for end in ("low", "high"))
+        rows.append((name, [Span(low, high, "solid" if name.startswith("scenario") else "marked")]))
+    return Bars(0, 1, rows, [(n / 4, f"{25 * n}%") for n in range(5)])
+
+
+def _table(problem: ProbabilityProblem, puzzle: Puzzle, worlds: list[World], what: str) -> Table:
+    """One row a case; with many events, summed over those that the question does not name."""
+    question = puzzle.question
+    splits: list[Event] = list(puzzle.events.values())
+    if len(splits) > MAX_TABLE_EVENTS:
+        splits = [puzzle.events[name] for name in dict.fromkeys(names_in(problem.question))]
+    if len(splits) > MAX_TABLE_EVENTS:
+        splits = [question.given, question.event]
+    cells = [question.event.anything]
+    for split in splits:
+        cells = [cell & side for cell in cells for side in (split, ~split)]
+    size = _population(question, worlds)
+    rows = [
+        [cell.text, *(_count(world, cell.mask, size) for world in worlds)]
+        for cell in cells
+        if any(weight(world, cell.mask) for world in worlds)
+    ]
+    rows.append([str(question), *(percent(question.value(w) or Fraction(0)) for w in worlds)])
+    columns = ["lowest", "highest"] if worlds[1:] else ["count"]
+    return Table(["", *columns], rows, f"Of {size:,} cases, in {what}")
