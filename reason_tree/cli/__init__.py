@@ -13,6 +13,8 @@ COMMANDS = {
     "check": ("solve", "Judge an answer from a person or a model."),
     "verify": ("verify", "Run the verifier again on a saved result, with no search."),
     "show": ("show", "Display a saved result, as recorded."),
+    "freeze": ("freeze", "Turn a data file into a sealed benchmark."),
+    "bench": ("bench", "Run a sealed benchmark, then score it."),
     "domains": ("domains", "List what is installed."),
     "new": ("new", "Start a package for a domain of your own."),
     "conform": ("conform", "Check that a domain keeps the contract."),

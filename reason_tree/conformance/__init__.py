@@ -1,0 +1,115 @@
+"""Does a domain keep the contract? Each failure names its likely cause."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from os import PathLike
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from reason_tree import problems
+from reason_tree.api import as_domain
+from reason_tree.conformance.elsewhere import Listings, compare_elsewhere, controller_for, root_of
+from reason_tree.conformance.report import Breach, Report
+from reason_tree.conformance.spoiling import try_verifier
+from reason_tree.conformance.walk import Walk, blaming
+from reason_tree.contract import Domain, InputError, Picture, Result, validate
+from reason_tree.controller import verifier_of
+from reason_tree.threads import block_on
+
+
+def check_adapter(domain: Any, examples: Iterable[Any] = (), /, *, verifier: Any = None) -> None:
+    """Raise an `AssertionError` that lists each breach of the contract on these problems.
+
+    `domain`, `verifier` and each problem are as for `solve`. The problems default to the domain's
+    `examples`.
+    """
+    __tracebackhide__ = True  # pytest then points at the caller's line.
+    report = examine(domain, examples, verifier)
+    if report.failures:
+        raise AssertionError(str(report))
+
+
+def examine(subject: Any, examples: Iterable[Any] = (), verifier: Any = None) -> Report:
+    given = list(examples)
+    domain = as_domain(subject, type(given[0]) if given else Any, verifier)
+    report = Report(domain.name)
+    with TemporaryDirectory() as folder:
+        tried = [_problem(domain, each) for each in given]
+        tried = tried or list(domain.examples(Path(folder)) if domain.examples else ())
+        if not tried:
+            raise InputError(f"{domain.name} has no `examples`; add some, or give problems to try")
+        walked: list[tuple[Any, Listings]] = []
+        labels = set()
+        for problem in tried:
+            report.problems += 1
+            with _reporting(report):
+                walked.append((problem, block_on(partial(_walk, domain, problem, report))))
+                labels.add(block_on(partial(_solve, domain, problem, report)).label)
+        if not isinstance(subject, str):
+            report.unchecked.append("the order of actions in other processes, which takes a name.")
+        elif walked:
+            with _reporting(report):
+                compare_elsewhere(subject, walked, Path(folder))
+    if verifier_of(domain) is None:
+        report.unchecked.append("a verifier. There is none, so no result can be verified.")
+    elif labels == {"unverified"}:
+        report.unchecked.append("spoiled certificates, since no problem here ends with one.")
+    return report
+
+
+@contextmanager
+def _reporting(report: Report) -> Iterator[None]:
+    try:
+        yield
+    except Breach as breach:
+        report.add(breach.failure)
+
+
+def _problem(domain: Domain[Any], given: Any) -> Any:
+    if not problems.is_model(domain.problem):
+        return given
+    if isinstance(given, str | PathLike):
+        options = validate(problems.options_of(domain), {})
+        return problems.only(problems.read(domain, str(given), options), str(given))
+    return validate(domain.problem, given)
+
+
+async def _walk(domain: Domain[Any], problem: Any, report: Report) -> Listings:
+    with blaming("building the adapter"):
+        async with controller_for(domain, problem).adapter() as adapter:
+            walk = Walk(adapter)
+            try:
+                await walk.run(problem, quick=400, slow=8)
+            finally:
+                report.states += len(walk.listings)
+    return walk.listings
+
+
+async def _solve(domain: Domain[Any], problem: Any, report: Report) -> Result:
+    with blaming("solving"):
+        result, again = [await controller_for(domain, problem).run() for _ in range(2)]
+    if result.search.reproducible and _essence(result) != _essence(again):
+        cause = "something outlives a run, such as a global or a cache, or is random and unseeded."
+        raise Breach("determinism", "two runs on one problem differ.", cause)
+    with _reporting(report):
+        _draw(domain, result)
+    if verifier := verifier_of(domain):
+        await try_verifier(verifier, result, root_of(problem), report)
+    return result
+
+
+def _essence(result: Result) -> Any:
+    return result.label, result.outcome, result.answer, result.search.nodes
+
+
+def _draw(domain: Domain[Any], result: Result) -> None:
+    for node in [None, *result.tree] if domain.picture else ():
+        assert domain.picture
+        place = f"drawing {node.action if node else 'the whole result'}"
+        with blaming(place):
+            pictures = domain.picture(result, node)
+            if not all(isinstance(picture, Picture) for picture in pictures):
+                cause = "`picture` must return a list of Text, Table, Grid or Bars."
+                raise Breach("picture", f"{place} gave {pictures!r:.120}.", cause)
