@@ -1,0 +1,1 @@
+"""Sealed benchmarks for any domain: freeze a holdout, run it blind, then score it."""

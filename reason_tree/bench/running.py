@@ -1,0 +1,176 @@
+"""Answer a split's problems, blind to its key, into files that survive a kill."""
+
+import hashlib
+import sqlite3
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
+from functools import cached_property
+from importlib.metadata import entry_points
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+import reason_tree
+from reason_tree.batch import Job, Row, run_all
+from reason_tree.bench.manifest import Condition, Manifest, Question, Split
+from reason_tree.bench.trial import Entry, Trial
+from reason_tree.contract import Domain, InputError, Record, read_text
+from reason_tree.journal import Journal
+from reason_tree.plugins import ADAPTERS, VERIFIERS
+from reason_tree.pools import Pool
+from reason_tree.problems import restore
+from reason_tree.settings import Settings
+from reason_tree.storage import write_whole, writing
+
+
+class Stamp(Record):
+    """What a file of results came from. Rows from anything else are never added to it."""
+
+    seal: str
+    split: str
+    model: str | None
+    code: str
+
+
+@dataclass(frozen=True)
+class Bench:
+    manifest: Manifest
+    domain: Domain[Any]
+    folder: Path
+    """The one that holds manifests/ and holdouts/."""
+    part: Any
+    size: int
+    """How many of the split's cases take part."""
+    output: Path
+
+    @property
+    def split(self) -> Split:
+        return self.manifest.splits[self.part]
+
+    def results(self, condition: Condition) -> Path:
+        return self.output / f"{condition.name}.jsonl"
+
+    def questions(self) -> Iterator[Question]:
+        return islice(self.split.problems.read(Question, self.folder), self.size)
+
+    def confirm_data(self) -> None:
+        self.split.problems.confirm(self.folder)
+        for question in self.questions():
+            self._problem(question)
+
+    def stamp(self, condition: Condition) -> Stamp | None:
+        """That of the results so far, if there are any."""
+        results = self.results(condition)
+        if not results.exists() or not results.stat().st_size:
+            return None
+        try:
+            stamp = Stamp.model_validate_json(read_text(self._stamp_file(condition)))
+        except (InputError, ValidationError):
+            raise _foreign(results, "something else") from None
+        if (stamp.seal, stamp.split) != (self.manifest.seal, self.part):
+            raise _foreign(results, "another manifest or split")
+        return stamp
+
+    def missing(self, condition: Condition) -> set[int]:
+        """The numbers of the cases that have no result yet."""
+        missing = set(range(1, self.size + 1))
+        if self.stamp(condition):
+            with Journal(self.results(condition), resume=True) as journal:
+                missing.difference_update(map(case_of, journal.finished()))
+        return missing
+
+    def forget(self, conditions: list[Condition]) -> None:
+        """Discard these conditions' results, and any that another manifest left here."""
+        for condition in self.manifest.conditions:
+            with suppress(InputError):
+                if self.stamp(condition) and condition not in conditions:
+                    continue
+            with writing(self.results(condition)):
+                self.results(condition).unlink(missing_ok=True)
+
+    def run(
+        self,
+        condition: Condition,
+        settings: Settings,
+        pool: Callable[[], Pool | None],
+        progress: Callable[[str], None],
+    ) -> None:
+        missing, before = self.missing(condition), self.stamp(condition)
+        model = settings.model or (f"replay of {settings.replay.name}" if settings.replay else None)
+        stamp = Stamp(seal=self.manifest.seal, split=self.part, model=model, code=self.code)
+        if before and before.model != stamp.model:
+            raise _foreign(self.results(condition), f"the model {before.model}")
+        if not missing:
+            return
+        if before and before.code != stamp.code:
+            raise _foreign(self.results(condition), "other code")
+        write_whole(self._stamp_file(condition), stamp.model_dump_json() + "\n")
+        trial = Trial(Job(self.domain.name, condition.options, settings), condition, self.folder)
+        entries = (
+            Entry(number, self._problem(question))
+            for number, question in enumerate(self.questions(), 1)
+            if number in missing
+        )
+
+        def tick() -> None:
+            progress(f"{condition.name}: {self.size - len(missing):,} of {self.size:,}")
+
+        with Journal(self.results(condition), resume=True) as journal:
+            for row in journal.recording(run_all(trial, entries, pool(), tick, in_order=False)):
+                missing.remove(case_of(row))
+                tick()
+
+    @cached_property
+    def code(self) -> str:
+        """A digest of the Python source of the controller and of this domain."""
+        files = set(Path(reason_tree.__file__).parent.rglob("*.py"))
+        for group in (ADAPTERS, VERIFIERS):
+            for entry in entry_points(group=group, name=self.domain.name):
+                entry.load()
+                file = Path(sys.modules[entry.module].__file__ or "")
+                files |= set(file.parent.rglob("*.py")) if file.stem == "__init__" else {file}
+        digests = sorted(hashlib.sha256(file.read_bytes()).digest() for file in files)
+        return hashlib.sha256(b"".join(digests)).hexdigest()
+
+    @contextmanager
+    def alone(self) -> Iterator[None]:
+        """Two runs in one folder would repeat rows. SQLite has a lock that a kill releases."""
+        with writing(self.output):
+            self.output.mkdir(parents=True, exist_ok=True)
+            (self.output / ".lock").touch()
+        with closing(sqlite3.connect(self.output / ".lock", timeout=0)) as lock:
+            try:
+                lock.execute("PRAGMA journal_mode=OFF")
+                lock.execute("BEGIN EXCLUSIVE")
+            except sqlite3.OperationalError:
+                message = f"another run is writing to {self.output}; wait, or give another -o"
+                raise InputError(message, "busy") from None
+            yield
+
+    def _stamp_file(self, condition: Condition) -> Path:
+        return self.output / f"{condition.name}.stamp.json"
+
+    def _problem(self, question: Question) -> Any:
+        root = (self.folder / (question.root or "")).resolve()
+        try:
+            return restore(self.domain.problem, question.problem, root)
+        except ValidationError as error:
+            where = f"{self.split.problems.path}, {question.id}"
+            raise InputError(InputError.invalid(error, where).message, "mismatch") from None
+
+
+def case_of(row: Row) -> int:
+    """Rows are saved as they finish, so each carries the number of its case."""
+    number = row.row if isinstance(row, InputError) else row.details.get("bench", {}).get("case")
+    if not isinstance(number, int):
+        raise InputError("a saved row is not one that `bench` wrote; add --restart", "resume")
+    return number
+
+
+def _foreign(results: Path, what: str) -> InputError:
+    message = f"{results} came from {what}; add --restart to discard it, or give another -o"
+    return InputError(message, "mismatch")

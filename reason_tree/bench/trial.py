@@ -1,0 +1,200 @@
+"""One case under one condition. Whoever answers, what comes back is a result from the gate."""
+
+import json
+import os
+import re
+import shlex
+import time
+from collections import Counter
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import anyio
+from pydantic import BaseModel, Field, ValidationError
+
+from reason_tree.batch import Job, Row
+from reason_tree.bench.manifest import Condition, digest
+from reason_tree.contract import Candidate, InputError, ModelError, Reason, Record, Result
+from reason_tree.contract.result import Usage
+from reason_tree.controller import Controller
+from reason_tree.faults import fault
+from reason_tree.plugins import load_domain
+from reason_tree.pools import Tick
+from reason_tree.problems import jsonable, outside_files
+from reason_tree.search.meter import Meter, OutOfBudget
+from reason_tree.threads import block_on
+
+PEER_SECONDS = 600
+VOTE_TEMPERATURE = 0.7
+ANSWER_TOKENS = 512
+
+
+class Entry(NamedTuple):
+    number: int
+    problem: Any
+
+
+class Said(BaseModel):
+    answer: str
+
+
+class PeerReply(Record):
+    answer: Any
+    certificate: Any = None
+    nodes: int = Field(default=0, ge=0)
+
+
+@dataclass(frozen=True)
+class Trial:
+    job: Job
+    condition: Condition
+    folder: Path
+    """Where a peer runs."""
+
+    def __call__(self, entry: Entry, tick: Tick | None = None) -> Row:
+        """A row that knows its case. What would spoil every later row as well is raised."""
+        wall, processor = time.monotonic(), sum(os.times()[:4])
+        answer = self._peer if self.condition.peer else self._vote
+        try:
+            if self.condition.peer or self.condition.ask:
+                row: Row = block_on(partial(answer, entry.problem), tick=tick)
+            else:
+                row = self.job(entry.problem, tick)
+        except Exception as error:
+            row = fault(error)
+        if isinstance(row, InputError):
+            if row.code in ("peer", "model", "missing_extra") or row.field:
+                raise InputError(f"{self.condition.name}: {row}", row.code, row.field)
+            return InputError(row.message, row.code, row=entry.number)
+        if row.search.stopped_by == "interrupt":
+            raise KeyboardInterrupt
+        if (usage := row.search.usage) and _silent(usage) and row.warnings:
+            raise InputError(f"{self.condition.name}: {row.warnings[0]}", "model")
+        own = {
+            "case": entry.number,
+            "seconds": round(time.monotonic() - wall, 3),
+            "cpu_seconds": round(sum(os.times()[:4]) - processor, 3),
+        }
+        own = row.details.get("bench", {}) | own
+        return row.model_copy(update={"details": row.details | {"bench": own}})
+
+    async def _vote(self, problem: Any) -> Result:
+        """The commonest answer, the earliest of equals. No verdict has a say in it."""
+        texts, usage = await self._samples(problem)
+        checked = {text: await self._check(problem, text) for text in dict.fromkeys(texts)}
+        # Two spellings of one answer vote together. What cannot be read has no vote.
+        ballots = [checked[text] for text in texts if checked[text].answer is not None]
+        votes = Counter(digest(ballot.answer) for ballot in ballots)
+        winner = max(ballots, key=lambda ballot: votes[digest(ballot.answer)], default=None)
+        result = winner or await self._check(problem, texts[0] if texts else "")
+        samples = [{"text": text, "fate": _fate(checked[text])} for text in texts]
+        effort = {"nodes": 0, "usage": usage, "reproducible": False}
+        return _amended(result, effort, samples=samples)
+
+    async def _samples(self, problem: Any) -> tuple[list[str], Usage]:
+        from reason_tree import llm
+
+        count, prompt = self.condition.ask or 1, self._prompt(problem)
+        heat = VOTE_TEMPERATURE if count > 1 else 0
+        texts, failures = [], []
+        async with llm.connect(self.job.settings, Meter(self.condition.budget)) as client:
+            for _ in range(count):
+                try:
+                    said = await client.ask(
+                        prompt, Said, temperature=heat, max_tokens=ANSWER_TOKENS
+                    )
+                    texts.append(said.answer)
+                except ModelError as error:
+                    texts.append("")
+                    failures.append(error)
+                except OutOfBudget:
+                    break
+        if failures and len(failures) == len(texts) and _silent(client.usage):
+            raise InputError(f"the model gave no reply: {failures[0]}", "model")
+        return texts, client.usage
+
+    def _prompt(self, problem: Any) -> str:
+        data = jsonable(problem)
+        fields = {k: v for k, v in data.items() if k != "id"} if isinstance(data, dict) else {}
+
+        def field(match: re.Match[str]) -> str:
+            value = fields.get(match[1], match[0])
+            return value if isinstance(value, str) else json.dumps(value)
+
+        if self.condition.prompt:
+            text = re.sub(r"\{(\w+)\}", field, self.condition.prompt)
+        else:
+            text = f"{load_domain(self.job.domain).summary}\nProblem: {json.dumps(fields or data)}"
+        return f'{text}\n\nReply in JSON. "answer" is a string with the answer and no commentary.'
+
+    async def _peer(self, problem: Any) -> Result:
+        reply = await self._consult(problem)
+        if isinstance(reply.answer, str):
+            result = await self._check(problem, reply.answer)
+        else:
+            silence = Reason(code="no_answer", message="the peer gave no answer")
+            word = Reason(code="no_certificate", message="this is the peer's word alone")
+            reason = silence if reply.answer is None else word
+            candidate = Candidate(reply.answer, reply.certificate, reason=reason)
+            result = await self._submit(problem, candidate)
+        return _amended(result, {"nodes": reply.nodes, "reproducible": False})
+
+    async def _consult(self, problem: Any) -> PeerReply:
+        command = self.condition.peer or ""
+        root = next((str(file.root) for file in outside_files(problem)), None)
+        request = json.dumps({"problem": jsonable(problem), "root": root}).encode() + b"\n"
+        with anyio.move_on_after(self.condition.budget.seconds or PEER_SECONDS):
+            try:
+                done = await anyio.run_process(
+                    shlex.split(command), input=request, cwd=self.folder, check=False
+                )
+            except OSError as error:
+                raise InputError(f"cannot run `{command}`: {error.strerror}", "peer") from None
+            if done.returncode:
+                said = done.stderr.decode(errors="replace").strip()[-300:]
+                raise InputError(f"`{command}` ended with {done.returncode}: {said}", "peer")
+            try:
+                return PeerReply.model_validate_json(done.stdout)
+            except ValidationError as error:
+                why = InputError.invalid(error)
+                message = f'`{command}` must print one JSON object with "answer": {why}'
+                raise InputError(message, "peer") from None
+        return PeerReply(answer=None)
+
+    async def _check(self, problem: Any, text: str) -> Result:
+        why = "there was no answer"
+        if text.strip():
+            try:
+                return await self._judge(problem).run(text)
+            except InputError as error:
+                if error.code == "missing_extra":
+                    raise
+                why = error.message
+        reason = Reason(code="unreadable_answer", message=why)
+        return await self._submit(problem, Candidate(None, reason=reason))
+
+    async def _submit(self, problem: Any, candidate: Candidate) -> Result:
+        controller = self._judge(problem)
+        controller.domain = replace(controller.domain, judge=lambda run, text: candidate)
+        return await controller.run("")
+
+    def _judge(self, problem: Any) -> Controller[Any]:
+        no_model = dict.fromkeys(("model", "base_url", "record", "replay"))
+        settings = self.job.settings.model_copy(update=no_model)
+        return replace(self.job, settings=settings).controller(problem)
+
+
+def _silent(usage: Usage) -> bool:
+    return not (usage.input_tokens or usage.output_tokens)
+
+
+def _fate(result: Result) -> str:
+    return "unreadable" if result.answer is None else result.outcome
+
+
+def _amended(result: Result, effort: dict[str, Any], **own: Any) -> Result:
+    """With the answerer's effort in place of the check's."""
+    search = result.search.model_copy(update=effort)
+    return result.model_copy(update={"search": search, "details": result.details | {"bench": own}})

@@ -1,0 +1,156 @@
+"""`bench`."""
+
+import argparse
+from contextlib import ExitStack
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field
+
+from reason_tree.bench.manifest import Condition, Frozen, Local, load
+from reason_tree.bench.plots import plots
+from reason_tree.bench.running import Bench
+from reason_tree.bench.scoring import Report, score
+from reason_tree.bench.tables import markdown
+from reason_tree.cli.arguments import Parser, build
+from reason_tree.cli.many import warn_if_idle
+from reason_tree.cli.output import Output
+from reason_tree.cli.solve import Files
+from reason_tree.contract import InputError, Record, did_you_mean, validate
+from reason_tree.plugins import load_domain
+from reason_tree.pools import Pool, open_pool
+from reason_tree.problems import options_of
+from reason_tree.settings import Settings
+from reason_tree.storage import write_whole, writing
+
+
+class Wishes(Record):
+    split: Literal["holdout", "dev"] = Field(default="holdout", description="The cases to run.")
+    only: list[str] = Field(default=[], description="Run just this condition. May repeat.")
+    limit: int | None = Field(default=None, ge=1, description="Take only the first N cases.")
+    by: str | None = Field(
+        default=None, description="Break accuracy down by this fact. By default, rating."
+    )
+    output: Path | None = Field(
+        default=None, description="The folder for results. By default, runs/NAME/SPLIT."
+    )
+    restart: bool = Field(default=False, description="Discard earlier results, and run again.")
+    run_code: bool = Field(default=False, description="Run the programs that the manifest names.")
+    scheduler: str | None = Files.model_fields["scheduler"]  # type: ignore[assignment]
+
+
+def parser() -> Parser:
+    found = Parser("bench", "MANIFEST [options]")
+    found.add_model(Wishes, "run")
+    found.add_model(Local, "machine and model")
+    found.add_model(Frozen, "frozen, and refused if they differ from the manifest")
+    return found
+
+
+def bench(arguments: list[str]) -> int:
+    parsed = parser().read(arguments)
+    if len(parsed.words) != 1:
+        parser().error("give one manifest")
+    wishes, output = build(Wishes, parsed), Output(parsed.json)
+    local = validate(Settings, dict(build(Local, parsed))).with_environment()
+    run = _open(Path(parsed.words[0]), wishes)
+    chosen = _chosen(run, wishes.only)
+    _refuse_other_settings(parsed, chosen)
+    run.confirm_data()
+    held_back = {c.name: why for c in chosen if (why := _obstacle(run, c, wishes, local))}
+    ready = [(c, c.settle(run.domain, local)) for c in chosen if c.name not in held_back]
+
+    with run.alone():
+        with ExitStack() as stack:
+
+            @cache
+            def pool() -> Pool | None:
+                opened = stack.enter_context(open_pool(local.jobs, wishes.scheduler))
+                warn_if_idle(opened, output)
+                return opened
+
+            if wishes.restart:
+                run.forget([condition for condition, _ in ready])
+            for condition, settings in ready:
+                run.run(condition, settings, pool, output.progress)
+        report = _report(run, wishes, held_back)
+    output.line(report.model_dump_json() if output.json else markdown(report))
+    output.note(f"Results, report and plots are in {run.output}")
+    if any(each.false_verified for each in report.conditions):
+        return 1
+    errors = {code for each in report.conditions for code in each.errors}
+    return 70 if "fault" in errors else 2 if errors else 0
+
+
+def _open(path: Path, wishes: Wishes) -> Bench:
+    manifest = load(path)
+    if wishes.split not in manifest.splits:
+        raise InputError(f"{path} has no {wishes.split} split", "usage", "split")
+    frozen = len(manifest.splits[wishes.split].ids)
+    return Bench(
+        manifest,
+        load_domain(manifest.domain),
+        folder=path.resolve().parent.parent,
+        part=wishes.split,
+        size=min(wishes.limit or frozen, frozen),
+        output=wishes.output or Path("runs", manifest.name, wishes.split),
+    )
+
+
+def _chosen(run: Bench, only: list[str]) -> list[Condition]:
+    known = {condition.name: condition for condition in run.manifest.conditions}
+    for name in only:
+        if name not in known:
+            hint = did_you_mean(name, known) or f" The conditions are: {', '.join(known)}."
+            raise InputError(f"--only: there is no condition {name!r}.{hint}", "usage", "only")
+    return [known[name] for name in dict.fromkeys(only or known)]
+
+
+def _refuse_other_settings(parsed: argparse.Namespace, conditions: list[Condition]) -> None:
+    for name, value in build(Frozen, parsed).model_dump(exclude_unset=True).items():
+        for condition in conditions:
+            if (frozen := condition.pinned.get(name)) != value:
+                raise InputError(
+                    f"--{name.replace('_', '-')} differs from the manifest, where {condition.name} "
+                    f"has {'the default' if frozen is None else frozen}; freeze a new benchmark",
+                    "mismatch",
+                    name,
+                )
+
+
+def _obstacle(run: Bench, condition: Condition, wishes: Wishes, local: Settings) -> str | None:
+    """A manifest is data: by itself it can start no program and call no model."""
+    if condition.needs_model and not local.names_model:
+        return "it needs --model"
+    options = validate(options_of(run.domain), condition.options, where=condition.name)
+    values = [
+        v for _, each in options for v in (each if isinstance(each, list | tuple) else [each])
+    ]
+    files = [str(value) for value in values if isinstance(value, Path)]
+    if (named := condition.peer or next(iter(files), None)) and not wishes.run_code:
+        return f"it needs --run-code, for `{named}`"
+    return None
+
+
+def _report(run: Bench, wishes: Wishes, held_back: dict[str, str]) -> Report:
+    """On every condition that is complete, whenever it ran."""
+    complete, warnings = [], []
+    for condition in run.manifest.conditions:
+        name = condition.name
+        if (stamp := run.stamp(condition)) and not run.missing(condition):
+            complete.append(condition)
+            if stamp.code != run.code:
+                warnings.append(f"{name} ran on code that has changed since; see --restart.")
+        elif name in held_back:
+            warnings.append(f"{name} was not run: {held_back[name]}.")
+    if not complete or (wishes.only and held_back.keys() - {c.name for c in complete}):
+        raise InputError(" ".join(warnings), "usage")
+    report = score(run, complete, wishes.by, warnings)
+    with writing(run.output):
+        for stale in [*run.output.glob("by-*.svg"), *run.output.glob("budget.svg")]:
+            stale.unlink()
+    files = {"report.json": report.model_dump_json(), "report.md": markdown(report)}
+    for name, text in (files | plots(report, complete)).items():
+        write_whole(run.output / name, text.rstrip() + "\n")
+    return report
