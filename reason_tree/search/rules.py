@@ -39,6 +39,8 @@ class Rules(Generic[S, A]):
         self.async_actions = _is_async(adapter.actions)
         """If so, list them with `list_actions`."""
         self.concurrency: int = extra("concurrency", 8)
+        self.batch: int = extra("batch", 16)
+        """Slow siblings taken together. Apart from `concurrency`, which must not alter a result."""
 
         self.adversarial = hasattr(adapter, "our_turn")
         self.our_turn: Callable[[S], bool] = extra("our_turn", lambda state: True)
@@ -48,6 +50,20 @@ class Rules(Generic[S, A]):
         """The problem's own limit on actions. Unlike `--max-depth`, reaching it is a failure."""
         self.describe: Callable[[S, A], str] = extra("describe", lambda state, action: str(action))
         self.snapshot: Callable[[S], Any] = extra("snapshot", lambda state: None)
+
+        # For searching against an opponent. docs/strategies.md says how each is used.
+        self.tactics: Callable[[S], list[A]] = extra("tactics", lambda state: [])
+        """Actions to play out before a score counts, best first."""
+        self.pressed: Callable[[S], bool] = extra("pressed", lambda state: False)
+        """Whether the mover must answer a threat, so that the score does not count here."""
+        self.forcing: Callable[[S], list[A]] | None = extra("forcing", None)
+        """Actions that press the other side, with every one that could win at once."""
+        self.skip: Callable[[S], S | None] | None = extra("skip", None)
+        """The state if the mover did nothing, or `None` where that could help the mover."""
+        self.margin: float | None = extra("margin", None)
+        """How far a quiet action usually moves the score. With it, alphabeta prunes by guess."""
+        self.effort: Callable[[S], float] | None = extra("effort", None)
+        """How hard a win looks from the opponent's turn. By default, the number of replies."""
 
     def _paced(self, function: Callable[..., Any]) -> Callable[..., Any]:
         """Make both step functions awaitable if either is, so that one flag covers them."""
