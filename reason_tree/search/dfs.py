@@ -3,8 +3,8 @@
 from collections.abc import Hashable
 from typing import Generic, TypeVar, cast
 
-from reason_tree.contract import Node, Proof, Stop
-from reason_tree.search.expansion import Expansion, Lines
+from reason_tree.contract import Node, Proof
+from reason_tree.search.expansion import EXPAND, Expansion, Lines
 from reason_tree.search.search import Search
 
 S = TypeVar("S")
@@ -32,7 +32,7 @@ async def dfs(search: Search[S, A], parameter: int | None = None) -> None:
 
     def visit(node: Node[S, A]) -> Proof[A]:
         """Push the node if it needs expanding. Its refutation fills up as the search goes."""
-        if node.stop is not Stop.EXPAND:
+        if node.stop is not EXPAND:
             return dead_end
         key = rules.key(node.state) if rules.key and rules.exhaustive else None
         if not lines.is_new(node):

@@ -1,7 +1,7 @@
 """Expanding a node, for the strategies that follow lines: dfs, beam and best-first."""
 
 import sys
-from collections.abc import AsyncIterable, AsyncIterator, Hashable, Iterator, Sized
+from collections.abc import AsyncIterable, Hashable, Sized
 from itertools import islice
 from typing import Any, Generic, TypeVar
 
@@ -15,11 +15,13 @@ A = TypeVar("A")
 
 KEPT_CHILDREN = 24
 
-_STANDING = {Status.FAIL: 0, Status.OPEN: 1, Status.PASS: 2}
+# Looking a member up on its enum costs as much as a call.
+PASS, FAIL, EXPAND, SUBMIT = Status.PASS, Status.FAIL, Stop.EXPAND, Stop.SUBMIT
 
 
 def merit(node: Node[Any, Any]) -> tuple[int, float]:
-    return _STANDING[node.check.status], node.check.score
+    check = node.check
+    return (check.status is PASS) - (check.status is FAIL), check.score
 
 
 class Lines(Generic[S, A]):
@@ -37,9 +39,9 @@ class Lines(Generic[S, A]):
     async def start(self) -> bool:
         """Deal with a root that is itself a goal or a dead end. Is it to be expanded?"""
         root = self.search.root
-        if root.stop is Stop.SUBMIT:
+        if root.stop is SUBMIT:
             await self.search.submit(root)
-        return root.stop is Stop.EXPAND
+        return root.stop is EXPAND
 
     def is_new(self, node: Node[S, A]) -> bool:
         """Note a visit. Under a depth limit, a state reached by a shorter way counts as new."""
@@ -69,9 +71,9 @@ class Lines(Generic[S, A]):
     def consider(self, node: Node[S, A]) -> None:
         """Keep the best-scoring line as the guess, once the opponent has had a say."""
         search = self.search
-        if search.survivors or node.check.status is Status.FAIL or node.fate == "rejected":
+        if search.survivors or node.check.status is FAIL or node.fate == "rejected":
             return
-        answered = node.stop is not Stop.EXPAND or search.rules.our_turn(node.state)
+        answered = node.stop is not EXPAND or search.rules.our_turn(node.state)
         if search.best is search.root or (answered and merit(node) > merit(search.best)):
             search.best = node
 
@@ -82,8 +84,8 @@ class Expansion(Generic[S, A]):
     def __init__(self, lines: Lines[S, A], node: Node[S, A]) -> None:
         self.lines, self.node = lines, node
         self.done = False
-        self._actions: Iterator[A] | AsyncIterator[A] | None = None
-        self._whole = False
+        self._actions: Any = None
+        self._whole = self._streamed = False
 
     async def more(self) -> list[Node[S, A]]:
         """The next children, best first. Goals among them have been offered to the gate."""
@@ -99,7 +101,7 @@ class Expansion(Generic[S, A]):
         children = await self._settle(await self._batch())
         while self._whole and not self.done:
             children += await self._settle(await self._batch())
-        return sorted(children, key=merit, reverse=True)
+        return sorted(children, key=merit, reverse=True) if len(children) > 1 else children
 
     async def _strongest_reply(self) -> list[Node[S, A]]:
         replies: list[Node[S, A]] = []
@@ -109,49 +111,73 @@ class Expansion(Generic[S, A]):
         return await self._settle(sorted(replies, key=merit)[:1])
 
     async def _settle(self, children: list[Node[S, A]]) -> list[Node[S, A]]:
+        """Keep them for display, offer the goals, and note the best guess."""
         self.node.children += children[: KEPT_CHILDREN - len(self.node.children)]
-        for child in children:
-            if child.stop is not Stop.SUBMIT:
-                self.lines.consider(child)
-        for child in sorted(children, key=merit, reverse=True):
-            if child.stop is Stop.SUBMIT:
+        alive = [c for c in children if c.stop is SUBMIT or c.check.status is not FAIL]
+        for child in sorted(alive, key=merit, reverse=True):
+            if child.stop is SUBMIT:
                 await self.lines.offer(child)
-                self.lines.consider(child)
+            self.lines.consider(child)
         return children
 
     async def _batch(self) -> list[Node[S, A]]:
         rules, meter = self.lines.search.rules, self.lines.search.meter
-        # Never more than the budget allows, so that no finished work is thrown away.
-        size = max(1, min(rules.batch, meter.limit - meter.nodes)) if rules.slow else 1
+        if self._actions is None:
+            offered = await rules.offer(self.node.state)
+            self._whole = isinstance(offered, Sized)
+            self._streamed = isinstance(offered, AsyncIterable)
+            self._actions = aiter(offered) if isinstance(offered, AsyncIterable) else iter(offered)
+        if rules.slow or self._streamed:
+            # Never more than the budget allows, so that no finished work is thrown away.
+            size = max(1, min(rules.batch, meter.limit - meter.nodes)) if rules.slow else 1
+            children = await self._together(size)
+        else:
+            children = await self._in_turn()
+        if children:
+            meter.depth = max(meter.depth, self.node.depth + 1)
+        return children
+
+    async def _in_turn(self) -> list[Node[S, A]]:
+        """Quick steps, up to the first child that needs attention or the meter's next pause."""
+        rules, meter, node = self.lines.search.rules, self.lines.search.meter, self.node
+        children: list[Node[S, A]] = []
+        for action in self._actions:
+            if meter.nodes >= meter.due:
+                await meter.pause()
+            meter.nodes += 1
+            state = rules.transition(node.state, action)
+            check = rules.check(state)
+            stop = rules.stop(state, check)
+            children.append(Node(state, check, stop, node, action, node.depth + 1))
+            wanted = stop is SUBMIT or (stop is EXPAND and not self._whole)
+            if wanted or meter.nodes >= meter.due:
+                return children
+        self.done = True
+        return children
+
+    async def _together(self, size: int) -> list[Node[S, A]]:
+        rules = self.lines.search.rules
         actions = await self._take(size)
         self.done = len(actions) < size
-        for _ in actions:
-            await meter.count()
-            meter.depth = max(meter.depth, self.node.depth + 1)
-        if len(actions) < 2:
-            return [await rules.child(self.node, action) for action in actions]
-
         children: dict[int, Node[S, A]] = {}
         waiting = enumerate(actions)
 
         async def work() -> None:
             for index, action in waiting:
+                await self.lines.search.meter.count()
                 children[index] = await rules.child(self.node, action)
 
         try:
             async with anyio.create_task_group() as workers:
-                for _ in range(min(rules.concurrency, len(actions))):
+                for _ in range(min(rules.concurrency, len(actions)) - 1):
                     workers.start_soon(work)
+                await work()
         except BaseExceptionGroup as group:
             raise group.exceptions[0] from None
         return [children[index] for index in range(len(actions))]
 
     async def _take(self, count: int) -> list[A]:
-        if self._actions is None:
-            offered = await self.lines.search.rules.offer(self.node.state)
-            self._whole = isinstance(offered, Sized)
-            self._actions = aiter(offered) if isinstance(offered, AsyncIterable) else iter(offered)
-        if isinstance(self._actions, Iterator):
+        if not self._streamed:
             return list(islice(self._actions, count))
         taken: list[A] = []
         async for action in self._actions:

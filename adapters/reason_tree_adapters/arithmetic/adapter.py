@@ -37,10 +37,9 @@ class Step(NamedTuple):
 
 
 class Arithmetic:
-    exhaustive = True
-
     def __init__(self, target: int) -> None:
         self.target = target
+        self._open, self._missed = Check(), Check(Status.FAIL, note=f"not {target}")
 
     def state(self, hand: Hand) -> Numbers:
         return tuple(sorted((number, 1) for number in hand.numbers))
@@ -56,17 +55,16 @@ class Arithmetic:
                     yield Step(left, "/", right)
 
     def transition(self, numbers: Numbers, step: Step) -> Numbers:
-        rest = list(numbers)
-        rest.remove(step.left)
-        rest.remove(step.right)
-        return tuple(sorted([*rest, step.value]))
+        after = [*numbers, step.value]
+        after.remove(step.left)
+        after.remove(step.right)
+        after.sort()
+        return tuple(after)
 
     def check(self, numbers: Numbers) -> Check:
         if len(numbers) > 1:
-            return Check()
-        if numbers[0] == (self.target, 1):
-            return Check(Status.PASS)
-        return Check(Status.FAIL, note=f"not {self.target}")
+            return self._open
+        return Check(Status.PASS) if numbers[0] == (self.target, 1) else self._missed
 
     def stop(self, numbers: Numbers, check: Check) -> Stop:
         return Stop.usual(check)
