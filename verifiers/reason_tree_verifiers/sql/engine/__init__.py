@@ -1,0 +1,5 @@
+"""The process that holds DuckDB. A query that runs too long or grows too large ends only this."""
+
+
+class BadInput(Exception):
+    """A table or an invariant that cannot be used. The message names the cause and the fix."""

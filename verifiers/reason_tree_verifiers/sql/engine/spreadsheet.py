@@ -1,0 +1,165 @@
+"""CSV as spreadsheets save it: find the table in the file, and read its cells as text."""
+
+import csv
+import re
+import shutil
+from collections import Counter
+from itertools import islice
+from typing import Any, NamedTuple
+
+import duckdb
+
+from reason_tree_verifiers.sql.engine import BadInput
+from reason_tree_verifiers.sql.engine.cells import looks_like_data, typed
+from reason_tree_verifiers.sql.quoting import identifier, literal
+
+HEAD_LINES = 200
+MAX_LINE = 2_000_000
+DELIMITERS = "\t;|,"
+"""In the order that breaks ties: a comma is the likeliest to be part of a cell."""
+
+_TOTAL = r"(grand |sub)?totals?|sum|summe|gesamt|totaal|totale"
+
+
+class _Record(NamedTuple):
+    line: int
+    last_line: int
+    cells: list[str]
+
+    @property
+    def filled(self) -> set[int]:
+        return {index for index, cell in enumerate(self.cells) if cell}
+
+
+def load_csv(db: duckdb.DuckDBPyConnection, name: str, source: dict[str, Any]) -> list[str]:
+    try:
+        with open(source["location"], encoding="utf-8-sig") as text:
+            head = list(islice(iter(lambda: text.readline(MAX_LINE), ""), HEAD_LINES))
+            delimiter = source["delimiter"] or _delimiter(head)
+            records = _records(head, delimiter)
+            header = _header(records, source["header"])
+            with open("body.csv", "w", encoding="utf-8", newline="") as body:
+                # Blank lines stand in for the header, so that errors count lines as the file does.
+                body.writelines(["\n" * header.last_line, *head[header.last_line :]])
+                shutil.copyfileobj(text, body)
+    except UnicodeDecodeError:
+        raise BadInput("it is not UTF-8 text; save it as CSV UTF-8") from None
+    except csv.Error as error:
+        raise BadInput(f"it is not CSV: {error}") from None
+
+    _read_cells(db, delimiter, len(header.cells))
+    _drop_footer(db, source["footer"])
+    names = _names(db, header)
+    expressions, notes = typed(db, names, delimiter, source["decimal"], source["dates"])
+    selected = ", ".join(f"{expressions[key]} AS {identifier(names[key])}" for key in names)
+    db.execute(f"CREATE TABLE memory.main.{identifier(name)} AS SELECT {selected} FROM temp.cells")
+    db.execute("DROP TABLE temp.cells")
+    if header is not records[0] and not source["header"]:
+        notes.append(f"the column names are taken from line {header.line}, below a title")
+    return notes
+
+
+def _records(head: list[str], delimiter: str) -> list[_Record]:
+    """Those that are not empty."""
+    csv.field_size_limit(MAX_LINE)
+    reader, records, line = csv.reader(head, delimiter=delimiter, skipinitialspace=True), [], 1
+    for cells in reader:
+        record = _Record(line, reader.line_num, [cell.strip() for cell in cells])
+        if record.filled and not (line == 1 and head[0].startswith("sep=")):
+            records.append(record)
+        line = reader.line_num + 1
+    return records
+
+
+def _width(records: list[_Record]) -> tuple[int, int]:
+    """The usual number of cells, and how many records have it."""
+    widths = Counter(len(record.cells) for record in records)
+    return max(widths.items(), key=lambda item: (item[0] > 1 and item[1] > 1, item[1], item[0]))
+
+
+def _delimiter(head: list[str]) -> str:
+    if head and (stated := re.fullmatch(r"sep=(.)\n?", head[0])):
+        return stated[1]
+
+    def support(delimiter: str) -> int:
+        width, count = _width(records) if (records := _records(head, delimiter)) else (1, 0)
+        return count if width > 1 else 0
+
+    best = max(DELIMITERS, key=support)
+    return best if support(best) else ","
+
+
+def _header(records: list[_Record], stated: int | None) -> _Record:
+    """The first record that names every column in use. What is above it is a title."""
+    if not records:
+        raise BadInput("it is empty")
+    if stated:
+        for record in records:
+            if record.line == stated:
+                return record
+        raise BadInput(f"line {stated} is empty, or past the first {HEAD_LINES}")
+    width, _ = _width(records)
+    full = [record for record in records if len(record.cells) == width]
+    used = set().union(*(record.filled for record in full))
+    # An exported index has no name, so the first column may go without.
+    needed = used - {0} if 0 in used and len(used) > 1 else used
+    header = next((record for record in full if record.filled >= needed), full[0])
+    fix = "give the line of the column names, as in {file: ..., header: 1}"
+    if data := [cell for cell in header.cells if looks_like_data(cell)]:
+        raise BadInput(f"line {header.line} holds {data[0]!r}, which is no column name; {fix}")
+    for record in records[: records.index(header)]:
+        if 2 * len(record.filled) > len(used) and not any(map(looks_like_data, record.cells)):
+            raise BadInput(f"line {record.line} or {header.line} may name the columns; {fix}")
+    return header
+
+
+def _read_cells(db: duckdb.DuckDBPyConnection, delimiter: str, width: int) -> None:
+    keys = [f"c{index}" for index in range(width)]
+    cells = ", ".join(f"nullif(trim({key}, ' \t\xa0'), '') AS {key}" for key in keys)
+    try:
+        db.execute(f"""
+            CREATE TEMP TABLE cells AS FROM (
+                SELECT {cells} FROM read_csv(
+                    'body.csv', auto_detect = false, header = false, delim = {literal(delimiter)},
+                    quote = '"', escape = '"', new_line = '\\n', max_line_size = {MAX_LINE},
+                    columns = {{{", ".join(f"{key}: 'VARCHAR'" for key in keys)}}}
+                )
+            ) WHERE coalesce({", ".join(keys)}) IS NOT NULL
+        """)
+    except duckdb.InvalidInputException as error:
+        place = re.search(r"Line: (\d+)", str(error))
+        found = re.search(r"Found: (\d+)", str(error))
+        fault = (
+            f"has {found[1]} cells, not {width}" if found else "has a stray quote, or is too long"
+        )
+        raise BadInput(
+            f"{f'line {place[1]}' if place else 'a line'} {fault}. Mend or remove it, and quote "
+            f"any cell that holds the separator {delimiter!r}"
+        ) from None
+
+
+def _drop_footer(db: duckdb.DuckDBPyConnection, stated: int | None) -> None:
+    if stated is not None:
+        last = f"SELECT rowid FROM temp.cells ORDER BY rowid DESC LIMIT {stated}"
+        db.execute(f"DELETE FROM temp.cells WHERE rowid IN ({last})")
+        return
+    for row in db.execute("FROM temp.cells ORDER BY rowid DESC LIMIT 1").fetchall():
+        if any(re.fullmatch(f"({_TOTAL}):?", cell or "", re.IGNORECASE) for cell in row):
+            raise BadInput(
+                "its last row looks like a total, which would be counted twice; write "
+                "{file: ..., footer: 1} to drop it, or footer: 0 to keep it"
+            )
+
+
+def _names(db: duckdb.DuckDBPyConnection, header: _Record) -> dict[str, str]:
+    """By the key of each column's cells. A column with no name and no values is left out."""
+    [counts] = db.execute("SELECT count(COLUMNS(*)) FROM temp.cells").fetchall()
+    names = {
+        f"c{index}": name or f"column{index}"
+        for index, (name, count) in enumerate(zip(header.cells, counts, strict=True))
+        if name or count
+    }
+    for name, times in Counter(name.lower() for name in names.values()).items():
+        if times > 1:
+            raise BadInput(f"line {header.line} names the column {name!r} twice; rename one")
+    return names

@@ -1,0 +1,93 @@
+"""Make each file a table. The first bytes say what kind of file it is."""
+
+import glob
+import json
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from duckdb import DuckDBPyConnection
+
+from reason_tree_verifiers.sql.engine import BadInput
+from reason_tree_verifiers.sql.engine.spreadsheet import load_csv
+from reason_tree_verifiers.sql.quoting import identifier, literal
+
+
+def load(
+    db: DuckDBPyConnection, name: str, source: dict[str, Any], readable: list[str]
+) -> list[str]:
+    """Returns notes for the user. A file that is read in place is added to `readable`."""
+    location = Path(source["location"])
+    with location.open("rb") as stream:
+        magic = stream.read(16)
+    if magic.startswith(b"PAR1"):
+        pattern = glob.escape(str(location))
+        readable += [str(location), pattern]
+        scan = f"read_parquet({literal(pattern)}, hive_partitioning = false)"
+        db.execute(f"CREATE VIEW {identifier(name)} AS FROM {scan}")
+        return []
+    if magic == b"SQLite format 3\0":
+        try:
+            return _load_sqlite(db, name, source["table"], location)
+        except sqlite3.Error as error:
+            raise BadInput(f"SQLite cannot read it: {error}") from None
+    if magic.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")):
+        raise BadInput("this is a workbook or an archive; save the table as CSV or Parquet")
+    return load_csv(db, name, source)
+
+
+def _load_sqlite(
+    db: DuckDBPyConnection, name: str, wanted: str | None, location: Path
+) -> list[str]:
+    """Through Python's own module, since DuckDB's reader would have to be downloaded."""
+    for suffix in ("-wal", "-journal"):
+        log = Path(f"{location}{suffix}")
+        if log.exists() and log.stat().st_size:
+            raise BadInput(
+                f"{log.name} may hold changes that are not in the file; close the program that "
+                "has it open, or make a copy with VACUUM INTO"
+            )
+    with closing(sqlite3.connect(f"{location.as_uri()}?immutable=1", uri=True)) as sqlite:
+        table = identifier(_sqlite_table(sqlite, name, wanted))
+        declared = {
+            row[1]: row[2].upper() for row in sqlite.execute(f"PRAGMA table_xinfo({table})")
+        }
+        names = [each[0] for each in sqlite.execute(f"SELECT * FROM {table} LIMIT 0").description]
+        stored = ", ".join(f"group_concat(DISTINCT typeof({identifier(each)}))" for each in names)
+        kinds = sqlite.execute(f"SELECT {stored} FROM {table}").fetchone()
+        with open("rows.json", "w", encoding="utf-8") as copy:
+            for row in sqlite.execute(f"SELECT * FROM {table}"):
+                print(json.dumps(row, default=bytes.hex), file=copy)
+
+    notes, selected = [], []
+    for index, (column, kind) in enumerate(zip(names, kinds, strict=True), 1):
+        found, value = set((kind or "null").split(",")) - {"null"}, f"cells[{index}]"
+        if found == {"blob"}:
+            value = f"unhex({value})"
+        elif found <= {"integer", "real"} and (found or "CHAR" not in declared[column]):
+            textual = not found and declared[column] in ("TEXT", "DATE", "DATETIME", "TIMESTAMP")
+            value += "::VARCHAR" if textual else "::DOUBLE" if "real" in found else "::BIGINT"
+        elif found == {"text"} and declared[column] in ("DATE", "DATETIME", "TIMESTAMP"):
+            value += f"::{declared[column]}"
+        elif len(found) > 1:
+            notes.append(f"column {column} mixes {' and '.join(sorted(found))}, so it is text")
+        selected.append(f"{value} AS {identifier(column)}")
+    db.execute(f"""
+        CREATE TABLE {identifier(name)} AS SELECT {", ".join(selected)}
+        FROM read_json('rows.json', format = 'newline_delimited', records = false,
+                       columns = {{cells: 'VARCHAR[]'}})
+    """)
+    return notes
+
+
+def _sqlite_table(sqlite: sqlite3.Connection, name: str, wanted: str | None) -> str:
+    listing = "SELECT name FROM sqlite_master WHERE type IN ('table', 'view')"
+    tables = [each for (each,) in sqlite.execute(listing) if not each.startswith("sqlite_")]
+    matches = [each for each in tables if each.lower() == (wanted or name).lower()]
+    if not matches and (wanted or len(tables) != 1):
+        raise BadInput(
+            f"it has no table {wanted or name!r}; write {{file: ..., table: NAME}} with one of: "
+            f"{', '.join(tables)}"
+        )
+    return str((matches or tables)[0])

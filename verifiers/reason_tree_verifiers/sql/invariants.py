@@ -1,0 +1,124 @@
+"""Short forms of the usual invariants. Each becomes a query for the rows that break it."""
+
+import re
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from reason_tree.contract import Record
+from reason_tree_verifiers.sql.quoting import identifier, literal
+
+Query = Annotated[str, Field(min_length=1, max_length=100_000)]
+
+
+def _listed(value: Any) -> Any:
+    return [name.strip() for name in value.split(",")] if isinstance(value, str) else value
+
+
+Columns = Annotated[list[str], Field(min_length=1), BeforeValidator(_listed)]
+
+
+def _column(name: str) -> str:
+    return f"result.{identifier(name)}"
+
+
+def _value(value: int | float | str) -> str:
+    """A number, or a query that gives one."""
+    return f"({value.strip().rstrip(';')}\n)" if isinstance(value, str) else repr(value)
+
+
+class Between(Record):
+    min: int | float | str | None = None
+    max: int | float | str | None = None
+
+    @model_validator(mode="after")
+    def _has_an_end(self) -> Self:
+        if self.min is None and self.max is None:
+            raise ValueError("give min, max or both")
+        return self
+
+    def outside(self, expression: str) -> str:
+        return " OR ".join(
+            f"{expression} {beyond} {literal(end) if isinstance(end, str) else repr(end)}"
+            for beyond, end in (("<", self.min), (">", self.max))
+            if end is not None
+        )
+
+
+class AcceptedRange(Between):
+    column: str
+
+
+class Totals(Record):
+    column: str
+    equals: int | float | Query
+    tolerance: float = Field(default=0, ge=0)
+
+
+class ShortForm(Record):
+    unique: Columns | None = None
+    not_null: Columns | None = None
+    row_count: int | Query | Between | None = None
+    accepted_range: AcceptedRange | None = None
+    totals_agree: Totals | None = None
+
+    @model_validator(mode="after")
+    def _just_one(self) -> Self:
+        if sum(value is not None for _, value in self) != 1:
+            raise ValueError(f"give a query, or one of {', '.join(ShortForm.model_fields)}")
+        return self
+
+    def query(self) -> str:
+        if self.unique:
+            key = ", ".join(map(_column, self.unique))
+            return f"SELECT {key}, count(*) AS times FROM result GROUP BY ALL HAVING count(*) > 1"
+        if self.not_null:
+            missing = " OR ".join(f"{_column(name)} IS NULL" for name in self.not_null)
+            return f"SELECT * FROM result WHERE {missing}"
+        if span := self.accepted_range:
+            return f"SELECT * FROM result WHERE {span.outside(_column(span.column))}"
+        if totals := self.totals_agree:
+            total, expected = f"sum({_column(totals.column)})", _value(totals.equals)
+            return f"""
+                SELECT * FROM (SELECT {total} AS total, {expected} AS expected FROM result)
+                WHERE (abs(total - expected) <= {totals.tolerance!r} + CASE
+                    WHEN typeof(total - expected) = 'DOUBLE' AND isfinite(expected::DOUBLE)
+                    THEN 1e-12 * abs(expected) ELSE 0 END
+                ) IS NOT TRUE
+            """
+        assert self.row_count is not None
+        if isinstance(self.row_count, Between):
+            wrong = self.row_count.outside("count(*)")
+        else:
+            wrong = f"count(*) IS DISTINCT FROM {_value(self.row_count)}"
+        return f"SELECT count(*) AS row_count FROM result HAVING {wrong}"
+
+
+def form_name(text: Any) -> str:
+    """`Not null` and `not-null` are `not_null`."""
+    return re.sub(r"[ -]", "_", str(text).lower())
+
+
+def tidy(invariants: Any) -> Any:
+    """Accept a list, and a short form's own name as an invariant's."""
+    if isinstance(invariants, list):
+        return {_title(each, n): _tidy_one(each) for n, each in enumerate(invariants, 1)}
+    if not isinstance(invariants, dict):
+        return {} if invariants is None else invariants
+    named = {}
+    for name, each in invariants.items():
+        nested = isinstance(each, dict) and form_name(name) in map(form_name, each)
+        is_query = isinstance(each, str) and re.search(r"\bresult\b", each, re.IGNORECASE)
+        bare = form_name(name) in ShortForm.model_fields and not nested and not is_query
+        named[str(name)] = _tidy_one({name: each} if bare else each)
+    return named
+
+
+def _tidy_one(each: Any) -> Any:
+    return (
+        {form_name(key): value for key, value in each.items()} if isinstance(each, dict) else each
+    )
+
+
+def _title(each: Any, number: int) -> str:
+    return f"{number}. {next(iter(each), '') if isinstance(each, dict) else 'query'}"
