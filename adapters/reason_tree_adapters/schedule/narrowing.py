@@ -1,0 +1,187 @@
+"""What follows from a choice: the starts that other meetings lose by it."""
+
+from collections import Counter
+from collections.abc import Iterator
+from functools import cache
+
+from reason_tree_adapters.schedule.board import Board, Terms, bits, lowest
+
+
+class Impasse(Exception):
+    """Meeting `lost` has no start left, because of meeting `cause`."""
+
+    def __init__(self, lost: int, cause: int) -> None:
+        self.lost, self.cause = lost, cause
+
+
+class Plan:
+    """For each meeting: its starts, who may stand for each group, and who is sure to attend.
+
+    People are numbered, and sets of them are bits too. Once narrowed, a plan is never changed.
+    """
+
+    __slots__ = ("groups", "present", "starts")
+
+    def __init__(self, starts: list[int], groups: list[tuple[int, ...]], present: list[int]):
+        self.starts, self.groups, self.present = starts, groups, present
+
+    def copy(self) -> "Plan":
+        return Plan(self.starts[:], self.groups[:], self.present[:])
+
+
+def members(mask: int) -> Iterator[int]:
+    while mask:
+        yield lowest(mask)
+        mask &= mask - 1
+
+
+def spread(mask: int, length: int) -> int:
+    """Each set bit, and the `length - 1` bits above it."""
+    done = 1
+    while done < length:
+        more = min(done, length - done)
+        mask |= mask << more
+        done += more
+    return mask
+
+
+class Narrowing:
+    def __init__(self, board: Board, terms: Terms) -> None:
+        problem = board.problem
+        self.board, self.terms, self.step = board, terms, board.grid.step
+        self.meetings = problem.held(terms)
+        self.people = list(problem.everyone)
+        self.number = {who: index for index, who in enumerate(self.people)}
+        self.free = [
+            {self.number[who]: board.free(meeting.name, who, terms) for who in meeting.needed}
+            for meeting in self.meetings
+        ]
+        self.buffers = [
+            max(person.buffer - terms.get(("buffer", who), person.buffer), 0)
+            for who, person in problem.everyone.items()
+        ]
+        self.buffer = cache(lambda people: max(self.buffers[who] for who in members(people)))
+        self.capped = self.mask([who for who in self.people if ("cap", who) in terms])
+        self._durations = [meeting.duration for meeting in self.meetings]
+        self._series = [meeting.repeat is not None for meeting in self.meetings]
+        self._reach = max(self._durations, default=0) + 2 * max(self.buffers, default=0)
+        self.orders: list[list[tuple[int, int, int]]] = [[] for _ in self.meetings]
+        """For each meeting: another, which starts from so many to so many places after it."""
+        self._link_orders()
+
+    def mask(self, names: list[str]) -> int:
+        return sum(1 << self.number[who] for who in names)
+
+    def whole(self) -> Plan:
+        """Each meeting taken alone; not yet narrowed."""
+        starts = []
+        for meeting, free in zip(self.meetings, self.free, strict=True):
+            starts.append(self.board.inside[meeting.name])
+            for who in meeting.attendees:
+                starts[-1] &= free[self.number[who]]
+        groups = [tuple(map(self.mask, meeting.groups)) for meeting in self.meetings]
+        return Plan(starts, groups, [self.mask(meeting.attendees) for meeting in self.meetings])
+
+    def narrow(self, plan: Plan, changed: list[int]) -> int:
+        """Narrow the plan in place, or raise `Impasse`. Returns the meetings that changed."""
+        starts, present, step = plan.starts, plan.present, self.step
+        durations, series, touched = self._durations, self._series, 0
+
+        def keep(other: int, mask: int) -> None:
+            if (left := starts[other] & mask) != starts[other]:
+                if not left:
+                    raise Impasse(other, index)
+                starts[other] = left
+                if other not in changed:
+                    changed.append(other)
+
+        while changed:
+            index = changed.pop()
+            touched |= 1 << index
+            if not starts[index]:
+                raise Impasse(index, index)
+            if plan.groups[index]:
+                before = present[index]
+                keep(index, self._staff(plan, index))
+                if joined := present[index] & ~before:
+                    changed += [i for i, p in enumerate(present) if p & joined and i not in changed]
+            mine, here, duration = starts[index], present[index], durations[index]
+            first, last = (mine & -mine).bit_length() - 1, mine.bit_length() - 1
+            if (last - first) * step < duration + self._reach:
+                for other, there in enumerate(present):
+                    if here & there and other != index:
+                        buffer = self.buffer(here & there)
+                        if first == last and (series[index] or series[other]):
+                            keep(other, ~self._clashes(index, first, other, buffer))
+                        else:
+                            low = last + (-durations[other] - buffer) // step + 1
+                            keep(other, ~bits(low, first - (-duration - buffer) // step))
+            for other, least, most in self.orders[index]:
+                reached = spread(mine, most - least + 1) if least <= most else 0
+                keep(other, reached << least if least >= 0 else reached >> -least)
+            for who in members(here & self.capped):
+                for other, mask in self._within_cap(plan, who):
+                    keep(other, mask)
+        return touched
+
+    def _link_orders(self) -> None:
+        index_of = {meeting.name: index for index, meeting in enumerate(self.meetings)}
+        size = len(self.board.grid)
+        for later, meeting in enumerate(self.meetings):
+            for after in meeting.after:
+                eased = self.terms.get(("order", after.meeting, meeting.name))
+                if eased is not None and after.meeting in index_of:
+                    earlier = index_of[after.meeting]
+                    length = self._durations[earlier]
+                    gap = size * self.step if after.max_gap is None else after.max_gap + eased
+                    least = -(-(length + after.min_gap - eased) // self.step)
+                    most = min((length + gap) // self.step, size)
+                    self.orders[earlier].append((later, least, most))
+                    self.orders[later].append((earlier, -most, -least))
+
+    def _staff(self, plan: Plan, index: int) -> int:
+        """Drop from its groups those who cannot come. Returns the starts that all can staff."""
+        starts, free, groups = plan.starts[index], self.free[index], []
+        for group in plan.groups[index]:
+            able = anyone = 0
+            for who in members(group):
+                if free[who] & starts:
+                    able |= 1 << who
+                    anyone |= free[who]
+            groups.append(able)
+            starts &= anyone
+            if able.bit_count() == 1:
+                plan.present[index] |= able
+        plan.groups[index] = tuple(groups)
+        return starts
+
+    def _clashes(self, index: int, place: int, other: int, buffer: int) -> int:
+        spans = self.board.spans(self.meetings[index].name, place)
+        return self.board.hit(self.meetings[other].name, [spans], buffer)
+
+    def room(self, who: int, day: int) -> int:
+        name = self.people[who]
+        return self.board.room(name, day, self.terms["cap", name])
+
+    def loads(self, plan: Plan, who: int) -> dict[int, dict[tuple[tuple[int, int], ...], int]]:
+        """For each of this person's meetings, the ways in which it may still load their days."""
+        return {
+            index: {
+                load: mask
+                for load, mask in self.board.loads(meeting.name, self.people[who]).items()
+                if mask & plan.starts[index]
+            }
+            for index, meeting in enumerate(self.meetings)
+            if plan.present[index] >> who & 1
+        }
+
+    def _within_cap(self, plan: Plan, who: int) -> Iterator[tuple[int, int]]:
+        loads = self.loads(plan, who)
+        used: Counter[int] = Counter()
+        for ways in loads.values():
+            if len(ways) == 1:
+                used.update(dict(*ways))
+        for index, ways in loads.items():
+            for load, mask in ways.items():
+                if any(used[d] + more * (len(ways) > 1) > self.room(who, d) for d, more in load):
+                    yield index, ~mask

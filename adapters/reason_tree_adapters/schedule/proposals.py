@@ -1,0 +1,145 @@
+"""`check`: a proposed time or timetable, made into an answer for the verifier to judge."""
+
+import os
+from typing import Annotated
+
+from pydantic import ConfigDict, Field
+
+from reason_tree.contract import Candidate, InputError, Record, Run, parse_yaml, read_text, validate
+from reason_tree_adapters.schedule.answers import answer_text, in_doubt, prepare
+from reason_tree_adapters.schedule.board import Board
+from reason_tree_adapters.schedule.readings import favouring, likeliest, variations
+from reason_tree_verifiers.schedule import times
+from reason_tree_verifiers.schedule.calendars.diary import Reading, doubts_of
+from reason_tree_verifiers.schedule.certificate import (
+    Answer,
+    Entry,
+    Proposed,
+    Readings,
+    Timetable,
+    World,
+)
+from reason_tree_verifiers.schedule.facts import Facts, entries_of
+from reason_tree_verifiers.schedule.problem import Many, Meeting, Names, Schedule, refuse_unknown
+
+
+class _Entry(Record):
+    """What is left out is filled in from the problem."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    name: str | None = None
+    start: str
+    end: str | None = None
+    attendees: Names | None = None
+
+
+class _Timetable(Record):
+    meetings: list[_Entry] = Field(max_length=10_000)
+
+
+class _Proposal(_Timetable):
+    alternatives: Annotated[list[_Timetable], Many] = Field(default=[], max_length=50)
+
+
+def judge(run: Run[Schedule], text: str) -> Candidate:
+    board = prepare(run)
+    try:
+        offered, local = _read(board, text.strip())
+    except ValueError as error:
+        raise InputError(f"--answer: {error}", field="answer") from None
+    answer = _answer(offered)
+
+    def broken(reading: Reading, *, cautious: bool) -> list[bool]:
+        facts = Facts(run.problem, board.diaries, reading, cautious=cautious)
+        return [bool(facts.faults(each)) for each in offered]
+
+    surely_broken = (all if local else any)(broken({}, cautious=False))
+    if surely_broken or not any(broken({}, cautious=True)):
+        return Candidate(answer, Proposed(local=local), text=answer_text(run.problem, answer))
+
+    together = Timetable(meetings=[entry for each in offered for entry in each.meetings])
+    readings = [r for each in (together, *offered) if (r := favouring(board, each)) is not None]
+    readings.append(likeliest(board))
+    readings += variations(board, readings[0], offered)
+    fates = [(reading, broken(reading, cautious=True)) for reading in readings]
+    for one, first in fates:
+        for other, second in fates:
+            if first[0] != second[1] if local else not any(first) and any(second):
+                answers = [_answer([each]) for each in offered] if local else [answer, answer]
+                worlds = [
+                    World(reading=reading, answer=each, certificate=Proposed())
+                    for reading, each in zip((one, other), answers, strict=True)
+                ]
+                return Candidate(None, Readings(worlds=(worlds[0], worlds[1]), local=local))
+    return in_doubt(run.problem, answer, doubts_of(run.problem, board.diaries))
+
+
+def _answer(offered: list[Timetable]) -> Answer:
+    return Answer(meetings=offered[0].meetings, alternatives=offered[1:])
+
+
+def _read(board: Board, text: str) -> tuple[list[Timetable], str | None]:
+    """The timetables proposed and, if they are two meanings of one local time, that time."""
+    problem = board.problem
+    facts = [Facts(problem, board.diaries, {}, cautious=each) for each in (True, False)]
+    clock = times.zone(problem.zone) if problem.zone else None
+    if text[:4].isdecimal() and not os.path.exists(text):
+        if problem.meetings[1:]:
+            raise ValueError("there are several meetings; give a file with the answer object")
+        if times.is_date(text):
+            raise ValueError(f"{text} is no time of day; write it as 2027-03-08T14:00Z")
+        starts = times.instants(text, clock)
+        wall = f"{times.parse_time(text):%Y-%m-%d %H:%M}"
+        if starts[1:] and wall not in times.spoken(starts[0], problem.zone):
+            raise ValueError(f"a clock change skips {text} in {problem.zone}; give another time")
+        entries = [_series(facts, problem.meetings[0], start, None) for start in starts]
+        return [Timetable(meetings=each) for each in entries], text if starts[1:] else None
+
+    proposal = _proposal(text)
+    timetables = []
+    for timetable in (proposal, *proposal.alternatives):
+        written = []
+        names = [entry.name or problem.meetings[0].name for entry in timetable.meetings]
+        for name, entry in zip(names, timetable.meetings, strict=True):
+            if entry.name is None and problem.meetings[1:]:
+                raise ValueError("give each meeting its name")
+            refuse_unknown(name, problem.named, "no meeting is named")
+            for who in entry.attendees or ():
+                refuse_unknown(who, problem.everyone, "unknown person or room")
+            start = times.instant(entry.start, clock)
+            series = _series(facts, problem.named[name], start, entry.attendees)
+            if entry.end is not None:
+                end = times.stamp(times.instant(entry.end, clock))
+                series = [series[0].model_copy(update={"end": end})]
+            written += series if names.count(name) == 1 else series[:1]
+        timetables.append(Timetable(meetings=written))
+    return timetables, None
+
+
+def _proposal(text: str) -> _Proposal:
+    inline = text.startswith(("{", "["))
+    if not inline and text != "-" and not os.path.exists(text):
+        raise ValueError(f"{text!r} is neither a time, such as 2027-03-08T14:00Z, nor a file")
+    where = "--answer" if inline else text
+    data = parse_yaml(text if inline else read_text(text), where)
+    if isinstance(data, dict) and "answer" in data:  # A whole result.
+        data = data["answer"]
+    return validate(_Proposal, {"meetings": data} if isinstance(data, list) else data, where=where)
+
+
+def _series(
+    facts: list[Facts], meeting: Meeting, start: int, attendees: list[str] | None
+) -> list[Entry]:
+    """Every occurrence. With no attendees given, whoever is surely free, or else may be, comes."""
+    sure = facts[0]
+    starts = sure.problem.occurrences(meeting, start) or [start]
+    spans = [(each, each + meeting.duration) for each in starts]
+    if attendees is None:
+        attendees = [
+            *meeting.attendees,
+            *(who for who in meeting.optional if sure.free(who, spans)),
+        ]
+        for group in meeting.groups:
+            attendees += [who for each in facts for who in group if each.free(who, spans)][:1]
+    return entries_of(meeting, spans, attendees)

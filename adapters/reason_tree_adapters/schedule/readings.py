@@ -1,0 +1,85 @@
+"""Choose readings of the doubts: one in which a timetable works, and ones in which it fares
+otherwise. These are only proposals, so they use the verifier's own view of a person."""
+
+from collections.abc import Collection, Iterator, Sequence
+
+from reason_tree_adapters.schedule.board import Board
+from reason_tree_verifiers.schedule.calendars.diary import Reading, doubts_of
+from reason_tree_verifiers.schedule.certificate import Placement, Timetable
+from reason_tree_verifiers.schedule.facts import Facts, span_of
+from reason_tree_verifiers.schedule.problem import Constraint
+
+
+def favouring(
+    board: Board,
+    timetable: Timetable | list[Placement],
+    kept: Collection[Constraint] | None = None,
+) -> dict[str, str] | None:
+    """A whole reading, extending the board's, in which nobody is kept from this timetable."""
+    doubts, reading = doubts_of(board.problem, board.diaries), dict(board.reading)
+    if isinstance(timetable, list):
+        if not doubts:
+            return {}
+        timetable = _facts(board, reading).timetable(timetable)
+    for subject, doubt in doubts.items():
+        if subject not in reading:
+            trials = (reading | {subject: choice} for choice in doubt.choices)
+            fine = (t for t in trials if all(_fares(board, t, subject, timetable, kept)[::2]))
+            if (found := next(fine, None)) is None:
+                return None
+            reading = found
+    return reading
+
+
+def likeliest(board: Board) -> dict[str, str]:
+    doubts = doubts_of(board.problem, board.diaries)
+    return {subject: next(iter(doubt.choices)) for subject, doubt in doubts.items()}
+
+
+def variations(
+    board: Board, reading: dict[str, str], timetables: Sequence[Timetable]
+) -> Iterator[dict[str, str]]:
+    """Readings that differ in one doubt, and in which these timetables suit someone differently."""
+    doubts = doubts_of(board.problem, board.diaries)
+    for subject, doubt in doubts.items():
+        seen: set[object] = set()
+        for choice in (reading[subject], *doubt.choices):
+            trial = reading | {subject: choice}
+            fate = tuple(_fares(board, trial, subject, each, everyone=True) for each in timetables)
+            if seen and fate not in seen:
+                yield trial
+            seen.add(fate)
+    # A cap, or a choice among several people, may give way only to several doubts together.
+    yield {subject: list(doubt.choices)[-1] for subject, doubt in doubts.items()}
+
+
+def _fares(
+    board: Board,
+    reading: Reading,
+    subject: str,
+    timetable: Timetable,
+    kept: Collection[Constraint] | None = None,
+    *,
+    everyone: bool = False,
+) -> tuple[bool, ...]:
+    """For each whom the doubt is about: whether they can come, and whether they like to."""
+    facts, fate = _facts(board, reading), []
+    for who, diary in board.diaries.items():
+        if subject in diary.doubts:
+            spans = [
+                span_of(entry)
+                for entry in timetable.meetings
+                if who in entry.attendees or (everyone and who in _invited(board, entry.name))
+            ]
+            spans = [(s, e) for s, e in spans if diary.window[0] <= s < e <= diary.window[1]]
+            fate += [facts.free(who, spans, kept), facts.agendas[who].likes(spans)]
+    return tuple(fate)
+
+
+def _invited(board: Board, meeting: str) -> list[str]:
+    """With one meeting, those who are left out matter too: they change how it ranks."""
+    return board.problem.named[meeting].invited if len(board.problem.meetings) == 1 else []
+
+
+def _facts(board: Board, reading: Reading) -> Facts:
+    return Facts(board.problem, board.diaries, reading, cautious=False)

@@ -1,0 +1,52 @@
+"""Problems for the conformance check, and benchmark cases with their keys."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from reason_tree.contract import Case, InputError, Result, validate
+from reason_tree_verifiers.schedule.problem import Schedule
+
+
+def examples(folder: Path) -> Iterator[Schedule]:
+    """A slot, a conflict, a timetable, a case split and two readings."""
+    hours = "Mon-Fri 09:00-17:00"
+    berlin = {"zone": "Europe/Berlin", "hours": hours}
+    call = {"name": "call", "duration": "1h", "attendees": ["berlin", "abroad"]}
+    review = call | {"name": "review", "after": "call"}
+    for zone, meetings in [
+        ("America/New_York", [call]),
+        ("America/Los_Angeles", [call]),
+        ("America/New_York", [call, review]),
+        ("America/Chicago", [call, review]),
+        (None, [call]),
+    ]:
+        people = {"berlin": berlin, "abroad": {"zone": zone, "hours": hours}}
+        window = {"from": "2027-06-07T00:00Z", "to": "2027-06-08T00:00Z"}
+        yield validate(Schedule, {"window": window, "people": people, "meetings": meetings})
+
+
+def cases(path: Path) -> Iterator[Case[Schedule]]:
+    """JSON lines of `problem`, `key` and `facts`."""
+    with path.open(encoding="utf-8-sig") as lines:
+        for number, line in enumerate(lines, 1):
+            if not line.strip():
+                continue
+            where = f"{path}, line {number}"
+            try:
+                row = json.loads(line)
+                problem, key, facts = row["problem"], row["key"], row.get("facts", {})
+            except (ValueError, KeyError, TypeError):
+                message = f"{where}: expected a JSON object with `problem` and `key`"
+                raise InputError(message, row=number) from None
+            yield Case(validate(Schedule, problem, root=path.parent, where=where), key, facts)
+
+
+def grade(result: Result, key: Any) -> bool:
+    """A key says whether a timetable exists and, for one meeting, when its first slot starts."""
+    if not key["feasible"]:
+        return result.outcome == "no_solution"
+    if result.outcome != "solved":
+        return False
+    return key.get("start") in (None, result.answer["meetings"][0]["start"])

@@ -1,0 +1,1 @@
+"""The calendar reader: the one part that the search and the verifier share."""

@@ -1,0 +1,213 @@
+"""When one event, or one series with its exceptions, takes up time."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from icalendar.prop import vDuration
+
+from reason_tree_verifiers.schedule.calendars.lines import Component, Line, Unreadable
+from reason_tree_verifiers.schedule.calendars.rules import Clock, Expander, Time, read_time, utc
+from reason_tree_verifiers.schedule.times import DAY, Span
+
+Clocks = Callable[[str | None], Clock]
+"""The clock of each zone, under one reading."""
+
+
+class Length(NamedTuple):
+    """Days follow the wall clock. Seconds are elapsed time, also over a clock change."""
+
+    days: int
+    seconds: int
+
+
+class Period(NamedTuple):
+    start: Time
+    end: Time | Length
+
+    def length(self, clocks: Clocks) -> Length:
+        start, end = self
+        if isinstance(end, Length):
+            return end
+        if start.is_date and end.is_date and end.wall >= start.wall:
+            return Length(max((end.wall - start.wall).days, 1), 0)
+        zone = end.zone if end.zone or start.is_date else start.zone
+        seconds = clocks(zone)(end.wall) - clocks(start.zone)(start.wall)
+        if seconds <= 0 and zone == start.zone:  # It may start in a skipped hour.
+            seconds = utc(end.wall) - utc(start.wall)
+        if seconds < 0:
+            raise Unreadable("it ends before it starts")
+        return Length(0, seconds)
+
+    def span(self, clocks: Clocks) -> Span:
+        return _span(self.start.wall, clocks(self.start.zone), self.length(clocks))
+
+    @property
+    def reach(self) -> int:
+        """Its length in seconds, give or take the zones."""
+        if isinstance(self.end, Length):
+            return self.end.days * DAY + self.end.seconds
+        return utc(self.end.wall) - utc(self.start.wall)
+
+
+def _span(wall: datetime, clock: Clock, length: Length) -> Span:
+    start = clock(wall)
+    days = min(length.days, (datetime(9500, 1, 1) - wall).days)
+    return start, (clock(wall + timedelta(days)) if days else start) + length.seconds
+
+
+def read_length(line: Line, text: str) -> Length:
+    text = text.strip().upper()
+    try:
+        whole, days = vDuration.from_ical(text), vDuration.from_ical(text.partition("T")[0])
+        if whole < timedelta(0) or not any(map(str.isdigit, text)):
+            raise ValueError
+    except (ValueError, OverflowError):
+        raise Unreadable(f"its {line.name} is not a length of time") from None
+    return Length(days.days, int((whole - days).total_seconds()))
+
+
+def read_periods(line: Line, usual: Length | None = None) -> Iterator[Period]:
+    """The values of an RDATE or a FREEBUSY."""
+    for text in filter(None, line.value.upper().split(",")):
+        start, slash, end = text.partition("/")
+        if usual is not None and not slash:
+            yield Period(read_time(line, start), usual)
+        else:
+            last = read_length(line, end) if "P" in end else read_time(line, end)
+            yield Period(read_time(line, start), last)
+
+
+_AS_THE_SERIES = Length(-1, 0)
+
+
+@dataclass(slots=True, eq=False)
+class Event:
+    """A VEVENT, with its rules listed as wall times so that any reading can place them."""
+
+    period: Period
+    blocks: bool
+    replaces: Time | None = None
+    onwards: bool = False
+    """Whether it also replaces each later occurrence (RANGE=THISANDFUTURE)."""
+    rules: list[tuple[list[datetime], Time | None]] = field(default_factory=list)
+    added: list[Period] = field(default_factory=list)
+    excluded: list[Time] = field(default_factory=list)
+    exceptions: "list[Event]" = field(default_factory=list)
+
+    @classmethod
+    def read(cls, component: Component, blocks: bool, series: "Event | None" = None) -> "Event":
+        if component.garbled:
+            raise Unreadable(f"line {component.garbled} is not of the form NAME:value")
+        if "EXRULE" in component.raw:
+            raise Unreadable("it has an EXRULE, which RFC 5545 withdrew")
+        replaces = component.one("RECURRENCE-ID")
+        first = component.one("DTSTART") or replaces
+        if first is None:
+            raise Unreadable("it has no DTSTART")
+        start = read_time(first)
+        end: Time | Length = Length(1 if start.is_date else 0, 0)
+        if line := component.one("DTEND"):
+            end = read_time(line)
+            if not start.is_date and end.is_date and end.wall.date() == start.wall.date():
+                raise Unreadable("it ends before it starts")
+        elif line := component.one("DURATION"):
+            length = read_length(line, line.value)
+            end = length if any(length) else end
+        elif series and not start.is_date:
+            end = Length(0, max(series.period.reach, 0))
+        event = cls(Period(start, end), blocks)
+        if replaces:
+            event.replaces = read_time(replaces)
+            event.onwards = str(replaces.parameters.get("RANGE")).upper() == "THISANDFUTURE"
+        for line in component.each("RDATE"):
+            event.added += read_periods(line, _AS_THE_SERIES)
+        for line in component.each("EXDATE"):
+            event.excluded += [read_time(line, text) for text in line.value.split(",") if text]
+        return event
+
+    def expand(self, component: Component, expander: Expander, window: Span) -> None:
+        """List the rules' times that can reach the window. Call it once `exceptions` is set."""
+        moved = [each for each in self.exceptions if each.onwards]
+        reach = max(each.period.reach for each in (self, *moved))
+        shifts = [utc(e.period.start.wall) - utc(e.replaces.wall) for e in moved if e.replaces]
+        earliest = window[0] - reach - max([0, *shifts]) - 3 * DAY
+        latest = window[1] - min([0, *shifts]) + 3 * DAY
+        for line in component.each("RRULE"):
+            walls, until = expander.expand(line, self.period.start.wall, earliest, latest)
+            self.rules.append((walls, until))
+
+    @property
+    def zones(self) -> set[str | None]:
+        """Those on which its times depend."""
+        start = self.period.start
+        others = [self.period.end, *self.excluded, *(e.replaces for e in self.exceptions)]
+        others += [time for period in self.added for time in period]
+        zones = {start.zone, *(t.zone for t in others if isinstance(t, Time) and t.zone)}
+        return zones.union(*({e.period.start.zone} | e.zones for e in self.exceptions if e.onwards))
+
+    def spans(self, clocks: Clocks) -> Iterator[Span]:
+        """Each occurrence that blocks time and that no exception replaces."""
+        start = self.period.start
+        clock, length = clocks(start.zone), self.period.length(clocks)
+
+        def place(time: Time) -> int:
+            """The instant of the occurrence that an EXDATE or RECURRENCE-ID names."""
+            if time.is_date or (start.is_date and time.wall.time() == start.wall.time()):
+                return clock(datetime.combine(time.wall, start.wall.time()))
+            return clocks(time.zone or start.zone)(time.wall)
+
+        gone = self.excluded + [e.replaces for e in self.exceptions if e.replaces]
+        days_gone = {time.wall.date() for time in self.excluded if time.is_date}
+        instants_gone = set(map(place, gone))
+        onwards = [(place(e.replaces), e) for e in self.exceptions if e.onwards and e.replaces]
+        for wall, its_clock, its_length in self._occurrences(clocks, length):
+            instant = its_clock(wall)
+            if instant in instants_gone or wall.date() in days_gone:
+                continue
+            if earlier := [pair for pair in onwards if pair[0] < instant]:
+                since, change = max(earlier, key=lambda pair: pair[0])
+                if change.blocks:
+                    yield change.moved(wall, _wall_at(since, clock), clocks)
+            elif self.blocks:
+                yield _span(wall, its_clock, its_length)
+
+    def moved(self, wall: datetime, since: datetime, clocks: Clocks) -> Span:
+        """A later occurrence, moved as this exception moved the one at `since`."""
+        start = self.period.start
+        return _span(start.wall + (wall - since), clocks(start.zone), self.period.length(clocks))
+
+    def _occurrences(
+        self, clocks: Clocks, length: Length
+    ) -> Iterator[tuple[datetime, Clock, Length]]:
+        start = self.period.start
+        clock = clocks(start.zone)
+        yield start.wall, clock, length
+        for walls, until in self.rules:
+            for wall in walls:
+                if until is None:
+                    within = True
+                elif until.is_date:
+                    within = wall.date() <= until.wall.date()
+                elif until.zone:
+                    # For all-day series some programs mean the instant, and some the date.
+                    within = clock(wall) <= utc(until.wall) or (
+                        start.is_date and wall <= until.wall
+                    )
+                else:
+                    within = wall <= until.wall
+                if within:
+                    yield wall, clock, length
+        for time, end in self.added:
+            wall = datetime.combine(time.wall, start.wall.time()) if time.is_date else time.wall
+            period = Period(Time(wall, time.zone or start.zone, False), end)
+            own = length if end is _AS_THE_SERIES else period.length(clocks)
+            yield wall, clocks(period.start.zone), own
+
+
+def _wall_at(instant: int, clock: Clock) -> datetime:
+    wall = datetime(1970, 1, 1) + timedelta(seconds=instant)
+    for _ in range(2):
+        wall += timedelta(seconds=instant - clock(wall))
+    return wall

@@ -1,0 +1,123 @@
+"""An iCalendar file as components, cut down to the lines that bear on time.
+
+Titles, places and descriptions are dropped here, unparsed, so nothing later can leak them.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from icalendar.parser import Contentline
+
+from reason_tree.contract import InputError
+
+MAX_NESTING = 10
+KEPT = frozenset(
+    "DTSTART DTEND DURATION RRULE RDATE EXDATE EXRULE RECURRENCE-ID UID SEQUENCE STATUS TRANSP "  # noqa: SIM905
+    "ATTENDEE FREEBUSY X-MICROSOFT-CDO-BUSYSTATUS TZID TZOFFSETFROM TZOFFSETTO".split()
+)
+_PROSE = ("SUMMARY", "DESCRIPTION", "LOCATION", "COMMENT", "X-")
+_NAME = re.compile(r"([A-Za-z0-9-]*)[ \t]*([:;]?)")
+_LIKE_A_TIME = re.compile(r"\d{8}T\d{6}|FREQ=")
+
+
+class Unreadable(ValueError):
+    """What is wrong with one component, in words that quote none of its text."""
+
+
+class Line(NamedTuple):
+    name: str
+    parameters: Any
+    value: str
+
+
+@dataclass(slots=True, eq=False)
+class Component:
+    kind: str
+    number: int
+    """The line on which it begins."""
+    raw: dict[str, list[str]] = field(default_factory=dict)
+    children: "list[Component]" = field(default_factory=list)
+    garbled: int | None = None
+    """A line that is no property, and may have been meant as one."""
+
+    def each(self, name: str) -> list[Line]:
+        return [_parse(name, text) for text in self.raw.get(name, ())]
+
+    def one(self, name: str) -> Line | None:
+        texts = self.raw.get(name)
+        if texts and len(set(texts)) > 1:
+            raise Unreadable(f"it has two different {name} lines")
+        return _parse(name, texts[0]) if texts else None
+
+    def word(self, name: str) -> str:
+        """The value of a simple property; nothing, if it is absent or stated in two ways."""
+        values = {text.partition(":")[2].strip() for text in self.raw.get(name, ())}
+        return values.pop() if len(values) == 1 else ""
+
+
+def _parse(name: str, text: str) -> Line:
+    if text[len(name) : len(name) + 1] == ":":
+        return Line(name, {}, text[len(name) + 1 :].strip())
+    try:
+        _, parameters, value = Contentline(text).raw_parts()
+    except ValueError:
+        raise Unreadable(f"its {name} line is malformed") from None
+    return Line(name, parameters, value.strip())
+
+
+def read_calendars(text: str, where: str) -> list[Component]:
+    """Each VCALENDAR in the text. A file that is cut short or out of shape is refused whole."""
+
+    def refuse(number: int, fault: str) -> InputError:
+        message = f"{where}, line {number}: {fault}. Export the calendar again, as UTF-8 .ics."
+        return InputError(message, "bad_calendar", row=number)
+
+    stack, in_prose = [Component("", 1)], False
+    for number, line in _unfold(text):
+        match = _NAME.match(line)
+        assert match
+        name, top = match[1].upper(), stack[-1]
+        if name in ("BEGIN", "END") and match[2] == ":":
+            kind = line[match.end() :].strip().upper()
+            if name == "END" and (top.kind != kind or not kind):
+                raise refuse(number, f"this END does not match the BEGIN on line {top.number}")
+            if name == "END":
+                stack.pop()
+            elif (kind == "VCALENDAR") != (len(stack) == 1) or len(stack) > MAX_NESTING:
+                raise refuse(number, "this BEGIN is out of place")
+            else:
+                stack.append(Component(kind, number))
+                top.children.append(stack[-1])
+        elif len(stack) == 1 and name != "X-COMMENT":
+            raise refuse(number, "expected BEGIN:VCALENDAR")
+        elif match[2] and name:
+            if name in KEPT:
+                top.raw.setdefault(name, []).append(line)
+        elif in_prose and match[1] not in KEPT and not _LIKE_A_TIME.search(line):
+            continue  # Some programs break a description's lines without folding them.
+        else:
+            top.garbled = top.garbled or number
+        in_prose = name.startswith(_PROSE) or (in_prose and name not in (*KEPT, "BEGIN", "END"))
+    if len(stack) > 1:
+        raise refuse(stack[-1].number, "this BEGIN has no END, so the file is cut short")
+    if not stack[0].children:
+        raise refuse(1, "the file is empty")
+    return stack[0].children
+
+
+def _unfold(text: str) -> Iterator[tuple[int, str]]:
+    parts: list[str] = []
+    first = 1
+    for number, line in enumerate(re.split(r"\r\n|\r|\n", text), 1):
+        if not line.strip() and not (parts and line):
+            continue
+        if line[0] in " \t" and parts:
+            parts.append(line[1:])
+            continue
+        if parts:
+            yield first, "".join(parts)
+        first, parts = number, [line.lstrip("\ufeff \t")]
+    if parts:
+        yield first, "".join(parts)

@@ -1,0 +1,243 @@
+"""The busy time in one calendar file. What cannot be read becomes a doubt, never free time."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from reason_tree.contract import InputError
+from reason_tree_verifiers.schedule.calendars.diary import OFFSETS, Diary, zone_doubt
+from reason_tree_verifiers.schedule.calendars.events import Event, read_periods
+from reason_tree_verifiers.schedule.calendars.lines import Component, Unreadable, read_calendars
+from reason_tree_verifiers.schedule.calendars.rules import Endless, Expander, read_time, utc
+from reason_tree_verifiers.schedule.calendars.zones import Zones, fixed
+from reason_tree_verifiers.schedule.times import DAY, HOUR, Span
+
+MAX_BYTES = 200_000_000
+_TIMELESS = ("VTIMEZONE", "VTODO", "VJOURNAL")
+
+
+class Owner(NamedTuple):
+    """All that a calendar's reading depends on, beside its bytes."""
+
+    name: str
+    zone: str | None
+    email: str | None
+    tentative_blocks: bool
+    declined_blocks: bool
+    window: Span
+
+
+@lru_cache(maxsize=1024)
+def read_file(location: Path, where: str, sha256: str, owner: Owner) -> Diary:
+    """Cached by digest, so that the search and the verifier parse a file once between them."""
+    with location.open("rb") as stream:
+        data = stream.read(MAX_BYTES + 1)
+    if len(data) > MAX_BYTES:
+        raise InputError(f"{where}: larger than the limit of {MAX_BYTES:,} bytes", "too_large")
+    if hashlib.sha256(data).hexdigest() != sha256:
+        raise InputError(f"{where} changed while it was being read; try again", "unreadable")
+    diary, expander = Diary(owner.window), Expander()
+    # Only titles hold other than ASCII, and exports fold them in the middle of a character.
+    for calendar in read_calendars(data.decode("utf-8-sig", "replace"), where):
+        _Reader(calendar, where, owner, expander, diary).read()
+    return diary
+
+
+class _Reader:
+    def __init__(
+        self, calendar: Component, where: str, owner: Owner, expander: Expander, diary: Diary
+    ) -> None:
+        self.calendar, self.where, self.owner = calendar, where, owner
+        self.expander, self.diary = expander, diary
+        self.zones = Zones(calendar, owner.zone, expander, owner.window)
+
+    def read(self) -> None:
+        families: dict[str | int, list[Component]] = {}
+        feeds = []
+        if "DTSTART" in self.calendar.raw or self.calendar.garbled:
+            self.doubt([self.calendar], "it has lines that belong to no event")
+        for each in self.calendar.children:
+            if any(inner.kind in ("VEVENT", "VFREEBUSY") for inner in each.children):
+                self.doubt([each, *each.children], "it has an event inside it")
+            elif each.kind == "VEVENT":
+                families.setdefault(each.word("UID") or each.number, []).append(each)
+            elif each.kind == "VFREEBUSY":
+                feeds.append(each)
+            elif each.kind == "VAVAILABILITY" or (
+                "DTSTART" in each.raw and each.kind not in _TIMELESS
+            ):
+                self.doubt([each], "it is of a kind that is not supported")
+        for family in families.values():
+            try:
+                self.read_family(family)
+            except Unreadable as fault:
+                self.doubt(family, str(fault))
+            except Endless:
+                raise InputError(
+                    f"{self.where}, line {family[0].number}: this event's RRULE, or its zone's, "
+                    "repeats too often to list. Remove the event, or give the rule an end.",
+                    "too_large",
+                    row=family[0].number,
+                ) from None
+        if feeds:
+            self.read_feeds(feeds)
+
+    def read_family(self, family: list[Component]) -> None:
+        """The components of one UID: series or separate events, and their exceptions."""
+        blocking = {each: self.blocks(each) for each in _latest(family)}
+        if not any(blocking.values()) and not any(each.garbled for each in blocking):
+            return
+        mains = {c: Event.read(c, b) for c, b in blocking.items() if "RECURRENCE-ID" not in c.raw}
+        series = [e for c, e in mains.items() if "RRULE" in c.raw or e.added] or [*mains.values()]
+        exceptions = {
+            component: Event.read(component, blocks, series[0] if series else None)
+            for component, blocks in blocking.items()
+            if component not in mains
+        }
+        for event in series:
+            event.exceptions = list(exceptions.values())
+        for component, event in (mains | exceptions).items():
+            if "RRULE" in component.raw:
+                event.expand(component, self.expander, self.owner.window)
+        for event in (mains | exceptions).values():
+            self.add(event)
+
+    def add(self, event: Event) -> None:
+        unknown = [zone for zone in event.zones if self.zones.clock(zone) is None]
+        if len(unknown) > 1:
+            raise Unreadable("it is in two zones that are both unknown")
+        if not unknown:
+            self.diary.add(event.spans(lambda zone: self.zones.clock(zone) or fixed(0)))
+            return
+
+        def placed(offset: int) -> Iterator[Span]:
+            return event.spans(lambda zone: self.zones.clock(zone) or fixed(offset))
+
+        start, end = self.owner.window
+        if len(event.zones) == 1 and not any(until for _, until in event.rules):
+            near = any(a < end + DAY and b > start - DAY for a, b in placed(0))
+            if not near:
+                return
+        subject, question = zone_doubt(self.owner.name)
+        if unknown[0] is not None:
+            subject = f"the zone {unknown[0][:80]!r} in {self.where}"
+            question = (
+                f"Ask {self.owner.name} what {subject} is: the file does not define it. "
+                "Put its IANA name in the TZID, or export the calendar again."
+            )
+        choices = {label: list(placed(offset)) for label, offset in OFFSETS.items()}
+        self.diary.doubt(subject, question, choices)
+
+    def blocks(self, event: Component) -> bool:
+        status, shown = event.word("STATUS").upper(), event.word("X-MICROSOFT-CDO-BUSYSTATUS")
+        shown = shown.upper()
+        if status == "CANCELLED" or shown == "FREE":
+            return False
+        transparent = event.word("TRANSP").upper() == "TRANSPARENT"
+        if transparent and shown not in ("BUSY", "OOF", "TENTATIVE"):
+            return False
+        replies = self.replies(event)
+        if replies == {"DECLINED"}:
+            return self.owner.declined_blocks
+        tentative = "TENTATIVE" in (status, shown) or replies == {"TENTATIVE"}
+        return self.owner.tentative_blocks or not tentative
+
+    def replies(self, event: Component) -> set[str]:
+        """The owner's own, among the attendees'."""
+        email = (self.owner.email or "").casefold()
+        lines = [text.casefold() for text in event.raw.get("ATTENDEE", ())]
+        if not email and not self.owner.declined_blocks and any("=declined" in t for t in lines):
+            self.diary.warnings.add(
+                f"{self.where} has declined invitations, which count as busy: give "
+                f"{self.owner.name} an email to tell whose they are."
+            )
+        if not email or not any(email in text for text in lines):
+            return set()
+        with suppress(Unreadable):
+            return {
+                str(line.parameters.get("PARTSTAT")).upper()
+                for line in event.each("ATTENDEE")
+                if line.value.casefold().removeprefix("mailto:") == email
+                or str(line.parameters.get("EMAIL")).casefold() == email
+            }
+        return set()
+
+    def read_feeds(self, feeds: list[Component]) -> None:
+        """A VFREEBUSY says nothing of the time outside its own DTSTART and DTEND."""
+        covered: list[Span] = []
+        for feed in feeds:
+            try:
+                if feed.garbled:
+                    raise Unreadable(f"line {feed.garbled} is not of the form NAME:value")
+                for line in feed.each("FREEBUSY"):
+                    kind = str(line.parameters.get("FBTYPE")).upper()
+                    if kind != "FREE" and (kind != "BUSY-TENTATIVE" or self.owner.tentative_blocks):
+                        for period in read_periods(line):
+                            self.add(Event(period, blocks=True))
+                start, end = (
+                    self.instant(feed, name, default)
+                    for name, default in zip(("DTSTART", "DTEND"), self.owner.window, strict=True)
+                )
+                covered.append((start, end))
+            except Unreadable as fault:
+                self.doubt([feed], str(fault))
+        silent, reached = [], self.owner.window[0]
+        for start, end in [*sorted(covered), (self.owner.window[1],) * 2]:
+            silent.append((reached, start))
+            reached = max(reached, end)
+        if covered and not any(each.kind == "VEVENT" for each in self.calendar.children):
+            self.diary.doubt(
+                f"the time that {self.where} does not cover",
+                f"Ask {self.owner.name} for free/busy data that covers the whole window.",
+                {"free": [], "busy": silent},
+            )
+
+    def instant(self, component: Component, name: str, default: int) -> int:
+        if (line := component.one(name)) is None:
+            return default
+        time = read_time(line)
+        if (clock := self.zones.clock(time.zone)) is None:
+            raise Unreadable(f"the zone of its {name} is unknown")
+        return clock(time.wall)
+
+    def doubt(self, family: list[Component], fault: str) -> None:
+        """All the time from its earliest start on may be taken; all, if that is unknown."""
+        start, end = self.owner.window
+        with suppress(Unreadable):
+            if all(each.kind == "VEVENT" and "RDATE" not in each.raw for each in family):
+                start = min(map(self.earliest, family))
+        place = f"line {family[0].number} of {self.where}"
+        self.diary.doubt(
+            f"the unreadable entry at {place}",
+            f"Mend the entry at {place} ({fault}), or ask {self.owner.name} when it is.",
+            {"taken to block nothing": [], "taken to block all that it could": [(start, end)]},
+        )
+
+    def earliest(self, event: Component) -> int:
+        if (line := event.one("DTSTART")) is None:
+            raise Unreadable
+        time = read_time(line)
+        clock = self.zones.clock(time.zone)
+        start = clock(time.wall) if clock else utc(time.wall) - 14 * HOUR
+        with suppress(Unreadable):  # The two ends may have been swapped.
+            return min(start, self.instant(event, "DTEND", start))
+        return start
+
+
+def _latest(family: list[Component]) -> list[Component]:
+    """A higher SEQUENCE supersedes a lower. With the same one, both are separate events."""
+    if len(family) == 1:
+        return family
+    versions: dict[object, list[tuple[int, Component]]] = {}
+    for each in family:
+        line, sequence = each.one("RECURRENCE-ID"), each.word("SEQUENCE")
+        number = int(sequence) if sequence.isdecimal() and len(sequence) < 20 else 0
+        versions.setdefault(line and read_time(line), []).append((number, each))
+    kept = []
+    for rivals in versions.values():
+        highest = max(number for number, _ in rivals)
+        kept += [each for number, each in rivals if number == highest]
+    return kept

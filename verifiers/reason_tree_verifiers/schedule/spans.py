@@ -1,0 +1,69 @@
+"""Plain interval arithmetic."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from itertools import pairwise
+
+from reason_tree_verifiers.schedule import times
+from reason_tree_verifiers.schedule.times import A_MONDAY, DAY, WEEK, Span
+
+
+class Spans:
+    """A set of instants, as sorted spans that neither overlap nor touch."""
+
+    def __init__(self, spans: Iterable[Span] = ()) -> None:
+        self.starts: list[int] = []
+        self.ends: list[int] = []
+        for start, end in sorted(spans):
+            if self.ends and start <= self.ends[-1]:
+                self.ends[-1] = max(self.ends[-1], end)
+            elif start < end:
+                self.starts.append(start)
+                self.ends.append(end)
+
+    def __iter__(self) -> Iterator[Span]:
+        return zip(self.starts, self.ends, strict=True)
+
+    def within(self, start: int, end: int) -> list[Span]:
+        """The parts that lie inside this span."""
+        touching = range(bisect_right(self.ends, start), bisect_left(self.starts, end))
+        return [(max(self.starts[i], start), min(self.ends[i], end)) for i in touching]
+
+    def overlap(self, start: int, end: int) -> int:
+        return sum(last - first for first, last in self.within(start, end))
+
+    def stretch(self, start: int, end: int) -> int:
+        """How many seconds these spans must grow by to take in this one."""
+        if inside := self.overlap(start, end):
+            return end - start - inside
+        after = bisect_left(self.starts, end)
+        before = [end - last for last in self.ends[max(after - 1, 0) : after]]
+        return min(before + [first - start for first in self.starts[after : after + 1]])
+
+
+def weekly(hours: str, clock: str | int, window: Span) -> Spans:
+    """The instants at which a zone's clock, or one at a fixed offset, shows these hours."""
+    first, last = window[0] - 8 * DAY, window[1] + 8 * DAY
+    pieces = [(first, last, clock)] if isinstance(clock, int) else _offsets(clock, first, last)
+    return Spans(
+        (max(monday + opens - offset, start), min(monday + closes - offset, end))
+        for start, end, offset in pieces
+        for monday in range(start - (start - A_MONDAY) % WEEK - 2 * WEEK, end + WEEK, WEEK)
+        for opens, closes in times.parse_hours(hours)
+    )
+
+
+def _offsets(name: str, first: int, last: int) -> list[tuple[int, int, int]]:
+    """The stretches between a zone's clock changes, each with its offset."""
+
+    def offset(instant: int) -> int:
+        shift = datetime.fromtimestamp(instant, times.zone(name)).utcoffset()
+        return int(shift.total_seconds()) if shift else 0
+
+    def change(day: int) -> int:
+        before = offset(day)
+        return day + bisect_left(range(day, day + DAY), True, key=lambda t: offset(t) != before)
+
+    changes = [change(day) for day in range(first, last, DAY) if offset(day) != offset(day + DAY)]
+    return [(start, end, offset(start)) for start, end in pairwise([first, *changes, last + DAY])]
