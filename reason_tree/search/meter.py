@@ -36,6 +36,7 @@ class Meter:
         self.limit = budget.nodes or sys.maxsize
         self.started = self._paused = time.monotonic()
         self.deadline = self.started + (budget.seconds or math.inf)
+        self._whole = self.limit, self.deadline
         self.off_clock = 0.0
         """Seconds spent in the verifier, which has a time limit of its own."""
         self.interrupted = False
@@ -87,7 +88,12 @@ class Meter:
 
     @contextmanager
     def suspended(self, *, clock_runs: bool) -> Iterator[anyio.CancelScope]:
-        """Work that only an interrupt cuts short: concluding, or, off the clock, verifying."""
+        """Work that only an interrupt cuts short: concluding, or, off the clock, verifying.
+
+        Side searches within it may use the whole budget, not just this strategy's share.
+        """
+        share = self.limit, self.deadline
+        self.limit, self.deadline = self._whole
         deadlines = [(scope, scope.deadline) for scope in self._scopes]
         for scope, _ in deadlines:
             scope.deadline = math.inf
@@ -96,6 +102,7 @@ class Meter:
             with self._cancellable(math.inf) as scope:
                 yield scope
         finally:
+            self.limit, self.deadline, self.due = *share, self.nodes
             if not clock_runs:
                 self.off_clock = off_clock + time.monotonic() - before
             for scope, deadline in deadlines:

@@ -151,6 +151,14 @@ def test_endless_lazy_actions_are_taken_only_as_needed(strategy):
     assert (result.answer, result.search.nodes) == ({"actions": ["40"]}, 41)
 
 
+def test_a_side_search_is_not_held_to_one_strategys_share():
+    async def conclude(run, finding):
+        return Candidate((await run.explore(Counting(), 100, "best-first")).best.actions)
+
+    domain = Domain(name="side", problem=int, adapter=lambda run: Counting(), conclude=conclude)
+    assert len(solve(domain, 2, strategy="dfs@1%", max_nodes=1000).answer) == 8
+
+
 def test_a_domain_can_collect_every_survivor():
     def conclude(run, finding):
         if finding.kind == "exhausted":
