@@ -20,7 +20,8 @@ from reason_tree_verifiers.probability.verify import excludes
 
 _Run = Run[ProbabilityProblem]
 
-MEASURING_NODES = {"few events": 1000, "many events": 220}
+FEW_EVENTS = 8
+"""Past this, each estimate is slow enough that fewer are made."""
 
 
 async def conclude(run: _Run, solution: Solution, proposed: str | None) -> Candidate:
@@ -116,7 +117,7 @@ async def _scenarios(run: _Run) -> list[Branch]:
 async def _advise(run: _Run, puzzle: Puzzle, found: Bounded, branch: Branch) -> list[str]:
     asked_about = [puzzle.events[name] for name in dict.fromkeys(names_in(run.problem.question))]
     measuring = Measuring(puzzle, found, asked_about)
-    nodes = MEASURING_NODES["many events" if len(puzzle.events) > 8 else "few events"]
+    nodes = 1000 if len(puzzle.events) <= FEW_EVENTS else 160
     finding = await run.explore(measuring, None, "best-first", nodes=nodes)
     ranking = measuring.ranking()
     together = await anyio.to_thread.run_sync(measuring.settling, abandon_on_cancel=True)

@@ -1,6 +1,6 @@
 """Quick linear programs in floating point. Nothing that they say is certified."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import highspy
@@ -15,6 +15,7 @@ _OPTIONS = {
     "output_flag": False,
     "presolve": "off",
     "simplex_strategy": 4,  # Primal: the origin is feasible, and adding columns keeps it so.
+    "primal_simplex_bound_perturbation_multiplier": 0.0,
     "simplex_iteration_limit": 5000,
     "small_matrix_value": 1e-12,
     "primal_feasibility_tolerance": 1e-10,
@@ -27,7 +28,9 @@ def indicator(mask: int, size: int) -> NDArray[np.uint8]:
     return np.unpackbits(data, count=size, bitorder="little")
 
 
-def _maximise(gain: Floats, matrix: Floats, start: Sequence[int]) -> tuple[float | None, list[int]]:
+def _maximise(
+    gain: Floats, matrix: Floats, start: Sequence[int], ceiling: float = np.inf
+) -> tuple[float | None, list[int]]:
     """The value and best columns of `simplex.maximise`'s program.
 
     There are thousands of columns and few rows, so HiGHS gets only the columns that look useful.
@@ -52,10 +55,12 @@ def _maximise(gain: Floats, matrix: Floats, start: Sequence[int]) -> tuple[float
         if highs.getModelStatus() != highspy.HighsModelStatus.kOptimal:
             return None, pool
         solution = highs.getSolution()
+        if -highs.getObjectiveValue() > ceiling - 1e-12:
+            break
         profits = gain + np.einsum("i,ij->j", solution.row_dual, matrix)
         profits[pool] = 0
-        best = np.argsort(-profits, kind="stable")[:height]
-        fresh = best[profits[best] > 1e-9].tolist()
+        useful = np.flatnonzero(profits > 1e-9)
+        fresh = useful[np.argsort(-profits[useful], kind="stable")[:height]].tolist()
     basic = [index for index in highs.getBasicVariables()[1] if index >= 0]
     levels = solution.col_value
     return -highs.getObjectiveValue(), [pool[i] for i in sorted(basic, key=lambda i: -levels[i])]
@@ -79,17 +84,26 @@ class Estimator:
             for mask, coefficient in row.terms:
                 vector += self._vector(mask) * (coefficient / row.value.denominator)
         self._start = [*cases, *range(size, size + self._slacks)]
+        self._bases: dict[Hashable, list[int]] = {}
 
     def range(
-        self, quantity: Quantity, known: Mapping[Quantity, float]
+        self,
+        quantity: Quantity,
+        known: Mapping[Quantity, float],
+        within: tuple[float, float] = (0, 1),
     ) -> tuple[float, float] | None:
         """`None` if no world was found."""
         given = self._vector(quantity.given.mask)
         more = [self._vector(q.hit) - v * self._vector(q.given.mask) for q, v in known.items()]
         matrix = np.vstack([self._matrix, *more, given])
         shares = []
-        for sought in (quantity.miss, quantity.hit):
-            value, _ = _maximise(self._vector(sought) + given, matrix, self._start)
+        for sought, most in ((quantity.miss, 1 - within[0]), (quantity.hit, within[1])):
+            # Another outcome of the same measurement needs much the same columns.
+            key = sought, *known
+            start = list(dict.fromkeys(self._bases.get(key, []) + self._start))
+            value, self._bases[key] = _maximise(
+                self._vector(sought) + given, matrix, start, 1 + most
+            )
             if value is None or value < 0.5:
                 return None
             shares.append(min(1.0, max(0.0, value - 1)))

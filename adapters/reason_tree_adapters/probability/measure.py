@@ -16,10 +16,10 @@ RANKED = 5
 """Only the best few are worked out in full; the rest are shown to be no better."""
 OUTCOMES = 16
 """The most outcomes tried for one measurement."""
-MAX_SPLITS = 24
+MAX_SPLITS = 16
 MAX_ROWS = 150
 """Past this, as with many independent events, an estimate costs too much to rank by."""
-NOISE = 1e-7
+NOISE = 1e-9
 
 
 class Trial(NamedTuple):
@@ -45,13 +45,13 @@ class Measuring:
     def __init__(self, puzzle: Puzzle, bounded: Bounded, asked_about: Sequence[Event]) -> None:
         self.question, self.system = puzzle.question, bounded.system
         self.width = float(bounded.high - bounded.low)
+        self._ends = float(bounded.low), float(bounded.high)
         shares = [Fraction(n, 7) for n in (3, 0, 7, 1, 6)]
         self._worlds = [mix(bounded.worlds, [s, 1 - s], self.question.given.mask) for s in shares]
         self._estimator = None
         if len(self.system.rows) <= MAX_ROWS:
             self._estimator = Estimator(self.system.rows, self.system.size, [*self._worlds[0]])
         self._ranges: dict[Quantity, tuple[float, float] | None] = {}
-        self._cone: Cone | None = None
         self._puzzle, self._asked_about = puzzle, asked_about
         self.splits: list[Event] = []
         self.trials: dict[Quantity, Trial] = {}
@@ -76,7 +76,7 @@ class Measuring:
             outcomes = [float(value) for value in values if value is not None]
             trial = Trial(measurement, (), tuple(dict.fromkeys(outcomes)))
         outcome, *waiting = self._outcomes(trial)
-        left = self._estimator.range(self.question, {measurement: outcome})
+        left = self._estimator.range(self.question, {measurement: outcome}, self._ends)
         # An outcome for which floats find no world counts as telling nothing.
         width = min(self.width, max(0, left[1] - left[0])) if left else self.width
         trial = Trial(measurement, (*trial.widths, (outcome, width)), tuple(waiting))
@@ -112,11 +112,13 @@ class Measuring:
             places = (i for i, trial in enumerate(ranking) if same(trial.measurement, measurement))
             return next(places, RANKED)
 
-        sets = [
-            sorted((member for member in members if not self._known(member)), key=rank)
-            for members in identities(self.question, self.splits)
-        ]
-        return min(sets, key=lambda members: (len(members), rank(members[0])), default=[])
+        sets = [sorted(members, key=rank) for members in identities(self.question, self.splits)]
+
+        def cost(members: list[Quantity]) -> tuple[int, int]:
+            needed = [member for member in members if not self._seems_known(member)]
+            return len(needed), min(map(rank, needed), default=RANKED)
+
+        return [member for member in min(sets, key=cost, default=[]) if not self._known(member)]
 
     def _narrows(self, trial: Trial) -> bool:
         return trial.widest < 0.999 * self.width
@@ -147,17 +149,22 @@ class Measuring:
         if share.value(self._worlds[0]) not in (0, 1):
             return True
         low, high = self._range(share) or (0, 0)
-        return high - low > 1e-12
+        return high - low > NOISE
+
+    def _stated(self, quantity: Quantity) -> bool:
+        return any(row.relation == "=" and same(row.quantity, quantity) for row in self.system.rows)
+
+    def _seems_known(self, quantity: Quantity) -> bool:
+        if len({quantity.value(world) for world in self._worlds} - {None}) > 1:
+            return False
+        low, high = (0, 0) if self._stated(quantity) else self._range(quantity) or (0, 0)
+        return high - low < NOISE
 
     def _known(self, quantity: Quantity) -> bool:
         """Exactly: does it have one value, or none, in all the worlds that fit the facts?"""
-        if any(row.relation == "=" and same(row.quantity, quantity) for row in self.system.rows):
-            return True
-        values = {quantity.value(world) for world in self._worlds} - {None}
-        if len(values) > 1 or ((span := self._range(quantity)) and span[1] - span[0] > NOISE):
+        if not self._seems_known(quantity):
             return False
-        self._cone = self._cone or Cone(self.system)
-        return _fixed(self._cone, quantity)
+        return self._stated(quantity) or _fixed(Cone(self.system), quantity)
 
     def _settles(self, trial: Trial) -> bool:
         """Floats cannot tell a tiny range from none, so try an ordinary outcome exactly."""

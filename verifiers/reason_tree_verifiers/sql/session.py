@@ -92,7 +92,6 @@ class Session:
             cwd=self._folder,
             env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
             stderr=subprocess.DEVNULL,
-            start_new_session=True,
         )
         sources = {
             name: source.model_dump(exclude={"file"})

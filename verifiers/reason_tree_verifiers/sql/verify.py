@@ -1,4 +1,4 @@
-"""Run every query afresh, and each survivor twice. No stored row or verdict is trusted."""
+"""Run every query afresh, and the answer twice. No stored row or verdict is trusted."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple

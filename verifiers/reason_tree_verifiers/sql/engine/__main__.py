@@ -3,6 +3,7 @@
 import faulthandler
 import json
 import os
+import signal
 import sys
 
 import duckdb
@@ -23,6 +24,7 @@ def limit_memory(megabytes: int) -> None:
 
 
 def main(megabytes: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle.
     limit_memory(megabytes)
     database = Database(megabytes)
     for line in sys.stdin:

@@ -1,5 +1,6 @@
 """Load the tables, lock the doors, and run queries and their invariants."""
 
+import re
 import secrets
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -12,6 +13,9 @@ from reason_tree_verifiers.sql.engine.guard import Refused, tables_read
 from reason_tree_verifiers.sql.engine.rows import columns, difference, excerpt
 from reason_tree_verifiers.sql.engine.tables import load
 from reason_tree_verifiers.sql.quoting import identifier
+
+CHANCY_RERUNS = 20
+"""Two tosses of a coin agree half the time."""
 
 _QUERY_FAULTS = (
     duckdb.ProgrammingError,
@@ -79,14 +83,19 @@ class Database:
             trial = {"output": excerpt(self._db, output)} | self._test(output)
             if trial["status"] != "survived":
                 return trial
-            if twice:
+            if reference is not None:
+                trial["difference"] = difference(self._db, self._keep(reference), output)
+            # Matching the reference is as good as matching a second run of its own.
+            reruns = int(reference is None or trial["difference"] is not None)
+            if re.search(r"(random|uuid\w*)\W*\(|(using\s+|table)sample", query, re.IGNORECASE):
+                reruns = CHANCY_RERUNS
+            for _ in range(reruns * twice):
                 with self._output(query) as again:
                     if difference(self._db, output, again):
                         note = "returns other rows on a second run"
                         return trial | {"status": "undecided", "code": "unstable", "note": note}
-            if reference is not None:
-                return trial | {"difference": difference(self._db, self._keep(reference), output)}
-            self._replace_kept(query, output)
+            if reference is None:
+                self._replace_kept(query, output)
             return trial
 
     def rehearse(self, query: str, rows: int) -> bool:

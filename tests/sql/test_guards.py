@@ -1,0 +1,97 @@
+import socket
+
+import duckdb
+import pytest
+
+from reason_tree_verifiers.sql.engine import BadInput, database
+
+STATEMENTS = [
+    "FROM read_csv('{secret}')",
+    "FROM '{secret}'",
+    "SELECT content FROM read_text('{secret}')",
+    "FROM glob('{folder}/*')",
+    "FROM query('FROM ''{secret}''')",
+    "SELECT (SELECT count(*) FROM read_blob('{secret}'))",
+    "FROM '{url}/data.csv'",
+    "FROM read_parquet('{url}/data.parquet')",
+    "INSTALL httpfs FROM '{url}'",
+    "LOAD '{folder}/some.duckdb_extension'",
+    "COPY t TO '{folder}/out.csv'",
+    "EXPORT DATABASE '{folder}/out'",
+    "ATTACH '{folder}/out.db'",
+    "FROM enable_logging(storage = 'file', storage_path = '{folder}/out')",
+    "SET enable_external_access = true",
+    "DELETE FROM t",
+    "SELECT 1; DELETE FROM t",
+    "WITH gone AS (DELETE FROM t RETURNING *) FROM gone",
+    "WITH more AS (INSERT INTO t FROM t RETURNING *) FROM more",
+    "EXPLAIN ANALYZE DELETE FROM t",
+    "SELECT 1\0; DELETE FROM t",
+    "-- nothing",
+]
+
+
+@pytest.fixture
+def surroundings(tmp_path):
+    """A file beside the tables and a listening socket, which must both be left alone."""
+    folder = tmp_path / "outside"
+    folder.mkdir()
+    (folder / "secret.csv").write_text("word\nswordfish\n")
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        url = f"http://127.0.0.1:{server.getsockname()[1]}"
+        yield {"folder": folder, "secret": folder / "secret.csv", "url": url}
+        server.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            server.accept()
+    assert [path.name for path in folder.iterdir()] == ["secret.csv"]
+
+
+def test_a_candidate_only_reads_the_tables(engine, surroundings):
+    db = engine()
+    for statement in STATEMENTS:
+        trial = db.judge(statement.format(**surroundings), None, False)
+        assert trial["status"] in ("refused", "failed"), statement
+        assert "swordfish" not in str(trial)
+    assert db.judge("FROM t", None, False)["output"]["count"] == 3
+
+
+def test_the_connection_is_confined_even_without_the_parser(engine, surroundings, monkeypatch):
+    db = engine()
+    monkeypatch.setattr(database, "tables_read", lambda connection, query: set())
+    for statement in [*STATEMENTS[:8], "WITH gone AS (DELETE FROM t RETURNING *) FROM gone"]:
+        try:
+            status = db.judge(statement.format(**surroundings), None, False)["status"]
+        except duckdb.TransactionException:
+            status = "refused"
+        assert status in ("refused", "failed"), statement
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "FROM t; -- a comment",
+        "SELECT 'DROP TABLE t; --' AS read_csv",
+        "WITH RECURSIVE n(i) AS (SELECT 1 UNION SELECT i + 1 FROM n WHERE i < 3) FROM n",
+        "PIVOT t ON customer IN ('north') USING sum(amount)",
+        "FROM t, unnest([1, 2]), generate_series(1, 2)",
+        "(SELECT 1) UNION ALL (VALUES (2))",
+        "SELECT {'type': 'x', 'cte_map': 1} AS a, [1.5] AS a, now()::DATE, '\\xff'::BLOB",
+    ],
+)
+def test_ordinary_queries_run(engine, query):
+    assert engine().judge(query, None, True)["status"] == "survived"
+
+
+def test_a_candidate_cannot_read_a_rivals_output(engine):
+    db = engine(invariants={"any": "FROM result WHERE false"})
+    assert db.judge("FROM t", None, False)["status"] == "survived"
+    assert db.judge("FROM result", "FROM t", False)["status"] == "failed"
+
+
+@pytest.mark.parametrize(
+    "invariant",
+    ["FROM t WHERE false", "WITH result AS (SELECT 1) FROM result", "DELETE FROM result", "SELEC"],
+)
+def test_an_invariant_must_read_the_result(engine, invariant):
+    with pytest.raises(BadInput, match="invariant 'odd'"):
+        engine(invariants={"odd": invariant})

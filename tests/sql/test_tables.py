@@ -1,0 +1,124 @@
+import sqlite3
+from contextlib import closing
+
+import duckdb
+import pytest
+
+from reason_tree_verifiers.sql.engine import BadInput
+
+SUMMARY = "SELECT id + 0, name, (amount * 100)::INT, day + 1 FROM t"
+EXPECTED = [("1", "Köln", "123450", "2024-01-14"), ("2", "Bonn", "-25", "2024-02-02")]
+CLEAN = "id,name,amount,day\n1,Köln,1234.50,2024-01-13\n2,Bonn,-0.25,2024-02-01\n"
+GERMAN = "id;name;amount;day\n1;Köln;1.234,50;13.01.2024\n2;Bonn;-0,25;01.02.2024\n"
+
+
+@pytest.fixture
+def read(engine, tmp_path):
+    def read_(text, query=SUMMARY, **options):
+        path = tmp_path / "table [1].csv"
+        path.write_bytes(text if isinstance(text, bytes) else text.encode())
+        return engine(path, **options).judge(query, None, False)["output"]["rows"]
+
+    return read_
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        GERMAN,
+        "\ufeff" + CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace(",", "\t").replace("name", "NAME"),
+        CLEAN.replace(",", " , "),
+        CLEAN.replace("\n", ",,\n\n,,,,,\n"),
+        "sep=;\n" + GERMAN,
+        "Orders, by city\nExported 2024-03-01\n\n" + GERMAN,
+        "Orders,,,\nExported:,2024-03-01,,\n,,,\n" + CLEAN,
+        'id,name,amount,day\n1,Köln,"$1,234.50",1/13/2024\n2,Bonn,($0.25),2/1/2024',
+        "id;name;amount;day\n1;Köln;1 234,5 €;13-Jan-24\n2;Bonn;−0,25 €;1-Feb-24",
+        ",id,name,amount,day\n0,1,Köln,1234.5,2024/01/13\n1,2,Bonn,-.25,2024/02/01\n",
+    ],
+)
+def test_as_spreadsheets_save_it(read, text):
+    assert read(text) == EXPECTED
+
+
+@pytest.mark.parametrize(
+    ("text", "message", "options", "total"),
+    [
+        ("id;amount\n1;1.234\n", "1.234 may have decimals", {"decimal": ","}, "1234"),
+        ('id,amount\n1,"1,234"\n', "1,234 may have decimals", {"decimal": "."}, "1234"),
+        ("day,amount\n01/02/2024,5\n", "%d/%m/%Y or %m/%d/%Y", {"dates": "%d/%m/%Y"}, "5"),
+        ("id,amount\n1,5\nTotal,5\n", "looks like a total", {"footer": 1}, "5"),
+        ("Report,Sales,\nid,amount,x\n1,5,6\n", "line 1 or 2", {"header": 2}, "5"),
+        ("amount\n1,5\n2,5\n", "line 2 holds '1'", {"delimiter": ";"}, "4.0"),
+    ],
+)
+def test_what_is_ambiguous_is_asked(read, text, message, options, total):
+    with pytest.raises(BadInput, match=message):
+        read(text)
+    assert read(text, "SELECT sum(amount) FROM t", **options) == [(total,)]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (CLEAN.encode("utf-16"), "not UTF-8"),
+        (CLEAN.encode("cp1252"), "not UTF-8"),
+        (b"PK\3\4rest", "workbook"),
+        ("\n", "empty"),
+        (CLEAN + "3,Ulm\n", "line 4 has 2 cells, not 4"),
+        ("a,A\nx,y\n", "twice"),
+    ],
+)
+def test_what_cannot_be_read_is_named(read, text, message):
+    with pytest.raises(BadInput, match=message):
+        read(text)
+
+
+def test_cells_keep_their_meaning(read):
+    text = "zip,country,amount,paid\n01234,NA,0.10,TRUE\n99999,DE,0.20,false\n5,FR,N/A,\n"
+    query = "SELECT min(zip), max(country), sum(amount) = 0.3, count(*) FILTER (paid) FROM t"
+    assert read(text, query) == [("01234", "NA", "true", "1")]
+
+
+def test_a_type_comes_from_every_row(read):
+    assert read("n\n" + "1\n" * 50_000 + "0.5\n", "SELECT sum(n) FROM t") == [("50000.5",)]
+
+
+def test_a_column_of_numbers_with_a_word_in_it_is_pointed_out(engine, tmp_path):
+    (tmp_path / "t.csv").write_text("id,amount\n1,5\n2,6\n3,seven\n")
+    [warning] = engine(tmp_path / "t.csv").opened["warnings"]
+    assert "column amount is text, as it holds 'seven'" in warning
+
+
+def test_parquet_is_the_named_file_and_no_pattern(engine, tmp_path):
+    for number, name in enumerate(["t[1].parquet", "t1.parquet"]):
+        duckdb.execute(f"COPY (SELECT {number} AS n) TO '{tmp_path / name}'")
+    db = engine(tmp_path / "t[1].parquet")
+    assert db.judge("FROM t", None, False)["output"]["rows"] == [("0",)]
+    assert db.judge(f"FROM '{tmp_path}/t1.parquet'", None, False)["status"] == "refused"
+
+
+def test_sqlite(engine, tmp_path):
+    path = tmp_path / "shop #1.db"
+    with closing(sqlite3.connect(path)) as db:
+        db.executescript("""
+            CREATE TABLE sales (id INTEGER, name TEXT, amount NUMERIC, day DATE);
+            INSERT INTO sales VALUES
+                (1, 'Köln', 1234.5, '2024-01-13'), (2, 'Bonn', -0.25, '2024-02-01');
+            CREATE TABLE odd (a, b, c, d);
+            INSERT INTO odd VALUES
+                (0.1 + 0.2, x'00ff', '', 9007199254740993), (1e999, NULL, NULL, 1);
+        """)
+    assert engine(path, table="sales").judge(SUMMARY, None, False)["output"]["rows"] == EXPECTED
+    assert engine(path, table="odd").judge("FROM t", None, False)["output"]["rows"] == [
+        ("0.30000000000000004", "\\x00\\xFF", "", "9007199254740993"),
+        ("inf", None, None, "1"),
+    ]
+    with pytest.raises(BadInput, match="one of: sales, odd"):
+        engine(path)
+    with closing(sqlite3.connect(path)) as db:
+        db.executescript("PRAGMA journal_mode = WAL; DELETE FROM sales")
+        with pytest.raises(BadInput, match="changes that are not in the file"):
+            engine(path, table="sales")
