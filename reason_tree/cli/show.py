@@ -7,8 +7,9 @@ from typing import Any
 
 from pydantic import create_model
 
-from reason_tree.cli.arguments import Parser, given
+from reason_tree.cli.arguments import Parser, build, given
 from reason_tree.cli.output import Output
+from reason_tree.cli.pages import Pages
 from reason_tree.contract import Domain, InputError, Record, Result, validate
 from reason_tree.journal import as_line
 from reason_tree.plugins import PluginError, load_domain
@@ -29,6 +30,7 @@ Narrator = create_model("Narrator", __base__=Record, **_MODEL_FIELDS)
 
 def parser() -> Parser:
     made = Parser("show", "RESULT [options]")
+    made.add_model(Pages, "files")
     made.add_model(Narrator, "narrate it afresh")
     return made
 
@@ -37,9 +39,12 @@ def show(arguments: list[str]) -> int:
     parsed = parser().read(arguments)
     if len(parsed.words) != 1:
         parser().error("give one RESULT file, or - for standard input")
+    pages = build(Pages, parsed)
+    pages.refuse_clashes(parsed.words[0])
     output, objects = Output(parsed.json), read_objects(parsed.words[0])
     ahead = list(islice(objects, 2))
     if len(ahead) > 1:
+        pages.refuse_many("save the line that you want in a file of its own")
         output.note("as recorded; `reason-tree verify` checks them again")
         for number, (where, data) in enumerate(chain(ahead, objects), 1):
             row = _row(data, where)
@@ -50,11 +55,13 @@ def show(arguments: list[str]) -> int:
         settings = validate(Settings, narrator).with_environment()
         if settings.names_model:
             result = block_on(partial(_narrate, result, settings))
+    domain = domain_if_installed(result.domain)
+    pages.write(result, domain)
     output.warnings(result)
     if output.json:
         output.line(result.model_dump_json())
     else:
-        output.render(full_view(result, domain_if_installed(result.domain), recorded=True))
+        output.render(full_view(result, domain, recorded=True))
     return 0
 
 

@@ -1,6 +1,5 @@
 """`solve` and `check`."""
 
-import os
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain, islice
@@ -13,14 +12,15 @@ from reason_tree import problems
 from reason_tree.batch import Job
 from reason_tree.cli.arguments import Parser, build, given
 from reason_tree.cli.output import Output, status_of
-from reason_tree.contract import Domain, InputError, Record
+from reason_tree.cli.pages import Pages
+from reason_tree.contract import Domain, InputError
 from reason_tree.plugins import domain_names, load_domain
 from reason_tree.settings import Settings
 from reason_tree.storage import write_whole
 from reason_tree.threads import block_on
 
 
-class Files(Record):
+class Files(Pages):
     output: Path | None = Field(
         default=None, description="Save the result, or one a line for many."
     )
@@ -67,7 +67,9 @@ def _run(command: str, arguments: list[str]) -> int:
     parsed = parser_for(command, domain).read(arguments)
     source = " ".join(parsed.words[1:]) or None  # A FEN or a hand needs no quotes.
     files, settings = build(Files, parsed), build(Settings, parsed).with_environment()
-    _refuse_clashes(files, source)
+    if files.resume and not files.output:
+        raise InputError("--resume needs -o FILE, the file of finished rows", "usage", "resume")
+    files.refuse_clashes(source)
     model = problems.options_of(domain)
     found = problems.read(domain, source, build(model, parsed))
     job = Job(name, given(model, parsed), settings, getattr(parsed, "answer", None))
@@ -77,6 +79,7 @@ def _run(command: str, arguments: list[str]) -> int:
     ahead = list(islice(stream, 2))
     if len(ahead) < 2 and not files.resume:
         return _run_one(job, problems.only(iter(ahead), source), files, output)
+    files.refuse_many("take the first with --limit 1, or give one problem")
     from reason_tree.cli.many import run_many
 
     return run_many(job, chain(ahead, stream), files, output)
@@ -103,6 +106,7 @@ def _run_one(job: Job, problem: Any, files: Files, output: Output) -> int:
 
             with summary(files.csv) as add:
                 add(result)
+        files.write(result, controller.domain)
         controller.act(result)
     finally:  # A file that cannot be written must not cost the answer.
         output.warnings(result)
@@ -113,17 +117,3 @@ def _run_one(job: Job, problem: Any, files: Files, output: Output) -> int:
 
             output.render(full_view(result, controller.domain))
     return status_of(result)
-
-
-def _refuse_clashes(files: Files, source: str | None) -> None:
-    """Fail before the search, not after it."""
-    if files.resume and not files.output:
-        raise InputError("--resume needs -o FILE, the file of finished rows", "usage", "resume")
-    taken = {os.path.realpath(source)} if source else set()
-    for path in dict(files).values():
-        if isinstance(path, Path):
-            if os.path.realpath(path) in taken:
-                raise InputError(f"{path} is named twice, and would be overwritten", "usage")
-            if path.is_dir() or not path.parent.is_dir():
-                raise InputError(f"cannot write {path}: name a file in a folder that exists")
-            taken.add(os.path.realpath(path))

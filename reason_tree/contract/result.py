@@ -112,3 +112,9 @@ class Result(Record):
             if node.id != index or not fits:
                 raise ValueError(f"tree node {index} needs that id, and a parent listed before it")
         return self
+
+    def _repr_mimebundle_(self, **ignored: Any) -> dict[str, str]:
+        """A notebook shows a result as its tree. Nothing else makes the contract load a view."""
+        from reason_tree.view.notebook import bundle
+
+        return bundle(self)

@@ -1,0 +1,41 @@
+"""`--html` and `--mermaid`, which `solve`, `check` and `show` share."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field
+
+from reason_tree.contract import Domain, InputError, Record, Result
+from reason_tree.storage import write_whole
+
+
+class Pages(Record):
+    html: Path | None = Field(default=None, description="Write the result as one offline page.")
+    mermaid: Path | None = Field(default=None, description="Write its tree as a Mermaid chart.")
+
+    def write(self, result: Result, domain: Domain[Any] | None) -> None:
+        if self.html:
+            from reason_tree.view.html import page
+
+            write_whole(self.html, page(result, domain))
+        if self.mermaid:
+            from reason_tree.view.mermaid import flowchart
+
+            write_whole(self.mermaid, flowchart(result))
+
+    def refuse_many(self, fix: str) -> None:
+        if self.html or self.mermaid:
+            flag = "html" if self.html else "mermaid"
+            raise InputError(f"--{flag} draws one result, and here are many; {fix}", "usage", flag)
+
+    def refuse_clashes(self, source: str | None) -> None:
+        """Fail before the work, not after it."""
+        taken = {os.path.realpath(source)} if source else set()
+        for path in dict(self).values():
+            if isinstance(path, Path):
+                if os.path.realpath(path) in taken:
+                    raise InputError(f"{path} is named twice, and would be overwritten", "usage")
+                if path.is_dir() or not path.parent.is_dir():
+                    raise InputError(f"cannot write {path}: name a file in a folder that exists")
+                taken.add(os.path.realpath(path))

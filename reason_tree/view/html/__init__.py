@@ -1,0 +1,111 @@
+"""One result as one offline page.
+
+The verdict is plain markup, escaped here. The tree and the pictures travel as JSON, and the script
+sets them as text. A content security policy allows that one script, one style sheet, and no more.
+"""
+
+import json
+import math
+from base64 import b64encode
+from collections.abc import Sequence
+from hashlib import sha256
+from html import escape
+from importlib.resources import files
+from string import Template
+from typing import Any
+
+from reason_tree.contract import Domain, Picture, Result, Text, TreeNode
+from reason_tree.view.html import sections
+from reason_tree.view.text import answer_of, brief, heading, pictures_of, printable
+
+MAX_NODES = 10_000
+MAX_PICTURE_BYTES = 32_000_000
+
+
+def page(result: Result, domain: Domain[Any] | None) -> str:
+    style = _asset("page.css") + _asset("tree.css") + _asset("pictures.css")
+    script = _asset("pictures.js") + _asset("tree.js") + _asset("page.js")
+    said = answer_of(result) or result.claim or result.domain
+    return Template(_asset("page.html")).substitute(
+        title=escape(brief(f"{heading(result)}: {said}", 100)),
+        style=style,
+        style_hash=_hash(style),
+        script=script,
+        script_hash=_hash(script),
+        verdict=sections.verdict(result),
+        budget=sections.budget(result),
+        narration=sections.narration(result),
+        version=sections.text(result.version),
+        view=_inert(json.dumps(_view(result, domain), ensure_ascii=False, separators=(",", ":"))),
+        result=_inert(result.model_dump_json()),
+    )
+
+
+def _view(result: Result, domain: Domain[Any] | None) -> dict[str, Any]:
+    gallery = _Gallery()
+    top = gallery.hang(pictures_of(result, domain))
+    nodes = []
+    for node in result.tree[:MAX_NODES]:
+        full = gallery.size > MAX_PICTURE_BYTES
+        pictures = (
+            [Text("Left out, to keep the page small.")] if full else _of(result, domain, node)
+        )
+        shown = node.model_dump(exclude={"id", "state"}) | {"pictures": gallery.hang(pictures)}
+        nodes.append(_plain(shown))
+    return {
+        "outcome": result.outcome,
+        "label": result.label,
+        "top": top,
+        "nodes": nodes,
+        "omitted": len(result.tree) - len(nodes),
+        "pictures": [json.loads(picture) for picture in gallery.places],
+    }
+
+
+def _of(result: Result, domain: Domain[Any] | None, node: TreeNode) -> Sequence[Picture]:
+    if node.state is None or (domain and domain.picture):
+        return pictures_of(result, domain, node)
+    state = node.state
+    shown = state if isinstance(state, str) else json.dumps(state, ensure_ascii=False, indent=2)
+    return [Text(shown, "State", "code")]
+
+
+class _Gallery:
+    """Each distinct picture once, since many nodes show the same."""
+
+    def __init__(self) -> None:
+        self.places: dict[str, int] = {}
+        self.size = 0
+
+    def hang(self, pictures: Sequence[Picture]) -> list[int]:
+        hung = []
+        for picture in pictures:
+            fields = picture._asdict() if isinstance(picture, Picture) else {}
+            drawn = json.dumps(_plain(fields) | {"shape": type(picture).__name__})
+            self.size += len(drawn) * (drawn not in self.places)
+            hung.append(self.places.setdefault(drawn, len(self.places)))
+        return hung
+
+
+def _plain(value: Any) -> Any:
+    """JSON data with no control codes or direction overrides."""
+    if isinstance(value, dict):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, int | None) or (isinstance(value, float) and math.isfinite(value)):
+        return value
+    return printable(str(value))
+
+
+def _inert(data: str) -> str:
+    """JSON that cannot close the element that holds it."""
+    return data.replace("<", "\\u003c")
+
+
+def _asset(name: str) -> str:
+    return files(__name__).joinpath(name).read_text("utf-8")
+
+
+def _hash(source: str) -> str:
+    return b64encode(sha256(source.encode()).digest()).decode()

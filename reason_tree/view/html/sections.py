@@ -1,0 +1,114 @@
+"""The parts of the page that can be read without its script. All text goes through `text`."""
+
+import json
+from html import escape
+from typing import Any
+
+from reason_tree.contract import Result
+from reason_tree.view.text import answer_of, brief, printable
+
+MAX_PROBLEM = 100_000
+
+# Sign, title, what the answer is called, and what the label means.
+_STANDINGS = {
+    "solved": ("✓", "Solved", "Answer", "A verifier checked the claim below, and nothing more."),
+    "no_solution": ("∅", "No solution", "Answer", "A verifier confirmed that there is no answer."),
+    "refuted": ("✗", "Refuted", "Wrong answer", "A verifier confirmed that this answer is wrong."),
+    "underdetermined": ("≶", "Unknown", "Left open", "The facts allow more than one answer."),
+    "unverified": ("?", "Unknown", "Unproven guess", "No verifier has confirmed any of this."),
+}
+
+
+def text(value: object) -> str:
+    return escape(printable(str(value)))
+
+
+def verdict(result: Result) -> str:
+    standing = result.outcome if result.label == "verified" else result.label
+    sign, title, answer_name, meaning = _STANDINGS[standing]
+    answer, cautions = answer_of(result), result.warnings
+    if result.claim and result.verifier and not result.verifier.independent:
+        cautions = ["Checked by the adapter's own rules, not independently.", *cautions]
+    size = "long" if "\n" in answer or len(answer) > 70 else "short"
+    facts = {
+        answer_name: answer and f'<div class="answer {size}" tabindex="0">{text(answer)}</div>',
+        "Claim": text(result.claim or ""),
+        "Why": text(result.reason.message if result.reason else ""),
+        "To settle it": _list(result.settle),
+        "Caution": _list(cautions),
+        "Problem": _problem(result.problem),
+    }
+    return f"""<header id="verdict" class="{standing}">
+<div class="words">
+<p class="kicker"><bdi>{text(brief(result.domain, 40))}</bdi> · as recorded</p>
+<h1><span class="sign" aria-hidden="true">{sign}</span> {title} \
+<span class="label">{result.label}</span></h1>
+<p class="meaning">{meaning}</p>
+{_definitions(facts)}
+</div>
+<div id="overview"></div>
+</header>"""
+
+
+def budget(result: Result) -> str:
+    search, limits = result.search, result.search.budget
+
+    def spent(amount: float, limit: float | None) -> str:
+        return f"{amount:,}" if limit is None else f"{amount:,} <small>of {limit:,}</small>"
+
+    facts = {
+        "Nodes": spent(search.nodes, limits.nodes),
+        "Depth": spent(search.depth, limits.depth),
+        "Seconds": spent(search.seconds, limits.seconds),
+        "Strategy": text(search.strategy),
+        "Stopped by": text(search.stopped_by),
+        "Repeatable": "yes" if search.reproducible else "no",
+    }
+    if search.rejected:
+        facts["Rejected by the verifier"] = f"{search.rejected:,}"
+    if usage := search.usage:
+        facts["Model calls"] = spent(usage.calls, limits.calls)
+        facts["Tokens"] = spent(usage.input_tokens + usage.output_tokens, limits.tokens)
+        facts["Cost"] = "" if usage.cost is None else f"${usage.cost:.4f}"
+    if result.verifier:
+        name, version = text(result.verifier.name), text(result.verifier.version)
+        facts["Verifier"] = f"{name} <small>version {version}</small>"
+    return _definitions(facts)
+
+
+def narration(result: Result) -> str:
+    told = result.narration
+    author = f"the model {text(told.model)}" if told.source == "model" else "a template"
+    dropped = f" A model's text was dropped: {text(told.dropped)}" if told.dropped else ""
+    return (
+        f'<p class="aside">Written by {author}. It is not part of the proof.{dropped}</p>\n'
+        f"<blockquote>{text(told.text)}</blockquote>"
+    )
+
+
+def _problem(problem: Any) -> str:
+    stated = problem.items() if isinstance(problem, dict) else [("given", problem)]
+    gist = ", ".join(
+        f"{key}: {value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}"
+        for key, value in stated
+        if value not in (None, "", [], {})
+    )
+    whole = json.dumps(problem, ensure_ascii=False, indent=2)
+    if len(whole) > MAX_PROBLEM:
+        whole = f"{whole[:MAX_PROBLEM]}\n… the rest is in result.json, below."
+    return (
+        f"<details><summary>{text(brief(gist, 110))}</summary>"
+        f'<pre tabindex="0">{text(whole)}</pre></details>'
+    )
+
+
+def _list(sentences: list[str]) -> str:
+    items = "".join(f"<li>{text(sentence)}</li>" for sentence in sentences)
+    return items and f"<ul>{items}</ul>"
+
+
+def _definitions(markup: dict[str, str]) -> str:
+    rows = (
+        f"<div><dt>{name}</dt><dd>{value}</dd></div>" for name, value in markup.items() if value
+    )
+    return "<dl>\n" + "\n".join(rows) + "\n</dl>"

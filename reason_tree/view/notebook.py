@@ -1,0 +1,26 @@
+"""One result as a notebook shows it: the page, in a frame that can reach nothing outside."""
+
+from html import escape
+from io import StringIO
+
+from rich.console import Console
+
+from reason_tree.contract import Result
+from reason_tree.plugins import domain_names, load_domain
+from reason_tree.view.html import page
+from reason_tree.view.terminal import full_view
+
+
+def bundle(result: Result) -> dict[str, str]:
+    domain = load_domain(result.domain) if result.domain in domain_names() else None
+    plain = StringIO()
+    console = Console(file=plain, width=100, force_jupyter=False, color_system=None)
+    console.print(full_view(result, domain))
+    text = "\n".join(line.rstrip() for line in plain.getvalue().splitlines())
+    # Where frames are stripped, as in an untrusted notebook, the text is still there.
+    frame = (
+        f'<iframe title="reason-tree result" sandbox="allow-scripts allow-downloads" width="100%" '
+        f'height="760" style="border: 0" srcdoc="{escape(page(result, domain))}"></iframe>'
+        f"<details><summary>As text</summary><pre>{escape(text)}</pre></details>"
+    )
+    return {"text/plain": text, "text/html": frame}
