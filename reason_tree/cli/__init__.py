@@ -18,6 +18,7 @@ COMMANDS = {
     "domains": ("domains", "List what is installed."),
     "new": ("new", "Start a package for a domain of your own."),
     "conform": ("conform", "Check that a domain keeps the contract."),
+    "mcp": ("mcp", "Serve solve, check and verify to agents, over stdio."),
 }
 """Each command's module, which has a function of the command's name, and its summary."""
 

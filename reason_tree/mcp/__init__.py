@@ -1,0 +1,1 @@
+"""`mcp`: solve, check and verify for agents. Only `server` imports the SDK."""

@@ -1,0 +1,94 @@
+"""What an agent is told: enough to report truthfully, and a link to the rest."""
+
+import json
+from typing import Any
+
+from pydantic import Field
+
+from reason_tree.audit import Audit, Standing
+from reason_tree.contract import Record, Result
+from reason_tree.contract.result import Label, Outcome
+from reason_tree.view.text import brief
+
+MAX_ANSWER = 8000
+MAX_SENTENCE = 2000
+MAX_SENTENCES = 5
+MAX_STEPS = 12
+
+
+class Reply(Record):
+    outcome: Outcome = Field(description="`solved` alone means that `answer` is right.")
+    label: Label = Field(description="`verified`: a program has checked `claim`, and nothing more.")
+    answer: Any = Field(description="With `refuted`, the wrong answer. With `unknown`, a guess.")
+    claim: str | None = Field(description="Exactly what the verifier checked.")
+    refutation: str | None = Field(description="With `refuted`: what beats the answer.")
+    reason: str | None = Field(description="Why the result is not verified.")
+    settle: list[str] = Field(description="What would settle it.")
+    warnings: list[str]
+    result: str = Field(description="The URI of the full result, with its certificate and tree.")
+
+
+class Finding(Record):
+    status: Standing = Field(description="`confirmed`: the result is honest, whatever its outcome.")
+    message: str
+    outcome: Outcome
+    label: Label
+    claim: str | None
+    domain: str
+    problem: Any = Field(description="What was checked. Compare it with what you were asked.")
+    answer: Any
+
+
+def reply(result: Result, uri: str) -> Reply:
+    warnings = result.warnings
+    if result.claim and result.verifier and not result.verifier.independent:
+        warnings = ["Checked by the adapter's own rules, not independently.", *warnings]
+    return Reply(
+        outcome=result.outcome,
+        label=result.label,
+        answer=_if_short(result.answer),
+        claim=result.claim and _cut(result.claim),
+        refutation=_cut(_refutation(result)) if result.outcome == "refuted" else None,
+        reason=result.reason and _cut(result.reason.message),
+        settle=_few(result.settle),
+        warnings=_few(warnings),
+        result=uri,
+    )
+
+
+def finding(audit: Audit) -> Finding:
+    return Finding(
+        status=audit.status,
+        message=_cut(audit.message),
+        outcome=audit.outcome,
+        label=audit.label,
+        claim=audit.claim and _cut(audit.claim),
+        domain=audit.domain,
+        problem=_if_short(audit.problem),
+        answer=_if_short(audit.answer),
+    )
+
+
+def _refutation(result: Result) -> str:
+    """The verifier's words, and the tree's first line where that shows an opponent's reply."""
+    line = result.tree[:1]
+    for node in result.tree:
+        if node.parent == line[-1].id and len(line) <= MAX_STEPS:
+            line.append(node)
+    steps = " → ".join(brief(node.action, 80) for node in line[1:])
+    answered = any(node.opponent for node in line)
+    return f"{result.claim} One line: {steps}" if answered else result.claim or ""
+
+
+def _if_short(data: Any) -> Any:
+    size = len(json.dumps(data, ensure_ascii=False))
+    return data if size <= MAX_ANSWER else f"({size:,} characters: read the full result)"
+
+
+def _cut(text: str) -> str:
+    return text if len(text) <= MAX_SENTENCE else f"{text[:MAX_SENTENCE]}… (cut short)"
+
+
+def _few(sentences: list[str]) -> list[str]:
+    more = len(sentences) - MAX_SENTENCES
+    return [*map(_cut, sentences[:MAX_SENTENCES]), *[f"({more} more in the result)"] * (more > 0)]
