@@ -1,0 +1,64 @@
+"""The tests as they stand: what there is to fix, or why there is nothing to search for."""
+
+from dataclasses import dataclass
+
+from reason_tree.contract import InputError, did_you_mean
+from reason_tree_verifiers.repair.judging import missing_dependency
+from reason_tree_verifiers.repair.problem import is_under
+from reason_tree_verifiers.repair.split import is_test
+from reason_tree_verifiers.repair.suite import Runner, Suite, Undecided
+from reason_tree_verifiers.sandbox.folder import files
+
+
+@dataclass(frozen=True)
+class Baseline:
+    suite: Suite
+    targets: frozenset[str]
+    order: tuple[str, ...]
+    """The targets and the passing tests, as pytest runs them."""
+    sources: list[str]
+    """The Python files that may be edited."""
+
+
+async def take_baseline(runner: Runner) -> Baseline:
+    problem, paths = runner.problem, files(runner.sandbox.project)
+    try:
+        suite = await runner.run({})
+        targets = _targets(suite, problem.must_pass)
+        needed = Suite({name: suite[name] for name in targets}).missing_modules(paths)
+        if needed:
+            raise missing_dependency(needed)
+    except Undecided as cause:
+        raise InputError(" ".join([f"{cause.message}.", *cause.settle]), cause.code) from None
+    everything = suite.broken | suite.tests
+    judges = suite.test_files | suite.plugins
+    sources = [
+        path
+        for path in paths
+        if path.endswith(".py") and not is_test(path) and path not in judges
+        if any(is_under(path, allowed) for allowed in problem.source or ["."])
+        if not (runner.sandbox.project / path).is_symlink()
+    ]
+    order = tuple(name for name, each in everything.items() if each.passes or name in targets)
+    return Baseline(suite, targets, order, sources)
+
+
+def _targets(suite: Suite, must_pass: list[str]) -> frozenset[str]:
+    if not suite.tests and not suite.failing:
+        raise Undecided("no_tests", "pytest collected no test", "Name the suite with --tests.")
+    if not suite.failing:
+        raise Undecided(
+            "no_failing_test",
+            "no test fails, so there is nothing to repair",
+            "Add a test that shows the bug.",
+        )
+    targets = set() if must_pass else set(suite.failing)
+    for name in must_pass:
+        meant = {test for test in suite.failing if is_under(test, name) or is_under(name, test)}
+        if not meant and any(is_under(test, name) for test in suite.tests):
+            raise Undecided("no_failing_test", f"--must-pass: {name} does not fail")
+        if not meant:
+            hint = did_you_mean(name, suite.tests).strip()
+            raise Undecided("unknown_test", f"--must-pass: the suite has no test {name}", hint)
+        targets |= meant
+    return frozenset(targets)

@@ -1,0 +1,26 @@
+"""A result as diffs and tables."""
+
+from reason_tree.contract import Picture, Result, Table, Text, TreeNode
+
+MAX_ROWS = 20
+
+
+def picture(result: Result, node: TreeNode | None) -> list[Picture]:
+    if node is not None:
+        diff = (node.state or {}).get("diff")
+        return [Text(diff, kind="diff")] if diff else []
+    pictures: list[Picture] = []
+    if result.answer:
+        pictures.append(Text(result.answer["diff"], kind="diff"))
+    if rivals := (result.certificate or {}).get("disagreement"):
+        for number, (diff, output) in enumerate(
+            zip(rivals["patches"], rivals["outputs"], strict=True), 1
+        ):
+            pictures.append(Text(diff, f"Patch {number}: {output}", "diff"))
+        pictures.append(Text(result.details["test_to_add"], "The test to add", "code"))
+    if refuting := result.details.get("refuted_by"):
+        pictures.append(Table(["Test", "With the patch"], list(refuting.items())[:MAX_ROWS]))
+    if ranked := result.details.get("patches"):
+        rows = [[each["patch"], each["note"]] for each in ranked]
+        pictures.append(Table(["Patch file", "Screening"], rows))
+    return pictures

@@ -1,0 +1,149 @@
+"""The fast runner: a few workers, each in a sandboxed copy of its own. It only screens."""
+
+import ast
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import anyio
+from anyio.abc import TaskGroup, TaskStatus
+
+from reason_tree_adapters.repair.source import Edit, first_line
+from reason_tree_adapters.repair.templates.site import Site
+from reason_tree_verifiers.patches import Changes
+from reason_tree_verifiers.repair.problem import RepairProblem, file_of
+from reason_tree_verifiers.repair.suite import REPORTER
+from reason_tree_verifiers.sandbox import Sandbox, Script
+
+_WORKER = str(Path(__file__).with_name("worker.py"))
+
+Planned = tuple[str, float, bool]
+"""A test, its limit in seconds of CPU, and whether it passed before: then a failure ends a job."""
+Outcome = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Variant:
+    """The project with `changes`. A warm worker holds `base`, and swaps in the one edit on top."""
+
+    changes: Changes
+    base: Changes | None = None
+    edit: tuple[Site, Edit] | None = None
+
+
+@dataclass
+class _Worker:
+    script: Script
+    base: Changes
+    ended: anyio.Event
+    answered: bool = False
+
+
+class Pool:
+    def __init__(self, sandbox: Sandbox, problem: RepairProblem, jobs: int, group: TaskGroup):
+        self.sandbox, self.problem, self._group = sandbox, problem, group
+        self.startup = 60.0
+        """Seconds in which a worker must have collected the tests."""
+        self._lanes: list[dict[str, _Worker]] = [{} for _ in range(jobs)]
+        self._free = anyio.Semaphore(jobs, fast_acquire=True)
+        self._cannot_warm: list[Changes] = []
+
+    @staticmethod
+    @asynccontextmanager
+    async def open(sandbox: Sandbox, problem: RepairProblem, jobs: int) -> AsyncIterator["Pool"]:
+        try:
+            async with anyio.create_task_group() as group:
+                yield Pool(sandbox, problem, jobs, group)
+                group.cancel_scope.cancel()
+        except BaseExceptionGroup as errors:
+            raise errors.exceptions[0] from None
+
+    async def run(
+        self, variant: Variant, tests: Sequence[Planned], patience: float = 3, **tracing: Any
+    ) -> list[Outcome]:
+        """What became of each test that was reached."""
+        job = {"tests": tests, "patience": patience, "startup": self.startup, "files": {}}
+        async with self._free:
+            lane = self._lanes.pop()
+            try:
+                if variant.base is not None and variant.base not in self._cannot_warm:
+                    swap = variant.edit and _swap(*variant.edit)
+                    reply = await self._ask(lane, "warm", variant.base, job | {"swap": swap})
+                    if reply.get("imported") is False:  # A test will import the file itself.
+                        job |= {"swap": swap, "files": _spelt(variant.changes)}
+                        reply = await self._ask(lane, "warm", variant.base, job)
+                    if reply.get("results") is not None:
+                        return list(reply["results"])
+                files = {file_of(name) for name, _, _ in tests}
+                only = sorted(files) if all(Path(name).suffix for name in files) else None
+                job |= {"files": _spelt(variant.changes), "only": only, "sources": [], **tracing}
+                return list((await self._ask(lane, "cold", {}, job)).get("results", []))
+            finally:
+                self._lanes.append(lane)
+
+    async def _ask(
+        self, lane: dict[str, _Worker], kind: str, base: Changes, job: dict[str, Any]
+    ) -> dict[str, Any]:
+        """A worker is put back only after it has answered, so none is left in mid-job."""
+        worker = lane.pop(kind, None)
+        if worker and worker.base != base:
+            worker.ended.set()
+            worker = None
+        worker = worker or await self._group.start(self._keep, kind, base)
+        limit = 2 * self.startup + sum(
+            5 * max(each[1], job["patience"]) + 2 for each in job["tests"]
+        )
+        reply = None
+        try:
+            await worker.script.send(job)
+            reply = await worker.script.receive(limit)
+        except TimeoutError:
+            pass
+        finally:
+            if reply is None:
+                worker.ended.set()
+        if reply is not None:
+            lane[kind], worker.answered = worker, True
+        elif kind == "warm" and not worker.answered:
+            self._cannot_warm.append(base)
+        return reply or {}
+
+    async def _keep(self, kind: str, base: Changes, *, task_status: TaskStatus[_Worker]) -> None:
+        command = [_WORKER, REPORTER, kind, *self.problem.tests]
+        async with self.sandbox.copy(base) as copy, copy.script(*command) as script:
+            worker = _Worker(script, base, anyio.Event())
+            task_status.started(worker)
+            await worker.ended.wait()
+
+
+def _spelt(changes: Changes) -> dict[str, str | None]:
+    return {
+        path: None if change.new is None else change.new.decode("latin-1")
+        for path, change in changes.items()
+    }
+
+
+def can_swap(site: Site, edit: Edit) -> bool:
+    if not site.functions:
+        return False
+    start, end = site.source.rows(site.functions[-1])
+    return start <= edit.start and edit.end <= end
+
+
+def _swap(site: Site, edit: Edit) -> dict[str, Any]:
+    """The edited function alone, on its own lines and in a class of the same name."""
+    source, function = site.source, site.functions[-1]
+    start, end = source.rows(function)
+    text = source.text[start : edit.start] + edit.text + source.text[edit.end : end]
+    owners = [each.name for each in source.ancestors(function) if isinstance(each, ast.ClassDef)]
+    header = f"class {owners[0]}:\n" if owners else "if 1:\n" * bool(function.col_offset)
+    line = first_line(function)
+    padding = "\n" * (line - 1 - bool(header))
+    return {
+        "path": source.path,
+        "name": function.name,
+        "line": line,
+        "text": padding + header + text,
+    }

@@ -1,0 +1,91 @@
+"""From the command line's words to a problem whose paths are all relative to the project."""
+
+import os
+import shlex
+from pathlib import Path
+
+from pydantic import Field
+
+from reason_tree.contract import InputError, Record, validate
+from reason_tree_verifiers.repair.history import fork_point
+from reason_tree_verifiers.repair.problem import TEST_TIMEOUT, RepairProblem
+from reason_tree_verifiers.sandbox import find_bubblewrap
+from reason_tree_verifiers.sandbox.folder import find_python
+
+
+class Options(Record):
+    tests: list[str] = Field(default=[], description="The suite, as pytest arguments.")
+    must_pass: list[str] = Field(
+        default=[], description="A target: the id of a failing test, or of its function or file."
+    )
+    source: list[Path] = Field(default=[], description="A file or folder that may change.")
+    python: str | None = Field(
+        default=None, description="The interpreter. By default, the project's environment's."
+    )
+    patch: list[Path] = Field(default=[], description="solve: a patch file to try first.")
+    rivals: bool = Field(
+        default=False, description="solve: look for passing patches that behave differently."
+    )
+    apply: bool = Field(
+        default=False,
+        description="Apply the patch to the project, if it is verified.",
+        json_schema_extra={"writes": True},
+    )
+    base: str | None = Field(
+        default=None, description="check: judge what the checkout has changed since it left this."
+    )
+    allow_test_changes: bool = Field(
+        default=False, description="check: let the patch edit tests and their configuration."
+    )
+    test_timeout: float = Field(
+        default=TEST_TIMEOUT, gt=0, description="Seconds after which a test counts as hanging."
+    )
+    require_sandbox: bool = Field(default=False, description="Run nothing without bubblewrap.")
+
+
+def read(source: str | None, options: Options) -> RepairProblem:
+    if source is None or not os.path.isdir(source):
+        given = f"{source} is not a folder" if source else "no INPUT was given"
+        raise InputError(f"{given}; name the project's folder, such as `.`")
+    if options.base and options.apply:
+        raise InputError("with --base the patch is in the project already; leave out --apply")
+    root = Path(source).resolve()
+    try:
+        words = [word for each in options.tests for word in _words(root, each)]
+    except ValueError as error:
+        raise InputError(f"--tests: {error}", field="tests") from None
+    sources = [_within(root, str(path)) for path in options.source]
+    for path in sources:
+        if not (root / path).exists() or not (root / path).resolve().is_relative_to(root):
+            raise InputError(f"--source: the project has no {path}", field="source")
+    python = options.python
+    if python and os.sep in python:
+        found = os.path.abspath(python if os.path.exists(python) else root / python)
+        python = f"./{Path(found).relative_to(root)}" if root in Path(found).parents else found
+    find_python(root, python)
+    if options.require_sandbox:
+        find_bubblewrap(required=True)
+    fields = {
+        "project": ".",
+        "tests": [_within(root, word) for word in words],
+        "must_pass": [_within(root, name) for name in options.must_pass],
+        "source": sources,
+        "python": python,
+        "base": options.base and fork_point(root, options.base),
+    }
+    shared = options.model_dump(include={"allow_test_changes", "test_timeout", "require_sandbox"})
+    return validate(RepairProblem, fields | shared, root=root)
+
+
+def _words(root: Path, text: str) -> list[str]:
+    """A path with spaces in it is one word."""
+    return [text] if os.path.exists(root / text.partition("::")[0]) and text else shlex.split(text)
+
+
+def _within(root: Path, word: str) -> str:
+    """A path as the project sees it, whether it was given from there, from here, or in full."""
+    path, separator, rest = word.partition("::")
+    for found in (root / path, Path(path)):
+        if path and os.path.exists(found) and found.resolve().is_relative_to(root):
+            return f"{found.resolve().relative_to(root).as_posix()}{separator}{rest}"
+    return word

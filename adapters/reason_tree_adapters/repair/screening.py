@@ -1,0 +1,197 @@
+"""Try a candidate on the tests: the failing ones first, and the rest only if it fixes one."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from reason_tree_adapters.repair.baseline import Baseline
+from reason_tree_adapters.repair.pool import Outcome, Planned, Pool, Variant
+from reason_tree_adapters.repair.survey import Survey
+from reason_tree_verifiers.patches import Changes
+from reason_tree_verifiers.repair.problem import count, file_of
+from reason_tree_verifiers.repair.trial import flaky
+
+SAMPLE = 6
+"""A candidate that fixes none of this many failing tests is dropped."""
+LEAST_SECONDS = 0.04
+PATIENT_SECONDS = 3.0
+REPEATS_FOR_FLAKES = 8
+
+
+@dataclass(frozen=True)
+class Standing:
+    """How a version of the project fares."""
+
+    order: tuple[str, ...]
+    failing: frozenset[str]
+    note: str = ""
+    progress: float = 0
+    """The share of the failing tests that it fixed, without breaking any."""
+    further: tuple[tuple[str, int], ...] = ()
+    """Tests that still fail, but at a later line of their own."""
+    hung: bool = False
+
+
+class Screener:
+    """Screens changes to one version of the project."""
+
+    def __init__(self, pool: Pool, survey: Survey, standing: Standing, seconds: dict[str, float]):
+        self.pool, self.survey, self.standing, self.seconds = pool, survey, standing, seconds
+        self.unchanged = Variant(survey.changes, survey.changes)
+        self.in_order = False
+        """Whether the failing tests need those before them, and so cannot be run first."""
+        self.setup = 0.0
+        self._slowest = max(seconds.values(), default=0)
+        self._passes_alone: dict[str, bool] = {}
+        self._failing = _spread(survey.failing, seconds, survey.tests)
+
+    @staticmethod
+    async def prepare(
+        pool: Pool, baseline: Baseline, changes: Changes, standing: Standing, inputs: bool
+    ) -> "Screener":
+        """Trace a run, and learn the time limits. Raises `Undecided` if the tests are flaky."""
+        suite, outcomes = baseline.suite, list[Outcome]()
+        waiting = [
+            (
+                name,
+                0.2 if suite[name].outcome == "hung" else 2 + 20 * suite[name].seconds,
+                name not in standing.failing,
+            )
+            for name in standing.order
+        ]
+        tracing = {
+            "sources": baseline.sources,
+            "inputs": inputs,
+            "imports_fail": bool(suite.broken),
+        }
+        while waiting:  # A test that kills its process costs the rest of that run.
+            outcomes += await pool.run(Variant(changes), waiting, 0, **tracing)
+            reached = {each["test"] for each in outcomes}
+            left = [each for each in waiting if each[0] not in reached and "::" in each[0]]
+            waiting = left if len(left) < len(waiting) else []
+        reached = {each["test"] for each in outcomes}
+        outcomes += [
+            {"test": name, "outcome": "failed"} for name in sorted(standing.failing - reached)
+        ]
+        survey = Survey(pool.sandbox.project, changes, baseline.sources, outcomes, standing.failing)
+        seconds = {name: suite[name].seconds for name in survey.tests}
+        screener = Screener(pool, survey, standing, seconds)
+        await screener._calibrate(check_flakes=not changes)
+        return screener
+
+    async def _calibrate(self, check_flakes: bool) -> None:
+        """Run the failing tests as they will be screened, with no change made."""
+        tests = self.survey.tests
+        luck = {name for name in self._failing if tests[name]["outcome"] == "passed"}
+        sample = [name for name in self._failing[:SAMPLE] if "::" in name and self.seconds[name]]
+        repeats = (
+            REPEATS_FOR_FLAKES
+            if check_flakes and sum(map(self.seconds.__getitem__, sample)) < 1
+            else 1
+        )
+        runs = []
+        for _ in range(repeats if sample else 0):
+            outcomes = await self.pool.run(self.unchanged, self._plan(sample, patient=True))
+            runs.append(_passed(outcomes))
+            # The first test in a process pays for shared fixtures and late imports.
+            extra = (each.get("seconds", 0) - self.seconds[each["test"]] for each in outcomes)
+            self.setup = max([self.setup, *extra])
+        always = set.intersection(*runs) if runs else set()
+        if check_flakes and (luck := luck.union(*runs) - (always - luck)):
+            raise flaky(sorted(luck), "without")
+        self.in_order = bool(always)
+
+    def _plan(self, tests: Iterable[str], patient: bool) -> list[Planned]:
+        plan = []
+        for name in tests:
+            passed = name not in self.standing.failing
+            limit = LEAST_SECONDS + 2 * self.setup + 10 * self.seconds[name]
+            limit += 0.1 + 2 * self._slowest if passed else 0
+            plan.append((name, max(limit, PATIENT_SECONDS) if patient else limit, passed))
+        return plan
+
+    async def screen(
+        self, variant: Variant, reach: Sequence[str] | None, patient: bool
+    ) -> Standing:
+        """`reach` lists the tests that can tell the change from no change; `None` is all."""
+        before = self.standing
+        tests = list(self.survey.tests) if reach is None or self.in_order else reach
+        within = set(tests)
+        sample = [name for name in self._failing if name in within][:SAMPLE]
+        if reach is not None and not self.in_order:
+            outcomes = await self.pool.run(variant, self._plan(sample, patient))
+            hung = any(each["outcome"] == "hung" for each in outcomes)
+            if not self._fixed(outcomes) and not self._further(outcomes):
+                return self._failure(outcomes, "still fails")
+            if hung:
+                return self._failure(outcomes[-1:], "still fails")
+        outcomes = await self.pool.run(variant, self._plan(tests, patient))
+        broken = self._broken(outcomes)
+        if broken and not await self._is_independent(broken[0]["test"]):
+            files = set(map(file_of, tests))
+            tests = [name for name in self.survey.tests if file_of(name) in files]
+            outcomes = await self.pool.run(variant, self._plan(tests, patient))
+            broken = self._broken(outcomes)
+        if broken:
+            return self._failure(broken, "breaks")
+        fixed, further = self._fixed(outcomes), self._further(outcomes)
+        reached = {each["test"] for each in outcomes} | fixed
+        if not (fixed or further) or not reached.issuperset(tests):
+            return self._failure([e for e in outcomes if e["outcome"] != "passed"], "still fails")
+
+        found = [each for each in outcomes if each["test"] not in self.survey.tests]
+        new = [each["test"] for each in found if each["outcome"] != "skipped"]
+        failing = (before.failing - fixed) | (set(new) - _passed(found))
+        order = (*(name for name in before.order if "::" in name or name not in fixed), *new)
+        note = f"fixes {len(fixed)} of {count(len(before.failing), 'failing test')}"
+        note = note if fixed else f"gets further in {further[0][0]}"
+        return Standing(order, failing, note, max(len(fixed), 0.1) / len(before.failing), further)
+
+    def _fixed(self, outcomes: list[Outcome]) -> set[str]:
+        """A file that could not be imported is fixed once its tests are run at all."""
+        ran = {each["test"] for each in outcomes}
+        files = {name for name in self._failing if "::" not in name and name not in ran}
+        found_new = not ran <= self.survey.tests.keys()
+        return (_passed(outcomes) & self.standing.failing) | (files if found_new else set())
+
+    def _further(self, outcomes: list[Outcome]) -> tuple[tuple[str, int], ...]:
+        further = []
+        for outcome in outcomes:
+            old = self.survey.tests.get(outcome["test"], {}).get("stack")
+            new = outcome.get("stack")
+            if old and new and old[0][0] == new[0][0] and new[0][1] > old[0][1] and len(new) == 1:
+                further.append((outcome["test"], new[0][1]))
+        return tuple(further)
+
+    def _broken(self, outcomes: list[Outcome]) -> list[Outcome]:
+        passed = self.survey.tests.keys() - self.standing.failing
+        return [each for each in outcomes if each["test"] in passed and each["outcome"] != "passed"]
+
+    async def _is_independent(self, test: str) -> bool:
+        """Whether a test passes by itself, so that its failure in a selection means something."""
+        if test not in self._passes_alone:
+            outcomes = await self.pool.run(self.unchanged, self._plan([test], patient=True))
+            self._passes_alone[test] = test in _passed(outcomes)
+        return self._passes_alone[test]
+
+    def _failure(self, outcomes: list[Outcome], verb: str) -> Standing:
+        note, hung = "the code does not load", any(each["outcome"] == "hung" for each in outcomes)
+        if outcomes:
+            test = outcomes[-1 if hung else 0]["test"]
+            name = test.partition("::")[2] or test
+            note = f"breaks {name}" if verb == "breaks" else f"{name} {'hangs' if hung else verb}"
+        return Standing(self.standing.order, self.standing.failing, note, hung=hung)
+
+
+def _passed(outcomes: list[Outcome]) -> set[str]:
+    return {each["test"] for each in outcomes if each["outcome"] == "passed"}
+
+
+def _spread(failing: list[str], seconds: dict[str, float], tests: dict[str, Outcome]) -> list[str]:
+    """One case of each test function before the second of any, and those that hang last."""
+    turn: dict[str, int] = {}
+    keys = {}
+    for name in failing:
+        family = name.partition("[")[0]
+        turn[family] = turn.get(family, 0) + 1
+        keys[name] = (not seconds[name], not tests[name].get("whole"), turn[family])
+    return sorted(failing, key=keys.__getitem__)

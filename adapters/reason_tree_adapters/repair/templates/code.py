@@ -1,0 +1,110 @@
+"""Expressions as text that knows its precedence, so that it gets just the brackets it needs."""
+
+import ast
+from typing import NamedTuple
+
+LOOSEST, CHOICE, OR, AND, NOT, COMPARISON = range(6)
+SUM, PRODUCT, SIGN, POWER, ATOM = 10, 11, 12, 13, 15
+
+OPERATORS: dict[type[ast.AST], tuple[str, int]] = {
+    ast.Or: ("or", OR),
+    ast.And: ("and", AND),
+    ast.Eq: ("==", COMPARISON),
+    ast.NotEq: ("!=", COMPARISON),
+    ast.Lt: ("<", COMPARISON),
+    ast.LtE: ("<=", COMPARISON),
+    ast.Gt: (">", COMPARISON),
+    ast.GtE: (">=", COMPARISON),
+    ast.Is: ("is", COMPARISON),
+    ast.IsNot: ("is not", COMPARISON),
+    ast.In: ("in", COMPARISON),
+    ast.NotIn: ("not in", COMPARISON),
+    ast.BitOr: ("|", 6),
+    ast.BitXor: ("^", 7),
+    ast.BitAnd: ("&", 8),
+    ast.LShift: ("<<", 9),
+    ast.RShift: (">>", 9),
+    ast.Add: ("+", SUM),
+    ast.Sub: ("-", SUM),
+    ast.Mult: ("*", PRODUCT),
+    ast.Div: ("/", PRODUCT),
+    ast.FloorDiv: ("//", PRODUCT),
+    ast.Mod: ("%", PRODUCT),
+    ast.MatMult: ("@", PRODUCT),
+    ast.Pow: ("**", POWER),
+}
+BINDING = dict(OPERATORS.values())
+PLAIN_VALUES: list[object] = [0, "", [], 1, -1, None, True, False]
+
+
+class Code(NamedTuple):
+    text: str
+    binding: int = ATOM
+
+    def at(self, binding: int) -> str:
+        """The text for a place that needs it to hold together at least this tightly."""
+        return self.text if self.binding >= binding else f"({self.text})"
+
+
+def literal(value: object) -> Code:
+    text = repr(value)
+    return Code(text, SIGN if text.startswith("-") else ATOM)
+
+
+def join(left: Code, operator: str, right: Code) -> Code:
+    binding = BINDING[operator]
+    needs = _needs(binding, True), _needs(binding, False)
+    return Code(f"{left.at(needs[0])} {operator} {right.at(needs[1])}", binding)
+
+
+def negation(code: Code) -> Code:
+    return Code(f"not {code.at(NOT)}", NOT)
+
+
+def call(function: str, *arguments: Code) -> Code:
+    return Code(f"{function}({', '.join(each.at(CHOICE) for each in arguments)})")
+
+
+def symbol(operator: ast.AST) -> str:
+    return OPERATORS[type(operator)][0]
+
+
+def binding_of(node: ast.AST, text: str) -> int:
+    match node:
+        case ast.BinOp(op=operator) | ast.BoolOp(op=operator):
+            return OPERATORS[type(operator)][1]
+        case ast.Compare():
+            return COMPARISON
+        case ast.UnaryOp(op=operator):
+            return NOT if isinstance(operator, ast.Not) else SIGN
+        case ast.IfExp() | ast.Lambda():
+            return CHOICE
+        case ast.Await():
+            return POWER + 1
+        case ast.NamedExpr() | ast.Yield() | ast.YieldFrom():
+            return LOOSEST
+        case ast.Tuple() if not (text.startswith("(") and text.endswith(")")):
+            return LOOSEST
+    return ATOM
+
+
+def needed(parent: ast.AST, child: ast.AST) -> int:
+    """How tightly whatever takes `child`'s place must hold together."""
+    match parent:
+        case ast.BinOp(left, operator):
+            return _needs(OPERATORS[type(operator)][1], child is left)
+        case ast.BoolOp() | ast.UnaryOp():
+            return binding_of(parent, "")
+        case ast.Compare() | ast.Starred():
+            return COMPARISON + 1
+        case ast.Attribute(value) | ast.Subscript(value) | ast.Call(value) | ast.Await(value):
+            return ATOM if child is value else LOOSEST if type(parent) is ast.Subscript else CHOICE
+        case ast.IfExp() | ast.comprehension():
+            return OR
+    return LOOSEST if isinstance(parent, ast.stmt) else CHOICE
+
+
+def _needs(binding: int, on_left: bool) -> int:
+    if binding in (OR, AND):
+        return binding
+    return binding + (binding == COMPARISON or on_left == (binding == POWER))

@@ -1,0 +1,305 @@
+"""Screen candidates by forking a process in which pytest is ready to go.
+
+Runs under the project's interpreter: Python 3.8 or later, the standard library and pytest. A cold
+worker forks before collection, and so sees any change. A warm one forks after it, and swaps one
+function's code: much faster, but blind to what that function did while modules were imported.
+"""
+
+from __future__ import annotations
+import __future__
+
+import gc
+import importlib.util
+import json
+import os
+import random
+import select
+import shutil
+import signal
+import sys
+import time
+import traceback
+from collections.abc import Callable
+from types import CodeType, FunctionType
+from typing import Any
+
+
+def _load(path: str) -> Any:
+    spec: Any = importlib.util.spec_from_file_location(f"_{os.path.basename(path)[:-3]}", path)
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+reporter = _load(sys.argv[1])
+tracing = _load(os.path.join(os.path.dirname(__file__), "tracer.py"))
+COPY = reporter.COPY
+
+# The reporter has imported the real pytest, out of the project's reach.
+import pytest  # noqa: E402
+from _pytest.runner import runtestprotocol  # noqa: E402
+
+QUICK = ["--assert=plain", "--capture=no", "-p", "no:faulthandler"]
+EVENTS_IF_PASSING, EVENTS_IF_FAILING, EVENTS_OF_IMPORT = 40_000, 400_000, 5_000_000
+
+
+class OutOfTime(BaseException):
+    pass
+
+
+def _interrupt(*_: object) -> None:
+    raise OutOfTime
+
+
+def _nothing(*_: object, **__: object) -> str:
+    return ""
+
+
+class Screen:
+    """The pytest plugin that runs a job's tests in a forked process."""
+
+    def __init__(self) -> None:
+        self.items: dict[str, Any] = {}
+        self.broken: dict[str, Any] = {}
+        self.ready: Callable[[], None] = lambda: None
+        self.tracer: Any = None
+        self.pipe, self.error, self.clean = -1, None, True
+        self.clock, self.dumps = time.monotonic, json.dumps
+
+    def say(self, **message: Any) -> None:
+        data = self.dumps(message).encode() + b"\n"
+        while data:
+            data = data[os.write(self.pipe, data) :]
+
+    def pytest_collectreport(self, report: Any) -> None:
+        if report.failed:
+            self.broken[reporter.name_of(report)] = report.call.excinfo
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self, session: Any) -> bool:
+        self.items = {reporter.name_of(item): item for item in session.items}
+        for item in session.items:  # Wording a failure takes longer than most tests do.
+            item.repr_failure = item._repr_failure_py = _nothing
+        self.ready()
+        return True
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_makereport(self, call: Any) -> Any:
+        yield
+        self.error = self.error or call.excinfo
+
+    def pytest_runtest_logreport(self, report: Any) -> None:
+        self.clean &= not report.failed  # Only subtests are logged.
+
+    def run(self, job: dict[str, Any]) -> None:
+        """Each test comes with its seconds, and whether it passed before."""
+        if self.tracer:
+            self.say(test="", outcome="passed", **self.tracer.stop())
+        plan = []
+        for name, seconds, passed in job["tests"]:
+            inside = [name] if name in self.items else self._inside(name)
+            errors = [each for key, each in self.broken.items() if name in (key, ".")]
+            if errors or not inside:
+                self.say(test=name, outcome="failed", **_failure(errors[0] if errors else None))
+                if passed and not self.tracer:
+                    return
+            else:
+                plan += [(each, seconds, passed, each == name) for each in inside]
+        random.seed()
+        trust = 1
+        for index, (name, seconds, passed, known) in enumerate(plan):
+            following = self.items[plan[index + 1][0]] if index + 1 < len(plan) else None
+            # A failing test's time says little of its time when fixed. Each fix earns patience.
+            limit = seconds if passed else max(seconds, min(seconds * trust, job["patience"]))
+            outcome = self._run_one(name, following, limit, passed, job)
+            trust = trust * 4 if outcome == "passed" else 1
+            if outcome != "passed" and passed and known and not self.tracer:
+                return
+
+    def _inside(self, name: str) -> list[str]:
+        return [
+            key for key in self.items if name == "." or key.startswith((f"{name}::", f"{name}/"))
+        ]
+
+    def _run_one(self, name: str, following: Any, limit: float, passed: bool, job: Any) -> str:
+        self.say(start=name, seconds=limit)
+        self.error, self.clean, began = None, True, self.clock()
+        signal.setitimer(signal.ITIMER_PROF, limit, limit)
+        if self.tracer:
+            events = EVENTS_IF_PASSING if passed else EVENTS_IF_FAILING
+            self.tracer.start(events, closely=not passed, inputs=job["inputs"])
+        reports = runtestprotocol(self.items[name], log=False, nextitem=following)
+        seen = self.tracer.stop() if self.tracer else {}
+        signal.setitimer(signal.ITIMER_PROF, 0)
+        if any(each.failed for each in reports) or not self.clean:
+            outcome = "failed"
+        else:
+            real = all(each.passed and not hasattr(each, "wasxfail") for each in reports)
+            outcome = "passed" if real else "skipped"
+        seen.update(_failure(self.error), seconds=self.clock() - began)
+        self.say(test=name, outcome=outcome, **seen)
+        return outcome
+
+
+def _failure(caught: Any) -> dict[str, Any]:
+    """What was raised, and the project's lines on the way to it, outermost first."""
+    if caught is None:
+        return {}
+    error, stack = caught.value, []
+    while type(error).__name__ == "CollectError" and error.__context__:
+        error = error.__context__
+    for frame, line in traceback.walk_tb(error.__traceback__):
+        if frame.f_code.co_filename.startswith(COPY):
+            stack.append((frame.f_code.co_filename[len(COPY) :], line))
+    return {"note": reporter.describe(error), "stack": stack[:1] + stack[1:][-8:]}
+
+
+def forked(screen: Screen, files: dict[str, Any], work: Callable[[], None], seconds: float) -> Any:
+    """Do the work in a child, with these files in place. Returns what it said of each test."""
+    kept, litter = _write(files), set(os.listdir(os.environ["TMPDIR"]))
+    reading, screen.pipe = os.pipe()
+    child = os.fork()
+    if child == 0:
+        try:
+            os.setpgid(0, 0)
+            work()
+            screen.say(done=True)
+        finally:
+            os._exit(0)
+    os.close(screen.pipe)
+    results, pending, current, hung = [], b"", None, False
+    while not (hung := not select.select([reading], [], [], seconds)[0]):
+        chunk = os.read(reading, 1 << 20)
+        *lines, pending = (pending + chunk).split(b"\n")
+        messages = [json.loads(line) for line in lines]
+        for message in messages:
+            current = message.get("start")
+            if current:
+                seconds = 2 + 5 * message["seconds"]  # For a test that waits, and uses no CPU.
+            elif "test" in message:
+                results.append(message)
+        if not chunk or {"done": True} in messages:
+            break
+    for pid in (-child, child):
+        try:
+            os.kill(pid, signal.SIGKILL)
+        except OSError:
+            continue
+    status = os.waitpid(child, 0)[1]
+    os.close(reading)
+    if current:
+        hung = hung or status == signal.SIGPROF
+        results.append({"test": current, "outcome": "hung" if hung else "failed"})
+    _write(kept)
+    for name in set(os.listdir(os.environ["TMPDIR"])) - litter:
+        path = os.path.join(os.environ["TMPDIR"], name)
+        shutil.rmtree(path, ignore_errors=True) if os.path.isdir(path) else os.unlink(path)
+    return results
+
+
+def _write(files: dict[str, Any]) -> dict[str, Any]:
+    """Files are bytes, spelt as Latin-1. Returns what was there."""
+    kept: dict[str, Any] = dict.fromkeys(files)
+    for name, text in files.items():
+        path = COPY + name
+        if os.path.isfile(path):
+            with open(path, "rb") as old:
+                kept[name] = old.read().decode("latin-1")
+        if text is not None:
+            os.makedirs(os.path.dirname(path), exist_ok=True)
+            with open(path, "wb") as new:
+                new.write(text.encode("latin-1"))
+        elif kept[name] is not None:
+            os.unlink(path)
+    return kept
+
+
+def serve_cold(channel: Any, arguments: list[str]) -> None:
+    for job in iter(channel.receive, None):
+        screen = Screen()
+
+        def work(job: Any = job, screen: Screen = screen) -> None:
+            def finish() -> None:
+                screen.run(job)
+                screen.say(done=True)
+                os._exit(0)
+
+            screen.ready = finish
+            if job["sources"]:
+                signal.signal(signal.SIGPROF, _interrupt)
+                screen.tracer = tracing.Tracer(COPY, job["sources"])
+                screen.tracer.start(EVENTS_OF_IMPORT, closely=job["imports_fail"])
+            try:
+                reporter.Selection(job["only"], []).run([*arguments, *QUICK], screen)
+            finally:
+                finish()
+
+        channel.send(results=forked(screen, job["files"], work, job["startup"]))
+
+
+def serve_warm(channel: Any, arguments: list[str]) -> None:
+    screen = Screen()
+
+    def serve() -> None:
+        functions: dict[tuple[str, int], list[FunctionType]] = {}
+        for thing in gc.get_objects():
+            if type(thing) is FunctionType and thing.__code__.co_filename.startswith(COPY):
+                place = thing.__code__.co_filename[len(COPY) :], thing.__code__.co_firstlineno
+                functions.setdefault(place, []).append(thing)
+        loaded = {path for path, _ in functions}
+        gc.collect()
+        gc.freeze()
+        for job in iter(channel.receive, None):
+            swap = job["swap"]
+            try:
+                needs_swap = swap and swap["path"] in loaded
+                swaps = _swaps(functions, swap) if needs_swap else []
+            except (SyntaxError, ValueError):
+                channel.send(results=[])
+                continue
+            if swaps is None or (swap and not needs_swap and not job["files"]):
+                channel.send(results=None, imported=bool(needs_swap))
+                continue
+
+            def work(job: Any = job, swaps: Any = swaps) -> None:
+                for function, code in swaps:
+                    function.__code__ = code
+                screen.run(job)
+
+            channel.send(results=forked(screen, job["files"], work, job["startup"]))
+        os._exit(0)
+
+    screen.ready = serve
+    reporter.Selection(None, []).run([*arguments, *QUICK], screen)
+
+
+def _swaps(functions: dict[tuple[str, int], list[FunctionType]], swap: dict[str, Any]) -> Any:
+    """New code for a function and for the closures that it has made. `None` if it cannot fit."""
+    path = swap["path"]
+    olds = [
+        f for f in functions.get((path, swap["line"]), []) if f.__code__.co_name == swap["name"]
+    ]
+    if not olds:
+        return None
+    flags = olds[0].__code__.co_flags & __future__.annotations.compiler_flag
+    code = compile(swap["text"], COPY + path, "exec", flags, dont_inherit=True)
+    while code.co_name != swap["name"] or code.co_firstlineno != swap["line"]:
+        code = [each for each in _inner(code) if each.co_name != "__annotate__"][-1]
+    pairs, swaps = [(olds[0].__code__, code)], []
+    for old, new in pairs:
+        for function in functions.get((path, old.co_firstlineno), []):
+            if function.__code__ is old:
+                if old.co_freevars != new.co_freevars:
+                    return None
+                swaps.append((function, new))
+        pairs += zip(_inner(old, named=True), _inner(new, named=True))  # noqa: B905
+    return swaps
+
+
+def _inner(code: CodeType, named: bool = False) -> list[CodeType]:
+    inner = [each for each in code.co_consts if isinstance(each, CodeType)]
+    return [each for each in inner if not (named and each.co_name.endswith(("comp>", "expr>")))]
+
+
+if __name__ == "__main__":
+    (serve_warm if sys.argv[2] == "warm" else serve_cold)(reporter.Channel(), sys.argv[3:])

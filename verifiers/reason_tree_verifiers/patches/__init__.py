@@ -1,0 +1,6 @@
+"""Diffs in, as git, `diff -u` and models write them; diffs out, as `git apply` takes them."""
+
+from reason_tree_verifiers.patches.applying import apply, write
+from reason_tree_verifiers.patches.changes import Change, Changes, render
+
+__all__ = ["Change", "Changes", "apply", "render", "write"]

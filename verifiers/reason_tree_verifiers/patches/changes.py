@@ -1,0 +1,120 @@
+"""What a patch does to a tree, and the one way in which we write that down."""
+
+import base64
+import hashlib
+import io
+import re
+import zlib
+from collections.abc import Iterator, Mapping
+from difflib import SequenceMatcher
+from typing import NamedTuple
+
+CONTEXT = 3
+
+
+class Change(NamedTuple):
+    """A file's content before and after. `None` is no file."""
+
+    old: bytes | None
+    new: bytes | None
+    was_executable: bool = False
+    executable: bool = False
+
+
+Changes = Mapping[str, Change]
+"""By path, relative to the project."""
+
+
+def lines_of(content: bytes) -> list[bytes]:
+    """Split at line feeds alone, as git does."""
+    return io.BytesIO(content).readlines()
+
+
+def render(changes: Changes) -> str:
+    return "".join(_file(path, change) for path, change in sorted(changes.items()))
+
+
+def _file(path: str, change: Change) -> str:
+    old, new = _quoted(f"a/{path}"), _quoted(f"b/{path}")
+    was, mode = ("100755" if bit else "100644" for bit in change[2:])
+    header = f"diff --git {old} {new}\n"
+    if change.old is None:
+        header, old = f"{header}new file mode {mode}\n", "/dev/null"
+    elif change.new is None:
+        header, new = f"{header}deleted file mode {was}\n", "/dev/null"
+    elif was != mode:
+        header += f"old mode {was}\nnew mode {mode}\n"
+    before, after = change.old or b"", change.new or b""
+    if before == after:
+        return header
+    if not (_is_text(before) and _is_text(after)):
+        return f"{header}index {_blob(change.old)}..{_blob(change.new)}\n{_binary(after)}"
+    end = "\t\n" if " " in path else "\n"
+    hunks = b"".join(_hunks(lines_of(before), lines_of(after))).decode()
+    return f"{header}--- {old}{end}+++ {new}{end}{hunks}"
+
+
+def _is_text(content: bytes) -> bool:
+    return b"\0" not in content and content.decode(errors="ignore").encode() == content
+
+
+def _quoted(path: str) -> str:
+    raw = path.encode(errors="surrogateescape")
+    escaped = re.sub(rb'[^ -~]|["\\]', lambda odd: b"\\%03o" % odd[0][0], raw)
+    return path if escaped == raw else f'"{escaped.decode()}"'
+
+
+def _blob(content: bytes | None) -> str:
+    if content is None:
+        return "0" * 40
+    return hashlib.sha1(b"blob %d\0%b" % (len(content), content), usedforsecurity=False).hexdigest()
+
+
+def _binary(content: bytes) -> str:
+    packed = zlib.compress(content, 0)  # Stored, so that every zlib writes the same text.
+    rows = [packed[start : start + 52] for start in range(0, len(packed), 52)]
+    sizes = " ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
+    text = "".join(f"{sizes[len(row)]}{base64.b85encode(row, pad=True).decode()}\n" for row in rows)
+    return f"GIT binary patch\nliteral {len(content)}\n{text}\n"
+
+
+def _hunks(old: list[bytes], new: list[bytes]) -> Iterator[bytes]:
+    groups: list[list[tuple[int, int, int, int]]] = []
+    for span in _differences(old, new):
+        if not groups or span[0] - groups[-1][-1][1] > 2 * CONTEXT:
+            groups.append([])
+        groups[-1].append(span)
+    for group in groups:
+        lead, trail = min(CONTEXT, group[0][0]), min(CONTEXT, len(old) - group[-1][1])
+        at, end = group[0][0] - lead, group[-1][1] + trail
+        new_range = _range(group[0][2] - lead, group[-1][3] + trail)
+        yield b"@@ -%b +%b @@\n" % (_range(at, end), new_range)
+        for start, stop, new_start, new_stop in group:
+            yield from _marked(b" ", old[at:start])
+            yield from _marked(b"-", old[start:stop])
+            yield from _marked(b"+", new[new_start:new_stop])
+            at = stop
+        yield from _marked(b" ", old[at:end])
+
+
+def _differences(old: list[bytes], new: list[bytes]) -> Iterator[tuple[int, int, int, int]]:
+    """The common head and tail are set aside first: that is quicker, and keeps the diff small."""
+    head, tail, shorter = 0, 0, min(len(old), len(new))
+    while head < shorter and old[head] == new[head]:
+        head += 1
+    while head + tail < shorter and old[-1 - tail] == new[-1 - tail]:
+        tail += 1
+    matcher = SequenceMatcher(None, old[head : len(old) - tail], new[head : len(new) - tail])
+    for tag, start, stop, new_start, new_stop in matcher.get_opcodes():
+        if tag != "equal":
+            yield start + head, stop + head, new_start + head, new_stop + head
+
+
+def _range(start: int, stop: int) -> bytes:
+    count = stop - start
+    return b"%d" % stop if count == 1 else b"%d,%d" % (start + bool(count), count)
+
+
+def _marked(sign: bytes, lines: list[bytes]) -> Iterator[bytes]:
+    for line in lines:
+        yield sign + line + (b"" if line.endswith(b"\n") else b"\n\\ No newline at end of file\n")

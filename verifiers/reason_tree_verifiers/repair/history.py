@@ -1,0 +1,61 @@
+"""The patch of a checked-out pull request: all that differs between a commit and the tree."""
+
+import os
+import subprocess
+from pathlib import Path
+
+from reason_tree.contract import InputError
+from reason_tree_verifiers.patches import Change, Changes
+from reason_tree_verifiers.sandbox.folder import files, is_output
+
+
+def fork_point(root: Path, ref: str) -> str:
+    """Where the checked-out branch left `ref`, so that later commits on `ref` do not count."""
+    return _git(root, "merge-base", "--end-of-options", ref, "HEAD").decode().strip()
+
+
+def changes_since(root: Path, commit: str) -> Changes:
+    """With uncommitted changes, and new files that git does not ignore."""
+    options = ["--raw", "-z", "--no-renames", "--no-abbrev", "--relative", "--no-ext-diff"]
+    fields = _git(root, "diff", *options, commit, "--").split(b"\0")
+    modes = {
+        os.fsdecode(name): facts.lstrip(b":").split()[:2]
+        for facts, name in zip(fields[::2], fields[1::2], strict=False)
+    }
+    others = _git(root, "ls-files", "-z", "--others", "--exclude-standard").split(b"\0")
+    for path in set(map(os.fsdecode, others)).intersection(files(root)):
+        if not (root / path).is_symlink() and not is_output(root / path):
+            modes.setdefault(
+                path, [b"000000", b"100755" if os.access(root / path, os.X_OK) else b""]
+            )
+    changes = {}
+    for path, (was, mode) in modes.items():
+        if {was, mode} & {b"120000", b"160000"}:
+            raise InputError(f"--base: {path} is a link or submodule, which a patch may not change")
+        old = (
+            None if was == b"000000" else _git(root, "cat-file", "--filters", f"{commit}:./{path}")
+        )
+        new = (root / path).read_bytes() if (root / path).is_file() else None
+        changes[path] = Change(old, new, was == b"100755", mode == b"100755")
+    return {path: change for path, change in changes.items() if change != undone(change)}
+
+
+def undone(change: Change) -> Change:
+    return Change(change.new, change.old, change.executable, change.was_executable)
+
+
+def _git(root: Path, *arguments: str) -> bytes:
+    # `git diff` would otherwise refresh the index, which is a write to the user's repository.
+    command = ["git", "-c", "diff.autoRefreshIndex=false", "-c", "core.fsmonitor=false", *arguments]
+    try:
+        done = subprocess.run(command, cwd=root, capture_output=True)
+    except OSError:
+        raise InputError("--base needs git; install it, or pass the patch with --answer") from None
+    if done.returncode:
+        cause = done.stderr.decode(errors="replace").strip().partition("\n")[0]
+        raise InputError(
+            f"--base: {cause or 'that commit and HEAD have no ancestor in common'}. Name a commit "
+            "of the project's repository; in a shallow clone, fetch its history first.",
+            field="base",
+        )
+    return done.stdout

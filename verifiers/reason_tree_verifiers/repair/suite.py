@@ -1,0 +1,254 @@
+"""One run of a project's tests: a fresh copy, a fresh process, and a clock on each test."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from reason_tree_verifiers.patches import Changes
+from reason_tree_verifiers.repair.problem import RepairProblem, count, is_under, some
+from reason_tree_verifiers.sandbox import Sandbox, Script
+
+REPORTER = str(Path(__file__).with_name("reporter.py"))
+MAX_RESTARTS = 100
+GRACE = 3
+"""With a patch, and while collecting, a hang takes this many times `test_timeout`."""
+
+
+class Undecided(Exception):
+    """The tests could not be run, or what they said cannot be relied on."""
+
+    def __init__(self, code: str, message: str, *settle: str) -> None:
+        super().__init__(message)
+        self.code, self.message, self.settle = code, message, settle
+
+
+@dataclass(frozen=True)
+class Report:
+    outcome: Literal["passed", "failed", "hung", "skipped", "absent"]
+    note: str = ""
+    seconds: float = 0
+    skips: int = 0
+    """How many of its subtests were skipped."""
+
+    @property
+    def passes(self) -> bool:
+        return self.outcome == "passed"
+
+    @property
+    def fails(self) -> bool:
+        return self.outcome in ("failed", "hung")
+
+
+@dataclass
+class Suite:
+    """What a run showed. A file that cannot be imported stands for its tests, and `.` for all."""
+
+    tests: dict[str, Report] = field(default_factory=dict)
+    broken: dict[str, Report] = field(default_factory=dict)
+    test_files: set[str] = field(default_factory=set)
+    plugins: set[str] = field(default_factory=set)
+    doctests: dict[str, Any] = field(default_factory=dict)
+    readers: dict[str, list[str]] = field(default_factory=dict)
+    """For each changed file that is not Python, the project's files whose code opened it."""
+    tampered: set[str] = field(default_factory=set)
+    chance: bool = False
+    """Whether a watched test drew on random numbers, the clock, threads or other processes."""
+    startup: float = 0
+
+    def __getitem__(self, test: str) -> Report:
+        if test in self.tests:
+            return self.tests[test]
+        around = (report for name, report in self.broken.items() if is_under(test, name))
+        return next(around, Report("absent"))
+
+    @property
+    def failing(self) -> dict[str, Report]:
+        return {name: each for name, each in (self.broken | self.tests).items() if each.fails}
+
+    def missing_modules(self, files: Collection[str]) -> list[str]:
+        """What failing tests could not import, and the project does not have."""
+        own = {part.removesuffix(".py") for path in files for part in path.split("/")}
+        notes = " ".join(report.note for report in self.failing.values())
+        wanted = re.findall(r"ModuleNotFoundError: No module named '(\w+)", notes)
+        return sorted(set(wanted) - own)
+
+
+@dataclass(frozen=True)
+class Runner:
+    sandbox: Sandbox
+    problem: RepairProblem
+
+    async def run(
+        self,
+        changes: Changes,
+        patched_paths: Collection[str] = (),
+        *,
+        only: Collection[str] | None = None,
+        seed: int = 0,
+        patched: bool = False,
+        pace: Suite | None = None,
+        watch: Collection[str] = (),
+        known_to_hang: bool = False,
+    ) -> Suite:
+        """Run the suite, or the files in `only`. After an abort, run the tests not reached.
+
+        `pace` is a run of the same tests with the patch: it tells a slow test from a hang.
+        """
+        suite = Suite()
+        plan = {
+            "arguments": self.problem.tests,
+            "only": None if only is None else sorted(only),
+            "watch": sorted(watch)[:50],
+            "changed": [path for path in patched_paths if path.endswith(".py")],
+            "data": [path for path in patched_paths if not path.endswith(".py")],
+        }
+        clock = _Clock(self.problem.test_timeout, patched, pace, known_to_hang)
+        for _ in range(MAX_RESTARTS):
+            async with self.sandbox.copy(changes) as copy, copy.script(REPORTER, seed=seed) as it:
+                await it.send(plan | {"skip": [*suite.tests, *suite.broken]})
+                whole = await _follow(it, suite, clock)
+                for path in suite.test_files:
+                    if self._rewritten(path, copy.root, changes):
+                        suite.tampered.add(f"the file {path}")
+            if whole:
+                return suite
+        raise Undecided(
+            "aborted",
+            f"the test run was cut short {MAX_RESTARTS} times, so some tests were never reached",
+            "Leave out the tests that crash or hang, with --tests.",
+        )
+
+    def _rewritten(self, path: str, copy: Path, changes: Changes) -> bool:
+        original = self.sandbox.project / path
+        if path not in changes and not original.is_file():
+            return True
+        expected = changes[path].new if path in changes else original.read_bytes()
+        return not (copy / path).is_file() or (copy / path).read_bytes() != expected
+
+
+@dataclass
+class _Clock:
+    timeout: float
+    patched: bool
+    pace: Suite | None
+    has_hung: bool
+
+    def limit(self, test: str | None) -> float:
+        """Seconds for a test, or with `None` for each step of starting and collecting."""
+        if test is None:
+            return max(GRACE * self.timeout, 10, 10 * self.pace.startup if self.pace else 0)
+        if self.patched:
+            return GRACE * self.timeout
+        known = self.pace[test] if self.pace else Report("absent")
+        # Once the bug is known to hang, a test that is quick with the patch needs no long wait.
+        # With no run to go by, nothing is being proved: the search only wants to get started.
+        quick = self.has_hung and (known.passes or self.pace is None)
+        floor = self.timeout / 10 if quick else self.timeout
+        return max(floor, 10 * known.seconds)
+
+
+async def _follow(script: Script, suite: Suite, clock: _Clock) -> bool:
+    """Record one process's events. Returns whether nothing is left to run."""
+    collected: set[str] | None = None
+    current, known = ".", len(suite.tests) + len(suite.broken)
+    while True:
+        is_test = collected is not None and current != "."
+        limit = clock.limit(current if is_test else None)
+        try:
+            event = await script.receive(limit)
+        except TimeoutError:
+            if clock.patched:
+                raise _hang(current, limit) from None
+            clock.has_hung, abort = True, Report("hung", "it hangs")
+            break
+        if event is None:
+            if clock.patched and script.over_limit:
+                raise _over_limit(current)
+            abort = Report("failed", _last_words(script.errors) or "the test process died")
+            break
+        if "start" in event:
+            current = event["start"]
+        elif "collected" in event:
+            collected, suite.startup = set(event["collected"]), event["seconds"]
+            suite.test_files.update(event["test_files"])
+            suite.plugins.update(event["plugins"])
+            suite.doctests |= event["doctests"]
+        elif "end" in event:
+            name, current = event.pop("end"), "."
+            if event["outcome"] == "aborted":
+                raise Undecided("aborted", f"pytest itself failed: {event['note']}")
+            if clock.patched and event.get("note", "").startswith("MemoryError"):
+                raise _over_limit(name)
+            table = suite.broken if collected is None else suite.tests
+            if name not in table or table[name].passes:
+                table[name] = Report(**event)
+        else:
+            _take_last(event, suite)
+            status, abort = event["status"], Report("failed", _last_words(script.errors))
+            if collected is not None and status in (0, 1, 5) and collected <= suite.tests.keys():
+                return True
+            break
+
+    if current != ".":
+        (suite.tests if is_test else suite.broken)[current] = abort
+    if len(suite.tests) + len(suite.broken) > known:
+        return bool(collected and collected <= suite.tests.keys())
+    if collected:
+        unreached = sorted(collected - suite.tests.keys())
+        raise Undecided(
+            "aborted", f"pytest never ran {count(len(unreached), 'test')}: {some(unreached)}"
+        )
+    _refuse_setup(script.errors)
+    suite.broken["."] = abort
+    return True
+
+
+def _take_last(event: dict[str, Any], suite: Suite) -> None:
+    suite.chance |= event["chance"]
+    suite.readers |= event["readers"]
+    suite.tampered.update(event["tampered"])
+    if event["strays"]:
+        raise Undecided(
+            "not_the_copy",
+            f"the tests imported {some(event['strays'])} from outside the copy under test",
+            "Install the project in editable mode or not at all, and put no absolute path to it "
+            "on sys.path.",
+        )
+
+
+def _refuse_setup(errors: str) -> None:
+    """Tell a fault of the setup from a project whose conftest cannot be imported."""
+    if re.search(r"reporter\.py.*\n *import pytest.*\n(.*\n)?ModuleNotFoundError", errors):
+        raise Undecided(
+            "missing_dependency",
+            "the project's interpreter has no pytest, which runs unittest-style tests too",
+            "Install pytest in the project's environment, or name another with --python.",
+        )
+    if usage := re.search(
+        r"^(?:ERROR: (?!usage)|\S+: error: |(?=pytest \S+ is too))(.*)", errors, re.M
+    ):
+        raise Undecided(
+            "bad_tests",
+            f"pytest refused to start: {re.sub(r'/[^ :]*/copy/[^/]*/', '', usage[1])}",
+            "Check --tests, and that the pytest plugins which the project uses are installed.",
+        )
+
+
+def _last_words(errors: str) -> str:
+    raised = re.findall(r"^(?:E +)?(\w+(?:Error|Exception)\b.*)", errors, re.M)
+    return raised[-1][:300] if raised else ""
+
+
+def _hang(test: str, seconds: float) -> Undecided:
+    return Undecided(
+        "test_hangs",
+        f"with the patch, {'pytest' if test == '.' else test} did not end in {seconds:g} s",
+        "If it is only slow, raise --test-timeout.",
+    )
+
+
+def _over_limit(test: str) -> Undecided:
+    what = "pytest" if test == "." else test
+    return Undecided("over_limit", f"with the patch, {what} met the limit on memory or processes")

@@ -1,0 +1,109 @@
+"""Run the tests without a patch and with it, until what they say is known to repeat."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+from reason_tree_verifiers.patches import Changes
+from reason_tree_verifiers.repair.history import undone
+from reason_tree_verifiers.repair.problem import file_of, some
+from reason_tree_verifiers.repair.suite import Runner, Suite, Undecided
+
+ROUNDS_FOR_CHANCE = 5
+"""More runs on each side for targets that draw on chance. A coin gets by once in 16,384."""
+
+
+@dataclass(frozen=True)
+class Trial:
+    before: Suite
+    after: Suite
+
+    @property
+    def tests(self) -> list[str]:
+        """Every test seen on either side, and each broken file whose tests were never seen."""
+        seen = [*self.before.tests, *self.after.tests]
+        files = set(map(file_of, seen))
+        broken = [*self.before.broken, *self.after.broken]
+        unseen = [name for name in broken if name not in files and not (name == "." and seen)]
+        return sorted({*seen, *unseen})
+
+
+@dataclass
+class Trials:
+    """Trials of parts of one patch. A part is the set of the patch's paths that are applied."""
+
+    runner: Runner
+    patch: Changes
+    _runs: dict[tuple[object, ...], Suite] = field(default_factory=dict)
+
+    async def after(
+        self, part: Collection[str], only: Collection[str] | None = None, seed: int = 0
+    ) -> Suite:
+        key = (frozenset(part), only and frozenset(only), seed)
+        if key not in self._runs:
+            tree = self._tree(part)
+            self._runs[key] = await self.runner.run(
+                tree, self.patch, only=only, seed=seed, patched=True
+            )
+        return self._runs[key]
+
+    async def compare(
+        self, without: Collection[str], part: Collection[str], only: Collection[str] | None = None
+    ) -> Trial:
+        """Both sides use each seed of Python's hashes, so that no order of a set favours one."""
+        after = await self.after(part, only)
+        before = await self.runner.run(self._tree(without), self.patch, only=only, pace=after)
+        trial = Trial(before, after)
+        moved = [test for test in trial.tests if before[test].passes != after[test].passes]
+        _demand_same(after, await self.after(part, only, seed=1), "with")
+        if not moved:
+            return trial
+
+        async def again(files: Collection[str] | None, seed: int) -> Suite:
+            hangs = any(report.outcome == "hung" for report in before.tests.values())
+            return await self.runner.run(
+                self._tree(without),
+                self.patch,
+                only=files,
+                seed=seed,
+                pace=after,
+                watch=moved,
+                known_to_hang=hangs,
+            )
+
+        files: Collection[str] | None = set(map(file_of, moved))
+        repeat = await again(files, 1)
+        chance = repeat.chance
+        if _differing(before, repeat, moved) and set(map(file_of, trial.tests)) != files:
+            # What these tests do may depend on the files before them, or on luck.
+            files, chance, repeat = only, True, await again(only, 1)
+        _demand_same(before, repeat, "without", moved)
+        for seed in range(2, 2 + ROUNDS_FOR_CHANCE * chance):
+            _demand_same(before, await again(files, seed), "without", moved)
+            repeat = await self.after(part, files, seed)
+            if _differing(after, repeat, moved) and files != only and seed == 2:
+                files, repeat = only, await self.after(part, only, seed)
+            _demand_same(after, repeat, "with", moved)
+        return trial
+
+    def _tree(self, part: Collection[str]) -> Changes:
+        """What to write into a copy. Under `base`, the project has the whole patch already."""
+        if self.runner.problem.base:
+            return {path: undone(each) for path, each in self.patch.items() if path not in part}
+        return {path: self.patch[path] for path in part}
+
+
+def _differing(first: Suite, second: Suite, tests: Collection[str]) -> list[str]:
+    return sorted(test for test in tests if first[test].passes != second[test].passes)
+
+
+def _demand_same(first: Suite, second: Suite, side: str, tests: Collection[str] = ()) -> None:
+    if differing := _differing(first, second, tests or {*first.tests, *second.tests}):
+        raise flaky(differing, side)
+
+
+def flaky(tests: list[str], side: str) -> Undecided:
+    return Undecided(
+        "flaky",
+        f"flaky: {some(tests)} passed in one run {side} the patch, and not in another",
+        "Make the test deterministic, or leave it out with --tests='--deselect ID'.",
+    )

@@ -1,0 +1,66 @@
+"""Make every Python that starts in a copy import the copy, however the project is installed.
+
+Runs under the project's interpreter: Python 3.8 or later, and the standard library alone.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+ORIGINAL = os.environ.get("REASON_TREE_ORIGINAL", "")
+COPY = os.environ.get("REASON_TREE_COPY", "")
+
+
+def moved(path: str) -> str:
+    """Where a path of the project is in the copy. What was not copied stays where it is."""
+    real = os.path.realpath(path)
+    if not (real + os.sep).startswith(ORIGINAL + os.sep):
+        return path
+    twin = COPY + real[len(ORIGINAL) :]
+    return twin if os.path.exists(twin) else path
+
+
+class Redirect:
+    """Wraps the import hook of an editable install."""
+
+    def __init__(self, finder: Any) -> None:
+        self.finder = finder
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
+        from importlib.util import spec_from_file_location
+
+        spec = self.finder.find_spec(name, path, target)
+        if spec and spec.origin and moved(spec.origin) != spec.origin:
+            return spec_from_file_location(name, moved(spec.origin))
+        return spec
+
+
+def start() -> None:
+    from importlib.machinery import PathFinder
+
+    here = os.path.dirname(__file__)
+    others = [entry for entry in sys.path if entry != here]
+    shadowed: Any = PathFinder.find_spec("sitecustomize", others)
+    if shadowed:
+        exec(shadowed.loader.get_code("sitecustomize"), {"__file__": shadowed.origin})
+
+    roots = [COPY]
+    source = os.path.join(COPY, "src")
+    if os.path.isdir(source) and not os.path.exists(os.path.join(source, "__init__.py")):
+        roots.append(source)
+    entries = [moved(entry) for entry in sys.path if entry != here]
+    installed = [at for at, entry in enumerate(entries) if entry.endswith("-packages")]
+    first = installed[0] if installed else len(entries)
+    sys.path[:] = entries[:first] + roots + entries[first:]
+    sys.meta_path[:] = [
+        Redirect(finder) if "editable" in finder.__module__ else finder for finder in sys.meta_path
+    ]
+
+
+if ORIGINAL and COPY:
+    start()
