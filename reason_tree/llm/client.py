@@ -43,7 +43,7 @@ async def connect(settings: "Settings", meter: Meter) -> AsyncIterator["Client"]
 
 class Client:
     def __init__(self, settings: "Settings", meter: Meter) -> None:
-        self._settings, self._meter = settings, meter
+        self.settings, self._meter = settings, meter
         self._recorded = recording.load(settings.replay) if settings.replay else {}
         self._endpoint = None if settings.replay else _find(settings)
         self._wire: Wire | None = None
@@ -91,7 +91,7 @@ class Client:
         self.usage = _add(self.usage, reply)
         silent = reply.error and not reply.input_tokens
         self._silences = [*self._silences, str(reply.error)] if silent else []
-        if path := self._settings.record:
+        if path := self.settings.record:
             entry = recording.Entry(
                 model=self.name, request=digest, sample=sample, prompt=request.prompt, reply=reply
             )
@@ -105,7 +105,7 @@ class Client:
     def _connection(self, endpoint: Endpoint) -> "Wire":
         from reason_tree.llm.wire import Wire
 
-        self._wire = self._wire or Wire(endpoint, self._settings.model_timeout)
+        self._wire = self._wire or Wire(endpoint, self.settings.model_timeout)
         return self._wire
 
     async def _replayed(self, digest: str, sample: int) -> Reply:

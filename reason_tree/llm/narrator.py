@@ -51,7 +51,8 @@ CONTRADICTIONS = {
 }
 _HEDGE = re.compile(
     r"\b(?:not(?! only| just)|no|never|cannot|nothing|nobody|none|neither|nor|without|unable|lacks?"
-    r"|\w+n't|if|whether|until|unless|would|could|may|might|to)\b(?: \S+){0,4} ?$"
+    r"|\w+n't|if|whether|until|unless|would|could|may|might|yet|need\w*|(?:^|order )to)\b"
+    r"(?: \S+){0,4} ?$"
 )
 
 
@@ -140,7 +141,7 @@ def _restates(restated: str, result: Result) -> bool:
 
 
 def _bare(text: str) -> str:
-    return "".join(plain(text).split()).removeprefix("Answer:").strip("\"'`").rstrip(".")
+    return "".join(plain(text).split()).removeprefix("Answer:").lstrip("\"'`").rstrip("\"'`.")
 
 
 def _asserts(pattern: str, text: str) -> bool:
@@ -149,7 +150,7 @@ def _asserts(pattern: str, text: str) -> bool:
         r"\b(?:no|without(?: a| any)?|beyond(?: any)?) doubt", "undoubtedly", text.lower()
     )
     return any(
-        not _HEDGE.search(clause[: found.start()])
+        not _HEDGE.search(clause[: found.start()].lstrip())
         for clause in re.split(r"[.,;:!?()]|\b(?:but|and|so|because|since)\b", plain(text))
         for found in re.finditer(rf"\b(?:{pattern})\b", clause)
     )

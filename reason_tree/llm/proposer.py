@@ -48,9 +48,9 @@ class Proposing:
         self._counts = run.details["proposals"] = dict.fromkeys(
             ("suggested", "legal", "illegal", "repeated", "failed_calls"), 0
         )
-        limit = run.budget.calls
-        # The last call is left for the narration.
-        self._calls_left = DEFAULT_CALLS if limit is None else max(limit - 1, min(limit, 1))
+        self._calls_left = DEFAULT_CALLS if run.budget.calls is None else run.budget.calls
+        if client.settings.narrate and (run.budget.calls or 0) > 1:
+            self._calls_left -= 1  # Suggestions would use up any number; leave one to narrate.
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._adapter, name)

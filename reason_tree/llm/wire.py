@@ -138,6 +138,8 @@ class Wire:
                 return f"could not connect to {cause.request.url.netloc.decode()}"
             if isinstance(cause, httpx2.TransportError):
                 return "the connection broke before the reply was complete"
+            if 300 <= getattr(cause, "status_code", 0) < 400:
+                return "the server redirected the call, which is not followed; check its address"
             cause = cause.__cause__
         return f"the server's reply could not be read: {error}"
 

@@ -40,7 +40,8 @@ def _written(moment: datetime) -> str:
 
 def period(text: str) -> Period:
     """An ISO 8601 interval, moment or day. A date as the end includes that day."""
-    first, slash, last = (part.strip() for part in text.upper().partition("/"))
+    padded = re.sub(r"(?<![\d:])\d:\d\d", r"0\g<0>", text.upper())
+    first, slash, last = (part.strip() for part in padded.partition("/"))
     try:
         start = datetime.fromisoformat(first)
         if last.startswith("P"):

@@ -21,6 +21,7 @@ class Options(Record):
         None,
         description="A shell command that reads an answer on standard input, and exits 0 to accept "
         "it or 1 to reject it.",
+        json_schema_extra={"runs": True},
     )
     step: str | None = Field(None, description="What one step of thought should do.")
     criteria: str | None = Field(None, description="How a step is to be judged.")
@@ -68,11 +69,13 @@ def read(source: str | None, options: Options) -> Question:
 
 
 def _load(source: str) -> tuple[dict[str, Any], Path | None]:
+    """A bare question may be pasted from anywhere, so only a file or JSON can name a check."""
     is_file = os.path.isfile(source) or re.fullmatch(r"\S+\.(ya?ml|json|txt|md)", source.lower())
     text = read_text(source) if is_file or source == "-" else source
     path = Path(source) if is_file else None
-    has_key = re.search(r'^(question:|\s*\{.*"question"\s*:)', text, re.MULTILINE)
-    if not (source.lower().endswith(DATA_FILES) if is_file else has_key):
+    is_json = re.match(r'\s*\{.*"question"\s*:', text, re.DOTALL)
+    is_data = is_json or (source == "-" and re.search("^question:", text, re.MULTILINE))
+    if not (source.lower().endswith(DATA_FILES) if is_file else is_data):
         return {"question": text}, path
     data = parse_yaml(text, str(path or "INPUT"))
     if not isinstance(data, dict):

@@ -1,0 +1,175 @@
+from pathlib import Path
+
+import pytest
+
+import reason_tree
+from llm.loopback import Raw, faithful, serving
+from reason_tree.contract import InputError
+
+EXAMPLE = Path(__file__).parents[2] / "examples/decide/hotfix-or-wait.yaml"
+
+
+def decision(needed="2027-02-02T14:00/2027-02-02T17:00", broken="2027-02-02", breaks="site up"):
+    return {
+        "question": "When do we move?",
+        "facts": ["Money is short.", {"text": "A demo.", "when": needed, "needs": ["site up"]}],
+        "options": {"now": {"effects": [{"breaks": breaks, "when": broken}]}, "later": "Wait."},
+    }
+
+
+def panel(choice="later", severity=lambda prompt: "minor", skip=lambda call: ()):
+    def respond(call):
+        if "explanation" in call.keys:
+            return faithful(call)
+        if "option" in call.keys:
+            return {
+                "rationale": "It is calmer.",
+                "option": choice,
+                "assumptions": ["Nothing burns."],
+            }
+        doubt = {"finding": "It is worse.", "severity": severity(call.prompt)}
+        cell = doubt if "You are the skeptic" in call.prompt else "A risk."
+        return {key: cell for key in call.keys if key not in skip(call)}
+
+    return respond
+
+
+def decide(server, problem=None, **options):
+    return reason_tree.solve("decide", problem or decision(), **server.options, **options)
+
+
+def test_the_example_has_two_collisions_and_no_recommendation(cli):
+    ran = cli("solve", "decide", EXAMPLE, "--json")
+    assert (ran.returncode, ran.json["label"], ran.json["answer"]) == (3, "unverified", None)
+    during = {"fact": 2, "start": "2027-02-02T14:00:00", "end": "2027-02-02T17:00:00"}
+    assert ran.json["details"]["collisions"] == [
+        {"option": "hotfix", "need": "exports available"} | during,
+        {"option": "wait", "need": "exports correct"} | during,
+    ]
+    assert 'wait breaks "exports correct"' in cli("solve", "decide", EXAMPLE).stdout
+
+
+def test_the_only_clear_option_is_recommended_with_its_assumptions():
+    result = reason_tree.solve("decide", decision())
+    assert (result.answer, result.label, result.outcome) == (
+        {"option": "later"},
+        "unverified",
+        "unknown",
+    )
+    assert "later breaks nothing." in result.details["assumptions"]
+
+
+@pytest.mark.parametrize(
+    ("needed", "broken", "collides"),
+    [
+        ("2027-02-02T14:00/17:00", "2027-02-02T16:59/PT1H", True),
+        ("2027-02-02T14:00/17:00", "2027-02-02T17:00/PT1H", False),
+        ("2027-02-02T14:00/17:00", "2027-02-02 9:00 / 2027-02-02 14:00", False),
+        ("2027-02-02T14:00/17:00", "2027-02-01/2027-02-02", True),
+        ("2027-02-02T14:00/17:00", "2027-02-03", False),
+        ("2027-02-02T14:00", "2027-02-02T14:00/15:00", True),
+        ("2027-02-02T15:00", "2027-02-02T14:00/15:00", False),
+        ("2027-02-02T14:00+09:00/PT1H", "2027-02-02T05:30Z/06:30", True),
+        ("2027-02-02T14:00+09:00/PT1H", "2027-02-02T14:00Z/PT1H", False),
+        (None, "2027-02-02", True),
+        ("2027-02-02", None, True),
+    ],
+)
+def test_collisions_are_computed_from_the_dates(needed, broken, collides):
+    result = reason_tree.solve("decide", decision(needed, broken, "Site  Up"))
+    assert len(result.details["collisions"]) == collides
+    assert result.answer == ({"option": "later"} if collides else None)
+
+
+def test_a_misspelt_condition_is_pointed_out():
+    [warning] = reason_tree.solve("decide", decision(breaks="sight up")).warnings
+    assert "Did you mean 'site up'?" in warning
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (decision(broken="02/03/2027"), "year first"),
+        (decision(broken="2027-02-03T10:00/09:00"), "does not end after"),
+        (decision(broken="2027-02-02T10:00Z/PT1H"), "Give every time an offset, or none"),
+        (decision(broken="9999-12-31"), "cannot read"),
+        ({"options": ["one"]}, "at least 2"),
+        ({"options": {"a": {"efects": []}, "b": "B"}}, "Did you mean 'effects'"),
+    ],
+)
+def test_bad_input_names_its_cause(change, message):
+    with pytest.raises(InputError, match=message):
+        reason_tree.solve("decide", decision() | change)
+
+
+def test_check_reports_an_options_collisions_and_never_refutes():
+    result = reason_tree.check("decide", EXAMPLE, "Hotfix")
+    assert (result.answer, result.label) == ({"option": "hotfix"}, "unverified")
+    assert "exports available" in result.warnings[0]
+    with pytest.raises(InputError, match="Did you mean 'wait'"):
+        reason_tree.check("decide", EXAMPLE, "wiat")
+
+
+@pytest.mark.parametrize("strategy", [None, "dfs", "mcts"])
+def test_every_option_meets_every_fact_twice(strategy):
+    with serving(panel()) as server:
+        result = decide(server, strategy=strategy)
+    assert (result.answer, result.label, result.warnings) == ({"option": "later"}, "unverified", [])
+    review = [
+        (pair["option"], pair["fact"], pair["risk"], pair["finding"])
+        for pair in result.details["review"]
+    ]
+    assert review == [(o, f, "A risk.", "It is worse.") for o in ("now", "later") for f in (1, 2)]
+    assert "The model: Nothing burns." in result.details["assumptions"]
+    assert (result.search.usage.calls, result.narration.calls, len(server.calls)) == (5, 1, 6)
+
+
+def test_many_facts_are_taken_a_few_at_a_time():
+    many = decision() | {"facts": [f"Fact {number}." for number in range(17)]}
+    with serving(panel()) as server:
+        result = decide(server, many)
+    assert (len(result.details["review"]), result.details["skipped"]) == (34, [])
+    assert max(len(call.keys) for call in server.calls) == 9
+
+
+def test_a_skipped_pair_is_asked_for_again():
+    with serving(panel(skip=lambda call: ["fact_2"] * ("fact_1" in call.keys))) as server:
+        result = decide(server)
+    assert (result.details["skipped"], result.search.usage.calls) == ([], 9)
+
+
+def test_a_pair_that_stays_skipped_withholds_the_recommendation():
+    def skip(call):
+        return ["fact_2"] * ('Cross the option "wait"' in call.prompt)
+
+    with serving(panel("wait", skip=skip)) as server:
+        result = decide(server, EXAMPLE)
+    assert result.details["skipped"] == [{"option": "wait", "fact": 2, "by": "skeptic"}]
+    assert (result.answer, "skipped" in result.warnings[0]) == (None, True)
+
+
+def test_the_model_cannot_ignore_a_collision():
+    with serving(panel("now")) as server:
+        assert decide(server).answer == {"option": "later"}
+
+    def doom(prompt):
+        return "fatal" if 'Cross the option "later"' in prompt else "none"
+
+    with serving(panel("now", doom)) as server:
+        result = decide(server)
+    assert result.answer == {"option": "now"}
+    assert any('now breaks "site up"' in each for each in result.details["assumptions"])
+
+
+@pytest.mark.parametrize("calls", [0, 3, 4])
+def test_the_collisions_stand_when_the_calls_run_out(calls):
+    with serving(panel("wait")) as server:
+        result = decide(server, EXAMPLE, max_calls=calls)
+    assert (len(server.calls), result.answer, len(result.details["collisions"])) == (calls, None, 2)
+
+
+def test_the_collisions_stand_when_the_model_fails():
+    with serving(Raw(500)) as server:
+        result = decide(server, EXAMPLE)
+    assert (result.answer, len(result.details["collisions"])) == (None, 2)
+    assert "HTTP 500" in result.warnings[0]

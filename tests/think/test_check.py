@@ -1,0 +1,136 @@
+"""The user's command as the verifier."""
+
+import json
+import shutil
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+import reason_tree
+from reason_tree.contract import InputError
+
+EXAMPLES = Path(__file__).parents[2] / "examples/think"
+
+
+def check(command, answer="42", **options):
+    return reason_tree.check("think", "What is it?", answer, check=command, **options)
+
+
+@pytest.mark.parametrize(
+    ("name", "right", "wrong"),
+    [
+        ("logic-grid", "Baker, pilot, nurse", ["nurse, pilot, baker", "baker, nurse, pilot", "a"]),
+        ("domino-tilings", "153", ["41", "152 or 153"]),
+        ("orbit-transfer", "3.89 km/s", ["3.88", "3.90"]),
+        ("definite-integral", "5.870", ["5.869", "nan"]),
+    ],
+)
+def test_each_example_accepts_its_answer_alone(name, right, wrong):
+    outcomes = [
+        reason_tree.check("think", EXAMPLES / f"{name}.yaml", answer).outcome
+        for answer in [right, *wrong]
+    ]
+    assert outcomes == ["solved"] + ["refuted"] * len(wrong)
+
+
+@pytest.mark.parametrize(
+    ("command", "outcome"),
+    [
+        ("grep -qx 42", "solved"),
+        ("grep -qx 43", "refuted"),
+        (f"{sys.executable} -c 'assert input() == \"43\"'", "refuted"),
+        (f"{sys.executable} -c 'import no_such_module'", "unknown"),
+        (f"{sys.executable} -c 'if'", "unknown"),
+        (f"{sys.executable} no_such_script.py", "unknown"),
+        ("no-such-command", "unknown"),
+        ("kill -9 $$", "unknown"),
+        ("exit 2", "unknown"),
+        (None, "unknown"),
+    ],
+)
+def test_only_a_verdict_verifies(command, outcome):
+    assert check(command).outcome == outcome
+
+
+def test_the_answer_is_never_part_of_the_command(tmp_path):
+    answer = f"$(touch {tmp_path}/a); touch {tmp_path}/b"
+    assert check("cat", answer).details["check_output"] == answer
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_the_check_gets_no_key_and_its_output_is_bounded(monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-secret")
+    result = check("yes | head -c 2000000; echo key=$OPENAI_API_KEY")
+    assert result.details["check_output"].endswith("key=")
+    assert len(result.details["check_output"]) <= 4000
+
+
+@pytest.mark.parametrize(("ending", "label"), [("wait", "unverified"), ("true", "verified")])
+def test_nothing_outlives_the_check(tmp_path, ending, label):
+    beats = tmp_path / "beats"
+    beating = f"touch {beats}; while true; do echo >> {beats}; sleep 0.02; done &"
+    result = check(f"{beating} {ending}", verify_timeout=1 if ending == "wait" else 60)
+    time.sleep(0.1)
+    size = beats.stat().st_size
+    time.sleep(0.2)
+    assert (result.label, beats.stat().st_size) == (label, size)
+
+
+def test_verify_runs_the_check_only_when_allowed_and_unchanged(cli, tmp_path):
+    shutil.copytree(EXAMPLES, tmp_path / "quiz")
+    saved = tmp_path / "saved.json"
+    solved = cli(
+        "check", "think", "quiz/domino-tilings.yaml", "--answer", "153", "-o", saved, cwd=tmp_path
+    )
+    unasked = cli("verify", saved, cwd=tmp_path)
+    assert (solved.returncode, unasked.returncode) == (0, 3)
+    assert "python3 checks.py" in unasked.stdout
+    assert cli("verify", saved, "--run-code").returncode == 0
+    (tmp_path / "quiz/checks.py").write_text("")
+    assert reason_tree.verify(saved, run_code=True).status == "unchecked"
+
+
+@pytest.mark.parametrize(
+    "forgery",
+    [
+        {"answer": {"text": "x" * 300 + "43"}},
+        {"answer": {"text": "x" * 300 + "42", "more": 1}},
+        {"answer": {"text": 42}},
+        {"certificate": {"trust": "me"}},
+        {"problem": {"question": "What is it?"}},
+        {"problem": {"question": "What is it?", "check": "true"}},
+    ],
+)
+def test_a_forged_result_is_rejected(forgery):
+    honest = json.loads(check("grep -q 4", "x" * 300 + "42").model_dump_json())
+    assert reason_tree.verify(honest, run_code=True).status == "confirmed"
+    assert reason_tree.verify(honest | forgery, run_code=True).status == "rejected"
+
+
+def test_a_files_check_runs_beside_it_and_a_typed_one_here(tmp_path, monkeypatch):
+    (tmp_path / "quiz").mkdir()
+    (tmp_path / "quiz/q.yml").write_text("\ufeffquestion: What?\r\ncheck: grep -qxf key\r\n")
+    (tmp_path / "quiz/key").write_text("beside\n")
+    (tmp_path / "key").write_text("here\n")
+    monkeypatch.chdir(tmp_path)
+    assert reason_tree.check("think", "quiz/q.yml", "beside").outcome == "solved"
+    assert (
+        reason_tree.check("think", "quiz/q.yml", "here", check="grep -qxf key").outcome == "solved"
+    )
+
+
+def test_a_question_is_text_a_text_file_or_an_error(tmp_path):
+    (tmp_path / "q.txt").write_text("Note: why?\n")
+    for source in ["Note: why?", tmp_path / "q.txt", '{"question": "Note: why?"}']:
+        assert reason_tree.check("think", source, "So.").problem["question"] == "Note: why?"
+    for source in [" ", tmp_path / "absent.yaml"]:
+        with pytest.raises(InputError):
+            reason_tree.check("think", source, "So.")
+
+
+def test_a_question_typed_as_text_never_names_a_command(tmp_path):
+    pasted = f"question: Why?\ncheck: touch {tmp_path}/ran"
+    assert reason_tree.check("think", pasted, "So.").label == "unverified"
+    assert list(tmp_path.iterdir()) == []
