@@ -1,0 +1,84 @@
+"""Chess: a forced mate is verified, and any other best move is an opinion."""
+
+from collections.abc import Iterator
+from itertools import chain, islice
+from pathlib import Path
+
+import chess
+from pydantic import Field
+
+from reason_tree.contract import Domain, InputError, Record, Run
+from reason_tree_adapters.chess.adapter import searching
+from reason_tree_adapters.chess.answers import conclude
+from reason_tree_adapters.chess.benchmark import cases, grade
+from reason_tree_adapters.chess.judging import judge
+from reason_tree_adapters.chess.pictures import picture
+from reason_tree_adapters.chess.reading import Row, rows
+from reason_tree_verifiers.chess.problem import MAX_MATE, ChessProblem
+
+
+class Options(Record):
+    mate: int | None = Field(
+        default=None,
+        ge=1,
+        le=MAX_MATE,
+        description="Prove a mate in at most this many moves, or that there is none.",
+    )
+    ply: int | None = Field(
+        default=None, ge=0, description="Start a PGN game after this many half-moves."
+    )
+    engine: Path | None = Field(
+        default=None,
+        description="A UCI engine that proposes moves to the prover.",
+        json_schema_extra={"runs": True},
+    )
+
+
+def read(
+    source: str | None, options: Options
+) -> ChessProblem | Iterator[ChessProblem | InputError]:
+    if not (source or "").strip():
+        raise InputError("give a FEN in quotes, or a FEN, EPD, PGN or Lichess CSV file")
+    problems = (
+        row.problem(options.mate) if isinstance(row, Row) else row
+        for row in rows(str(source), options.ply)
+    )
+    match list(islice(problems, 2)):
+        case []:
+            raise InputError(f"{source}: there is no position in it")
+        case [InputError() as error]:
+            raise error
+        case [ChessProblem() as problem]:
+            return problem
+        case first:
+            return chain(first, problems)
+
+
+def strategy(run: Run[ChessProblem]) -> str:
+    """Most mates fall to a short proof search. Alphabeta hands it any others that it sees."""
+    share = 95 if run.problem.mate else 50 if run.options and run.options.engine else 10
+    return f"proof@{share}%,alphabeta"
+
+
+def examples(folder: Path) -> list[ChessProblem]:
+    return [
+        ChessProblem(fen="5r1k/6pp/7N/3Q4/8/8/8/6K1 w - - 0 1"),
+        ChessProblem(fen="r3k3/1P6/8/3pP3/8/8/8/4K2R w Kq d6 0 2", mate=2),
+    ]
+
+
+domain = Domain(
+    name="chess",
+    summary="The best move in a position. A forced mate comes with every defence.",
+    problem=ChessProblem,
+    options=Options,
+    read=read,
+    adapter=lambda run: searching(run, chess.Board(run.problem.fen).turn, run.problem.mate),
+    strategy=strategy,
+    conclude=conclude,
+    judge=judge,
+    picture=picture,
+    examples=examples,
+    cases=cases,
+    grade=grade,
+)

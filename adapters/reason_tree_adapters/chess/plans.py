@@ -1,0 +1,41 @@
+"""From the search's proofs to the verifier's plans."""
+
+import math
+from typing import Any
+
+from reason_tree.contract import Proof
+from reason_tree_verifiers.chess.problem import Plan
+
+
+def plan_of(proof: Proof[str], plies: float = math.inf) -> Plan:
+    """Equal steps are written once. Only the first `plies` moves of each line are kept."""
+    steps: dict[tuple[tuple[str, int], ...], int] = {}
+    written: dict[tuple[Proof[str], float], int] = {}
+
+    def write(node: Proof[str], left: float) -> int:
+        if (node, left) not in written:
+            branches = node.branches if left > 0 else []
+            step = tuple(sorted((move, write(below, left - 1)) for move, below in branches))
+            written[node, left] = steps.setdefault(step, len(steps))
+        return written[node, left]
+
+    last = write(proof, plies)
+    return [{move: last - later for move, later in step} for step in reversed(steps)]
+
+
+def defence_of(refutation: Any, horizon: int | None) -> Plan:
+    """The verifier tries the attacker's last moves by itself."""
+    assert horizon is not None
+    return plan_of(refutation, horizon - 1)
+
+
+def longest_line(plan: Plan) -> list[str]:
+    lengths = [0] * len(plan)
+    for number in reversed(range(len(plan))):
+        lengths[number] = max((1 + lengths[later] for later in plan[number].values()), default=0)
+    line, step = [], plan[0]
+    while step:
+        move, later = max(step.items(), key=lambda branch: lengths[branch[1]])
+        line.append(move)
+        step = plan[later]
+    return line

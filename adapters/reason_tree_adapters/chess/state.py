@@ -1,0 +1,28 @@
+"""A position, as the search holds it."""
+
+import rust_chess
+
+from reason_tree_adapters.chess.evaluation import Pawns
+
+State = tuple[
+    rust_chess.Board,
+    int,  # Its key.
+    bool,  # Whether it is our turn.
+    bool,  # Whether the mover is in check.
+    bool,  # Whether White moves.
+    bytearray,  # The man on each square.
+    complex,  # The worth of the men on their squares.
+    int,  # The phase.
+    Pawns,
+    str,  # The draw that can be claimed here, if any.
+    str | None,  # The last move.
+]
+"""A plain tuple, since building a named one would take a tenth of the search's time."""
+
+
+def fen_of(state: State, first_move: int = 1) -> str:
+    """rust-chess writes the pawn's square where FEN wants the one that it passed."""
+    board = state[0]
+    placement, turn, castling, _, clock, move = board.get_fen().split()
+    passed = board.en_passant.get_name() if board.en_passant else "-"
+    return f"{placement} {turn} {castling} {passed} {clock} {int(move) + first_move - 1}"

@@ -1,0 +1,167 @@
+"""The moves that cannot wait: captures that do not lose material, promotions, and checks."""
+
+from collections.abc import Callable
+from typing import Any
+
+import rust_chess
+from chess import BB_KING_ATTACKS, BB_KNIGHT_ATTACKS, BB_PAWN_ATTACKS, BB_RANK_2, BB_RANK_7, between
+from rust_chess import Bitboard, Board, Move
+
+from reason_tree_adapters.chess.geometry import (
+    BISHOP,
+    BLACK,
+    KING,
+    KNIGHT,
+    MOVES,
+    PAWN,
+    QUEEN,
+    ROOK,
+    diagonals,
+    straights,
+)
+from reason_tree_adapters.chess.state import State
+
+_PRICES = (0, 100, 325, 325, 500, 950, 0, 0) * 2
+"""By man. A king's captures are legal, so it never stands to be taken."""
+_COLOURS = rust_chess.BLACK, rust_chess.WHITE
+_PAWNS, _KNIGHTS, _BISHOPS, _ROOKS, _QUEENS, _KINGS = rust_chess.PIECE_TYPES
+_EMPTY_DIAGONALS = [diagonals(square, 0) for square in range(64)]
+_EMPTY_STRAIGHTS = [straights(square, 0) for square in range(64)]
+_uci: Callable[[Any], str] = Move.get_uci
+
+
+def legal_moves(state: State) -> list[str]:
+    board = state[0]
+    board.reset_move_generator()
+    return list(map(_uci, board.generate_legal_moves()))
+
+
+def tactics(state: State) -> list[str]:
+    """The largest gain first, by the least man."""
+    board, _, _, _, white, men, _, _, pawns, _, _ = state
+    board.reset_move_generator()
+    promoting = pawns.white & BB_RANK_7 if white else pawns.black & BB_RANK_2
+    guards, found = pawns.black if white else pawns.white, []
+    for uci in map(
+        _uci, board.generate_legal_moves() if promoting else board.generate_legal_captures()
+    ):
+        _, source, target, promotion = MOVES[uci]
+        gain, stake = _PRICES[men[target]], _PRICES[men[source]]
+        if promotion == QUEEN:
+            gain += 800
+        elif (
+            promotion
+            or not gain
+            or (
+                stake > gain
+                and (
+                    BB_PAWN_ATTACKS[white][target] & guards
+                    or _loses(board, white, source, target, gain, stake)
+                )
+            )
+        ):
+            continue
+        found.append((men[source] - 8 * gain, uci))
+    if len(found) < 2:
+        return [found[0][1]] if found else []
+    return [uci for _, uci in sorted(found)]
+
+
+def _loses(board: Board, white: bool, source: int, target: int, gain: int, stake: int) -> bool:
+    """Static exchange: each side retakes with its least man, for as long as it is behind."""
+    squares_of = board.get_piece_type_bitboard
+    occupied = board.get_all_bitboard().to_uint() ^ 1 << source
+    side = board.get_color_bitboard(_COLOURS[not white]).to_uint()
+    bishops, rooks = squares_of(_BISHOPS).to_uint(), squares_of(_ROOKS).to_uint()
+    queens = squares_of(_QUEENS).to_uint()
+    knights = BB_KNIGHT_ATTACKS[target] & squares_of(_KNIGHTS).to_uint()
+    kings = BB_KING_ATTACKS[target] & squares_of(_KINGS).to_uint()
+    balance, theirs = gain, True
+    while True:
+        slanting, upright = diagonals(target, occupied), straights(target, occupied)
+        pawns = 0 if theirs else BB_PAWN_ATTACKS[not white][target] & squares_of(_PAWNS).to_uint()
+        side &= occupied
+        if takers := pawns & side:
+            price = 100
+        elif takers := (knights | slanting & bishops) & side:
+            price = 325
+        elif takers := upright & rooks & side:
+            price = 500
+        elif takers := (slanting | upright) & queens & side:
+            price = 950
+        elif takers := kings & side:
+            price = 20_000
+        else:
+            return not theirs
+        balance, stake = balance + (-stake if theirs else stake), price
+        if (balance >= 0) == theirs:
+            return not theirs
+        side, theirs = occupied ^ side, not theirs
+        occupied ^= takers & -takers
+
+
+def checks(state: State) -> list[str]:
+    """Every move that gives check, and any castling or en passant capture, which might."""
+    board, _, _, _, white, men, _, _, pawns, _, _ = state
+    base = 0 if white else BLACK
+    king, occupied = men.index(KING + BLACK - base), board.get_all_bitboard().to_uint()
+    slanting, upright = diagonals(king, occupied), straights(king, occupied)
+    # From where each man would attack the king.
+    posts = (
+        0,
+        BB_PAWN_ATTACKS[not white][king],
+        BB_KNIGHT_ATTACKS[king],
+        slanting,
+        upright,
+        slanting | upright,
+        0,
+    )
+    board.reset_move_generator()
+    own = board.get_color_bitboard(_COLOURS[white]).to_uint()
+    screens = _screens(board, king, occupied, own)
+    promoting = pawns.white & BB_RANK_7 if white else pawns.black & BB_RANK_2
+    if screens or promoting or board.en_passant or board.can_castle(_COLOURS[white]):
+        found = []
+        for uci in map(_uci, board.generate_legal_moves()):
+            _, source, target, promotion = MOVES[uci]
+            piece = men[source] - base
+            if promotion:
+                reach = _attacks(promotion, king, occupied ^ 1 << source)
+            elif piece == PAWN and (target - source) % 8 and not men[target]:
+                reach = -1
+            else:
+                reach = -1 if piece == KING and abs(target - source) == 2 else posts[piece]
+            if (reach | screens.get(source, 0)) >> target & 1:
+                found.append(uci)
+        return found
+    board.retain_generator_mask(Bitboard.from_uint(posts[KNIGHT] | posts[QUEEN]))
+    return [
+        uci
+        for uci in map(_uci, board.generate_moves())
+        if posts[men[(move := MOVES[uci])[1]] - base] >> move[2] & 1
+    ]
+
+
+def _attacks(piece: int, square: int, occupied: int) -> int:
+    if piece == KNIGHT:
+        return BB_KNIGHT_ATTACKS[square]
+    slanting = 0 if piece == ROOK else diagonals(square, occupied)
+    return slanting | (0 if piece == BISHOP else straights(square, occupied))
+
+
+def _screens(board: Board, king: int, occupied: int, own: int) -> dict[int, int]:
+    """Each man that would uncover a check, and the squares that it would do so by going to."""
+    squares_of = board.get_piece_type_bitboard
+    queens = squares_of(_QUEENS).to_uint()
+    snipers = own & (
+        _EMPTY_DIAGONALS[king] & (queens | squares_of(_BISHOPS).to_uint())
+        | _EMPTY_STRAIGHTS[king] & (queens | squares_of(_ROOKS).to_uint())
+    )
+    screens = {}
+    while snipers:
+        sniper = snipers.bit_length() - 1
+        snipers ^= 1 << sniper
+        way = between(king, sniper)
+        if (blockers := way & occupied) & own and blockers.bit_count() == 1:
+            screens[blockers.bit_length() - 1] = ~way
+    return screens
