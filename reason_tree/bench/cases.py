@@ -1,5 +1,6 @@
 """Read and grade cases: by the domain's own `cases` and `grade`, or else plainly."""
 
+import csv
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, get_args
@@ -42,7 +43,7 @@ def read_cases(domain: Domain[Any], path: Path) -> Iterator[Case[Any]]:
             yield case
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}", "unreadable") from None
-    except (ValueError, LookupError, TypeError, AttributeError) as error:
+    except (ValueError, LookupError, TypeError, AttributeError, csv.Error) as error:
         where = f"{path}, case {count + 1}"
         if isinstance(error, ValidationError):
             raise InputError.invalid(error, where, count + 1) from None
@@ -50,6 +51,8 @@ def read_cases(domain: Domain[Any], path: Path) -> Iterator[Case[Any]]:
         layout = " ".join(((domain.cases and domain.cases.__doc__) or "").split())
         message = f"{where}: {cause}." + f" {domain.name} reads: {layout}" * bool(layout)
         raise InputError(message, row=count + 1) from None
+    if not count:
+        raise InputError(f"{path} holds no cases")
 
 
 def _plain_cases(domain: Domain[Any], path: Path) -> Iterator[Case[Any]]:

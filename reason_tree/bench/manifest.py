@@ -9,7 +9,6 @@ from typing import Any, Literal, Self, TypeVar
 from pydantic import BaseModel, Field, create_model
 
 from reason_tree.contract import Budget, Domain, File, InputError, Record, read_text, validate
-from reason_tree.problems import jsonable
 from reason_tree.settings import Settings
 
 M = TypeVar("M", bound=BaseModel)
@@ -26,6 +25,8 @@ BUDGET_SETTINGS = {
 }
 LOCAL_SETTINGS = ("jobs", "model", "base_url", "model_timeout", "record", "replay")
 """Given when a benchmark runs, so that one manifest serves every machine and model."""
+
+_canonical = json.JSONEncoder(sort_keys=True).encode
 
 
 def _settings(name: str, fields: Iterable[str]) -> type[Record]:
@@ -177,5 +178,6 @@ def load(path: Path) -> Manifest:
     return manifest
 
 
-def digest(value: Any) -> str:
-    return hashlib.sha256(json.dumps(jsonable(value), sort_keys=True).encode()).hexdigest()
+def digest(data: Any) -> str:
+    """Of JSON data, however it was laid out."""
+    return hashlib.sha256(_canonical(data).encode()).hexdigest()

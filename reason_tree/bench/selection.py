@@ -1,5 +1,6 @@
 """Draw cases from a stream of any length, keeping only those drawn."""
 
+import hashlib
 import heapq
 import operator
 import re
@@ -68,7 +69,13 @@ def _word(fact: Any) -> str:
 def fingerprint(case: Case[Any]) -> str:
     """The same for the same question, whatever a file calls it."""
     problem = jsonable(case.problem)
-    return digest(problem | {"id": None} if isinstance(problem, dict) else problem)
+    if isinstance(problem, dict):
+        problem.pop("id", None)
+    return digest(problem)
+
+
+def _place(seed: int, mark: str) -> int:
+    return int.from_bytes(hashlib.sha256(f"{seed} {mark}".encode()).digest())
 
 
 class Draw:
@@ -86,12 +93,12 @@ class Draw:
         for number, case in self._matching(cases):
             if (mark := fingerprint(case)) in held or mark in self._excluded:
                 continue
-            place = number if self._seed is None else int(digest([self._seed, mark]), 16)
+            place = number if self._seed is None else _place(self._seed, mark)
             heapq.heappush(last_first, (-place, number, mark, case))
             held.add(mark)
             if len(last_first) > self._size:
                 held.remove(heapq.heappop(last_first)[2])
-        for clause in self._clauses if self.rows else ():
+        for clause in self._clauses:
             if clause.fact not in self._facts:
                 raise unknown_fact("where", clause.fact, self._facts)
         return [(number, case) for _, number, _, case in sorted(last_first, reverse=True)]

@@ -123,14 +123,20 @@ def _obstacle(run: Bench, condition: Condition, wishes: Wishes, local: Settings)
     """A manifest is data: by itself it can start no program and call no model."""
     if condition.needs_model and not local.names_model:
         return "it needs --model"
-    options = validate(options_of(run.domain), condition.options, where=condition.name)
-    values = [
-        v for _, each in options for v in (each if isinstance(each, list | tuple) else [each])
+    fields = options_of(run.domain).model_fields
+    programs = [
+        f"--{name} {value}"
+        for name, field in fields.items()
+        for spelling, value in condition.options.items()
+        if spelling in (name, field.alias) and _runs(field.json_schema_extra)
     ]
-    files = [str(value) for value in values if isinstance(value, Path)]
-    if (named := condition.peer or next(iter(files), None)) and not wishes.run_code:
+    if (named := condition.peer or " ".join(programs)) and not wishes.run_code:
         return f"it needs --run-code, for `{named}`"
     return None
+
+
+def _runs(marks: object) -> bool:
+    return isinstance(marks, dict) and bool(marks.get("runs"))
 
 
 def _report(run: Bench, wishes: Wishes, held_back: dict[str, str]) -> Report:
