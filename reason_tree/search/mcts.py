@@ -6,6 +6,7 @@ no average, however high, closes one. Complete, given the nodes.
 
 import math
 from collections.abc import AsyncIterable, AsyncIterator, Iterator, Sized
+from dataclasses import dataclass, field
 from random import Random
 from typing import Any, Generic, TypeVar
 
@@ -24,19 +25,21 @@ _FINITE = 1e100
 _NO_MORE: Any = object()
 
 
+@dataclass(slots=True, eq=False, repr=False)
 class _Branch(Generic[S, A]):
-    __slots__ = ("children", "known", "losses", "node", "total", "untried", "visits", "wins")
-
-    def __init__(self, node: Node[S, A]) -> None:
-        self.node = node
-        self.children: list[_Branch[S, A]] = []
-        self.untried: list[A] | Iterator[A] | AsyncIterator[A] | None = None
-        """`None` until the actions are listed, and empty once they are all taken."""
-        self.known: float | None = None
-        """Its worth, once it is closed: `WON`, `LOST`, or the score at an end such as a draw."""
-        self.visits = self.wins = self.losses = 0
-        self.total = 0.0
-        """The sum of the samples that were neither a win nor a loss."""
+    node: Node[S, A]
+    children: "list[_Branch[S, A]]" = field(default_factory=list)
+    untried: list[A] | Iterator[A] | AsyncIterator[A] | None = None
+    """`None` until the actions are listed, and empty once they are all taken."""
+    known: float | None = None
+    """Its worth, once it is closed: `WON`, `LOST`, or the score at an end such as a draw."""
+    visits: int = 0
+    wins: int = 0
+    losses: int = 0
+    total: float = 0
+    """The sum of the samples that were neither a win nor a loss."""
+    peak: float = LOST
+    """The highest of those."""
 
 
 async def mcts(search: Search[S, A], parameter: int | None = None) -> None:
@@ -142,13 +145,18 @@ class _Tree(Generic[S, A]):
         sign = 1 if self.rules.our_turn(branch.node.state) else -1
         spread = EXPLORATION * math.sqrt(math.log(branch.visits))
         return max(
-            unclosed, key=lambda child: sign * self._mean(child) + spread / math.sqrt(child.visits)
+            unclosed,
+            key=lambda child: sign * self._estimate(child) + spread / math.sqrt(child.visits),
         )
 
-    def _mean(self, branch: _Branch[S, A]) -> float:
+    def _estimate(self, branch: _Branch[S, A]) -> float:
         """From 0 to 1, with every score worth less than a win and more than a loss."""
         scored = branch.visits - branch.wins - branch.losses
-        return (branch.wins + scored * self._scaled(branch.total / (scored or 1))) / branch.visits
+        mean = (branch.wins + scored * self._scaled(branch.total / (scored or 1))) / branch.visits
+        if self.rules.adversarial or not scored:
+            return mean
+        # Alone, one good line is enough, however many bad ones lie beside it.
+        return mean / 4 + self._scaled(branch.peak) * 3 / 4
 
     def _scaled(self, score: float) -> float:
         span = self.high - self.low
@@ -166,6 +174,7 @@ class _Tree(Generic[S, A]):
             branch.losses += sample == LOST
             if math.isfinite(sample):
                 branch.total += sample
+                branch.peak = max(branch.peak, sample)
 
     def _settle(self, branch: _Branch[S, A], sample: float) -> float:
         """Close the branch if its children decide it. Returns the sample to pass up."""
@@ -199,7 +208,7 @@ class _Tree(Generic[S, A]):
 
     def _standing(self, branch: _Branch[S, A]) -> float:
         if branch.known is None:
-            return self._mean(branch)
+            return self._estimate(branch)
         return self._scaled(branch.known) if math.isfinite(branch.known) else branch.known
 
     def _proof(self, root: _Branch[S, A]) -> Proof[A]:
