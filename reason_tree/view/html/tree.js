@@ -2,6 +2,7 @@
 // recurses, so a tree may be as deep as it is large.
 
 const MAX_INDENT = 14;
+const LARGE = 600; // With more rows than this, those out of sight are not laid out.
 
 function depthFirst(root, enter) {
   const listed = [];
@@ -41,6 +42,7 @@ class Tree {
   refresh() {
     const before = this.shown;
     this.shown = depthFirst(this.nodes[0], (node) => node.open);
+    this.container.classList.toggle("large", this.shown.length > LARGE);
     const staying = new Set(this.shown);
     for (const node of before) if (!staying.has(node)) node.row.remove();
     let cursor = this.container.firstChild;
