@@ -12,6 +12,7 @@ import csv
 import json
 import re
 import subprocess
+from itertools import product
 from pathlib import Path
 
 import anyio
@@ -116,17 +117,13 @@ def report(rows):
         )
         print(f"| {method} | {len(own)} | {right} | {false} | {calls} | {tokens} | {seconds:.1f} |")
 
-    nodes = {(row["method"], row["rank"]): row.get("nodes") for row in rows}
-    guided = [
-        row for row in rows if row["method"] == "proposing" and ("alone", row["rank"]) in nodes
-    ]
+    unaided = {row["rank"]: row["nodes"] for row in rows if row["method"] == "alone"}
+    guided = [row for row in rows if row["method"] == "proposing" and row["rank"] in unaided]
     if guided:
-        pairs = [(row["nodes"], nodes["alone", row["rank"]]) for row in guided]
-        print("\nNodes with proposals, and without:", *map(sum, zip(*pairs, strict=True)))
-        print(
-            "Hands that took fewer, and more:",
-            *(sum(s * (a - b) < 0 for a, b in pairs) for s in (1, -1)),
-        )
+        saved = [unaided[row["rank"]] - row["nodes"] for row in guided]
+        nodes = sum(row["nodes"] for row in guided)
+        print(f"\nNodes: {nodes} with proposals, {nodes + sum(saved)} without.")
+        print(f"Hands: {sum(n > 0 for n in saved)} took fewer, {sum(n < 0 for n in saved)} more.")
         print({key: sum(row["proposals"][key] for row in guided) for key in guided[0]["proposals"]})
 
 
@@ -146,17 +143,16 @@ def main():
         kept.seek(0)
         rows = [json.loads(line) for line in kept]
         done = {(row["method"], row["rank"]) for row in rows}
-        if len(done) < len(arguments.methods) * arguments.count:
+        names = [name for name in arguments.methods if name != "authors" or arguments.authors]
+        ranks = range(901, 901 + arguments.count)
+        if waiting := [pair for pair in product(names, ranks) if pair not in done]:
             direct("1 2 3 4", 0, arguments)  # Loads the model and the client, off the clock.
-        for name in arguments.methods:
-            for rank in range(901, 901 + arguments.count):
-                if (name, rank) in done or (name == "authors" and not arguments.authors):
-                    continue
-                before = processor_seconds()
-                row = methods[name](hands[rank], rank, arguments)
-                row |= {"method": name, "rank": rank, "seconds": processor_seconds() - before}
-                rows.append(row | {"right": is_right(hands[rank], row["text"])})
-                print(json.dumps(rows[-1]), file=kept, flush=True)
+        for name, rank in waiting:
+            before = processor_seconds()
+            row = methods[name](hands[rank], rank, arguments)
+            row |= {"method": name, "rank": rank, "seconds": processor_seconds() - before}
+            rows.append(row | {"right": is_right(hands[rank], row["text"])})
+            print(json.dumps(rows[-1]), file=kept, flush=True)
     report(rows)
 
 

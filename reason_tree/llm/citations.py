@@ -56,8 +56,9 @@ _EQUATION = re.compile(
 
 
 def plain(text: str) -> str:
-    """One spelling for signs that have several."""
-    return unicodedata.normalize("NFKC", text).translate(_SIGNS)
+    """One spelling for signs and digits that have several."""
+    text = unicodedata.normalize("NFKC", text).translate(_SIGNS)
+    return re.sub(r"(?![0-9])\d", lambda digit: str(int(digit[0])), text)
 
 
 def unsupported(text: str, evidence: str) -> str | None:

@@ -146,5 +146,5 @@ def _add(usage: Usage, reply: Reply | None = None, calls: int = 0) -> Usage:
         calls=usage.calls + calls,
         input_tokens=usage.input_tokens + reply.input_tokens,
         output_tokens=usage.output_tokens + reply.output_tokens,
-        cost=usage.cost if reply.cost is None else (usage.cost or 0) + reply.cost,
+        cost=usage.cost if reply.cost is None else round((usage.cost or 0) + reply.cost, 9),
     )

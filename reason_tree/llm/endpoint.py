@@ -25,6 +25,7 @@ class Endpoint:
 
     def scrub(self, text: str) -> str:
         """Servers echo requests. A short key is a placeholder, and may well be a common word."""
+        text = text.encode(errors="replace").decode()  # JSON can carry half a character.
         return text.replace(self.key, "[key]") if len(self.key) >= 8 else text
 
 

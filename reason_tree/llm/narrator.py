@@ -17,6 +17,7 @@ from reason_tree.search.meter import OutOfBudget
 DROPPED = "The model's narration was dropped: "
 MAX_STEPS = 12
 MAX_RIVALS = 5
+MAX_EXPLANATION = 2000
 
 SYSTEM = (
     "You explain the result of a search to the person who asked for it. Use only the facts in "
@@ -30,8 +31,8 @@ LABELS = {
     "solved": "verified. A verifier accepted this answer.",
     "no_solution": "verified. A verifier confirmed that there is no solution.",
     "refuted": "verified as wrong. A verifier refuted this answer.",
-    "underdetermined": "underdetermined. The facts allow more than one answer.",
-    "unverified": "unverified. This is only a guess, and you must say so.",
+    "underdetermined": "underdetermined. More than one answer fits. Call nothing proven.",
+    "unverified": "unverified. Say that this is only a guess, and call nothing proven.",
 }
 
 _CERTAIN = (
@@ -41,12 +42,20 @@ _CERTAIN = (
 )
 _RIGHT = r"(?:is|was|be|it's) (?:\w+ly |indeed |the )?(?:correct|right|valid|true)|correctly"
 _SAYS_WRONG = (
-    r"(?:the|this) (?:answer|result) (?:is|was) (?:wrong|incorrect|invalid|not \w+|un\w+|refuted)"
+    r"(?:the|this) (?:answer|result) (?:is|was) "
+    r"(?:wrong|refuted|(?:not |in|un)(?:correct|right|valid|verified|prove[dn]))"
+)
+_SAYS_SETTLED = (
+    r"answer (?:is|was|has been) (?:verified|prove[dn]|confirmed)"
+    r"(?! (?:as |to be )?(?:wrong|incorrect|invalid|false))"
 )
 CONTRADICTIONS = {
     "solved": (rf"{_SAYS_WRONG}|there is no solution", "calls a verified answer into doubt"),
     "no_solution": (r"(?:the|a) solution (?:is|exists)", "says that there is a solution"),
-    "refuted": (rf"(?:answer|it|this|result) (?:{_RIGHT})", "calls a refuted answer right"),
+    "refuted": (
+        rf"(?:answer|it|this|result) (?:{_RIGHT})|{_SAYS_SETTLED}",
+        "calls a refuted answer right",
+    ),
     "unknown": (rf"{_CERTAIN}|{_RIGHT}", "calls an answer proven that is not verified"),
 }
 _HEDGE = re.compile(
@@ -119,6 +128,8 @@ def objection(account: Account, result: Result, evidence: str) -> str | None:
     explanation = _printable(account.explanation)
     if not explanation:
         return "its explanation was empty"
+    if len(explanation) > MAX_EXPLANATION:
+        return f"its explanation ran past {MAX_EXPLANATION} characters"
     if citation := unsupported(explanation, evidence):
         return f"it cites {_short(citation, 60)!r}, which is not in the evidence"
     pattern, fault = CONTRADICTIONS[result.outcome]
@@ -127,8 +138,11 @@ def objection(account: Account, result: Result, evidence: str) -> str | None:
 
 def _restates(restated: str, result: Result) -> bool:
     spellings = [stated_answer(result)]
-    if isinstance(result.answer, dict) and len(result.answer) == 1:
-        spellings += map(str, result.answer.values())
+    if isinstance(result.answer, dict):
+        # A field will do if it is the whole answer, or the wording starts with it, as with a move.
+        fields = [field for field in result.answer.values() if isinstance(field, str) and field]
+        sole = len(result.answer) == 1
+        spellings += [field for field in fields if sole or spellings[0].startswith(field)]
     said = _bare(restated)
     if result.answer is None:
         said = said.lower()

@@ -55,6 +55,13 @@ class Proposing:
     def __getattr__(self, name: str) -> Any:
         return getattr(self._adapter, name)
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        """A domain is handed this object in its findings, and may tell its adapter things."""
+        if name.startswith("_"):
+            super().__setattr__(name, value)
+        else:
+            setattr(self._adapter, name, value)
+
     async def actions(self, state: Any) -> AsyncIterator[Any]:
         """The model is asked again whenever failures have changed the adapter's prompt."""
         prompts: list[str] = []

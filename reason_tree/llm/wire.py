@@ -33,33 +33,30 @@ warnings.filterwarnings("ignore", module=r"pydantic_ai\b|reason_tree\.llm\.wire"
 class Wire:
     def __init__(self, endpoint: Endpoint, timeout: float) -> None:
         self._endpoint, self._timeout = endpoint, timeout
-        # A redirect would be a second request, and could carry the key elsewhere.
-        self._http = httpx2.AsyncClient(
-            timeout=timeout,
-            follow_redirects=False,
-            event_hooks={"request": [] if endpoint.hosted else [self._keep_secrets]},
-        )
+        self._http: httpx2.AsyncClient | None = None
         self._model: Model | None = None
 
     async def close(self) -> None:
-        await self._http.aclose()
+        if self._http:
+            await self._http.aclose()
 
     async def send(self, request: Request, max_tokens: int) -> Reply:
         """Exactly one HTTP request. Every failure comes back as a reply with an `error`."""
-        scrub = self._endpoint.scrub
         try:
             self._model = self._model or self._build()
             with anyio.fail_after(self._timeout):
-                response = await self._request(self._model, request, max_tokens)
+                return self._read(await self._request(self._model, request, max_tokens), max_tokens)
         except Exception as error:  # A faulty server can make the SDKs raise almost anything.
-            return Reply(error=" ".join(scrub(self._explain(error)).split())[:300])
+            return Reply(error=" ".join(self._endpoint.scrub(self._explain(error)).split())[:300])
+
+    def _read(self, response: ModelResponse, max_tokens: int) -> Reply:
         cost = None
-        if self._endpoint.hosted:
+        if self._endpoint.hosted and response.model_name:
             with suppress(LookupError, ValueError):
                 cost = float(response.cost().total_price)
         cut_off = response.finish_reason == "length"
         return Reply(
-            text=scrub(response.text or "").encode(errors="replace").decode(),
+            text=self._endpoint.scrub(response.text or ""),
             error=f"the reply was cut off at {max_tokens} tokens" if cut_off else None,
             input_tokens=max(response.usage.input_tokens, 0),
             output_tokens=max(response.usage.output_tokens, 0),
@@ -89,7 +86,12 @@ class Wire:
 
     def _build(self) -> Model:
         endpoint = self._endpoint
-        key, url, http = endpoint.key or "none", endpoint.base_url, self._http
+        key, url = endpoint.key or "none", endpoint.base_url
+        # A redirect would be a second request, and could carry the key elsewhere.
+        http = self._http = self._http or httpx2.AsyncClient(
+            follow_redirects=False,
+            event_hooks={"request": [] if endpoint.hosted else [self._keep_secrets]},
+        )
         if endpoint.protocol == "anthropic":
             from pydantic_ai.models.anthropic import AnthropicModel
             from pydantic_ai.providers.anthropic import AnthropicProvider
@@ -141,6 +143,8 @@ class Wire:
             if 300 <= getattr(cause, "status_code", 0) < 400:
                 return "the server redirected the call, which is not followed; check its address"
             cause = cause.__cause__
+        if self._model is None:
+            return f"the client could not be set up: {error}"
         return f"the server's reply could not be read: {error}"
 
 

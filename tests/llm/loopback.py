@@ -22,6 +22,8 @@ class Call:
 
     @property
     def schema(self):
+        if "output_config" in self.body:
+            return self.body["output_config"]["format"]["schema"]
         return self.body["response_format"]["json_schema"]["schema"]
 
     @property

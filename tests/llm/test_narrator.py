@@ -53,6 +53,7 @@ def test_what_the_evidence_bears_out_may_be_cited(text):
         ("That leaves 3/8.", "3/8"),
         ("That leaves -3.", "-3"),
         ("It has \uff19 seats.", "9"),
+        ("It has \u0669 seats.", "9"),
         ("So 8 + 3 = 24.", "8 + 3 = 24"),
         ("So eight divided by three equals 24.", "8 / 3 equals 24"),
         ("So 8 / (3 - 3) = 24.", "8 / (3 - 3) = 24"),
@@ -80,6 +81,10 @@ def results():
         ("solved", "The answer is wrong.", False),
         ("refuted", "The verifier proved that the answer is not correct.", True),
         ("refuted", "The answer is correct.", False),
+        ("refuted", "The answer is verified as wrong.", True),
+        ("refuted", "The answer has been verified.", False),
+        ("solved", "The answer is unusual, and the answer is not obvious.", True),
+        ("solved", "Well. " * 400, False),
         ("no_solution", "It is proven that no solution exists.", True),
         ("no_solution", "The solution is easy.", False),
         ("unknown", "This is unverified and unproven: a guess.", True),
@@ -95,6 +100,7 @@ def results():
         ("unknown", "We were able to prove it.", False),
         ("unknown", " \n", False),
     ],
+    ids=lambda value: str(value)[:40],
 )
 def test_a_narration_must_agree_with_the_label(outcome, text, stands):
     result = results()[outcome]
@@ -119,6 +125,20 @@ def test_the_restated_answer_must_match(restated, stands):
     assert result.narration.source == ("model" if stands else "template")
     assert (result.narration.text == "It makes 24.") == stands
     assert (result.label, len(server.calls), len(result.warnings)) == ("verified", 1, 1 - stands)
+
+
+@pytest.mark.parametrize(
+    ("restated", "text", "source"),
+    [
+        ("Qg8+", "Qg8+ forces Rxg8, and Nf7# is mate in two.", "model"),
+        ("Nf7+", "Qg8+ forces mate.", "template"),
+        ("Qg8+", "Qg8+ forces Kxg8.", "template"),
+    ],
+)
+def test_moves_are_held_to_the_proof(restated, text, source):
+    with serving({"answer": restated, "explanation": text}) as server:
+        mate = "5r1k/6pp/7N/3Q4/8/8/8/6K1 w - - 0 1"
+        assert reason_tree.solve("chess", mate, **server.options).narration.source == source
 
 
 def test_the_brief_is_short_and_holds_the_evidence():

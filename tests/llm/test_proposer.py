@@ -52,6 +52,15 @@ def test_a_dead_server_is_soon_left_alone():
     assert (result.outcome, len(server.calls), len(result.warnings)) == ("solved", 3, 1)
 
 
+def test_a_game_keeps_its_proof_and_the_opponent_gets_no_advice():
+    mate = "5r1k/6pp/7N/3Q4/8/8/8/6K1 w - - 0 1"
+    with serving(suggesting(lambda prompt: ["Qh9", "Qg8+"])) as server:
+        result = reason_tree.solve("chess", mate, propose=True, **server.options)
+    assert (result.outcome, result.answer["san"]) == ("solved", "Qg8+")
+    assert result.details["proposals"]["legal"] >= 1
+    assert not any(" b - " in call.prompt for call in server.calls)
+
+
 class Lock:
     """One slow try at a time. Its prompt lists what has failed."""
 

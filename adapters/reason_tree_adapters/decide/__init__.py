@@ -28,10 +28,11 @@ async def conclude(run: Run[Decision], finding: Finding[Review | None, str]) -> 
         return None
     dossier = _dossier(run, decide.reviews if decide.panel else None)
     if skipped := dossier.skipped():
+        pairs, first = {(each["option"], each["fact"]) for each in skipped}, skipped[0]
         run.warn(
-            f"The model's review skipped {len(skipped)} pairs of an option and a fact (first: the "
-            f"{skipped[0]['by']}, on {skipped[0]['option']} and fact {skipped[0]['fact']}), so it "
-            "was not asked to recommend."
+            f"The model's review skipped {len(pairs)} of the pairs of an option and a fact (first: "
+            f"the {first['by']}, on {first['option']} and fact {first['fact']}), so it was not "
+            "asked to recommend."
         )
     elif decide.panel and finding.kind == "exhausted":
         reviews = [decide.reviews[name] for name in run.problem.options]
