@@ -1,6 +1,6 @@
-"""The revenue example on 5 million orders in Parquet, beside DuckDB running its queries once.
+"""Rival queries on 5 million orders in Parquet, beside DuckDB running the same ones once.
 
-Usage: python benchmarks/sql_parquet.py [CUSTOMERS]
+Usage: python benchmarks/sql_parquet.py
 """
 
 import json
@@ -33,18 +33,28 @@ print(time.perf_counter() - started)
 """
 
 
-def write(folder, customers):
+def write(folder):
     duckdb.execute(f"""
-        COPY (SELECT i AS order_id, 'c' || hash(i) % {customers} AS customer,
+        COPY (SELECT i AS order_id, 'c' || hash(i) % 100_000 AS customer,
                      (hash(i + 1) % 50000 / 100)::DECIMAL(12, 2) AS amount
               FROM range(5_000_000) t(i)) TO '{folder}/orders.parquet';
         COPY (SELECT (hash(i) % 5_000_000)::BIGINT AS order_id,
                      (hash(i + 2) % 2000 / 100)::DECIMAL(12, 2) AS amount
               FROM range(1_000_000) t(i)) TO '{folder}/refunds.parquet'
     """)
-    problem = parse_yaml(EXAMPLE.read_text(encoding="utf-8"), EXAMPLE.name)
-    problem["tables"] = {name: f"{name}.parquet" for name in problem["tables"]}
-    Path(folder, "problem.json").write_text(json.dumps(problem), encoding="utf-8")
+
+
+def problems():
+    joins = parse_yaml(EXAMPLE.read_text(encoding="utf-8"), EXAMPLE.name)
+    joins["tables"] = {name: f"{name}.parquet" for name in joins["tables"]}
+    total = "SELECT customer, sum(amount) AS net FROM orders GROUP BY customer"
+    agree = "SELECT sum(net) FROM result HAVING sum(net) <> (SELECT sum(amount) FROM orders)"
+    sums = {
+        "tables": {"orders": "orders.parquet"},
+        "candidates": {"sum": total, "large": total + " HAVING net > 9000"},
+        "invariants": joins["invariants"] | {"totals agree": agree},
+    }
+    return {"two joins": joins, "two plain sums": sums}
 
 
 def timed(folder, *arguments):
@@ -53,22 +63,24 @@ def timed(folder, *arguments):
     return time.perf_counter() - started, json.loads(done.stdout)
 
 
-def main(customers=100_000):
+def main():
+    solve = ["-m", "reason_tree", "solve", "sql", "problem.json", "--json"]
     with TemporaryDirectory() as folder:
-        write(folder, int(customers))
-        rounds = []
-        for _ in range(ROUNDS):
-            process, queries = timed(folder, "-c", PLAIN)
-            ours, result = timed(
-                folder, "-m", "reason_tree", "solve", "sql", "problem.json", "--json"
+        write(folder)
+        for name, problem in problems().items():
+            Path(folder, "problem.json").write_text(json.dumps(problem), encoding="utf-8")
+            rounds = []
+            for _ in range(ROUNDS):
+                process, queries = timed(folder, "-c", PLAIN)
+                ours, result = timed(folder, *solve)
+                assert result["outcome"] == "solved"
+                rounds.append((ours, process, queries))
+            ours, process, queries = map(statistics.median, zip(*rounds, strict=True))
+            print(
+                f"{name}: {ours:.2f} s; DuckDB's process {process:.2f} s ({ours / process:.1f}x), "
+                f"its queries alone {queries:.2f} s ({ours / queries:.1f}x)"
             )
-            assert result["answer"]["candidate"] == "sum, then join"
-            rounds.append((ours, process, queries))
-    ours, process, queries = map(statistics.median, zip(*rounds, strict=True))
-    print(f"reason-tree solve: {ours:.2f} s")
-    print(f"DuckDB as a process: {process:.2f} s, ratio {ours / process:.2f}")
-    print(f"DuckDB's queries alone: {queries:.2f} s, ratio {ours / queries:.2f}")
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

@@ -75,7 +75,7 @@ def test_an_answer_must_be_a_number():
 def test_independence_is_never_assumed():
     result = solve(["P(a) = 0.7", "P(b) = 0.6"], "P(a and b)")
     assert (result.label, ends(result)) == ("underdetermined", ("3/10", "3/5"))
-    assert len(result.details["settled_by"]) == 1
+    assert result.settle == ["Measuring P(b | a) would settle it."]
 
 
 def test_the_question_is_not_offered_as_its_own_measurement():

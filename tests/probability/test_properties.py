@@ -1,6 +1,7 @@
 """Facts are drawn from a known world, and evaluated here without the product's parser."""
 
 import copy
+from collections import Counter
 from fractions import Fraction
 from itertools import product
 from random import Random
@@ -12,6 +13,7 @@ from hypothesis import strategies as st
 import reason_tree
 from reason_tree.contract import Gap, NoSolution, Rejected, Solved
 from reason_tree_adapters.probability.bound import Bounded, bound
+from reason_tree_verifiers.probability.parse import parse
 from reason_tree_verifiers.probability.problem import ProbabilityProblem
 from reason_tree_verifiers.probability.verify import verify
 
@@ -104,6 +106,36 @@ def test_the_truth_is_in_the_range_and_worlds_reach_both_ends(chance, events, co
 
 def test_twelve_events_and_thirty_facts():
     assert_tight(Random(1), 12, 30)
+
+
+@settings(max_examples=12)
+@given(seeds)
+def test_measuring_what_is_advised_settles_it(chance):
+    truth, facts, (question, _) = draw(chance, 3, 4)
+    lines = [line for line, _ in facts]
+    result = reason_tree.solve("probability", {"facts": lines, "question": question})
+    names = list(ProbabilityProblem(facts=lines, question=question).puzzle().events)
+    world = Counter()
+    for case, count in truth.items():
+        world[sum(1 << bit for bit, name in enumerate(names) if name in case)] += count
+
+    def left_after(measurements):
+        values = {
+            each: parse([*lines, f"{question} >= 0"], each).question.value(world)
+            for each in measurements
+        }
+        measured = [f"{each} = {v}" for each, v in values.items() if v is not None]
+        _, answer, _ = certify(lines + measured, question)
+        return (
+            Fraction(answer["high"]) - Fraction(answer["low"])
+            if len(measured) == len(values)
+            else 0
+        )
+
+    if result.details.get("settled_by"):
+        assert left_after(result.details["settled_by"]) == 0
+    for each in result.details.get("measurements", []):
+        assert left_after([each["measurement"]]) <= 1.05 * each["widest"] + 1e-8
 
 
 @settings(max_examples=100)

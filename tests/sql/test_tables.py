@@ -31,6 +31,7 @@ def read(engine, tmp_path):
         CLEAN.replace(",", "\t").replace("name", "NAME"),
         CLEAN.replace(",", " , "),
         CLEAN.replace("\n", ",,\n\n,,,,,\n"),
+        GERMAN.replace("-0,25", "0,25-") + "  \n",
         "sep=;\n" + GERMAN,
         "Orders, by city\nExported 2024-03-01\n\n" + GERMAN,
         "Orders,,,\nExported:,2024-03-01,,\n,,,\n" + CLEAN,
@@ -80,6 +81,11 @@ def test_cells_keep_their_meaning(read):
     text = "zip,country,amount,paid\n01234,NA,0.10,TRUE\n99999,DE,0.20,false\n5,FR,N/A,\n"
     query = "SELECT min(zip), max(country), sum(amount) = 0.3, count(*) FILTER (paid) FROM t"
     assert read(text, query) == [("01234", "NA", "true", "1")]
+
+
+def test_a_table_with_no_rows_fits_any_query(read):
+    query = "SELECT sum(amount), count(*) FILTER (name = 'x') FROM t WHERE day < DATE '2024-01-01'"
+    assert read("name,amount,day\n", query) == [(None, "0")]
 
 
 def test_a_type_comes_from_every_row(read):

@@ -53,7 +53,8 @@ def _distinct(quantities: Iterable[Quantity]) -> list[Quantity]:
     first: dict[frozenset[int], Quantity] = {}
     for quantity in quantities:
         if quantity.hit and quantity.miss:
-            first.setdefault(_key(quantity), quantity)
+            event, given = quantity
+            first.setdefault(_key(quantity), Quantity(event.within(given), given))
     return list(first.values())
 
 

@@ -49,7 +49,7 @@ class Measuring:
         shares = [Fraction(n, 7) for n in (3, 0, 7, 1, 6)]
         self._worlds = [mix(bounded.worlds, [s, 1 - s], self.question.given.mask) for s in shares]
         self._estimator = None
-        if len(self.system.rows) <= MAX_ROWS:
+        if len(self.system.rows) <= MAX_ROWS and self.width > 10 * NOISE:
             self._estimator = Estimator(self.system.rows, self.system.size, [*self._worlds[0]])
         self._ranges: dict[Quantity, tuple[float, float] | None] = {}
         self._puzzle, self._asked_about = puzzle, asked_about
@@ -105,7 +105,7 @@ class Measuring:
         """A small set that would fix the question whatever it shows; empty if none is on offer."""
         ranking = self.ranking()
         for trial in ranking:
-            if trial.widest < NOISE * self.width and self._settles(trial):
+            if trial.widest < NOISE and self._settles(trial):
                 return [trial.measurement]
 
         def rank(measurement: Quantity) -> int:
@@ -121,7 +121,7 @@ class Measuring:
         return [member for member in min(sets, key=cost, default=[]) if not self._known(member)]
 
     def _narrows(self, trial: Trial) -> bool:
-        return trial.widest < 0.999 * self.width
+        return trial.widest < 0.98 * self.width
 
     def _outcomes(self, trial: Trial) -> Sequence[float]:
         """Values in the extreme worlds, then across the whole span, then around the worst."""

@@ -91,7 +91,7 @@ class Contest:
             lines.append(
                 f"{table}({', '.join(f'{name} {kind}' for name, kind in columns.items())})"
             )
-        lines += ["", "The query's output is called `result`. These must find no row in it:"]
+        lines += ["", "Its output will be saved as `result`, and these checks must find no row:"]
         for name, query in self._problem.invariant_queries().items():
             lines.append(f"{name}: {' '.join(query.split())}")
         failures = [Tried(*each) for each in self.trials.items() if each[1].status != "survived"]
@@ -101,7 +101,11 @@ class Contest:
                 f"This query is wrong, as it {failure.note}",
                 failure.answer.query.strip(),
             ]
-        lines += ["", f"Question: {self._problem.question}", "Each suggestion is one whole query."]
+        lines += [
+            "",
+            f"Question: {self._problem.question}",
+            "Each suggestion is one whole query, which reads only the tables listed at the top.",
+        ]
         return "\n".join(lines)
 
     def parse(self, state: State, text: str) -> Answer | None:

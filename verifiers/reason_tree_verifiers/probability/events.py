@@ -39,6 +39,7 @@ class Event:
     everything: int
     text: str = field(compare=False)
     binding: int = field(default=_NAME, compare=False)
+    operands: "tuple[Event, ...]" = field(default=(), compare=False, repr=False)
 
     @staticmethod
     def named(names: Sequence[str]) -> "dict[str, Event]":
@@ -65,10 +66,22 @@ class Event:
         mask = self.mask & other.mask
         if mask in (self.mask, other.mask):
             return self if mask == self.mask else other
-        return Event(mask, self.everything, f"{self._in(_AND)} and {other._in(_AND)}", _AND)
+        text = f"{self._in(_AND)} and {other._in(_AND)}"
+        return Event(mask, self.everything, text, _AND, (self, other))
 
     def __or__(self, other: "Event") -> "Event":
-        return Event(self.mask | other.mask, self.everything, f"{self.text} or {other.text}", _OR)
+        text = f"{self.text} or {other.text}"
+        return Event(self.mask | other.mask, self.everything, text, _OR, (self, other))
+
+    def within(self, given: "Event") -> "Event":
+        """The same event wherever `given` holds, less the operands that it makes idle."""
+        if not self.operands:
+            return self
+        left, right = (operand.within(given) for operand in self.operands)
+        for operand in (left, right):
+            if not (operand.mask ^ self.mask) & given.mask:
+                return operand
+        return left & right if self.binding == _AND else left | right
 
     def _in(self, binding: int) -> str:
         return self.text if self.binding >= binding else f"({self.text})"

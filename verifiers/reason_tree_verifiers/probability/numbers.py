@@ -67,11 +67,11 @@ def percent(value: Fraction, digits: int = 3) -> str:
     rounded = rounding.divide(100 * value.numerator, value.denominator)
     if rounded == 100 and value < 1:
         return percent(value, digits + 1) if digits < 12 else "just under 100%"
-    return f"{rounded.normalize():f}%"
+    return f"{rounded.normalize():{'e' if 0 < rounded < 1e-9 else 'f'}}%"
 
 
 def spoken(value: Fraction) -> str:
     """Such as `2/13 (15.4%)`. A fraction too long to read is left to the answer's fields."""
     if value.denominator >= 10**12:
-        return f"about {percent(value, 6)}"
+        return f"about {percent(value, 6)}".replace("about just", "just")
     return str(value) if value.denominator == 1 else f"{value} ({percent(value)})"

@@ -43,7 +43,7 @@ def _number(cell: str, decimal: str) -> _Number | None:
     match = re.fullmatch(
         rf"[-+−]?(0|[1-9]\d*|[1-9]\d{{0,2}}(?:{group}\d{{3}})+|(?=[.,]\d))"
         rf"(?:[{decimal}](\d+))?([eE][-+]?\d{{1,3}})?",
-        re.sub(r"^\((.*)\)$", r"-\1", cell),
+        re.sub(r"^\((.*)\)$|^(.*)-$", r"-\1\2", cell),
         re.ASCII,
     )
     if not match or (match[3] and not match[2] and match[3][1].isdigit()):  # 12E3 is a code too.
@@ -85,6 +85,8 @@ def typed(
             expressions[key] = f"{value}::BOOLEAN"
         elif cells and (day := _as_date(db, value, names[key], list(cells), dates)):
             expressions[key] = day
+        elif db.execute(f"SELECT count({key}) FROM temp.cells").fetchall() == [(0,)]:
+            expressions[key] = "NULL"  # With no type, it goes with any.
         else:
             expressions[key] = key
             data = sum(count for cell, count in cells.items() if looks_like_data(cell))
@@ -124,6 +126,8 @@ def _decimal_mark(
 def _as_number(value: str, cells: list[str], mark: str) -> str:
     numbers = [number for cell in cells if (number := _number(cell, mark))]
     digits, scale = max(n.digits for n in numbers), max(n.scale for n in numbers)
+    if any(cell.endswith("-") for cell in cells):
+        value = f"regexp_replace({value}, '(.*)-$', '-\\1')"
     if re.search(rf"[^-\d{'.' if mark == '.' else ''}]", "".join(cells)):
         value = f"regexp_replace({value}, '[^-−(0-9eE{mark}]', '', 'g')"
         value = f"translate({value}, '−({mark}', '--.')"

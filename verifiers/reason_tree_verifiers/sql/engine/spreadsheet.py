@@ -2,9 +2,8 @@
 
 import csv
 import re
-import shutil
 from collections import Counter
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 import duckdb
@@ -40,8 +39,9 @@ def load_csv(db: duckdb.DuckDBPyConnection, name: str, source: dict[str, Any]) -
             header = _header(records, source["header"])
             with open("body.csv", "w", encoding="utf-8", newline="") as body:
                 # Blank lines stand in for the header, so that errors count lines as the file does.
-                body.writelines(["\n" * header.last_line, *head[header.last_line :]])
-                shutil.copyfileobj(text, body)
+                body.write("\n" * header.last_line)
+                lines = chain(head[header.last_line :], text)
+                body.writelines("\n" if line.isspace() else line for line in lines)
     except UnicodeDecodeError:
         raise BadInput("it is not UTF-8 text; save it as CSV UTF-8") from None
     except csv.Error as error:

@@ -65,9 +65,10 @@ def _load_sqlite(
         found, value = set((kind or "null").split(",")) - {"null"}, f"cells[{index}]"
         if found == {"blob"}:
             value = f"unhex({value})"
-        elif found <= {"integer", "real"} and (found or "CHAR" not in declared[column]):
-            textual = not found and declared[column] in ("TEXT", "DATE", "DATETIME", "TIMESTAMP")
-            value += "::VARCHAR" if textual else "::DOUBLE" if "real" in found else "::BIGINT"
+        elif not found:
+            value = "NULL"
+        elif found <= {"integer", "real"}:
+            value += "::DOUBLE" if "real" in found else "::BIGINT"
         elif found == {"text"} and declared[column] in ("DATE", "DATETIME", "TIMESTAMP"):
             value += f"::{declared[column]}"
         elif len(found) > 1:
