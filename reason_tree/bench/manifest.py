@@ -53,6 +53,9 @@ class Answerer(Record):
     prompt: str | None = Field(
         default=None, description="What --ask says. {name} stands for that field of the problem."
     )
+    answer_pattern: str | None = Field(
+        default=None, description="A regular expression that the model's answer is held to."
+    )
     peer: str | None = Field(default=None, min_length=1, description="Let this command answer.")
 
 

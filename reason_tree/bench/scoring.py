@@ -25,7 +25,7 @@ class Score(Record):
     false_verified: list[str]
     """The ids of the cases where the key contradicts a verified claim."""
     measures: dict[str, Share]
-    """What else the domain grades."""
+    """What else the domain grades, each out of the results that it applies to."""
     labels: dict[str, int]
     outcomes: dict[str, int]
     errors: dict[str, int]
@@ -128,7 +128,7 @@ def _score(
         model=stamp.model if stamp else None,
         accuracy=Share.counted(len(right), bench.size),
         false_verified=[keys[place].id for place in sorted(tally.passed.pop(FALSE_VERIFIED))],
-        measures={k: Share.counted(len(v), bench.size) for k, v in tally.passed.items()},
+        measures={k: Share.counted(len(v), tally.graded[k]) for k, v in tally.passed.items()},
         labels=dict(sorted(tally.labels.items(), reverse=True)),
         outcomes=dict(sorted(tally.outcomes.items())),
         errors=tally.errors,
@@ -142,6 +142,7 @@ def _score(
 class _Tally:
     def __init__(self) -> None:
         self.passed: dict[str, set[int]] = {RIGHT: set(), FALSE_VERIFIED: set()}
+        self.graded: Counter[str] = Counter()
         self.labels = Counter({"verified": 0, "unverified": 0, "underdetermined": 0})
         self.outcomes: Counter[str] = Counter()
         self.errors: Counter[str] = Counter()
@@ -153,6 +154,7 @@ class _Tally:
     def add(self, place: int, result: Result, marks: dict[str, bool]) -> None:
         for name, mark in marks.items():
             self.passed.setdefault(name, set()).update([place] * mark)
+        self.graded.update(marks.keys())
         own = result.details["bench"]
         self.labels[result.label] += 1
         self.outcomes[result.outcome] += 1

@@ -42,7 +42,7 @@ def markdown(report: Report) -> str:
 
 
 def _column(score: Score, cases: int) -> dict[str, str]:
-    cost = "unknown" if score.cost is None else f"${score.cost:.4f}"
+    cost = "unknown" if score.cost is None else f"${score.cost:.4f}" if score.cost else "$0"
     return {
         "right": str(score.accuracy),
         "false `verified`": str(len(score.false_verified)),

@@ -28,16 +28,11 @@ from reason_tree.threads import block_on
 
 PEER_SECONDS = 600
 VOTE_TEMPERATURE = 0.7
-ANSWER_TOKENS = 512
 
 
 class Entry(NamedTuple):
     number: int
     problem: Any
-
-
-class Said(BaseModel):
-    answer: str
 
 
 class PeerReply(Record):
@@ -70,7 +65,7 @@ class Trial:
             return InputError(row.message, row.code, row=entry.number)
         if row.search.stopped_by == "interrupt":
             raise KeyboardInterrupt
-        if (usage := row.search.usage) and _silent(usage) and row.warnings:
+        if (usage := row.search.usage) and not _tokens(usage) and row.warnings:
             raise InputError(f"{self.condition.name}: {row.warnings[0]}", "model")
         own = {
             "case": entry.number,
@@ -96,23 +91,25 @@ class Trial:
     async def _samples(self, problem: Any) -> tuple[list[str], Usage]:
         from reason_tree import llm
 
-        count, prompt = self.condition.ask or 1, self._prompt(problem)
-        heat = VOTE_TEMPERATURE if count > 1 else 0
-        texts, failures = [], []
+        count, pattern = self.condition.ask or 1, self.condition.answer_pattern
+
+        class Reply(BaseModel):
+            answer: str = Field(json_schema_extra={"pattern": pattern} if pattern else None)
+
+        texts = []
         async with llm.connect(self.job.settings, Meter(self.condition.budget)) as client:
+            ask = partial(client.ask, temperature=VOTE_TEMPERATURE if count > 1 else 0)
             for _ in range(count):
+                before = _tokens(client.usage)
                 try:
-                    said = await client.ask(
-                        prompt, Said, temperature=heat, max_tokens=ANSWER_TOKENS
-                    )
-                    texts.append(said.answer)
+                    texts.append((await ask(self._prompt(problem), Reply)).answer)
                 except ModelError as error:
+                    # A bad reply is the model's miss. A server's silence is not.
+                    if _tokens(client.usage) == before:
+                        raise InputError(f"the model gave no reply: {error}", "model") from None
                     texts.append("")
-                    failures.append(error)
                 except OutOfBudget:
                     break
-        if failures and len(failures) == len(texts) and _silent(client.usage):
-            raise InputError(f"the model gave no reply: {failures[0]}", "model")
         return texts, client.usage
 
     def _prompt(self, problem: Any) -> str:
@@ -186,8 +183,8 @@ class Trial:
         return replace(self.job, settings=settings).controller(problem)
 
 
-def _silent(usage: Usage) -> bool:
-    return not (usage.input_tokens or usage.output_tokens)
+def _tokens(usage: Usage) -> int:
+    return usage.input_tokens + usage.output_tokens
 
 
 def _fate(result: Result) -> str:

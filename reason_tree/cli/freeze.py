@@ -102,5 +102,7 @@ def _build(domain: Domain[Any], name: str, parsed: argparse.Namespace) -> Condit
         budget=Budget(**dict(settings.budget(domain.budget))),  # Every limit, written out.
         settings=settings.model_dump(mode="json", exclude_unset=True, exclude=set(BUDGET_SETTINGS)),
         options=given(model, parsed),
-        **who.model_dump(exclude_none=True, exclude=set() if who.ask else {"prompt"}),
+        **who.model_dump(
+            exclude_none=True, exclude=set() if who.ask else {"prompt", "answer_pattern"}
+        ),
     )

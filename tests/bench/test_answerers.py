@@ -92,7 +92,7 @@ def server():
 def test_a_direct_answer_a_vote_and_a_gated_search(desk, server):
     conditions = ["plain", "direct --ask 1", "vote --ask 5", "gated --propose --max-calls 1"]
     flags = ["--prompt", "Half of {number}?", *(f"--condition={each}" for each in conditions)]
-    desk.freeze([4, 6], *flags)
+    desk.freeze([4, 6], *flags, "--answer-pattern", "^[0-9]+$")
     said = ["2", "x", *["2", "5", "+5", "x", "x"], *["9", "3", "03", "8", "8"]]
     server.replies += [{"answer": text} for text in said] + [{"suggestions": ["7", "1"]}] * 2
     report = desk.bench(*server.flags, "--json").json
@@ -108,22 +108,25 @@ def test_a_direct_answer_a_vote_and_a_gated_search(desk, server):
     assert gated["suggestions"] == {"suggested": 4, "legal": 2, "illegal": 2}
     assert (gated["calls"], gated["missed"], len(server.requests)) == (2, [], 14)
     assert server.requests[0]["messages"][-1]["content"].startswith("Half of 4?\n")
+    assert "^[0-9]+$" in json.dumps(server.requests[0]["response_format"])
 
     other = desk.bench(*server.flags[2:], "--model", "another")
     assert "came from the model scripted" in other.stderr
 
 
-@pytest.mark.parametrize("flags", [["--ask", 1], ["--propose", "--max-calls", 1]])
+@pytest.mark.parametrize("flags", [["--ask", 2], ["--propose", "--max-calls", 1]])
 def test_a_model_that_is_down_is_not_scored_as_wrong(desk, server, flags):
     desk.freeze([4], *flags)
+    server.replies += [{"answer": "2"}] * ("--ask" in flags)
     done = desk.bench(*server.flags, "--json")
     assert (done.returncode, done.json["error"]["code"], desk.saved()) == (2, "model", [])
 
 
 @pytest.mark.model
 def test_a_real_model(desk):
-    desk.freeze([4, 6], "--condition", "direct --ask 1", "--condition", "vote --ask 2")
+    conditions = ["--condition=direct --ask 1", "--condition=vote --ask 2"]
+    desk.freeze([4, 6], *conditions, "--answer-pattern", "^[0-9]$")
     direct, vote = desk.bench("--json").json["conditions"]
     assert (direct["calls"], vote["calls"], vote["suggestions"]["suggested"]) == (2, 4, 4)
-    assert vote["tokens"] > 0
+    assert "unreadable" not in vote["suggestions"]
     assert direct["false_verified"] == vote["false_verified"] == []
