@@ -153,7 +153,8 @@ class Controller(Generic[P]):
                 set_up()
                 search = Search(rules, self.meter, root, self.budget.depth, self._hear)
                 with suppress(Settled):
-                    self._ledger.stopped_by = await run_chain(search, chain)
+                    stopped_by = await run_chain(search, chain)
+                    self._ledger.stopped_by = self._ledger.stopped_by or stopped_by
                     await self._hear(search.finding("stopped"))
 
     async def _hear(self, finding: Finding[Any, Any]) -> str | None:

@@ -144,7 +144,11 @@ class _Replay:
             options = await self._options(node)
             if winning and not options:
                 raise _Flaw("a branch ends short of the goal")
-            follow = self.plan[entry] if self.plan else {text: 0 for text, _ in options}
+            follow = self.plan[entry] if self.plan else {}
+            # A refutation need not list the last actions: all that matters is that none passes.
+            last = not winning and node.depth == self.horizon - 1
+            if not follow and (last or not self.plan):
+                follow = {text: entry for text, _ in options}
             if options and rules.our_turn(node.state) == winning:
                 options = [option for option in options if option[0] in follow][:1]
                 if not options:

@@ -122,6 +122,18 @@ def test_bad_hands_are_refused(hand):
         solve("arithmetic", hand)
 
 
+def test_benchmark_tables_as_spreadsheets_save_them(tmp_path):
+    table = tmp_path / "cases.csv"
+    table.write_text("Hands\n\n PUZZLES; Target;Solvable\n1 2;3;Yes\n;;\n1 1;9;FALSE\n")
+    assert [(case.problem.target, case.key) for case in hands.cases(table)] == [
+        (3, True),
+        (9, False),
+    ]
+    table.write_text("Puzzles,Solvable\n1 2,maybe\n")
+    with pytest.raises(InputError, match="line 2: solvable"):
+        list(hands.cases(table))
+
+
 def test_a_models_step_is_checked_against_the_numbers():
     game = Arithmetic(24)
     state = game.state(Hand(numbers=(4, 10, 13)))

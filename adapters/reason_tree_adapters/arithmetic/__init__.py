@@ -1,13 +1,8 @@
 """The arithmetic domain."""
 
-import csv
-from collections.abc import Iterator
-from pathlib import Path
-
 from reason_tree.contract import (
     Budget,
     Candidate,
-    Case,
     Domain,
     Finding,
     InputError,
@@ -44,17 +39,6 @@ def picture(result: Result, node: TreeNode | None) -> list[Picture]:
     return [Text("  ".join(node.state), "Numbers left", "code")] if node else []
 
 
-def cases(path: Path) -> Iterator[Case[Hand]]:
-    """A CSV with the column `Puzzles`, and optionally `Rank`, `Target` and `Solvable`."""
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        for number, row in enumerate(csv.DictReader(file), 1):
-            rank, target = int(row.get("Rank", number)), int(row.get("Target", 24))
-            numbers = tuple(map(int, row["Puzzles"].split()))
-            hand = Hand(id=str(rank), numbers=numbers, target=target)
-            facts = {"rank": rank, "target": target, "size": len(numbers)}
-            yield Case(hand, row.get("Solvable", "yes") == "yes", facts)
-
-
 domain = Domain(
     name="arithmetic",
     summary='Make a target from up to six numbers. INPUT is "3 3 8 8", or a file of such hands.',
@@ -68,6 +52,6 @@ domain = Domain(
     budget=Budget(nodes=5_000_000),
     picture=picture,
     examples=lambda folder: [Hand(numbers=(3, 3, 8, 8)), Hand(numbers=(1, 1, 1, 1))],
-    cases=cases,
+    cases=hands.cases,
     grade=lambda result, solvable: result.outcome == ("solved" if solvable else "no_solution"),
 )

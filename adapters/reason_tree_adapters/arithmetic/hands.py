@@ -1,15 +1,17 @@
 """Hands as they are typed, or listed one a line in a file."""
 
+import csv
 import os
 import re
 import sys
 from collections.abc import Iterator
 from contextlib import nullcontext
 from io import TextIOWrapper
+from pathlib import Path
 
 from pydantic import Field
 
-from reason_tree.contract import InputError, Record, read_problem, validate
+from reason_tree.contract import Case, InputError, Record, read_problem, read_text, validate
 from reason_tree_verifiers.arithmetic import Hand, Number
 
 MAX_LINE = 1000
@@ -19,6 +21,11 @@ _SEPARATORS = re.compile(r"""[\s,;|"'\[\]()]+""")
 
 class Options(Record):
     target: Number = Field(default=24, description="The number to make.")
+
+
+class _Facts(Options):
+    rank: int
+    solvable: bool = True
 
 
 def read(source: str | None, options: Options) -> Hand | Iterator[Hand | InputError]:
@@ -52,6 +59,27 @@ def _hands(path: str, target: int) -> Iterator[Hand | InputError]:
         yield InputError(f"cannot read {path}: {error.strerror}", "unreadable")
     except UnicodeDecodeError:
         yield InputError(f"{path} is not UTF-8; save it as UTF-8", "unreadable")
+
+
+def cases(path: Path) -> Iterator[Case[Hand]]:
+    """A table with the column `Puzzles`, and optionally `Rank`, `Target` and `Solvable`."""
+    lines = read_text(path).splitlines()
+    top = next((n for n, line in enumerate(lines) if "puzzles" in _words(line.casefold())), None)
+    if top is None:
+        raise InputError(f"{path}: no line names the column Puzzles; add a header")
+    rows = csv.reader(lines[top:], delimiter=max(",;\t", key=lines[top].count))
+    header = [name.strip().casefold() for name in next(rows)]
+    for number, cells in enumerate((row for row in rows if "".join(row).strip()), 1):
+        row = dict(zip(header, (cell.strip() for cell in cells), strict=False))
+        where = f"{path}, line {top + rows.line_num}"
+        stated = {name: row.get(name) for name in header if name in _Facts.model_fields}
+        facts = validate(_Facts, {"rank": number} | stated, where=where)
+        hand = _hand(row.get("puzzles", ""), facts.target, where)
+        yield Case(
+            hand.model_copy(update={"id": str(facts.rank)}),
+            facts.solvable,
+            {"rank": facts.rank, "target": facts.target, "size": len(hand.numbers)},
+        )
 
 
 def _words(text: str) -> list[str]:
