@@ -128,10 +128,10 @@ def _problem(domain: Domain[Any], given: Any, options: BaseModel) -> Any:
     if given is None or isinstance(given, str | PathLike):
         source = None if given is None else str(given)
         return problems.only(problems.read(domain, source, options), source)
-    if not (overrides := problems.overrides(domain, options)):
-        return validate(domain.problem, given)
-    fields = given if isinstance(given, dict) else dict(given)
-    return validate(domain.problem, fields | overrides)
+    overrides = problems.overrides(domain, options)
+    if overrides and isinstance(given, dict | BaseModel):
+        given = dict(given) | overrides
+    return validate(domain.problem, given)
 
 
 def _saved(result: Any) -> tuple[Any, Path]:

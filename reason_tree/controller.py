@@ -77,13 +77,14 @@ class Controller(Generic[P]):
         self.details: dict[str, Any] = {}
         self.meter = Meter(self.budget)
         root = next((file.root for file in outside_files(problem)), None)
-        self._ledger = Ledger(domain.name, jsonable(problem), root, self.budget, self.meter)
+        self._ledger = Ledger(domain.name, jsonable(problem, repr), root, self.budget, self.meter)
         self._client: Client | None = None
         self._conclusion = Conclusion()
 
     async def run(self, answer: str | None = None) -> Result:
         """Solve the problem or, given an answer, judge that."""
-        self._ledger.verifier = verifier_of(self.domain)
+        verifier = verifier_of(self.domain)
+        self._ledger.verifier = verifier and gate.held_to(self.problem, verifier)
         async with AsyncExitStack() as stack:
             if self.settings.names_model:
                 from reason_tree import llm

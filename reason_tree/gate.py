@@ -1,12 +1,14 @@
 """The gate: run a verifier on exactly what will be saved, and label by its verdict alone."""
 
 import json
+from copy import deepcopy
+from dataclasses import replace
 from inspect import isawaitable
 from pathlib import Path
 from typing import Any
 
 import anyio
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from reason_tree.contract import (
     CouldNotRun,
@@ -20,7 +22,7 @@ from reason_tree.contract import (
     Verifier,
 )
 from reason_tree.contract.result import Label, Outcome
-from reason_tree.problems import restore
+from reason_tree.problems import is_model, restore, same
 from reason_tree.threads import call_off_loop
 
 
@@ -35,6 +37,26 @@ def label(verdict: Verdict | None) -> tuple[Label, Outcome]:
         case Gap():
             return "underdetermined", "unknown"
     return "unverified", "unknown"
+
+
+def held_to(problem: Any, verifier: Verifier[Any]) -> Verifier[Any]:
+    """JSON can change a problem, as it turns {1: 2} into {"1": 2}. Never judge another one."""
+    if not is_model(verifier.problem):  # Nothing says how to read it back.
+
+        def verify(_: Any, answer: Any, certificate: Any) -> Any:
+            return verifier.verify(deepcopy(problem), answer, certificate)
+
+        return replace(verifier, problem=object, verify=verify)
+
+    def verify_if_intact(restored: Any, answer: Any, certificate: Any) -> Any:
+        if isinstance(problem, BaseModel) and not same(restored, problem):
+            return CouldNotRun(
+                "the problem does not read back from JSON as it was",
+                settle=["Give each field of the problem's model an exact type."],
+            )
+        return verifier.verify(restored, answer, certificate)
+
+    return replace(verifier, verify=verify_if_intact)
 
 
 async def examine(

@@ -1,6 +1,6 @@
 """Problems on their way in from a user, out to JSON, and back for a verifier."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from pathlib import Path
 from types import NoneType, UnionType
@@ -13,9 +13,9 @@ from reason_tree.contract import Domain, File, InputError, Record, read_problem
 from reason_tree.settings import Settings
 
 
-def jsonable(value: Any) -> Any:
+def jsonable(value: Any, fallback: Callable[[Any], Any] | None = None) -> Any:
     """Plain data, as it will read back from a result file."""
-    return from_json(to_json(value, by_alias=True, inf_nan_mode="null"))
+    return from_json(to_json(value, by_alias=True, inf_nan_mode="null", fallback=fallback))
 
 
 def restore(kind: Any, data: Any, root: Path) -> Any:
@@ -26,6 +26,18 @@ def restore(kind: Any, data: Any, root: Path) -> Any:
 @cache
 def _type_adapter(kind: Any) -> TypeAdapter[Any]:
     return TypeAdapter(kind)
+
+
+def same(first: Any, second: Any) -> bool:
+    """Equality of what is stated, whichever kind of sequence holds it."""
+    if isinstance(first, BaseModel) and isinstance(second, BaseModel):
+        names = type(first).model_fields
+        return all(same(getattr(first, name), getattr(second, name, None)) for name in names)
+    if isinstance(first, dict) and isinstance(second, dict):
+        return first.keys() == second.keys() and all(same(first[k], second[k]) for k in first)
+    if isinstance(first, list | tuple) and isinstance(second, list | tuple):
+        return len(first) == len(second) and all(map(same, first, second))
+    return bool(first == second)
 
 
 def outside_files(value: Any) -> Iterator[File]:

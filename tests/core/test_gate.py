@@ -114,6 +114,27 @@ def test_a_verifier_cannot_alter_what_is_saved():
     assert solve(Counting(), 2, verifier=meddle).answer == {"actions": ["double"]}
 
 
+@pytest.mark.parametrize("problem", [{1: 5}, [float("inf")], ((1, 2), {3}), range(3)])
+def test_a_plain_problem_reaches_the_verifier_as_it_was_given(problem):
+    class Particular(Counting):
+        def state(self, given):
+            return 1, 2 if given == problem else 0
+
+    assert check(Particular(), problem, "double", verifier="replay").outcome == "solved"
+
+
+def test_a_model_that_json_would_change_is_not_judged():
+    class Loose(Problem):
+        goals: dict
+
+    class Keyed(Counting):
+        def state(self, loose):
+            return 1, loose.goals.get(1, 0)
+
+    result = check(Keyed(), Loose(goals={1: 2}), "double", verifier="replay")
+    assert (result.label, "read back" in result.reason.message) == ("unverified", True)
+
+
 def test_a_gap_is_underdetermined():
     result = solve(Counting(), 2, verifier=lambda *_: Gap("Two worlds.", settle=["Measure it."]))
     assert (result.label, result.outcome) == ("underdetermined", "unknown")
