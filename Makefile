@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-model test-browser test-install lint
+.PHONY: demo test test-model test-browser test-install lint reference
 
 demo: $(VENV)/.product
 	$(BIN)/reason-tree solve chess "r6k/6pp/7N/8/8/1Q6/8/6K1 w" -o $(VENV)/demo.json
@@ -25,6 +25,9 @@ lint: $(VENV)/.tools
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+reference: $(VENV)/.tools
+	$(BIN)/python scripts/reference.py
 
 $(VENV)/.product: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)

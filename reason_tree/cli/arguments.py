@@ -48,7 +48,7 @@ class Parser(argparse.ArgumentParser):
             group.add_argument(
                 *flags,
                 action="append" if repeats else "store",
-                metavar=_metavar(plain_type(get_args(kind)[0]) if repeats else kind, name),
+                metavar=_metavar(plain_type(get_args(kind)[0]) if repeats else kind),
                 **described,  # type: ignore[arg-type]
             )
 
@@ -105,7 +105,7 @@ def _help(field: FieldInfo) -> str:
     return text.replace("%", "%%")
 
 
-def _metavar(kind: Any, name: str) -> str:
+def _metavar(kind: Any) -> str:
     if get_origin(kind) is Literal:
         return "|".join(map(str, get_args(kind)))
-    return _METAVARS.get(getattr(kind, "__name__", ""), name.rpartition("_")[2].upper())
+    return _METAVARS.get(getattr(kind, "__name__", ""), "TEXT")

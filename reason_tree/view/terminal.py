@@ -71,22 +71,23 @@ def _tree(result: Result) -> Table:
     table.add_column(justify="right", style="dim")
     table.add_column(overflow="fold")
 
-    def add(node: TreeNode, indent: str) -> None:
+    def add(node: TreeNode, indent: int) -> None:
         mark, style = _MARKS[node.fate]
         if node.fate == "survived" and result.outcome != "solved":
             mark, style = "→", "yellow"
-        action = Text(f"{indent}{mark} {'… ' * node.opponent}{brief(node.action, 160)}", style)
+        action = Text(f"{mark} {'… ' * node.opponent}{brief(node.action, 160)}", style)
         score = f"{node.score:.4g}" if scored and node.score is not None else ""
-        table.add_row(action, score, Text(brief(node.note or _sequel(node, children), 240)))
+        note = Text(brief(node.note or _sequel(node, children), 240))
+        table.add_row(Padding.indent(action, indent), score, note)
 
     level, room = children[0], SHOWN_RIVALS
     while level and table.row_count < MAX_LINES:
         main = next((node for node in level if node.fate == "survived"), None)
         rivals = [node for node in level if node is not main]
         if main:
-            add(main, "")
+            add(main, 0)
         for rival in rivals[:room]:
-            add(rival, "    " * bool(main))
+            add(rival, 4 * bool(main))
         if len(rivals) > room:
             table.add_row(Text(f"{'    ' * bool(main)}  and others", "dim"))
         level, room = children[main.id] if main else [], 2
