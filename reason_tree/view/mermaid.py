@@ -13,7 +13,7 @@ _MARKS = {"survived": "→", "refuted": "✗", "rejected": "⊘", "open": "○"}
 def flowchart(result: Result) -> str:
     said = result.claim or (result.reason.message if result.reason else "")
     title = f"{heading(result).upper()}, as recorded"
-    lines = ["flowchart TD", f"  n0[{_label(title, brief(said, 200))}]"]
+    lines = ["flowchart LR", f"  n0[{_label(title, brief(said, 200))}]"]
     marks = _MARKS | ({"survived": "✓"} if result.outcome == "solved" else {})
     shown = _chosen(result.tree)
     for node in result.tree[1:]:

@@ -15,7 +15,7 @@ const SURVIVOR =
   : ["→", "main line", "line"];
 const FATES = {
   survived: SURVIVOR,
-  refuted: ["✗", "refuted", "refuted"],
+  refuted: ["✗", view.label === "unverified" ? "beaten, unproven" : "refuted", "refuted"],
   rejected: ["⊘", "rejected by the verifier", "rejected"],
   open: ["○", "undecided", "open"],
 };
@@ -51,10 +51,16 @@ function mainLine(root) {
 const clip = (text, length) => (text.length > length ? `${text.slice(0, length - 1)}…` : text);
 const figure = (score) => String(Math.abs(score) < 1e4 ? Number(score.toPrecision(4)) : Math.round(score));
 
-// For a rival with no note of its own: how its first line goes on, and how that ends.
+// A fate is the branch's. It is not the opponent's move that survived, or that was refuted.
+function standing({ fate, opponent }) {
+  if (opponent && fate === "survived" && view.outcome === "solved") return "a defence that does not save the opponent";
+  return opponent ? `the opponent's reply · branch: ${FATES[fate][1]}` : FATES[fate][1];
+}
+
+// For a folded branch with no note of its own: how its first line goes on, and how that ends.
 function sequel(node) {
   const steps = [];
-  for (; node.fate !== "survived" && node.children.length && steps.length < 6; node = node.children[0]) {
+  for (; node.children.length && steps.length < 6; node = node.children[0]) {
     steps.push(clip(node.children[0].action, 60));
   }
   return steps.length ? `then ${steps.join(", ")}${node.note && ": "}${node.note}` : "";
@@ -68,7 +74,7 @@ function showTree(nodes) {
 
   function drawRow(node) {
     const action = element("span", "action", clip(node.action, 300));
-    const note = element("span", "note", clip(node.note || sequel(node), 400));
+    const note = element("span", node.note ? "note" : "note sequel", clip(node.note || sequel(node), 400));
     const score = scored && node.score !== null ? [element("span", "score", figure(node.score))] : [];
     return [mark(node.fate), element("span", "said", side(node), action, " ", note), ...score];
   }
@@ -89,7 +95,7 @@ function showTree(nodes) {
   function showNode(node) {
     const crumbs = [];
     for (let above = node.parent; above && crumbs.length < MAX_CRUMBS; above = above.parent) crumbs.unshift(above);
-    const facts = [FATES[node.fate][1], ...(scored && node.score !== null ? [`score ${figure(node.score)}`] : [])];
+    const facts = [standing(node), ...(scored && node.score !== null ? [`score ${figure(node.score)}`] : [])];
     const title = element("h3", "", mark(node.fate), " ", side(node), element("span", "action", node.action));
     const sequels = node.children.slice(0, MAX_SEQUELS);
     byId("node").replaceChildren(

@@ -57,7 +57,7 @@ const tickThinner = new ResizeObserver((entries) => {
     const boxes = [...axis.children].map((tick) => [tick, tick.getBoundingClientRect()]);
     let edge = -Infinity;
     for (const [tick, box] of boxes) {
-      const fits = box.left >= edge && box.right <= bounds.right + 8;
+      const fits = box.left >= edge && box.right <= bounds.right + 1;
       tick.style.visibility = fits ? "" : "hidden";
       if (fits) edge = box.right;
     }

@@ -2,6 +2,7 @@
 
 import json
 from html import escape
+from itertools import islice
 from typing import Any
 
 from reason_tree.contract import Result
@@ -54,7 +55,8 @@ def budget(result: Result) -> str:
     search, limits = result.search, result.search.budget
 
     def spent(amount: float, limit: float | None) -> str:
-        return f"{amount:,}" if limit is None else f"{amount:,} <small>of {limit:,}</small>"
+        allowed = "" if limit is None else f"{limit:,}".removesuffix(".0")
+        return f"{amount:,}" + (allowed and f" <small>of {allowed}</small>")
 
     facts = {
         "Nodes": spent(search.nodes, limits.nodes),
@@ -87,19 +89,27 @@ def narration(result: Result) -> str:
 
 
 def _problem(problem: Any) -> str:
-    stated = problem.items() if isinstance(problem, dict) else [("given", problem)]
-    gist = ", ".join(
-        f"{key}: {value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}"
-        for key, value in stated
-        if value not in (None, "", [], {})
-    )
     whole = json.dumps(problem, ensure_ascii=False, indent=2)
     if len(whole) > MAX_PROBLEM:
         whole = f"{whole[:MAX_PROBLEM]}\n… the rest is in result.json, below."
     return (
-        f"<details><summary>{text(brief(gist, 110))}</summary>"
+        f"<details><summary>{text(brief(_gist(problem), 110))}</summary>"
         f'<pre tabindex="0">{text(whole)}</pre></details>'
     )
+
+
+def _gist(value: Any, depth: int = 0) -> str:
+    """What is stated, with no quotes, digests or empty fields."""
+    if isinstance(value, dict) and depth < 4:
+        stated = [
+            f"{key}: {_gist(item, depth + 1)}"
+            for key, item in islice(value.items(), 12)
+            if item not in (None, "", [], {}) and key != "sha256"
+        ]
+        return f"({', '.join(stated)})" if depth else " · ".join(stated)
+    if isinstance(value, list) and depth < 4:
+        return ", ".join(_gist(item, depth + 1) for item in value[:12])
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def _list(sentences: list[str]) -> str:

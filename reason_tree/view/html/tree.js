@@ -2,7 +2,7 @@
 // recurses, so a tree may be as deep as it is large.
 
 const MAX_INDENT = 14;
-const LARGE = 600; // With more rows than this, those out of sight are not laid out.
+const BLOCK = 100; // Rows stand in blocks, and a block that is out of sight is not laid out.
 
 function depthFirst(root, enter) {
   const listed = [];
@@ -38,23 +38,24 @@ class Tree {
     return node.row;
   }
 
-  // Touches only the rows that come or go.
+  // Touches only the blocks that change.
   refresh() {
-    const before = this.shown;
     this.shown = depthFirst(this.nodes[0], (node) => node.open);
-    this.container.classList.toggle("large", this.shown.length > LARGE);
-    const staying = new Set(this.shown);
-    for (const node of before) if (!staying.has(node)) node.row.remove();
-    let cursor = this.container.firstChild;
-    for (const node of this.shown) {
+    const rows = this.shown.map((node) => {
       const row = this.row(node);
       const open = node.children.length ? String(Boolean(node.open)) : null;
       if (row.getAttribute("aria-expanded") !== open) row.setAttribute("aria-expanded", open);
-      if (row === cursor) cursor = cursor.nextSibling;
-      else this.container.insertBefore(row, cursor);
+      return row;
+    });
+    const blocks = this.container.children;
+    while (blocks.length > Math.ceil(rows.length / BLOCK)) this.container.lastChild.remove();
+    for (let first = 0; first < rows.length; first += BLOCK) {
+      const block = blocks[first / BLOCK] ?? this.container.appendChild(element("div", "block"));
+      const [wanted, held] = [rows.slice(first, first + BLOCK), [...block.children]];
+      if (wanted.length !== held.length || wanted.some((row, i) => row !== held[i])) block.replaceChildren(...wanted);
     }
     let nearest = this.selected;
-    while (nearest && !staying.has(nearest)) nearest = nearest.parent;
+    while (nearest && !nearest.row.isConnected) nearest = nearest.parent;
     if (nearest !== this.selected) this.select(nearest);
   }
 
