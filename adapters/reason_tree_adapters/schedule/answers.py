@@ -25,6 +25,7 @@ from reason_tree_verifiers.schedule.problem import Schedule
 from reason_tree_verifiers.schedule.slots import check_best
 from reason_tree_verifiers.schedule.spans import Spans
 from reason_tree_verifiers.schedule.times import listed, span_text, stamp
+from reason_tree_verifiers.schedule.verdicts import starts_of
 from reason_tree_verifiers.schedule.wording import by_meeting
 
 MAX_READINGS = 12
@@ -68,6 +69,9 @@ async def conclude(run: Run[Schedule], finding: _Finding) -> Candidate:
     sure: Board = finding.adapter.board
     doubts = doubts_of(run.problem, sure.diaries)
     safe = await _answer(run, finding)
+    slots = finding.adapter
+    if safe and isinstance(slots, Slots) and slots.passes_over_better(finding.best.state[0].low):
+        run.warn("A later slot suits more optional attendees or preferences; see --options.")
     if not doubts or (safe and _holds_throughout(sure, safe)):
         return await _candidate(run, finding, safe, sure)
     hopeful = await _search(run, {}, sure)
@@ -156,7 +160,7 @@ async def _two_worlds(
         return None
     offered = [t for each in (one.answer, best, safe) if each for t in (each, *each.alternatives)]
     for varied in islice(variations(sure, reading, offered), MAX_READINGS):
-        if (other := await world(varied)) and other.answer != one.answer:
+        if (other := await world(varied)) and starts_of(other.answer) != starts_of(one.answer):
             return one, other
     return None
 

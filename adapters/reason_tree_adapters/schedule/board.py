@@ -117,7 +117,7 @@ class Board:
     def _blocked(self, meeting: str, kind: str, who: str, eased: int) -> int:
         person, mask = self.problem.everyone[who], 0
         if kind in ("hours", "preferred") and (hours := getattr(person, kind)):
-            window = self.diaries[who].window
+            window = self.problem.surroundings
             layer = [_shrunk(_closed(hours, clock, window), eased) for clock in self._clocks(who)]
             mask = self.hit(meeting, [_merged(*layer)] if self.cautious else layer)
         elif kind == "busy" or (kind == "buffer" and person.buffer > eased):

@@ -12,11 +12,11 @@ from reason_tree_verifiers.schedule.problem import Constraint, Schedule
 from reason_tree_verifiers.schedule.times import MINUTE
 
 RESTARTS = "dfs@1%,dfs@1%,dfs@2%,dfs@4%,dfs@8%,dfs@16%,dfs"
-SIDE_RESTARTS = "dfs@10%,dfs@20%,dfs"
+SIDE_RESTARTS = "dfs@4%,dfs@4%,dfs@6%,dfs@10%,dfs@15%,dfs@30%,dfs"
 SIDE_NODES = 3000
 """For one question about a conflict."""
-MAX_UNDECIDED = 4
-"""After this many go unanswered, the explanation stands as it is."""
+MAX_UNDECIDED = 2
+"""After this many go unanswered, that part of the explanation stands as it is."""
 EASINGS = [minutes * MINUTE for minutes in (15, 30, 45, 60, 90, 120, 180, 240, 480)]
 
 _DROP_FIRST = ("meeting", "order", "cap", "buffer", "busy", "hours")

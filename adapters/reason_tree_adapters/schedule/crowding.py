@@ -2,9 +2,11 @@
 
 from functools import lru_cache
 
-from reason_tree_adapters.schedule.board import stretches
 from reason_tree_adapters.schedule.narrowing import Narrowing, Plan, members, spread
 from reason_tree_verifiers.schedule.certificate import Capped, Crowd
+
+_Cover = tuple[int, int, int]
+"""The steps that a meeting may take up, how many it needs, and its index."""
 
 
 class Crowding:
@@ -22,16 +24,20 @@ class Crowding:
         """An argument against this plan, and the meetings that it is about."""
         for meetings, lengths in self.cliques:
             if meetings & changed:
-                covers = [(_cover(plan.starts[i], length), length, i) for i, length in lengths]
-                if found := _overfull(covers):
+                # What a placed meeting takes is already gone from the others' starts.
+                covers = [
+                    (_cover(starts, length), length, index)
+                    for index, length in lengths
+                    if (starts := plan.starts[index]) & starts - 1
+                ]
+                if covers[2:] and (found := _overfull(covers)):
                     return self._crowd(*found, 0)
         for pool, lengths in self.pools:
             if found := _overfull([(self._lanes(plan, i, n, pool), n, i) for i, n in lengths]):
                 return self._crowd(*found, pool)
         for who in members(self.rules.capped):
-            loads = self.rules.loads(plan, who)
             if self._over_cap(plan, who):
-                return Capped(capped=self.rules.people[who]), list(loads)
+                return Capped(capped=self.rules.people[who]), list(self.rules.loads(plan, who))
         return None
 
     def _clique(self, plan: Plan, who: int) -> tuple[int, tuple[tuple[int, int], ...]]:
@@ -65,7 +71,7 @@ class Crowding:
         able = plan.present[index] | sum(plan.groups[index])
         for lane, who in enumerate(members(pool)):
             if able >> who & 1:
-                lanes |= _cover(plan.starts[index] & rules.free[index][who], length) << lane * width
+                lanes |= _cover(plan.starts[index] & plan.free[index][who], length) << lane * width
         return lanes
 
     def _over_cap(self, plan: Plan, who: int) -> bool:
@@ -92,23 +98,43 @@ class Crowding:
 _cover = lru_cache(maxsize=4096)(spread)
 
 
-@lru_cache(maxsize=16_384)
 def _units(cover: int, unit: int) -> int:
-    return sum((high - low) // unit for low, high in stretches(cover))
+    """How many whole units its stretches hold: step along all the stretches at once."""
+    fits = ~spread(~cover, unit) >> unit - 1 & cover
+    count, reached = 0, cover & ~(cover << 1) & fits
+    while reached:
+        count += reached.bit_count()
+        reached = reached << unit & fits
+    return count
 
 
-def _overfull(covers: list[tuple[int, int, int]]) -> tuple[list[int], int] | None:
-    """Add meetings from the most confined up, and stop when they outgrow their time together."""
+def _overfull(covers: list[_Cover]) -> tuple[list[int], int] | None:
+    """Gather meetings that vie for the same time, most confined first, until some outgrow it."""
     covers.sort(key=lambda each: each[0].bit_count() - each[1])
+    huddles: list[tuple[int, int, list[_Cover]]] = []
+    for each in covers:
+        union, need, inside = each[0], each[1], [each]
+        apart = []
+        for huddle in huddles:
+            if huddle[0] & union:
+                union, need, inside = union | huddle[0], need + huddle[1], huddle[2] + inside
+            else:
+                apart.append(huddle)
+        huddles = [*apart, (union, need, inside)]
+        # With a third of the time to spare, a closer count seldom pays.
+        if inside[1:] and 2 * union.bit_count() < 3 * need and (found := _counted(inside)):
+            return found
+    return None
+
+
+def _counted(covers: list[_Cover]) -> tuple[list[int], int] | None:
+    """A unit of which the meetings that are long enough need more than their time holds."""
     for unit in sorted({1, *(length for _, length, _ in covers)}):
         union = need = 0
-        chosen = []
-        for cover, length, index in covers:
+        for cover, length, _ in covers:
             if length >= unit:
                 union |= cover
                 need += length // unit
-                chosen.append(index)
-                # Every stretch is at least a unit long, so over half of it is whole units.
-                if union.bit_count() < (2 * unit - 1) * need and _units(union, unit) < need:
-                    return chosen, unit
+        if (_units(union, unit) if unit > 1 else union.bit_count()) < need:
+            return [index for _, length, index in covers if length >= unit], unit
     return None

@@ -1,8 +1,10 @@
 """What follows from a choice: the starts that other meetings lose by it."""
 
 from collections import Counter
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from functools import cache, reduce
+from operator import and_
 
 from reason_tree_adapters.schedule.board import Board, Terms, bits, lowest
 
@@ -14,19 +16,23 @@ class Impasse(Exception):
         self.lost, self.cause = lost, cause
 
 
+@dataclass(slots=True)
 class Plan:
-    """For each meeting: its starts, who may stand for each group, and who is sure to attend.
+    """What is still possible for each meeting. People are numbered, so sets of them are bits too.
 
-    People are numbered, and sets of them are bits too. Once narrowed, a plan is never changed.
+    Once narrowed, a plan is never changed.
     """
 
-    __slots__ = ("groups", "present", "starts")
-
-    def __init__(self, starts: list[int], groups: list[tuple[int, ...]], present: list[int]):
-        self.starts, self.groups, self.present = starts, groups, present
+    starts: list[int]
+    groups: list[tuple[int, ...]]
+    """Who may still stand for each of its groups."""
+    present: list[int]
+    """Who is sure to attend."""
+    free: list[dict[int, int]]
+    """The starts at which each person could."""
 
     def copy(self) -> "Plan":
-        return Plan(self.starts[:], self.groups[:], self.present[:])
+        return Plan(self.starts[:], self.groups[:], self.present[:], self.free[:])
 
 
 def members(mask: int) -> Iterator[int]:
@@ -52,16 +58,13 @@ class Narrowing:
         self.meetings = problem.held(terms)
         self.people = list(problem.everyone)
         self.number = {who: index for index, who in enumerate(self.people)}
-        self.free = [
-            {self.number[who]: board.free(meeting.name, who, terms) for who in meeting.needed}
-            for meeting in self.meetings
-        ]
         self.buffers = [
             max(person.buffer - terms.get(("buffer", who), person.buffer), 0)
             for who, person in problem.everyone.items()
         ]
         self.buffer = cache(lambda people: max(self.buffers[who] for who in members(people)))
         self.capped = self.mask([who for who in self.people if ("cap", who) in terms])
+        self._on_call = self.mask({who for m in self.meetings for g in m.groups for who in g})
         self._durations = [meeting.duration for meeting in self.meetings]
         self._series = [meeting.repeat is not None for meeting in self.meetings]
         self._reach = max(self._durations, default=0) + 2 * max(self.buffers, default=0)
@@ -69,23 +72,25 @@ class Narrowing:
         """For each meeting: another, which starts from so many to so many places after it."""
         self._link_orders()
 
-    def mask(self, names: list[str]) -> int:
+    def mask(self, names: Collection[str]) -> int:
         return sum(1 << self.number[who] for who in names)
 
     def whole(self) -> Plan:
         """Each meeting taken alone; not yet narrowed."""
-        starts = []
-        for meeting, free in zip(self.meetings, self.free, strict=True):
-            starts.append(self.board.inside[meeting.name])
-            for who in meeting.attendees:
-                starts[-1] &= free[self.number[who]]
-        groups = [tuple(map(self.mask, meeting.groups)) for meeting in self.meetings]
-        return Plan(starts, groups, [self.mask(meeting.attendees) for meeting in self.meetings])
+        plan = Plan([], [], [], [])
+        for meeting in self.meetings:
+            free = {who: self.board.free(meeting.name, who, self.terms) for who in meeting.needed}
+            inside = self.board.inside[meeting.name]
+            plan.starts.append(reduce(and_, map(free.__getitem__, meeting.attendees), inside))
+            plan.groups.append(tuple(map(self.mask, meeting.groups)))
+            plan.present.append(self.mask(meeting.attendees))
+            plan.free.append({self.number[who]: mask for who, mask in free.items()})
+        return plan
 
     def narrow(self, plan: Plan, changed: list[int]) -> int:
         """Narrow the plan in place, or raise `Impasse`. Returns the meetings that changed."""
         starts, present, step = plan.starts, plan.present, self.step
-        durations, series, touched = self._durations, self._series, 0
+        durations, touched = self._durations, 0
 
         def keep(other: int, mask: int) -> None:
             if (left := starts[other] & mask) != starts[other]:
@@ -111,11 +116,9 @@ class Narrowing:
                 for other, there in enumerate(present):
                     if here & there and other != index:
                         buffer = self.buffer(here & there)
-                        if first == last and (series[index] or series[other]):
-                            keep(other, ~self._clashes(index, first, other, buffer))
-                        else:
-                            low = last + (-durations[other] - buffer) // step + 1
-                            keep(other, ~bits(low, first - (-duration - buffer) // step))
+                        keep(other, ~self._clashes(index, first, last, other, buffer))
+            if first == last and here & self._on_call:
+                changed += {*self._engage(plan, index, first)}.difference(changed)
             for other, least, most in self.orders[index]:
                 reached = spread(mine, most - least + 1) if least <= most else 0
                 keep(other, reached << least if least >= 0 else reached >> -least)
@@ -141,7 +144,7 @@ class Narrowing:
 
     def _staff(self, plan: Plan, index: int) -> int:
         """Drop from its groups those who cannot come. Returns the starts that all can staff."""
-        starts, free, groups = plan.starts[index], self.free[index], []
+        starts, free, groups = plan.starts[index], plan.free[index], []
         for group in plan.groups[index]:
             able = anyone = 0
             for who in members(group):
@@ -155,9 +158,23 @@ class Narrowing:
         plan.groups[index] = tuple(groups)
         return starts
 
-    def _clashes(self, index: int, place: int, other: int, buffer: int) -> int:
-        spans = self.board.spans(self.meetings[index].name, place)
-        return self.board.hit(self.meetings[other].name, [spans], buffer)
+    def _clashes(self, index: int, first: int, last: int, other: int, buffer: int) -> int:
+        """The other's starts that clash with this one, wherever from first to last it starts."""
+        if first == last and (self._series[index] or self._series[other]):
+            spans = self.board.spans(self.meetings[index].name, first)
+            return self.board.hit(self.meetings[other].name, [spans], buffer)
+        low = last + (-self._durations[other] - buffer) // self.step + 1
+        return bits(low, first - (-self._durations[index] - buffer) // self.step)
+
+    def _engage(self, plan: Plan, index: int, place: int) -> Iterator[int]:
+        """Its people cannot stand for another meeting then. Yields each that this affects."""
+        for other, groups in enumerate(plan.groups):
+            for who in members(sum(groups) & plan.present[index] & ~plan.present[other]):
+                free = plan.free[other][who]
+                lost = free & self._clashes(index, place, place, other, self.buffers[who])
+                if lost & plan.starts[other]:
+                    plan.free[other] = plan.free[other] | {who: free & ~lost}
+                    yield other
 
     def room(self, who: int, day: int) -> int:
         name = self.people[who]

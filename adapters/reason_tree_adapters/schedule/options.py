@@ -4,16 +4,17 @@ import os
 from collections.abc import Iterable
 from io import StringIO
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from reason_tree.contract import InputError, Record, read_problem, validate
 from reason_tree_verifiers.schedule import times
-from reason_tree_verifiers.schedule.problem import Blocks, Hours, Schedule, Seconds, Zone
+from reason_tree_verifiers.schedule.problem import Blocks, Hours, Schedule, Zone
 
 USUAL_HOURS = "Mon-Fri 09:00-17:00"
 _QUICK = ("person", "duration", "hours", "buffer", "title")
+_Duration = Annotated[str, AfterValidator(lambda t: times.duration_text(times.parse_duration(t)))]
 
 
 class Options(Record):
@@ -22,18 +23,18 @@ class Options(Record):
         description="NAME,ZONE,FILE[,EMAIL]: an attendee and their .ics file, in place of INPUT. "
         "Repeat it for each. The email tells which invitations they declined.",
     )
-    duration: Seconds | None = Field(None, description="With --person: such as 45m or 1h30m.")
+    duration: _Duration | None = Field(None, description="With --person: such as 45m or 1h30m.")
     hours: Hours | None = Field(
         None, description=f"With --person: everyone's local hours. Default: {USUAL_HOURS}."
     )
-    buffer: Seconds | None = Field(None, description="With --person: free time on either side.")
+    buffer: _Duration | None = Field(None, description="With --person: free time on either side.")
     title: str | None = Field(None, description="With --person: the meeting's name.")
     start: str | None = Field(None, alias="from", description="The window's first date or time.")
     to: str | None = Field(None, description="The window's end. A date includes that day.")
     zone: Zone | None = Field(
         None, description="The IANA zone of a window or a proposed time that has no offset."
     )
-    step: Seconds | None = Field(None, description="Starts are multiples of this. Default: 15m.")
+    step: _Duration | None = Field(None, description="Starts are multiples of this. Default: 15m.")
     options: int | None = Field(None, description="Give the best N slots, not just the first.")
     tentative: Blocks | None = Field(None, description="Tentative events. Default: busy.")
     declined: Blocks | None = Field(None, description="Declined events. Default: free.")

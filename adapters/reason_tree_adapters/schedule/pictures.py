@@ -28,6 +28,10 @@ def picture(result: Result, node: TreeNode | None) -> list[Picture]:
         marks = everything if len(problem.meetings) == 1 else offered[0]
         marked = "proposed" if result.outcome == "refuted" else "the meeting"
         return [_local_times(problem, offered), _timeline(problem, busy, marks, marked)]
+    if result.label == "underdetermined":
+        answers = [world["answer"] for world in result.certificate["worlds"]]
+        marks = [entry for answer in answers if answer for entry in answer["meetings"]]
+        return [_timeline(problem, busy, marks, "under one reading or the other")]
     changed = result.details.get("change", {}).get("meetings", [])
     table = [_local_times(problem, [changed])._replace(title="After the change")] * bool(changed)
     return [*table, _timeline(problem, busy, changed, "after the change")]
@@ -75,11 +79,12 @@ def _timeline(problem: Schedule, busy: dict[str, Any], marks: _Entries, marked: 
     rows = []
     for who, person in list(problem.everyone.items())[:MAX_ROWS]:
         shown = [Span(*gap, "muted") for gap in _off_duty(person.hours, person.zone, start, end)]
-        # Calendars are shown only inside the window.
         shown += [Span(instant_of(a), instant_of(b)) for a, b in busy.get(who, ())]
         shown += [Span(*_span(entry), "marked") for entry in marks if who in entry["attendees"]]
         rows.append((who, [span for span in shown if span.start < end and span.end > start]))
-    legend = "shaded: outside hours; solid: busy" + f"; bright: {marked}" * bool(marks)
+    usual, *others = {person.hours for person in problem.people.values()} or {None}
+    hours = f"{usual}, local time" if usual and not others else "working hours"
+    legend = f"shaded: outside {hours}; solid: busy" + f"; bright: {marked}" * bool(marks)
     title = f"Who is busy when, {span_text(start, end, problem.zone)}"
     return Bars(start, end, rows, _ticks(start, end, problem.zone), legend, title)
 

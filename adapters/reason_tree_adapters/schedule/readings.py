@@ -71,7 +71,6 @@ def _fares(
                 for entry in timetable.meetings
                 if who in entry.attendees or (everyone and who in _invited(board, entry.name))
             ]
-            spans = [(s, e) for s, e in spans if diary.window[0] <= s < e <= diary.window[1]]
             fate += [facts.free(who, spans, kept), facts.agendas[who].likes(spans)]
     return tuple(fate)
 

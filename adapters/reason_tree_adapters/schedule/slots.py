@@ -11,10 +11,10 @@ from reason_tree_verifiers.schedule.certificate import Placement
 from reason_tree_verifiers.schedule.times import listed, span_text, spoken, stamp
 
 _REASONS = {
-    "hours": "outside the working hours of {}",
+    "hours": "it is outside the working hours of {}",
     "busy": "{} is busy",
-    "buffer": "too close to a busy time of {}",
-    "cap": "over the daily cap of {}",
+    "buffer": "it is too close to a busy time of {}",
+    "cap": "it is over the daily cap of {}",
 }
 
 
@@ -33,7 +33,7 @@ class Slots:
         (self.meeting,) = board.problem.meetings
         name, everywhere = self.meeting.name, board.inside[self.meeting.name]
         self.obstacles = {
-            reason.format(who): everywhere & board.blocked(name, kind, who, 0)
+            reason.format(who) + self._unsure(who): everywhere & board.blocked(name, kind, who, 0)
             for who in self.meeting.attendees
             for kind, reason in _REASONS.items()
         }
@@ -91,6 +91,13 @@ class Slots:
             for group in self.meeting.groups
         ]
         return Placement(meeting=name, start=stamp(board.grid[place]), chosen=chosen)
+
+    def passes_over_better(self, place: int) -> bool:
+        """Whether a later start suits more of the optional attendees or preferences."""
+        return not self._tiers()[0] >> place & 1
+
+    def _unsure(self, who: str) -> str:
+        return ", or may be" if self.board.diaries[who].doubts and self.board.cautious else ""
 
     def _best(self, taken: tuple[Starts, ...]) -> int | None:
         reach = -(-self.meeting.duration // self.board.grid.step)

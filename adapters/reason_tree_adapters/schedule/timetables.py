@@ -13,6 +13,9 @@ from reason_tree_adapters.schedule.slots import snapshot
 from reason_tree_verifiers.schedule.certificate import Capped, Case, Crowd, Pick, Placement, Split
 from reason_tree_verifiers.schedule.times import listed, span_text, spoken, stamp
 
+_DETAIL = 20
+"""The breadth that stands for a choice of detail, so that it is put off."""
+
 
 class Confine(NamedTuple):
     """Start this meeting from one place on the grid up to another."""
@@ -73,13 +76,8 @@ class Timetables:
     def actions(self, state: State) -> Iterator[Action]:
         if state.argument:
             return iter([state.argument])
-        plan, trouble = state.plan, self.trouble
-        _, index, group = min(
-            (size / (1 + trouble[self.names[index]]), index, group)
-            for index, starts in enumerate(plan.starts)
-            for group, size in enumerate(map(int.bit_count, (starts, *plan.groups[index])), -1)
-            if size > 1 and (group < 0 or starts.bit_count() == 1)
-        )
+        plan = state.plan
+        _, index, group = min(self._choices(plan))
         if group >= 0:
             return (Choose(index, group, who) for who in members(plan.groups[index][group]))
         return iter(self._pieces(plan, index))
@@ -173,6 +171,22 @@ class Timetables:
             self.trouble.update(self.names[index] for index in found[1])
             return State(plan, moved, argument=found[0])
         return State(plan, moved)
+
+    def _choices(self, plan: Plan) -> Iterator[tuple[float, int, int]]:
+        """What is undecided, as (breadth for its trouble, meeting, group or -1 for its start).
+
+        Which stretch a meeting goes in comes first: its exact start and its room seldom matter.
+        """
+        for index, starts in enumerate(plan.starts):
+            trouble = 1 + self.trouble[self.names[index]]
+            if starts & starts - 1:
+                pieces = (starts & ~(starts << 1)).bit_count()
+                breadth = (pieces if pieces > 1 else _DETAIL) + starts.bit_count() / 10
+                yield breadth / trouble, index, -1
+            else:
+                for group, people in enumerate(plan.groups[index]):
+                    if people & people - 1:
+                        yield (_DETAIL + people.bit_count()) / trouble, index, group
 
     def _pieces(self, plan: Plan, index: int) -> list[Confine]:
         """Its unbroken stretches of starts; of a single stretch, its first start and the rest."""

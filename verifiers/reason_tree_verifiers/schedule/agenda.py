@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from reason_tree_verifiers.schedule import times
 from reason_tree_verifiers.schedule.calendars.diary import OFFSETS, Diary, Reading, zone_doubt
-from reason_tree_verifiers.schedule.problem import Person
+from reason_tree_verifiers.schedule.problem import Schedule
 from reason_tree_verifiers.schedule.spans import Spans, weekly
 from reason_tree_verifiers.schedule.times import Span, duration_text, span_text
 
@@ -30,9 +30,10 @@ class Agenda:
     """
 
     def __init__(
-        self, name: str, person: Person, diary: Diary, reading: Reading, *, cautious: bool
+        self, name: str, problem: Schedule, diary: Diary, reading: Reading, *, cautious: bool
     ) -> None:
-        self.name, self.person, self.window = name, person, diary.window
+        person = problem.everyone[name]
+        self.name, self.person, self.window = name, person, problem.surroundings
         self.events, self.doubts = diary.under(reading)
         self.cautious = cautious
         self.bound = max if cautious else min

@@ -115,25 +115,24 @@ class _Rules:
                         changed.add(other)
                         if not starts:
                             return False
+            if len(left.starts[name]) == 1:
+                changed.update(self._counting_on(left, name))
         return True
 
+    def _counting_on(self, left: _Left, name: str) -> Iterator[str]:
+        """The meetings for whose groups someone at this one might yet stand."""
+        for other, groups in left.groups.items():
+            if any(len(group) > 1 and not left.present[name].isdisjoint(group) for group in groups):
+                yield other
+
     def _groups(self, left: _Left, name: str) -> Iterator[tuple[str, list[int]]]:
-        """Someone from each group must be free. The only one left is as good as an attendee."""
+        """Someone from each group must be able to come. The only one left is then an attendee."""
         if not left.groups[name]:
             return
-        starts = left.starts[name]
-        groups = left.groups[name] = [
-            [who for who in group if any(self.free(who, name, start) for start in starts)]
-            for group in left.groups[name]
-        ]
-        yield (
-            name,
-            [
-                start
-                for start in starts
-                if all(any(self.free(who, name, start) for who in group) for group in groups)
-            ],
-        )
+        able = [{who: self._able(left, who, name) for who in g} for g in left.groups[name]]
+        groups = left.groups[name] = [[who for who in group if group[who]] for group in able]
+        staffed = [set().union(*group.values()) for group in able]
+        yield name, [start for start in left.starts[name] if all(start in s for s in staffed)]
         if joined := {group[0] for group in groups if len(group) == 1} - left.present[name]:
             left.present[name] |= joined
             for other in self.meetings:
@@ -141,27 +140,33 @@ class _Rules:
                     yield from self._overlaps(left, other)
                     yield from self._caps(left, other)
 
+    def _able(self, left: _Left, who: str, name: str) -> list[int]:
+        """The starts at which this person is free, and at no other meeting that is placed."""
+        starts = [start for start in left.starts[name] if self.free(who, name, start)]
+        for other, present in left.present.items():
+            if who in present and other != name and len(left.starts[other]) == 1:
+                starts = self._apart(left, other, name, starts, self.buffers[who])
+        return starts
+
     def _overlaps(self, left: _Left, name: str) -> Iterator[tuple[str, list[int]]]:
         """A start goes if it clashes with this meeting wherever this one is put."""
-        meeting, first, last = self.meetings[name], left.starts[name][0], left.starts[name][-1]
-        for other, rival in self.meetings.items():
-            if other == name or not (shared := left.present[name] & left.present[other]):
-                continue
-            buffer, starts = max(self.buffers[who] for who in shared), left.starts[other]
-            low = bisect_right(starts, last - rival.duration - buffer)
-            high = bisect_left(starts, first + meeting.duration + buffer)
-            if first == last and (meeting.repeat or rival.repeat):
-                taken = Spans((s - buffer, e + buffer) for s, e in self.spans(name, first))
-                yield (
-                    other,
-                    [
-                        start
-                        for start in starts
-                        if not any(taken.overlap(*span) for span in self.spans(other, start))
-                    ],
-                )
-            elif low < high:
-                yield other, starts[:low] + starts[high:]
+        for other, present in left.present.items():
+            if other != name and (shared := left.present[name] & present):
+                buffer = max(self.buffers[who] for who in shared)
+                yield other, self._apart(left, name, other, left.starts[other], buffer)
+
+    def _apart(
+        self, left: _Left, name: str, other: str, starts: list[int], buffer: int
+    ) -> list[int]:
+        """Those of the other's starts that leave this meeting some place."""
+        meeting, rival = self.meetings[name], self.meetings[other]
+        first, last = left.starts[name][0], left.starts[name][-1]
+        if first == last and (meeting.repeat or rival.repeat):
+            taken = Spans((start - buffer, end + buffer) for start, end in self.spans(name, first))
+            return [s for s in starts if not any(taken.overlap(*o) for o in self.spans(other, s))]
+        low = bisect_right(starts, last - rival.duration - buffer)
+        high = bisect_left(starts, first + meeting.duration + buffer)
+        return starts[:low] + starts[high:] if low < high else starts
 
     def _orders(self, left: _Left, name: str) -> Iterator[tuple[str, list[int]]]:
         """A start goes if no start of this meeting leaves the right gap."""
@@ -249,8 +254,7 @@ class _Rules:
                 (start, start + length[name])
                 for name in names
                 if who is None or any(who in group for group in self._needs(left, name))
-                for start in left.starts[name]
-                if who is None or self.free(who, name, start)
+                for start in (left.starts[name] if who is None else self._able(left, who, name))
             )
             for who in pool or [None]
         ]

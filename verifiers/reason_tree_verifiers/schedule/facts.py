@@ -42,8 +42,8 @@ class Facts:
         self.problem = problem
         self.all = frozenset(problem.constraints)
         self.agendas = {
-            name: Agenda(name, person, diaries[name], reading, cautious=cautious)
-            for name, person in problem.everyone.items()
+            name: Agenda(name, problem, diaries[name], reading, cautious=cautious)
+            for name in problem.everyone
         }
 
     def spans(self, meeting: Meeting, start: int) -> list[Span]:

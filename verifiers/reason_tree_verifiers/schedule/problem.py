@@ -13,6 +13,7 @@ from pydantic import (
     ConfigDict,
     Field,
     PlainSerializer,
+    PlainValidator,
     StrictInt,
     StringConstraints,
     WithJsonSchema,
@@ -40,6 +41,14 @@ def _as_list(value: Any) -> Any:
     return [] if value is None else value if isinstance(value, list | tuple) else [value]
 
 
+class _Seconds(int):
+    """A duration that has been read. A bare number is refused, since it has no unit."""
+
+
+def _seconds(value: Any) -> int:
+    return value if isinstance(value, _Seconds) else _Seconds(times.parse_duration(value))
+
+
 def _hours(value: Any) -> str:
     text = "; ".join(map(str, _as_list(value)))
     times.parse_hours(text)
@@ -58,8 +67,8 @@ Zone = Annotated[str, AfterValidator(times.parse_zone)]
 Hours = Annotated[str, BeforeValidator(_hours)]
 Seconds = Annotated[
     int,
-    BeforeValidator(times.parse_duration),
-    PlainSerializer(times.duration_text),
+    PlainValidator(_seconds),
+    PlainSerializer(times.duration_text, return_type=str),
     WithJsonSchema({"type": "string", "examples": ["45m"]}),
 ]
 Blocks = Literal["busy", "free"]
@@ -191,7 +200,7 @@ class Schedule(Problem):
 
     window: Window
     zone: Zone | None = None
-    step: Seconds = 15 * MINUTE
+    step: Seconds = _Seconds(15 * MINUTE)
     people: dict[Name, Person] = Field(max_length=500)
     rooms: dict[Name, Person] = Field(default={}, max_length=500)
     meetings: Annotated[list[Meeting], Many] = Field(min_length=1, max_length=200)
@@ -259,6 +268,11 @@ class Schedule(Problem):
             return start, times.instant(self.window.end, clock, closing=True)
         except ValueError as error:
             raise ValueError(f"window: {error}") from None
+
+    @property
+    def surroundings(self) -> Span:
+        """The window and the days that touch it, in any zone."""
+        return self.span[0] - 2 * DAY, self.span[1] + 2 * DAY
 
     @cached_property
     def grid(self) -> range:

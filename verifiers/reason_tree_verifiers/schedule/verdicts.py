@@ -178,7 +178,8 @@ class _Checker:
             how = change_text(faults)
             if single:
                 when = times.span_text(*span_of(change.meetings[0]))
-                parts.append(f"The smallest change, in minutes given up, is to {how}")
+                safe = "" if sure is possible else " that is sure to work"
+                parts.append(f"The smallest change{safe}, in minutes given up, is to {how}")
                 parts.append(f"for a slot on {when}.")
             else:
                 alone = len({fault.constraint for fault in faults}) == 1
@@ -214,7 +215,7 @@ class _Checker:
         elif any(proposals):
             require(all(proposals) and one.answer == other.answer, "judge one proposal in both")
         elif one.answer and other.answer:
-            differ = _all_starts(one.answer) != _all_starts(other.answer)
+            differ = starts_of(one.answer) != starts_of(other.answer)
             if self.problem.meetings[1:]:  # Two right answers to "find one" are no gap.
                 sure = self.facts({}, cautious=True)
                 check_cases(sure, sure.all, evidence.unsafe or [])
@@ -228,6 +229,6 @@ def _starts(timetable: Timetable) -> dict[str, int]:
     return {name: span_of(entries[0])[0] for name, entries in by_meeting(timetable).items()}
 
 
-def _all_starts(answer: Answer) -> list[object]:
-    """What tells two answers apart: when, and for one meeting also who."""
-    return [sorted(map(repr, each.meetings)) for each in (answer, *answer.alternatives)]
+def starts_of(answer: Answer | None) -> list[dict[str, int]]:
+    """What tells two answers apart."""
+    return [_starts(each) for each in (answer, *answer.alternatives)] if answer else []

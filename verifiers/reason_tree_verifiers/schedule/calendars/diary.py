@@ -6,10 +6,7 @@ from datetime import UTC, timedelta, timezone
 
 from reason_tree_verifiers.schedule import times
 from reason_tree_verifiers.schedule.problem import Person, Schedule
-from reason_tree_verifiers.schedule.times import DAY, Span
-
-MARGIN = 2 * DAY
-"""Buffers and daily caps look this far outside the window."""
+from reason_tree_verifiers.schedule.times import Span
 
 OFFSETS = {
     str(timezone(timedelta(minutes=15 * quarters))): quarters * 900
@@ -80,7 +77,9 @@ def doubts_of(problem: Schedule, diaries: dict[str, Diary]) -> dict[str, Doubt]:
 
 
 def _diary(problem: Schedule, name: str, person: Person) -> Diary:
-    window = problem.span[0] - MARGIN, problem.span[1] + MARGIN
+    window = problem.span[0] - person.buffer, problem.span[1] + person.buffer
+    if person.daily_cap is not None:
+        window = problem.surroundings
     diary = Diary(window)
     for file in person.calendars:
         from reason_tree_verifiers.schedule.calendars.reader import Owner, read_file
@@ -90,6 +89,8 @@ def _diary(problem: Schedule, name: str, person: Person) -> Diary:
         read = read_file(file.location, file.path, file.sha256, owner)
         diary.events |= read.events
         diary.warnings |= read.warnings
+        if not read.events and not read.doubts:
+            diary.warnings.add(f"Nothing in {file.path} blocks time in this window.")
         for subject, doubt in read.doubts.items():
             diary.doubt(subject, doubt.question, doubt.choices)
     for text in person.busy:
@@ -108,12 +109,13 @@ def _add_period(diary: Diary, text: str, name: str, person: Person) -> None:
         ((start, end),) = spans
         shifted = {label: [(start - offset, end - offset)] for label, offset in OFFSETS.items()}
         diary.doubt(*zone_doubt(name), shifted)
-    elif len(spans) == 1:
+    elif len(starts) == len(ends) == 1:
         diary.add(spans)
     else:
+        choices = {times.span_text(*span): [span] for span in spans}
         diary.doubt(
             f"the busy time {text} of {name}",
             f"Ask {name} which time {text} means: a clock change repeats or skips it in "
             f"{person.zone}. Add the offsets.",
-            {times.span_text(*span): [span] for span in spans},
+            choices if spans[1:] else choices | {"no time at all": []},
         )

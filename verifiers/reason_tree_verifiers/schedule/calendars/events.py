@@ -99,7 +99,7 @@ class Event:
     @classmethod
     def read(cls, component: Component, blocks: bool, series: "Event | None" = None) -> "Event":
         if component.garbled:
-            raise Unreadable(f"line {component.garbled} is not of the form NAME:value")
+            raise Unreadable(f"line {component.garbled} is no known property")
         if "EXRULE" in component.raw:
             raise Unreadable("it has an EXRULE, which RFC 5545 withdrew")
         replaces = component.one("RECURRENCE-ID")

@@ -18,6 +18,9 @@ KEPT = frozenset(
     "ATTENDEE FREEBUSY X-MICROSOFT-CDO-BUSYSTATUS TZID TZOFFSETFROM TZOFFSETTO".split()
 )
 _PROSE = ("SUMMARY", "DESCRIPTION", "LOCATION", "COMMENT", "X-")
+_STAMPS = ("DTSTAMP", "CREATED", "LAST-", "ACKNOWLEDGED", "TRIGGER", "TZUNTIL", "DUE", "COMPLETED")
+_HOLDS_A_TIME = re.compile(r":(20\d{6}(T\d{6}Z?)?\s*$|FREQ=)")
+"""Under a name that is not known, such a value is likely a misspelt DTEND or RRULE."""
 _NAME = re.compile(r"([A-Za-z0-9-]*)[ \t]*([:;]?)")
 _LIKE_A_TIME = re.compile(r"\d{8}T\d{6}|FREQ=")
 
@@ -92,9 +95,11 @@ def read_calendars(text: str, where: str) -> list[Component]:
                 top.children.append(stack[-1])
         elif len(stack) == 1 and name != "X-COMMENT":
             raise refuse(number, "expected BEGIN:VCALENDAR")
+        elif match[2] and name in KEPT:
+            top.raw.setdefault(name, []).append(line)
         elif match[2] and name:
-            if name in KEPT:
-                top.raw.setdefault(name, []).append(line)
+            if not name.startswith(_PROSE + _STAMPS) and _HOLDS_A_TIME.search(line):
+                top.garbled = top.garbled or number
         elif in_prose and match[1] not in KEPT and not _LIKE_A_TIME.search(line):
             continue  # Some programs break a description's lines without folding them.
         else:

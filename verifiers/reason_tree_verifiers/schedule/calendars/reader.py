@@ -75,6 +75,8 @@ class _Reader:
                 self.read_family(family)
             except Unreadable as fault:
                 self.doubt(family, str(fault))
+            except OverflowError:
+                self.doubt(family, "its times are out of range")
             except Endless:
                 raise InputError(
                     f"{self.where}, line {family[0].number}: this event's RRULE, or its zone's, "
@@ -117,13 +119,14 @@ class _Reader:
             return event.spans(lambda zone: self.zones.clock(zone) or fixed(offset))
 
         start, end = self.owner.window
-        if len(event.zones) == 1 and not any(until for _, until in event.rules):
-            near = any(a < end + DAY and b > start - DAY for a, b in placed(0))
-            if not near:
-                return
+        near = sum(a < end + DAY and b > start - DAY for a, b in placed(0))
+        listed = sum(len(walls) for walls, _ in event.rules) + len(event.added)
+        if not near and not listed and len(event.zones) == 1:
+            return
+        self.expander.spend((near + listed) * len(OFFSETS) // 2)
         subject, question = zone_doubt(self.owner.name)
         if unknown[0] is not None:
-            subject = f"the zone {unknown[0][:80]!r} in {self.where}"
+            subject = f"the zone {unknown[0]!r} in {self.where}"
             question = (
                 f"Ask {self.owner.name} what {subject} is: the file does not define it. "
                 "Put its IANA name in the TZID, or export the calendar again."
@@ -171,7 +174,7 @@ class _Reader:
         for feed in feeds:
             try:
                 if feed.garbled:
-                    raise Unreadable(f"line {feed.garbled} is not of the form NAME:value")
+                    raise Unreadable(f"line {feed.garbled} is no known property")
                 for line in feed.each("FREEBUSY"):
                     kind = str(line.parameters.get("FBTYPE")).upper()
                     if kind != "FREE" and (kind != "BUSY-TENTATIVE" or self.owner.tentative_blocks):

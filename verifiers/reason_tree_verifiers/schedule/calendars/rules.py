@@ -12,7 +12,7 @@ from reason_tree_verifiers.schedule.times import DAY, EPOCH
 
 MAX_PER_RULE = 200_000
 MAX_PER_FILE = 5_000_000
-_BARREN_COST = 200_000
+_BARREN_COST = 1_000_000
 _DATE_FILTERS = {"BYMONTH", "BYMONTHDAY", "BYYEARDAY", "BYWEEKNO", "BYSETPOS"}
 _PARTS = _DATE_FILTERS | {"FREQ", "INTERVAL", "WKST", "BYDAY", "BYHOUR", "BYMINUTE", "BYSECOND"}
 _NEVER = datetime(9000, 1, 1)
@@ -62,6 +62,11 @@ class Expander:
     def __init__(self) -> None:
         self.left = MAX_PER_FILE
 
+    def spend(self, work: int) -> None:
+        self.left -= work
+        if self.left < 0:
+            raise Endless
+
     def expand(
         self, line: Line, start: datetime, earliest: int, latest: int
     ) -> tuple[list[datetime], Time | None]:
@@ -86,6 +91,8 @@ class Expander:
         latest = min(latest, utc(until.wall if until else _NEVER) + 2 * DAY)
         if latest < max(earliest, utc(start)):
             return [], until
+        if parts.keys() & _DATE_FILTERS and frequency in ("DAILY", "WEEKLY"):
+            self.spend((latest - utc(start)) // DAY)  # dateutil looks at every day.
         text = ";".join(f"{name}={value}" for name, value in parts.items())
         walls = self._walls(text, start, count, EPOCH + latest * _SECOND)
         first = EPOCH + max(earliest, utc(start)) * _SECOND
@@ -101,8 +108,8 @@ class Expander:
         try:
             last = int(count or 0)
             for number, each in enumerate(rrulestr(text, dtstart=shifted), 1):
-                self.left -= 1
-                if number > MAX_PER_RULE or self.left < 0:
+                self.spend(1)
+                if number > MAX_PER_RULE:
                     raise Endless
                 if (wall := each - shift) > horizon:
                     return
@@ -111,6 +118,4 @@ class Expander:
                     return
         except (ValueError, TypeError, IndexError, OverflowError):
             raise Unreadable("its RRULE is malformed") from None
-        self.left -= _BARREN_COST
-        if self.left < 0:
-            raise Endless
+        self.spend(_BARREN_COST)

@@ -1,0 +1,33 @@
+from pathlib import Path
+
+import reason_tree
+
+CALENDARS = Path(__file__).parent / "calendars"
+
+
+def event(*lines, uid="a"):
+    return ["BEGIN:VEVENT", f"UID:{uid}", "SUMMARY:Secret title", *lines, "END:VEVENT"]
+
+
+def write_calendar(path, *components):
+    lines = ["BEGIN:VCALENDAR", "VERSION:2.0", *(line for c in components for line in c)]
+    path.write_bytes("\r\n".join([*lines, "END:VCALENDAR", ""]).encode())
+    return path
+
+
+def problem(people, start="2027-01-04T00:00Z", end="2027-01-09T00:00Z", **meeting):
+    meeting = {"name": "call", "duration": "1h", "attendees": list(people)} | meeting
+    return {"window": {"from": start, "to": end}, "people": people, "meetings": [meeting]}
+
+
+def solve(data, **options):
+    return reason_tree.solve("schedule", data, **options)
+
+
+def check(data, answer, **options):
+    return reason_tree.check("schedule", data, answer, **options)
+
+
+def starts(result):
+    assert result.outcome == "solved", result.reason or result.claim
+    return [entry["start"][:16] for entry in result.answer["meetings"]]
