@@ -57,6 +57,9 @@ class Bench:
     def questions(self) -> Iterator[Question]:
         return islice(self.split.problems.read(Question, self.folder), self.size)
 
+    def root(self, question: Question) -> Path:
+        return (self.folder / (question.root or "")).resolve()
+
     def confirm_data(self) -> None:
         self.split.problems.confirm(self.folder)
         for question in self.questions():
@@ -155,9 +158,8 @@ class Bench:
         return self.output / f"{condition.name}.stamp.json"
 
     def _problem(self, question: Question) -> Any:
-        root = (self.folder / (question.root or "")).resolve()
         try:
-            return restore(self.domain.problem, question.problem, root)
+            return restore(self.domain.problem, question.problem, self.root(question))
         except ValidationError as error:
             where = f"{self.split.problems.path}, {question.id}"
             raise InputError(InputError.invalid(error, where).message, "mismatch") from None
