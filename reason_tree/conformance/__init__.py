@@ -35,7 +35,7 @@ def examine(subject: Any, examples: Iterable[Any] = (), verifier: Any = None) ->
     given = list(examples)
     domain = as_domain(subject, type(given[0]) if given else Any, verifier)
     report = Report(domain.name)
-    with TemporaryDirectory() as folder:
+    with TemporaryDirectory() as folder, TemporaryDirectory() as spare:
         tried = [_problem(domain, each) for each in given]
         tried = tried or list(domain.examples(Path(folder)) if domain.examples else ())
         if not tried:
@@ -51,7 +51,7 @@ def examine(subject: Any, examples: Iterable[Any] = (), verifier: Any = None) ->
             report.unchecked.append("the order of actions in other processes, which takes a name.")
         elif walked:
             with _reporting(report):
-                compare_elsewhere(subject, walked, Path(folder))
+                compare_elsewhere(subject, walked, Path(spare, "listings.json"))
     if verifier_of(domain) is None:
         report.unchecked.append("a verifier. There is none, so no result can be verified.")
     elif labels == {"unverified"}:

@@ -29,9 +29,9 @@ def root_of(problem: Any) -> Path:
     return next((file.root for file in problems.outside_files(problem)), Path())
 
 
-def compare_elsewhere(name: str, walked: list[tuple[Any, Listings]], scratch: Path) -> None:
+def compare_elsewhere(name: str, walked: list[tuple[Any, Listings]], answer: Path) -> None:
+    """The other process writes to the file `answer`, since an adapter may print."""
     task = json.dumps([(problems.jsonable(each), str(root_of(each))) for each, _ in walked])
-    answer = scratch / ".listings.json"
     for seed in HASH_SEEDS:
         done = subprocess.run(
             [sys.executable, "-P", "-c", f"from {__name__} import main; main()", name, answer],

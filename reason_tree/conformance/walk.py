@@ -170,9 +170,6 @@ def blaming(place: str) -> Iterator[None]:
 
 def _well_formed(node: _Node, place: str) -> None:
     check = node.check
-    if node.state is None:
-        cause = "`state` and `transition` must return a state; is a `return` missing?"
-        raise Breach("functions", f"{place}, the state is None.", cause)
     if not isinstance(check, Check) or not isinstance(check.status, Status):
         cause = "`check` must return a Check with a Status, such as Check(Status.PASS)."
         raise Breach("functions", f"{place}, `check` returned {check!r}.", cause)

@@ -49,7 +49,7 @@ def reply(result: Result, uri: str) -> Reply:
         answer=_if_short(result.answer),
         claim=result.claim and _cut(result.claim),
         refutation=_cut(_refutation(result)) if result.outcome == "refuted" else None,
-        reason=result.reason and _cut(result.reason.message),
+        reason=_cut(result.reason.message) if result.reason else None,
         settle=_few(result.settle),
         warnings=_few(warnings),
         result=uri,

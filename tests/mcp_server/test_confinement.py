@@ -127,6 +127,10 @@ def test_with_run_code_an_inline_patch_is_judged(host, root, tmp_path):
     with hosting(tmp_path, root, "--run-code", *PATIENT) as trusting:
         reply = trusting.call("check", domain="repair", problem="project", answer=FIX)
         assert (reply["outcome"], reply["label"]) == ("solved", "verified")
+        ranked = trusting.call(
+            "solve", domain="repair", problem="project", options={"patch": [FIX]}
+        )
+        assert (ranked["outcome"], ranked["answer"]) == ("solved", reply["answer"])
         result = trusting.read(reply["result"])
         assert "outside" in trusting.error("solve", domain="repair", problem="linked")["message"]
     found = host.call("verify", result=result)

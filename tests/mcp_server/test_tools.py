@@ -52,6 +52,17 @@ def test_a_refutation_is_a_normal_reply(host):
     assert "it equals 22" in reply["refutation"]
 
 
+@pytest.mark.parametrize(
+    ("domain", "problem", "claim"),
+    [
+        ("arithmetic", json.dumps({"numbers": [1, 2, 3, 4], "target": 10}, indent=1), "exactly 10"),
+        ("chess", '[Event "?"]\n\n1. e4 e5 2. Bc4 Nc6 3. Qh5 Nf6 *', "Qxf7#"),
+    ],
+)
+def test_a_problem_over_several_lines(host, domain, problem, claim):
+    assert claim in host.call("solve", domain=domain, problem=problem)["claim"]
+
+
 def test_a_gap_says_what_would_settle_it(host):
     text = (EXAMPLES / "probability/two-scanners.yaml").read_text()
     reply = host.call("solve", domain="probability", problem=text)
@@ -89,6 +100,7 @@ def test_tools_and_domains_are_listed(host):
         (HAND | {"target": 10}, "unknown key 'target'"),
         (HAND | {"options": {"targit": 10}}, "Did you mean 'target'?"),
         (HAND | {"domain": "arithmatic"}, "Did you mean 'arithmetic'?"),
+        ({"domain": "schedule", "problem": {}, "options": {"to": "2027-01-01"}}, "as text"),
         (HAND | {"problem": "-"}, "no problem in it"),
         ({"domain": "careless", "problem": {"do": "crash"}}, "no reply"),
     ],
@@ -146,6 +158,12 @@ def test_a_cancelled_call_stops_its_work(host, do):
     assert host.portal.call(host.client.list_tools).tools
     assert call.cancel()
     eventually(lambda: has_ended(worker))
+
+
+def test_a_call_that_ignores_its_budget_is_stopped(tmp_path):
+    with hosting(tmp_path, tmp_path, "--timeout", "0.1", "--verify-timeout", "0.1") as host:
+        error = host.error("solve", domain="careless", problem={"do": "hang"})
+    assert "time limit" in error["message"]
 
 
 def test_a_killed_server_leaves_no_worker(tmp_path, monkeypatch):
