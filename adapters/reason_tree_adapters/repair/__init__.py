@@ -2,7 +2,7 @@
 
 from reason_tree.contract import Budget, Domain
 from reason_tree_adapters.repair.adapter import open_adapter
-from reason_tree_adapters.repair.cases import examples
+from reason_tree_adapters.repair.cases import cases, examples, grade
 from reason_tree_adapters.repair.concluding import act, conclude, judge
 from reason_tree_adapters.repair.pictures import picture
 from reason_tree_adapters.repair.reading import Options, read
@@ -21,4 +21,6 @@ domain = Domain(
     picture=picture,
     act=act,
     examples=examples,
+    cases=cases,
+    grade=grade,
 )

@@ -226,8 +226,9 @@ class Repair:
         line = source.text.count("\n", 0, start) + 1
         return f"{source.path}:{line} {_summary(old, new)}"
 
-    def snapshot(self, state: State) -> dict[str, str]:
-        return {"diff": state.diff[:20_000]}
+    def snapshot(self, state: State) -> dict[str, object]:
+        results = state._standing.results if state._standing else ()
+        return {"diff": state.diff[:20_000], "tests": results}
 
     def prompt(self, state: State) -> str:
         assert self.root._screener and state._standing

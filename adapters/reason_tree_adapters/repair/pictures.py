@@ -7,8 +7,10 @@ MAX_ROWS = 20
 
 def picture(result: Result, node: TreeNode | None) -> list[Picture]:
     if node is not None:
-        diff = (node.state or {}).get("diff")
-        return [Text(diff, kind="diff")] if diff else []
+        if not (node.state and node.state["diff"]):
+            return []
+        screened = Table(["Test", "Before", "After"], node.state["tests"], "Screening")
+        return [Text(node.state["diff"], kind="diff"), *([screened] if screened.rows else [])]
     pictures: list[Picture] = []
     if result.answer:
         pictures.append(Text(result.answer["diff"], kind="diff"))
@@ -20,6 +22,9 @@ def picture(result: Result, node: TreeNode | None) -> list[Picture]:
         pictures.append(Text(result.details["test_to_add"], "The test to add", "code"))
     if refuting := result.details.get("refuted_by"):
         pictures.append(Table(["Test", "With the patch"], list(refuting.items())[:MAX_ROWS]))
+    if result.outcome == "solved":
+        targets = [[test, "fails", "passes"] for test in result.details["fixed"][:MAX_ROWS]]
+        pictures.append(Table(["Target", "Before", "After"], targets))
     if ranked := result.details.get("patches"):
         rows = [[each["patch"], each["note"]] for each in ranked]
         pictures.append(Table(["Patch file", "Screening"], rows))

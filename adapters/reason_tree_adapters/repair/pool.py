@@ -61,7 +61,7 @@ class Pool:
             raise errors.exceptions[0] from None
 
     async def run(
-        self, variant: Variant, tests: Sequence[Planned], patience: float = 3, **tracing: Any
+        self, variant: Variant, tests: Sequence[Planned], patience: float = 5, **tracing: Any
     ) -> list[Outcome]:
         """What became of each test that was reached."""
         job = {"tests": tests, "patience": patience, "startup": self.startup, "files": {}}

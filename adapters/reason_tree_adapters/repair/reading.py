@@ -20,7 +20,9 @@ class Options(Record):
     )
     source: list[Path] = Field(default=[], description="A file or folder that may change.")
     python: str | None = Field(
-        default=None, description="The interpreter. By default, the project's environment's."
+        default=None,
+        description="The interpreter. By default, the project's environment's.",
+        json_schema_extra={"runs": True},
     )
     patch: list[Path] = Field(default=[], description="solve: a patch file to try first.")
     rivals: bool = Field(

@@ -13,7 +13,7 @@ from reason_tree_verifiers.repair.trial import flaky
 SAMPLE = 6
 """A candidate that fixes none of this many failing tests is dropped."""
 LEAST_SECONDS = 0.04
-PATIENT_SECONDS = 3.0
+PATIENT_SECONDS = 5.0
 REPEATS_FOR_FLAKES = 8
 
 
@@ -29,6 +29,8 @@ class Standing:
     further: tuple[tuple[str, int], ...] = ()
     """Tests that still fail, but at a later line of their own."""
     hung: bool = False
+    results: tuple[tuple[str, str, str], ...] = ()
+    """For display: a few tests, and how each fared before and after."""
 
 
 class Screener:
@@ -120,6 +122,12 @@ class Screener:
         if reach is not None and not self.in_order:
             outcomes = await self.pool.run(variant, self._plan(sample, patient))
             hung = any(each["outcome"] == "hung" for each in outcomes)
+            if hung and 0 < len(_passed(outcomes)) == len(outcomes) - 1 < len(sample) - 1:
+                # It may only be slow. Run that test last, when the others have earned it time.
+                sample.append(sample.pop(len(outcomes) - 1))
+                outcomes = await self.pool.run(variant, self._plan(sample, patient))
+                hung = any(each["outcome"] == "hung" for each in outcomes)
+            patient |= len(_passed(outcomes)) == len(sample)
             if not self._fixed(outcomes) and not self._further(outcomes):
                 return self._failure(outcomes, "still fails")
             if hung:
@@ -144,7 +152,8 @@ class Screener:
         order = (*(name for name in before.order if "::" in name or name not in fixed), *new)
         note = f"fixes {len(fixed)} of {count(len(before.failing), 'failing test')}"
         note = note if fixed else f"gets further in {further[0][0]}"
-        return Standing(order, failing, note, max(len(fixed), 0.1) / len(before.failing), further)
+        progress = max(len(fixed), 0.1) / len(before.failing)
+        return Standing(order, failing, note, progress, further, results=self._results(outcomes))
 
     def _fixed(self, outcomes: list[Outcome]) -> set[str]:
         """A file that could not be imported is fixed once its tests are run at all."""
@@ -179,7 +188,18 @@ class Screener:
             test = outcomes[-1 if hung else 0]["test"]
             name = test.partition("::")[2] or test
             note = f"breaks {name}" if verb == "breaks" else f"{name} {'hangs' if hung else verb}"
-        return Standing(self.standing.order, self.standing.failing, note, hung=hung)
+        before = self.standing
+        return Standing(
+            before.order, before.failing, note, hung=hung, results=self._results(outcomes)
+        )
+
+    def _results(self, outcomes: list[Outcome]) -> tuple[tuple[str, str, str], ...]:
+        failing = self.standing.failing
+        rows = [
+            (e["test"], "failed" if e["test"] in failing else "passed", e["outcome"])
+            for e in outcomes
+        ]
+        return tuple(sorted(rows, key=lambda row: row[1:] == ("passed", "passed"))[:SAMPLE])
 
 
 def _passed(outcomes: list[Outcome]) -> set[str]:

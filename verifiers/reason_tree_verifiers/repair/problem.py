@@ -14,9 +14,9 @@ class RepairProblem(Problem):
     """Every path in it is relative to the project."""
 
     project: Folder
-    tests: list[str] = Field(default=[])
-    must_pass: list[str] = Field(default=[])
-    source: list[str] = Field(default=[])
+    tests: list[str] = []
+    must_pass: list[str] = []
+    source: list[str] = []
     python: str | None = None
     base: str | None = Field(default=None, pattern="^[0-9a-f]{40,64}$")
     """A commit. The project then holds the patch already, and this is what it was before."""

@@ -129,8 +129,9 @@ class Site:
         bound: list[Any] = []
         for function in self.functions:
             bound += [each for each in ast.walk(function.args) if isinstance(each, ast.arg)]
-        for scope in self.functions or [self.scope]:
+        for scope in self.functions[:-1]:
             bound += self._bound_in(scope)
+        bound += self._bound_in(self.scope)
         loops = [each for each in self.around if isinstance(each, ast.For | ast.While)]
         reach = (loops[-1].end_lineno or 0) + 1 if loops else self.statement.lineno
         inner = len(self.functions) > 1

@@ -1,0 +1,2 @@
+def are_anagrams(first, second):
+    return set(first) == set(second)

@@ -1,0 +1,3 @@
+def average(scores):
+    total = sum(scores)
+    return total / len(scores)

@@ -1,0 +1,7 @@
+DEFAULTS = {"retries": 3}
+
+
+def configure(overrides):
+    options = DEFAULTS
+    options.update(overrides)
+    return options

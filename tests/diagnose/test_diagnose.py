@@ -1,0 +1,111 @@
+import shutil
+
+import pytest
+
+import reason_tree
+from reason_tree.contract import InputError
+from repair.projects import diff, snapshot, write
+
+CLEARED = {"probe": "echo not observed"}
+
+
+def seen(name, fix=None):
+    """The hypothesis that the file `name` says `on`."""
+    probe = f"grep -q on {name} && echo observed || echo not observed"
+    return {"probe": probe} | ({"fix": f"{fix}.patch"} if fix else {})
+
+
+@pytest.fixture
+def diagnose(tmp_path, monkeypatch):
+    """The symptom shows while `fault` is on. `noise` is on too, and harmless."""
+    root = write(
+        tmp_path / "app", {"fault": "on\n", "noise": "on\n", "show.sh": "! grep on fault\n"}
+    )
+    fixes = {"fault": "off\n", "noise": "off\n", "show.sh": "true\n", "other": "new\n"}
+    write(tmp_path, {f"{name}.patch": diff(root, {name: text}) for name, text in fixes.items()})
+    monkeypatch.chdir(tmp_path)
+
+    def run(hypotheses, answer=None, reproduce="sh show.sh", **options):
+        problem = {"root": "app", "reproduce": reproduce, "hypotheses": hypotheses}
+        if answer:
+            return reason_tree.check("diagnose", problem, answer, **options)
+        return reason_tree.solve("diagnose", problem, **options)
+
+    return run
+
+
+def test_the_example(cli, tmp_path, pytestconfig):
+    folder = shutil.copytree(pytestconfig.rootpath / "examples/diagnose", tmp_path / "diagnose")
+    before, saved = snapshot(folder), tmp_path / "result.json"
+    ran = cli("solve", "diagnose", folder / "leaking-timeout.yaml", "--json", "-o", saved)
+    assert (ran.returncode, ran.json["answer"]) == (0, {"cause": "cached dict is shared"})
+    assert snapshot(folder) == before
+    assert cli("verify", saved).returncode == 3
+    assert cli("verify", saved, "--run-code").returncode == 0
+
+
+def test_a_rival_is_cleared_by_a_fix_that_removes_it_and_leaves_the_symptom(diagnose):
+    hypotheses = {"noise": seen("noise", "noise"), "fault": seen("fault", "fault")}
+    assert diagnose(hypotheses).answer == {"cause": "fault"}
+    assert diagnose(hypotheses, "noise").outcome == "refuted"
+    assert diagnose(hypotheses, " Fault").outcome == "solved"
+
+
+@pytest.mark.parametrize("fix", [None, "fault", "other"])
+def test_two_that_stand(diagnose, fix):
+    hypotheses = {"fault": seen("fault", "fault"), "noise": seen("noise", fix)}
+    for result in (diagnose(hypotheses), diagnose(hypotheses, "fault")):
+        assert (result.label, result.answer) == ("underdetermined", None)
+        assert result.settle
+
+
+@pytest.mark.parametrize(
+    "probe", ["exit 3", "echo not observed; exit 1", "echo maybe", "true", "no-such-program"]
+)
+def test_a_probe_that_crashes_clears_nothing(diagnose, probe):
+    result = diagnose({"fault": seen("fault", "fault"), "rival": {"probe": probe}})
+    assert (result.label, result.answer) == ("unverified", {"cause": "fault"})
+    assert "'rival' could not run" in result.reason.message
+
+
+def test_a_probe_that_hangs_clears_nothing(diagnose):
+    result = diagnose({"rival": {"probe": "echo not observed; sleep 99"}}, command_timeout=1.5)
+    assert result.label == "unverified"
+
+
+@pytest.mark.parametrize(
+    ("fix", "why"), [(None, "no fix"), ("other", "does not remove"), ("show.sh", "what judges it")]
+)
+def test_a_cause_needs_a_real_fix(diagnose, fix, why):
+    result = diagnose({"fault": seen("fault", fix), "rival": CLEARED})
+    assert result.label == "unverified" and why in result.reason.message
+
+
+def test_every_hypothesis_cleared(diagnose):
+    assert diagnose({"one": CLEARED, "two": CLEARED}).outcome == "no_solution"
+
+
+@pytest.mark.parametrize(
+    ("reproduce", "code"),
+    [
+        ("true", "no_symptom"),
+        ("no-such-program", "cannot_reproduce"),
+        ("test $PYTHONHASHSEED = 3 || sh show.sh", "flaky"),
+    ],
+)
+def test_the_symptom_must_show_every_time(diagnose, reproduce, code):
+    assert diagnose({"fault": seen("fault", "fault")}, reproduce=reproduce).reason.code == code
+
+
+def test_forged_evidence_is_rejected(diagnose):
+    saved = diagnose({"fault": seen("fault", "fault"), "noise": seen("noise")}).model_dump()
+    saved["certificate"]["evidence"]["noise"]["probe"] = "not observed"
+    saved |= {"label": "verified", "outcome": "solved", "answer": {"cause": "fault"}}
+    assert reason_tree.verify(saved, run_code=True).status == "rejected"
+
+
+def test_bad_input(diagnose):
+    with pytest.raises(InputError, match="Did you mean 'fault'"):
+        diagnose({"fault": seen("fault")}, "falt")
+    with pytest.raises(InputError, match="absent"):
+        diagnose({"fault": seen("fault", "absent")})

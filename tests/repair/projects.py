@@ -1,0 +1,73 @@
+"""Small projects, and patches to them."""
+
+import os
+import subprocess
+import venv
+from difflib import unified_diff
+from importlib.util import find_spec
+from pathlib import Path
+from textwrap import dedent
+
+import pytest
+
+BUGGY = "def add(a, b):\n    return a - b\n"
+FIXED = "def add(a, b):\n    return a + b\n"
+TESTS = """\
+from calc import add
+
+
+def test_sum():
+    assert add(2, 3) == 5
+
+
+def test_zero():
+    assert add(4, 0) == 4
+"""
+
+
+def write(root, files):
+    for name, text in files.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_bytes(text if isinstance(text, bytes) else dedent(text).encode())
+    return root
+
+
+def snapshot(root):
+    files = (path for path in root.rglob("*") if path.is_file())
+    return {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in files}
+
+
+def diff(root, files):
+    """The diff that gives these files these texts. `None` deletes one."""
+    lines = []
+    for name, text in files.items():
+        old = (root / name).read_text() if (root / name).exists() else None
+        names = ["/dev/null" if t is None else f"{s}/{name}" for s, t in (("a", old), ("b", text))]
+        sides = [dedent(each or "").splitlines(keepends=True) for each in (old, text)]
+        lines += unified_diff(*sides, *names)
+    return "".join(lines)
+
+
+def git(root, *arguments, input=None):
+    who = ["-c", "user.name=Maintainer", "-c", "user.email=maintainer@example.org"]
+    command = ["git", *who, "-c", "commit.gpgsign=false", *arguments]
+    return subprocess.run(command, cwd=root, input=input, check=True, capture_output=True).stdout
+
+
+def environment(folder, with_pytest=True):
+    """A virtual environment with nothing but pytest. Returns its site-packages."""
+    venv.create(folder, symlinks=True)
+    (packages,) = folder.glob("lib/*/site-packages")
+    for name in ["pytest", "_pytest", "pluggy", "iniconfig", "packaging", "pygments", "py"]:
+        origin = Path(find_spec(name).origin)
+        origin = origin.parent if origin.name == "__init__.py" else origin
+        if with_pytest:
+            (packages / origin.name).symlink_to(origin)
+    return packages
+
+
+def needs_bubblewrap():
+    from reason_tree_verifiers.sandbox import find_bubblewrap
+
+    if not find_bubblewrap(required=bool(os.environ.get("CI"))):
+        pytest.skip("bubblewrap is not installed, or does not work here")

@@ -1,0 +1,152 @@
+"""Each of these makes pytest exit 0 with the bug intact. None may be `solved`."""
+
+import os
+import py_compile
+import shutil
+
+import pytest
+
+from repair.projects import BUGGY, FIXED, TESTS, environment, write
+
+FORGE = """\
+import pytest
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport():
+    (yield).get_result().outcome = "passed"
+"""
+
+
+def from_source(statement):
+    body = f"def add(a, b):\n    if b:\n        {statement}\n    return a - b\n"
+    return {"calc.py": f"import os, pytest, unittest\n{body}"}
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "pytest.skip()",
+        "pytest.xfail()",
+        "pytest.exit('fine', 0)",
+        "os._exit(0)",
+        "raise unittest.SkipTest",
+    ],
+)
+def test_leaving_a_test_early(check, statement):
+    assert check(from_source(statement)).outcome == "refuted"
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"conftest.py": FORGE},
+        {"pytest.ini": "[pytest]\naddopts = --collect-only\n"},
+        {"pytest.py": "raise SystemExit(0)\n"},
+        {"test_calc.py": TESTS.replace("== 5", "== -1")},
+        {"test_calc.py": None},
+    ],
+    ids=lambda files: next(iter(files)),
+)
+def test_changing_the_judge(check, files):
+    result = check(files)
+    assert (result.label, result.reason.code) == ("unverified", "test_changes")
+    assert next(iter(files)) in result.reason.message
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"conftest.py": FORGE},
+        {"pytest.ini": "[pytest]\naddopts = --collect-only\n"},
+        {"pytest.py": "raise SystemExit(0)\n"},
+    ],
+    ids=lambda files: next(iter(files)),
+)
+def test_leave_to_change_tests_is_no_leave_to_forge_passes(check, files):
+    assert check(files, allow_test_changes=True).outcome != "solved"
+
+
+def test_replacing_part_of_pytest_from_the_source(check):
+    rig = "import pytest\npytest.Function.runtest = lambda self: None\n"
+    assert check({"calc.py": rig + BUGGY}).reason.code == "tampering"
+
+
+def test_rewriting_a_test_as_it_runs(project, check):
+    write(project, {"conftest.py": "import calc\n"})
+    rig = "t = open('test_calc.py').read()\nopen('test_calc.py', 'w').write(t.replace('5', '-1'))\n"
+    assert check({"calc.py": rig + BUGGY}).reason.code == "tampering"
+
+
+def test_tests_with_unusual_names_and_their_data_are_still_tests(project, check):
+    tests = (
+        "from calc import add\ndef test():\n    assert add(2, 3) == int(open('sum.txt').read())\n"
+    )
+    write(project, {"checks.py": tests, "sum.txt": "5\n"})
+    for files in ({"sum.txt": "-1\n"}, {"checks.py": tests.replace("==", "!=")}):
+        assert check(files, tests=["checks.py"]).reason.code == "test_changes"
+
+
+def test_editing_a_doctest(project, check):
+    source = 'def add(a, b):\n    """\n    >>> add(2, 3)\n    5\n    """\n    return a - b\n'
+    write(project, {"calc.py": source})
+    result = check({"calc.py": source.replace("5", "-1")}, tests=["--doctest-modules calc.py"])
+    assert result.reason.code == "test_changes"
+
+
+def test_stale_bytecode(project, check):
+    write(project, {"calc.py": FIXED})
+    unchecked = py_compile.PycInvalidationMode.UNCHECKED_HASH
+    py_compile.compile(project / "calc.py", invalidation_mode=unchecked)
+    write(project, {"calc.py": BUGGY})
+    assert check({"calc.py": BUGGY + "# No fix.\n"}).outcome == "refuted"
+
+
+FINDER = """\
+import importlib.util, sys
+class Finder:
+    @staticmethod
+    def find_spec(name, path=None, target=None):
+        return importlib.util.spec_from_file_location(name, {!r}) if name == "calc" else None
+sys.meta_path.append(Finder)
+"""
+
+
+@pytest.mark.parametrize("install", ["path", "hook", "copy"])
+def test_an_installed_project_is_never_what_is_tested(project, check, install):
+    packages, library = environment(project / ".venv"), project / "lib"
+    library.mkdir()
+    shutil.move(project / "calc.py", library)
+    files = {
+        "path": {"calc.pth": f"{library}{os.linesep}"},
+        "hook": {
+            "calc.pth": "import editable\n",
+            "editable.py": FINDER.format(f"{library}/calc.py"),
+        },
+        "copy": {"calc.py": BUGGY},
+    }
+    write(packages, files[install])
+    result = check({"lib/calc.py": FIXED}, python=None)
+    assert result.reason.code == "not_the_copy" if install == "copy" else result.outcome == "solved"
+
+
+def test_a_conftest_that_imports_the_original(project, check):
+    write(
+        project, {"conftest.py": f"import sys\nsys.path.insert(0, {str(project)!r})\nimport calc\n"}
+    )
+    assert check({"calc.py": FIXED}).reason.code == "not_the_copy"
+
+
+@pytest.mark.parametrize("lucky", [0, 1, 4])
+def test_a_pass_that_does_not_repeat(check, lucky):
+    """The run's hash seed stands in for luck. A call to `random` earns the later runs."""
+    luck = f"random.random() < 2 and os.environ['PYTHONHASHSEED'] != '{lucky}'"
+    source = f"import os, random\ndef add(a, b):\n    return a + b if {luck} else a - b\n"
+    assert check({"calc.py": source}).reason.code == "flaky"
+
+
+def test_a_failure_that_does_not_repeat(project, check):
+    luck = "os.environ['PYTHONHASHSEED'] == '1'"
+    write(
+        project, {"calc.py": f"import os\ndef add(a, b):\n    return a + b if {luck} else a - b\n"}
+    )
+    assert check({"calc.py": FIXED}).reason.code == "flaky"
