@@ -128,6 +128,13 @@ def _problem(domain: Domain[Any], given: Any, options: BaseModel) -> Any:
     if given is None or isinstance(given, str | PathLike):
         source = None if given is None else str(given)
         return problems.only(problems.read(domain, source, options), source)
+    # An object bypasses the domain's reader, which may be what applies such an option.
+    if domain.read and (unread := options.model_fields_set - domain.problem.model_fields.keys()):
+        name = min(unread)
+        message = (
+            f"the option {name} does not go with an object; give the problem as text or a file"
+        )
+        raise InputError(message, "usage", name)
     overrides = problems.overrides(domain, options)
     if overrides and isinstance(given, dict | BaseModel):
         given = dict(given) | overrides

@@ -20,7 +20,7 @@ from reason_tree.faults import fault
 from reason_tree.mcp import catalogue, confinement
 from reason_tree.mcp.calls import TOOLS, Check, Domains, Limits, Solve, Verify
 from reason_tree.plugins import load_domain
-from reason_tree.problems import is_model, jsonable, options_of
+from reason_tree.problems import jsonable, options_of
 from reason_tree.storage import error_line
 
 CLEANUP_SECONDS = 5
@@ -93,7 +93,7 @@ def _solve(call: Solve, limits: Limits, scratch: Path) -> Result:
         text = getattr(call, field, None)
         if isinstance(text, str) and os.path.exists(os.path.expanduser(text.strip())):
             confinement.refuse_outside(text.strip(), field)
-    problem = _input(domain, call)
+    problem = _input(call)
     if not catalogue.runs_code(domain):  # Such a domain needs the project's own interpreter.
         confinement.watch(scratch, run_code=limits.run_code)
 
@@ -116,16 +116,11 @@ def _solve(call: Solve, limits: Limits, scratch: Path) -> Result:
     return result.model_copy(update={"warnings": [*result.warnings, *capped]})
 
 
-def _input(domain: Domain[Any], call: Solve) -> Any:
+def _input(call: Solve) -> Any:
     problem = call.problem
     if isinstance(problem, str) and "\n" in problem.strip() and problem.lstrip()[0] != "{":
         sys.stdin = TextIOWrapper(BytesIO(problem.encode()), "utf-8")
         return "-"
-    if isinstance(problem, dict) and domain.read and is_model(domain.problem):
-        # An object bypasses the domain's reader, which is what would apply such an option.
-        for name in call.options.keys() - domain.problem.model_fields.keys():
-            message = f"the option {name} does not go with an object; give the problem as text"
-            raise InputError(message, "usage", name)
     return problem
 
 

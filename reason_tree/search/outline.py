@@ -8,8 +8,10 @@ from reason_tree.contract import Branch, Node, Status
 from reason_tree.search.rules import Rules
 
 MAX_NODES = 400
+MAX_PROVEN = 4500
+"""The lines of a proof have room of their own, so that it can be walked defence by defence."""
 MAX_RIVALS = 12
-"""At our turns. Every reply to a surviving move is shown, since a proof needs them all."""
+"""At each of our turns."""
 
 _Node = Node[Any, Any]
 
@@ -38,14 +40,17 @@ def outline(
         )
 
     top = draw(root, "start")
-    queue, room = deque([(root, top)]), MAX_NODES
+    queue, room, proven_room = deque([(root, top)]), MAX_NODES, MAX_PROVEN
     while queue:
         node, branch = queue.popleft()
         ours, first = rules.our_turn(node.state), named.get(node, [])
         rivals = [child for child in node.children if child not in first]
+        proven = [child for child in rivals if child.fate == "survived"][:proven_room]
+        proven_room -= len(proven)
+        rivals = [child for child in rivals if child.fate != "survived"]
         rivals = rivals[: min(room, MAX_RIVALS) if ours else room]
         room -= len(rivals)
-        for child in first + rivals:
+        for child in first + proven + rivals:
             branch.children.append(draw(child, rules.describe(node.state, child.action), not ours))
             queue.append((child, branch.children[-1]))
     return top

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reason_tree import check, solve, solve_async, verify
+from reason_tree import InputError, check, solve, solve_async, verify
 from reason_tree.contract import (
     Check,
     Domain,
@@ -133,6 +133,12 @@ def test_a_model_that_json_would_change_is_not_judged():
 
     result = check(Keyed(), Loose(goals={1: 2}), "double", verifier="replay")
     assert (result.label, "read back" in result.reason.message) == ("unverified", True)
+
+
+def test_an_option_that_an_object_would_bypass_is_refused():
+    assert solve("arithmetic", {"numbers": [1, 2]}, target=3).outcome == "solved"
+    with pytest.raises(InputError, match="ply does not go with an object"):
+        solve("chess", {"fen": "6k1/5ppp/8/8/8/8/8/R3K3 w"}, ply=2)
 
 
 def test_a_gap_is_underdetermined():
