@@ -1,5 +1,6 @@
 """`solve`, `check` and `verify` from Python, blocking and async."""
 
+import json
 from dataclasses import replace
 from functools import partial
 from os import PathLike
@@ -128,13 +129,12 @@ def _problem(domain: Domain[Any], given: Any, options: BaseModel) -> Any:
     if given is None or isinstance(given, str | PathLike):
         source = None if given is None else str(given)
         return problems.only(problems.read(domain, source, options), source)
-    # An object bypasses the domain's reader, which may be what applies such an option.
-    if domain.read and (unread := options.model_fields_set - domain.problem.model_fields.keys()):
-        name = min(unread)
-        message = (
-            f"the option {name} does not go with an object; give the problem as text or a file"
-        )
-        raise InputError(message, "usage", name)
+    # Only the domain's reader knows whether such an option changes the problem.
+    if domain.read and (others := options.model_fields_set - domain.problem.model_fields.keys()):
+        if not isinstance(given, dict):
+            message = f"the option {min(others)} needs the problem as text, a path or a dict"
+            raise InputError(message, "usage", min(others))
+        return _problem(domain, json.dumps(problems.jsonable(given)), options)
     overrides = problems.overrides(domain, options)
     if overrides and isinstance(given, dict | BaseModel):
         given = dict(given) | overrides

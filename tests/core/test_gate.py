@@ -22,6 +22,7 @@ from reason_tree.contract import (
     Status,
     Verifier,
 )
+from reason_tree_verifiers.schedule.problem import Schedule
 from toys import Counting, Endless, Nim, count_up
 
 
@@ -135,10 +136,16 @@ def test_a_model_that_json_would_change_is_not_judged():
     assert (result.label, "read back" in result.reason.message) == ("unverified", True)
 
 
-def test_an_option_that_an_object_would_bypass_is_refused():
+def test_an_option_is_never_dropped_for_a_problem_given_as_an_object():
     assert solve("arithmetic", {"numbers": [1, 2]}, target=3).outcome == "solved"
-    with pytest.raises(InputError, match="ply does not go with an object"):
-        solve("chess", {"fen": "6k1/5ppp/8/8/8/8/8/R3K3 w"}, ply=2)
+    week = {
+        "window": {"from": "2027-01-04T00:00:00Z", "to": "2027-01-09T00:00:00Z"},
+        "people": {"berlin": {"zone": "Europe/Berlin", "hours": "Thu 09:00-17:00"}},
+        "meetings": [{"name": "review", "duration": "1h", "attendees": ["berlin"]}],
+    }
+    assert solve("schedule", week, to="2027-01-06T00:00:00Z").outcome == "no_solution"
+    with pytest.raises(InputError, match="needs the problem as text"):
+        solve("schedule", Schedule.model_validate(week), to="2027-01-06T00:00:00Z")
 
 
 def test_a_gap_is_underdetermined():
