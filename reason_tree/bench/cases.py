@@ -1,6 +1,8 @@
 """Read and grade cases: by the domain's own `cases` and `grade`, or else plainly."""
 
 import csv
+import json
+import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, get_args
@@ -9,15 +11,25 @@ from pydantic import Field, TypeAdapter, ValidationError, field_validator
 
 from reason_tree.contract import Case, Domain, InputError, Record, Result, validate
 from reason_tree.contract.result import Label, Outcome
-from reason_tree.storage import read_objects
 
 RIGHT, FALSE_VERIFIED = "right", "false_verified"
+
+_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,17})(\.[0-9]+)?")
 
 
 class PlainCase(Record):
     problem: Any
     key: Any
     facts: dict[str, Any] = Field(default={})
+
+    @field_validator("facts")
+    @classmethod
+    def _numbers_in_quotes(cls, facts: dict[str, Any]) -> dict[str, Any]:
+        """As text, a rating of 900 would come after 1800."""
+        return {
+            name: json.loads(fact) if isinstance(fact, str) and _NUMBER.fullmatch(fact) else fact
+            for name, fact in facts.items()
+        }
 
 
 class PlainKey(Record):
@@ -57,13 +69,19 @@ def read_cases(domain: Domain[Any], path: Path) -> Iterator[Case[Any]]:
 
 def _plain_cases(domain: Domain[Any], path: Path) -> Iterator[Case[Any]]:
     kind = TypeAdapter(domain.problem)
-    for where, data in read_objects(path):
-        if not isinstance(data, dict):
-            shape = '{"problem": ..., "key": ..., "facts": {...}}'
-            raise InputError(f"{where}: {domain.name} takes one {shape} a line, in UTF-8 JSON")
-        row = validate(PlainCase, data, where=where)
-        problem = kind.validate_python(row.problem, context={"root": path.parent})
-        yield Case(problem, row.key, row.facts)
+    with path.open(encoding="utf-8-sig") as lines:
+        for number, line in enumerate(lines, 1):
+            if not line.strip():
+                continue
+            where = f"{path}, line {number}"
+            try:
+                row = PlainCase.model_validate_json(line)
+                problem = kind.validate_python(row.problem, context={"root": path.parent})
+            except ValidationError as error:
+                shape = '{"problem": ..., "key": ..., "facts": {...}}'
+                message = f"{InputError.invalid(error, where)}. Write one {shape} a line"
+                raise InputError(message, row=number) from None
+            yield Case(problem, row.key, row.facts)
 
 
 def _plain_key(key: Any, where: str) -> PlainKey:

@@ -54,16 +54,19 @@ class Bench:
     def results(self, condition: Condition) -> Path:
         return self.output / f"{condition.name}.jsonl"
 
-    def questions(self) -> Iterator[Question]:
-        return islice(self.split.problems.read(Question, self.folder), self.size)
-
-    def root(self, question: Question) -> Path:
-        return (self.folder / (question.root or "")).resolve()
+    def problems(self) -> Iterator[Any]:
+        for question in islice(self.split.problems.read(Question, self.folder), self.size):
+            root = (self.folder / (question.root or "")).resolve()
+            try:
+                yield restore(self.domain.problem, question.problem, root)
+            except ValidationError as error:
+                where = f"{self.split.problems.path}, {question.id}"
+                raise InputError(InputError.invalid(error, where).message, "mismatch") from None
 
     def confirm_data(self) -> None:
         self.split.problems.confirm(self.folder)
-        for question in self.questions():
-            self._problem(question)
+        for _ in self.problems():  # Restoring a problem confirms its outside files.
+            pass
 
     def stamp(self, condition: Condition) -> Stamp | None:
         """That of the results so far, if there are any."""
@@ -113,11 +116,7 @@ class Bench:
             raise _foreign(self.results(condition), "other code")
         write_whole(self._stamp_file(condition), stamp.model_dump_json() + "\n")
         trial = Trial(Job(self.domain.name, condition.options, settings), condition, self.folder)
-        entries = (
-            Entry(number, self._problem(question))
-            for number, question in enumerate(self.questions(), 1)
-            if number in missing
-        )
+        entries = (Entry(*each) for each in enumerate(self.problems(), 1) if each[0] in missing)
 
         def tick() -> None:
             progress(f"{condition.name}: {self.size - len(missing):,} of {self.size:,}")
@@ -156,13 +155,6 @@ class Bench:
 
     def _stamp_file(self, condition: Condition) -> Path:
         return self.output / f"{condition.name}.stamp.json"
-
-    def _problem(self, question: Question) -> Any:
-        try:
-            return restore(self.domain.problem, question.problem, self.root(question))
-        except ValidationError as error:
-            where = f"{self.split.problems.path}, {question.id}"
-            raise InputError(InputError.invalid(error, where).message, "mismatch") from None
 
 
 def case_of(row: Row) -> int:

@@ -7,12 +7,13 @@ from itertools import combinations, islice
 from typing import Any
 
 from reason_tree.bench.cases import FALSE_VERIFIED, RIGHT, grade
-from reason_tree.bench.manifest import Condition, Key, Question
+from reason_tree.bench.manifest import Condition, Key
 from reason_tree.bench.running import Bench, case_of
 from reason_tree.bench.selection import is_number, unknown_fact
 from reason_tree.bench.statistics import Share, mcnemar
 from reason_tree.contract import InputError, Record, Result
 from reason_tree.journal import Journal
+from reason_tree.problems import jsonable, outside_files
 
 USUAL_FACT = "rating"
 MAX_GROUPS = 12
@@ -78,7 +79,7 @@ def score(bench: Bench, conditions: list[Condition], by: str | None, warnings: l
     if by is not None and by not in facts:
         raise unknown_fact("by", by, facts)
     by = by or USUAL_FACT
-    asked = list(bench.questions())
+    asked = list(bench.problems())
     scores, right = [], {}
     for condition in conditions:
         each, right[condition.name] = _score(bench, condition, keys, asked)
@@ -106,7 +107,7 @@ def score(bench: Bench, conditions: list[Condition], by: str | None, warnings: l
 
 
 def _score(
-    bench: Bench, condition: Condition, keys: list[Key], asked: list[Question]
+    bench: Bench, condition: Condition, keys: list[Key], asked: list[Any]
 ) -> tuple[Score, set[int]]:
     """The score, and the places of the cases that it got right."""
     tally, seen, path = _Tally(), set(), bench.results(condition)
@@ -114,7 +115,7 @@ def _score(
         for row in journal.finished():
             if (place := case_of(row) - 1) not in range(bench.size):
                 continue
-            if place in seen or (isinstance(row, Result) and row.problem != asked[place].problem):
+            if place in seen or (isinstance(row, Result) and row.problem != jsonable(asked[place])):
                 message = f"{path} has a stray row for {keys[place].id}; add --restart"
                 raise InputError(message, "mismatch")
             seen.add(place)
@@ -122,7 +123,8 @@ def _score(
                 tally.errors[row.code] += 1
             else:
                 # The saved root is relative to wherever the run was started.
-                here = row.model_copy(update={"root": row.root and str(bench.root(asked[place]))})
+                root = next((str(file.root) for file in outside_files(asked[place])), None)
+                here = row.model_copy(update={"root": root})
                 tally.add(place, row, grade(bench.domain, here, keys[place].key))
     right, stamp = tally.passed.pop(RIGHT), bench.stamp(condition)
     return Score(

@@ -24,6 +24,7 @@ from reason_tree.plugins import load_domain
 from reason_tree.pools import Tick
 from reason_tree.problems import jsonable, outside_files
 from reason_tree.search.meter import Meter, OutOfBudget
+from reason_tree.settings import Settings
 from reason_tree.threads import block_on
 
 PEER_SECONDS = 600
@@ -60,7 +61,8 @@ class Trial:
         except Exception as error:
             row = fault(error)
         if isinstance(row, InputError):
-            if row.code in ("peer", "model", "missing_extra") or row.field:
+            flags = {*Settings.model_fields, *self.condition.options}
+            if row.code in ("peer", "model", "missing_extra") or row.field in flags:
                 raise InputError(f"{self.condition.name}: {row}", row.code, row.field)
             return InputError(row.message, row.code, row=entry.number)
         if row.search.stopped_by == "interrupt":

@@ -1,5 +1,6 @@
 import hashlib
 import json
+import re
 import tracemalloc
 
 import pytest
@@ -121,10 +122,10 @@ def test_a_refusal_writes_nothing(desk, flags, cause):
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
-        ('{"problem": {"number": "x"}, "key": {"outcome": "solved"}}', "case 3: number"),
+        ('{"problem": {"number": "x"}, "key": {"outcome": "solved"}}', "line 3: number"),
         ('{"problem": {"number": 8}, "key": 4}', "case 3: key: give an object"),
         ('{"problem": {"number": 8}}', "line 3: key: this is missing"),
-        ("8,4", "line 3: halving takes one"),
+        ("8,4", "line 3: Invalid JSON"),
     ],
 )
 def test_a_bad_case_is_placed(desk, line, cause):
@@ -134,6 +135,14 @@ def test_a_bad_case_is_placed(desk, line, cause):
     done = desk.run("freeze", "halving", "cases.jsonl")
     assert done.returncode == 2
     assert cause in done.stderr
+
+
+def test_numbers_in_quotes_compare_as_numbers(desk):
+    desk.write_cases([900, 1800])
+    text = (desk / "cases.jsonl").read_text()
+    (desk / "cases.jsonl").write_text(re.sub(r'(?<="rating": )\d+', r'"\g<0>"', text))
+    done = desk.run("freeze", "halving", "cases.jsonl", "--where", "rating<1000", "--json")
+    assert done.json["splits"]["holdout"]["ids"] == ["n900"]
 
 
 def test_what_is_frozen_stays_frozen(desk):
