@@ -166,6 +166,7 @@ def test_the_collisions_stand_when_the_calls_run_out(calls):
     with serving(panel("wait")) as server:
         result = decide(server, EXAMPLE, max_calls=calls)
     assert (len(server.calls), result.answer, len(result.details["collisions"])) == (calls, None, 2)
+    assert result.search.stopped_by == "calls"
 
 
 def test_the_collisions_stand_when_the_model_fails():

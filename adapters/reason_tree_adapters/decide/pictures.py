@@ -8,9 +8,14 @@ from reason_tree_adapters.decide.problem import Decision, Period
 
 
 def picture(result: Result, node: TreeNode | None) -> list[Picture]:
-    if node:
-        return [Text(node.state, node.action)] if node.state else []
+    if node and node.parent != 0:
+        return []
     decision, details = Decision.model_validate(result.problem), result.details
+    if node:
+        alone = decision.model_copy(
+            update={"options": {node.action: decision.options[node.action]}}
+        )
+        return [*([Text(node.state, node.action)] if node.state else []), *_timeline(alone)]
     facts = [f"{number}. {fact.text}" for number, fact in enumerate(decision.facts, 1)]
     pictures: list[Picture] = [Text("\n".join(facts), "Facts")] if facts else []
     pictures += _timeline(decision)
@@ -41,7 +46,7 @@ def _timeline(decision: Decision) -> list[Bars]:
     if len(moments) < 2:
         return []
     ticks = [(_seconds(moment), f"{moment:%d %b %H:%M}") for moment in (moments[0], moments[-1])]
-    legend = "Each fact's time, what each option breaks, and, marked, where the two collide."
+    legend = "Marked: where what an option breaks meets a fact that needs it."
     return [Bars(ticks[0][0], ticks[1][0], rows, ticks, legend, "Timeline")]
 
 
