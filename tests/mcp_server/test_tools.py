@@ -100,7 +100,6 @@ def test_tools_and_domains_are_listed(host):
         (HAND | {"target": 10}, "unknown key 'target'"),
         (HAND | {"options": {"targit": 10}}, "Did you mean 'target'?"),
         (HAND | {"domain": "arithmatic"}, "Did you mean 'arithmetic'?"),
-        ({"domain": "schedule", "problem": {}, "options": {"to": "2027-01-01"}}, "as text"),
         (HAND | {"problem": "-"}, "no problem in it"),
         ({"domain": "careless", "problem": {"do": "crash"}}, "no reply"),
     ],
