@@ -100,6 +100,13 @@ def test_a_proposal_needs_a_zone_and_must_exist():
         check(data, "2027-03-28T02:30", zone="Europe/Berlin")
 
 
+def test_either_of_two_whose_zones_are_unknown():
+    people = {"ana": {}, "ben": FLOATING, "cy": FLOATING}
+    result = solve(problem(people, "2027-01-06T09:00Z", attendees=["ana"], one_of=["ben", "cy"]))
+    assert worlds(result)
+    assert len(result.settle) == 2
+
+
 def test_several_meetings():
     data = problem({"ana": FLOATING}, "2027-01-06T09:00Z", "2027-01-06T12:00Z")
     data["meetings"].append(data["meetings"][0] | {"name": "review"})

@@ -1,7 +1,6 @@
 """From what the search found to an answer and its certificate."""
 
 from collections.abc import Sequence
-from itertools import islice
 from typing import Any
 
 from reason_tree.contract import Candidate, Finding, Reason, Run
@@ -20,16 +19,12 @@ from reason_tree_verifiers.schedule.certificate import (
     Unproven,
     World,
 )
-from reason_tree_verifiers.schedule.facts import Facts, entries_of, instant_of, span_of
+from reason_tree_verifiers.schedule.facts import Facts, by_meeting, entries_of, instant_of, span_of
 from reason_tree_verifiers.schedule.problem import Schedule
 from reason_tree_verifiers.schedule.slots import check_best
 from reason_tree_verifiers.schedule.spans import Spans
 from reason_tree_verifiers.schedule.times import listed, span_text, stamp
 from reason_tree_verifiers.schedule.verdicts import starts_of
-from reason_tree_verifiers.schedule.wording import by_meeting
-
-MAX_READINGS = 12
-"""Tried in the search for two that give different answers."""
 
 _Finding = Finding[Any, Any]
 
@@ -159,7 +154,7 @@ async def _two_worlds(
     if (one := await world(reading)) is None:
         return None
     offered = [t for each in (one.answer, best, safe) if each for t in (each, *each.alternatives)]
-    for varied in islice(variations(sure, reading, offered), MAX_READINGS):
+    for varied in variations(sure, reading, offered):
         if (other := await world(varied)) and starts_of(other.answer) != starts_of(one.answer):
             return one, other
     return None

@@ -7,9 +7,8 @@ from icalendar import Calendar, Event, Timezone
 
 from reason_tree_verifiers.schedule import times
 from reason_tree_verifiers.schedule.certificate import Entry, Timetable
-from reason_tree_verifiers.schedule.facts import span_of
+from reason_tree_verifiers.schedule.facts import by_meeting, span_of
 from reason_tree_verifiers.schedule.problem import Schedule
-from reason_tree_verifiers.schedule.wording import by_meeting
 
 _FREQUENCIES = {"day": "DAILY", "weekday": "WEEKLY", "week": "WEEKLY", "month": "MONTHLY"}
 

@@ -10,7 +10,8 @@ from pydantic import AfterValidator, Field
 
 from reason_tree.contract import InputError, Record, read_problem, validate
 from reason_tree_verifiers.schedule import times
-from reason_tree_verifiers.schedule.problem import Blocks, Hours, Schedule, Zone
+from reason_tree_verifiers.schedule.fields import Blocks, Hours, Zone
+from reason_tree_verifiers.schedule.problem import Schedule
 
 USUAL_HOURS = "Mon-Fri 09:00-17:00"
 _QUICK = ("person", "duration", "hours", "buffer", "title")

@@ -1,6 +1,8 @@
 """`check`: a proposed time or timetable, made into an answer for the verifier to judge."""
 
 import os
+from collections import Counter
+from datetime import tzinfo
 from typing import Annotated
 
 from pydantic import ConfigDict, Field
@@ -20,7 +22,8 @@ from reason_tree_verifiers.schedule.certificate import (
     World,
 )
 from reason_tree_verifiers.schedule.facts import Facts, entries_of
-from reason_tree_verifiers.schedule.problem import Many, Meeting, Names, Schedule, refuse_unknown
+from reason_tree_verifiers.schedule.fields import Many, Names, refuse_unknown
+from reason_tree_verifiers.schedule.problem import Meeting, Schedule
 
 
 class _Entry(Record):
@@ -97,24 +100,33 @@ def _read(board: Board, text: str) -> tuple[list[Timetable], str | None]:
         return [Timetable(meetings=each) for each in entries], text if starts[1:] else None
 
     proposal = _proposal(text)
-    timetables = []
-    for timetable in (proposal, *proposal.alternatives):
-        written = []
-        names = [entry.name or problem.meetings[0].name for entry in timetable.meetings]
-        for name, entry in zip(names, timetable.meetings, strict=True):
-            if entry.name is None and problem.meetings[1:]:
-                raise ValueError("give each meeting its name")
-            refuse_unknown(name, problem.named, "no meeting is named")
-            for who in entry.attendees or ():
-                refuse_unknown(who, problem.everyone, "unknown person or room")
-            start = times.instant(entry.start, clock)
-            series = _series(facts, problem.named[name], start, entry.attendees)
-            if entry.end is not None:
-                end = times.stamp(times.instant(entry.end, clock))
-                series = [series[0].model_copy(update={"end": end})]
-            written += series if names.count(name) == 1 else series[:1]
-        timetables.append(Timetable(meetings=written))
-    return timetables, None
+    return [_timetable(facts, each, clock) for each in (proposal, *proposal.alternatives)], None
+
+
+def _timetable(facts: list[Facts], given: _Timetable, clock: tzinfo | None) -> Timetable:
+    problem, written = facts[0].problem, []
+    names = [entry.name or problem.meetings[0].name for entry in given.meetings]
+    counts = Counter(names)
+    for name, entry in zip(names, given.meetings, strict=True):
+        if entry.name is None and problem.meetings[1:]:
+            raise ValueError("give each meeting its name")
+        refuse_unknown(name, problem.named, "no meeting is named")
+        meeting, attendees = problem.named[name], entry.attendees
+        for who in attendees or ():
+            refuse_unknown(who, problem.everyone, "unknown person or room")
+        if attendees is None and names[1:]:  # Who is free would depend on the other entries.
+            if meeting.groups:
+                raise ValueError(f"list the attendees of {name}, to say who comes from each group")
+            attendees = meeting.attendees
+        start = times.instant(entry.start, clock)
+        if entry.end is None and counts[name] == 1:
+            written += _series(facts, meeting, start, attendees)
+        else:
+            end = times.instant(entry.end, clock) if entry.end else start + meeting.duration
+            if attendees is None:
+                attendees = _series(facts, meeting, start, None)[0].attendees
+            written += entries_of(meeting, [(start, end)], attendees)
+    return Timetable(meetings=written)
 
 
 def _proposal(text: str) -> _Proposal:
@@ -125,6 +137,8 @@ def _proposal(text: str) -> _Proposal:
     data = parse_yaml(text if inline else read_text(text), where)
     if isinstance(data, dict) and "answer" in data:  # A whole result.
         data = data["answer"]
+    if not isinstance(data, dict | list):
+        raise ValueError(f"{where} holds no timetable; expected an object with `meetings`")
     return validate(_Proposal, {"meetings": data} if isinstance(data, list) else data, where=where)
 
 

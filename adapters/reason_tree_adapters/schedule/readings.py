@@ -2,12 +2,15 @@
 otherwise. These are only proposals, so they use the verifier's own view of a person."""
 
 from collections.abc import Collection, Iterator, Sequence
+from itertools import chain
 
 from reason_tree_adapters.schedule.board import Board
 from reason_tree_verifiers.schedule.calendars.diary import Reading, doubts_of
 from reason_tree_verifiers.schedule.certificate import Placement, Timetable
 from reason_tree_verifiers.schedule.facts import Facts, span_of
 from reason_tree_verifiers.schedule.problem import Constraint
+
+MAX_VARIATIONS = 12
 
 
 def favouring(
@@ -39,18 +42,20 @@ def likeliest(board: Board) -> dict[str, str]:
 def variations(
     board: Board, reading: dict[str, str], timetables: Sequence[Timetable]
 ) -> Iterator[dict[str, str]]:
-    """Readings that differ in one doubt, and in which these timetables suit someone differently."""
-    doubts = doubts_of(board.problem, board.diaries)
-    for subject, doubt in doubts.items():
-        seen: set[object] = set()
+    """Readings in which these timetables suit someone differently, first by one doubt alone."""
+    worst, tried = {}, 0
+    for subject, doubt in doubts_of(board.problem, board.diaries).items():
+        fates: dict[tuple[bool, ...], str] = {}
         for choice in (reading[subject], *doubt.choices):
             trial = reading | {subject: choice}
-            fate = tuple(_fares(board, trial, subject, each, everyone=True) for each in timetables)
-            if seen and fate not in seen:
+            each = (_fares(board, trial, subject, t, everyone=True) for t in timetables)
+            fate = tuple(chain.from_iterable(each))
+            if fates and fate not in fates and (tried := tried + 1) <= MAX_VARIATIONS:
                 yield trial
-            seen.add(fate)
-    # A cap, or a choice among several people, may give way only to several doubts together.
-    yield {subject: list(doubt.choices)[-1] for subject, doubt in doubts.items()}
+            fates.setdefault(fate, choice)
+        worst[subject] = fates[min(fates, key=sum)]
+    # A choice among several people gives way only when all of them are kept from coming.
+    yield worst
 
 
 def _fares(

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import date, datetime, time, timedelta
 from functools import cached_property
-from itertools import combinations
+from itertools import accumulate
 from typing import NamedTuple
 
 from reason_tree_verifiers.schedule import times
@@ -72,7 +72,8 @@ class Agenda:
                 yield Strain("busy", taken, span)
             if buffer and (seconds := self._taken(start - buffer, end + buffer) - taken):
                 yield Strain("buffer", seconds, span)
-        for (_, end), later in combinations(sorted(meetings), 2):
+        ordered = sorted(meetings)
+        for end, later in zip(accumulate((e for _, e in ordered), max), ordered[1:], strict=False):
             if later[0] < end:
                 yield Strain("clash", end - later[0], later)
             elif later[0] < end + buffer:

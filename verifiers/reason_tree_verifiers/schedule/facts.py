@@ -48,8 +48,10 @@ class Facts:
 
     def spans(self, meeting: Meeting, start: int) -> list[Span]:
         """Its occurrences, or none if it cannot start then and stay inside the window."""
-        spans = [(s, s + meeting.duration) for s in self.problem.occurrences(meeting, start)]
         first, last = self.problem.span
+        if meeting.repeat and start + meeting.repeat.shortest > last:
+            return []
+        spans = [(s, s + meeting.duration) for s in self.problem.occurrences(meeting, start)]
         return spans if spans and first <= start and spans[-1][1] <= last else []
 
     def slots(self, meeting: Meeting) -> Iterator[list[Span]]:
@@ -79,9 +81,7 @@ class Facts:
         self, timetable: Timetable, kept: Collection[Constraint] | None = None
     ) -> list[Fault]:
         """All that is wrong with it, whatever the grid."""
-        series: dict[str, list[Entry]] = {}
-        for entry in sorted(timetable.meetings, key=lambda entry: entry.start):
-            series.setdefault(entry.name, []).append(entry)
+        series = by_meeting(timetable)
         faults = [
             Fault(f"no meeting is named {n!r}") for n in series if n not in self.problem.named
         ]
@@ -156,6 +156,13 @@ class Facts:
                     continue
                 text = f"{meeting.name} must start {limit}after {after.meeting} ends"
                 yield Fault(text, constraint, seconds)
+
+
+def by_meeting(timetable: Timetable) -> dict[str, list[Entry]]:
+    series: dict[str, list[Entry]] = {}
+    for entry in sorted(timetable.meetings, key=lambda entry: entry.start):
+        series.setdefault(entry.name, []).append(entry)
+    return series
 
 
 def instant_of(stamp: str) -> int:

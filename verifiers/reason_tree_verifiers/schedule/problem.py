@@ -5,24 +5,32 @@ from calendar import monthrange
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 from functools import cached_property
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 from pydantic import (
-    AfterValidator,
-    BeforeValidator,
     ConfigDict,
     Field,
-    PlainSerializer,
-    PlainValidator,
     StrictInt,
-    StringConstraints,
-    WithJsonSchema,
     field_validator,
     model_validator,
 )
 
-from reason_tree.contract import File, Problem, Record, did_you_mean
+from reason_tree.contract import File, Problem, Record
 from reason_tree_verifiers.schedule import times
+from reason_tree_verifiers.schedule.fields import (
+    Blocks,
+    Duration,
+    Hours,
+    Many,
+    Name,
+    Names,
+    Period,
+    Seconds,
+    Zone,
+    as_list,
+    refuse_repeats,
+    refuse_unknown,
+)
 from reason_tree_verifiers.schedule.times import DAY, HOUR, MINUTE, Span
 
 MAX_DAYS = 750
@@ -37,43 +45,6 @@ _EVERY_WORDS = {"daily": "day", "weekly": "week", "fortnight": "2 weeks", "month
 _SHORTEST_DAYS = {"day": 1, "weekday": 1, "week": 7, "month": 28}
 
 
-def _as_list(value: Any) -> Any:
-    return [] if value is None else value if isinstance(value, list | tuple) else [value]
-
-
-class _Seconds(int):
-    """A duration that has been read. A bare number is refused, since it has no unit."""
-
-
-def _seconds(value: Any) -> int:
-    return value if isinstance(value, _Seconds) else _Seconds(times.parse_duration(value))
-
-
-def _hours(value: Any) -> str:
-    text = "; ".join(map(str, _as_list(value)))
-    times.parse_hours(text)
-    return text
-
-
-def _period(text: str) -> str:
-    times.parse_period(text)
-    return text
-
-
-Many = BeforeValidator(_as_list)
-Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
-Names = Annotated[list[Name], Many]
-Zone = Annotated[str, AfterValidator(times.parse_zone)]
-Hours = Annotated[str, BeforeValidator(_hours)]
-Seconds = Annotated[
-    int,
-    PlainValidator(_seconds),
-    PlainSerializer(times.duration_text, return_type=str),
-    WithJsonSchema({"type": "string", "examples": ["45m"]}),
-]
-Blocks = Literal["busy", "free"]
-
-
 class _Part(Record):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
@@ -84,7 +55,7 @@ class Person(_Part):
     zone: Zone | None = None
     hours: Hours | None = None
     preferred: Hours | None = None
-    busy: Annotated[list[Annotated[str, AfterValidator(_period)]], Many] = []
+    busy: Annotated[list[Period], Many] = []
     calendars: Annotated[list[File], Many] = []
     email: str | None = Field(default=None, pattern=r"^[^@\s]+@[^@\s]+$")
     buffer: Seconds = 0
@@ -131,6 +102,12 @@ class Repeat(_Part):
         assert match
         return int(match[1] or 1), match[2]
 
+    @cached_property
+    def shortest(self) -> int:
+        """Less than the time from the first occurrence to the last, whatever the clocks do."""
+        count, unit = self.period
+        return ((self.times - 1) * count * _SHORTEST_DAYS[unit] - 2) * DAY
+
 
 class After(_Part):
     meeting: Name
@@ -162,7 +139,7 @@ class Meeting(_Part):
     @field_validator("one_of", mode="before")
     @classmethod
     def _one_group_or_several(cls, value: Any) -> Any:
-        groups = _as_list(value)
+        groups = as_list(value)
         return groups if all(isinstance(group, list) for group in groups) else [groups]
 
     @model_validator(mode="after")
@@ -171,8 +148,8 @@ class Meeting(_Part):
             raise ValueError("the duration must be at least 1m")
         if not self.attendees and not self.groups:
             raise ValueError("name someone under attendees or one_of")
-        _refuse_repeats(self.invited, "is invited twice; give each name one role in a meeting")
-        _refuse_repeats([each.meeting for each in self.after], "is listed twice under after")
+        refuse_repeats(self.invited, "is invited twice; give each name one role in a meeting")
+        refuse_repeats([each.meeting for each in self.after], "is listed twice under after")
         return self
 
     @cached_property
@@ -200,7 +177,7 @@ class Schedule(Problem):
 
     window: Window
     zone: Zone | None = None
-    step: Seconds = _Seconds(15 * MINUTE)
+    step: Seconds = Duration(15 * MINUTE)
     people: dict[Name, Person] = Field(max_length=500)
     rooms: dict[Name, Person] = Field(default={}, max_length=500)
     meetings: Annotated[list[Meeting], Many] = Field(min_length=1, max_length=200)
@@ -217,8 +194,8 @@ class Schedule(Problem):
 
     @model_validator(mode="after")
     def _names_are_known(self) -> Self:
-        _refuse_repeats([*self.people, *self.rooms], "is both a person and a room; rename one")
-        _refuse_repeats([each.name for each in self.meetings], "names two meetings; rename one")
+        refuse_repeats([*self.people, *self.rooms], "is both a person and a room; rename one")
+        refuse_repeats([each.name for each in self.meetings], "names two meetings; rename one")
         for meeting in self.meetings:
             where = f"meeting {meeting.name!r}"
             for name in meeting.invited:
@@ -261,7 +238,7 @@ class Schedule(Problem):
     @cached_property
     def span(self) -> Span:
         """The window. A date-only end includes that day."""
-        name = self._zone_for(self.people)
+        name = self.zone or self._shared_zone(self.people)
         clock = times.zone(name) if name else None
         try:
             start = times.instant(self.window.start, clock)
@@ -303,7 +280,8 @@ class Schedule(Problem):
         return [m for m in self.meetings if m.name in names or len(self.meetings) == 1]
 
     def series_zone(self, meeting: Meeting) -> str:
-        name = (meeting.repeat and meeting.repeat.zone) or self._zone_for(meeting.invited)
+        own = meeting.repeat.zone if meeting.repeat else None
+        name = own or self._shared_zone(meeting.invited) or self.zone
         if name is None:
             raise ValueError(
                 f"meeting {meeting.name!r}: add a zone to repeat, to say whose clock it keeps"
@@ -334,20 +312,6 @@ class Schedule(Problem):
             starts.append(int(local.timestamp()))
         return starts
 
-    def _zone_for(self, names: Iterable[str]) -> str | None:
+    def _shared_zone(self, names: Iterable[str]) -> str | None:
         zones = {self.everyone[name].zone for name in names}
-        return self.zone or (zones.pop() if len(zones) == 1 else None)
-
-
-def refuse_unknown(name: str, known: Iterable[str], complaint: str) -> None:
-    if name not in (known := list(known)):
-        hint = did_you_mean(name, known) or f" The names are: {', '.join(known) or 'none'}."
-        raise ValueError(f"{complaint} {name!r}.{hint}")
-
-
-def _refuse_repeats(names: list[str], complaint: str) -> None:
-    seen = set()
-    for name in names:
-        if name in seen:
-            raise ValueError(f"{name!r} {complaint}")
-        seen.add(name)
+        return zones.pop() if len(zones) == 1 else None

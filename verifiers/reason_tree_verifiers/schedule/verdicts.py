@@ -20,12 +20,11 @@ from reason_tree_verifiers.schedule.certificate import (
     Unproven,
     require,
 )
-from reason_tree_verifiers.schedule.facts import Facts, span_of
+from reason_tree_verifiers.schedule.facts import Facts, by_meeting, span_of
 from reason_tree_verifiers.schedule.problem import Schedule
 from reason_tree_verifiers.schedule.slots import check_best, smallest_change
 from reason_tree_verifiers.schedule.times import listed
 from reason_tree_verifiers.schedule.wording import (
-    by_meeting,
     change_text,
     clock_changes,
     constraint_text,

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 
 from reason_tree_verifiers.schedule import times
-from reason_tree_verifiers.schedule.certificate import Entry, Timetable
-from reason_tree_verifiers.schedule.facts import Fault, span_of
+from reason_tree_verifiers.schedule.certificate import Timetable
+from reason_tree_verifiers.schedule.facts import Fault, by_meeting, span_of
 from reason_tree_verifiers.schedule.problem import Constraint, Schedule
 from reason_tree_verifiers.schedule.times import duration_text, listed, span_text, spoken
 
@@ -19,13 +19,6 @@ def scope(problem: Schedule) -> str:
         f"from {spoken(start)} to {spoken(end)} UTC, "
         f"with starts every {duration_text(problem.step)}{first}"
     )
-
-
-def by_meeting(timetable: Timetable) -> dict[str, list[Entry]]:
-    series: dict[str, list[Entry]] = {}
-    for entry in sorted(timetable.meetings, key=lambda entry: entry.start):
-        series.setdefault(entry.name, []).append(entry)
-    return series
 
 
 def timetable_text(timetable: Timetable) -> str:
