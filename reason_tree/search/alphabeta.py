@@ -44,13 +44,12 @@ async def alphabeta(search: Search[S, A], parameter: int | None = None) -> None:
         if value > DECISIVE and believed != (believed := (root.options[0], value)):
             await certify(search, search.best, int(WIN - value))
         if exact:
-            if value <= DECISIVE:
-                await search.exhausted()
-            return
-    if parameter or search.depth_is_budget:
-        search.gave_up = "depth"
+            break
     else:
-        await proof(search)  # Cycles, or the problem's horizon, leave more depth nothing to find.
+        if parameter or search.depth_is_budget:
+            search.gave_up = "depth"
+            return
+    await proof(search)  # More depth has nothing to find, but the verdict lacks a certificate.
 
 
 class _Root(Generic[S, A]):

@@ -1,6 +1,7 @@
 """Learned move ordering: an action that worked in one state is tried early in the next."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from typing import Generic, TypeVar
 
 A = TypeVar("A")
@@ -14,13 +15,17 @@ class History(Generic[A]):
     def __init__(self) -> None:
         self._failures: dict[A, int] = defaultdict(int)
 
-    def ranked(self, actions: list[A]) -> list[A]:
+    def ranked(self, offered: Iterable[A], first: A | None = None) -> list[A]:
+        actions = list(offered)
         if len(self._failures) > MAX_ACTIONS:
             self._failures.clear()
-        try:
-            return sorted(actions, key=self._failures.__getitem__)
+        try:  # noqa: SIM105 - `suppress` would cost as much as the sort.
+            actions.sort(key=self._failures.__getitem__)
         except TypeError:
-            return list(actions)
+            pass
+        if first is not None and first in actions:
+            actions.insert(0, actions.pop(actions.index(first)))
+        return actions
 
     def reward(self, action: A, weight: int, ahead_of: list[A]) -> None:
         try:

@@ -18,15 +18,15 @@ WIN = float(2**50)
 """Less one for each action on the way. Scores are cut to `DECISIVE`, so none can pass for it."""
 DECISIVE = WIN / 2
 
-HOPELESS_DEPTH = 2
-"""So near the leaves, a side that is far behind tries only its tactics and forcing actions."""
-ASSURED_DEPTH = 4
-"""So near the leaves, a side that is far ahead is taken to stay there."""
+ASSURED_DEPTH, HOPELESS_DEPTH = 4, 2
+"""How near the leaves a side that is far ahead, or far behind, is taken to stay there."""
 
 _REDUCTIONS = [
-    [int(0.5 + log(depth or 1) * log(tried + 1) / 3) for tried in range(64)]
-    for depth in range(MAX_PLIES + 2)
+    [max(depth - 1 - int(0.5 + log(depth or 1) * log(tried + 1) / 3), 1) for tried in range(64)]
+    for depth in range(MAX_PLIES + 1)
 ]
+"""The depth left for a quiet action, by the depth here and how many were tried before it."""
+_STAGES = _REMEMBERED, _SHARP, _QUIET = "remembered", "sharp", "quiet"
 
 Line = tuple[Any, Any, Check, Stop, "Line"] | None
 """An action, the state that it leads to with its check and stop, and the rest of the line."""
@@ -55,12 +55,17 @@ def _cut(score: float) -> float:
 
 
 def lookahead(search: Search[Any, Any]) -> Lookahead:
-    """One function over local names: each attribute or call here costs a share of the speed."""
+    """Closures over local names: each attribute or call here costs a share of the speed."""
     rules, meter = search.rules, search.meter
     transition, check_of, stop_of, slow = rules.transition, rules.check, rules.stop, rules.slow
-    our_turn, key, pressed_at = rules.our_turn, rules.key, rules.pressed
-    tactics, forcing, skip, margin = rules.tactics, rules.forcing, rules.skip, rules.margin
-    last_ply, expand = min(search.max_depth, MAX_PLIES), Stop.EXPAND
+    our_turn, key, pressed_at, tactics = rules.our_turn, rules.key, rules.pressed, rules.tactics
+    margin, last_ply, expand = rules.margin, min(search.max_depth, MAX_PLIES), Stop.EXPAND
+    skip, forcing = (rules.skip, rules.forcing) if margin else (None, None)
+    slacks = [0.0] + [
+        margin * depth if margin and depth <= ASSURED_DEPTH else inf
+        for depth in range(1, MAX_PLIES + 1)
+    ]
+    """By depth: how far a side may lead before it is taken to keep the lead."""
 
     table: dict[Hashable, tuple[float, float, float, tuple[Any, ...]]] = {}
     """Depth searched, least and most value, and the best action if there was one."""
@@ -70,148 +75,164 @@ def lookahead(search: Search[Any, Any]) -> Lookahead:
     on_path: set[Hashable] = {key(search.root.state)} if key else set()
     guesses = 0
 
+    async def settle(
+        state: Any, score: float, ours: bool, alpha: float, beta: float, ply: int, first: bool
+    ) -> float:
+        """Play out the tactics, and at first the forcing actions, or else stand on the score."""
+        pressed = pressed_at(state)
+        if ply >= last_ply or (score >= beta and not pressed):
+            return score
+        actions, fleeing, best = tactics(state), False, -DECISIVE if pressed else score
+        if pressed and not actions:
+            actions, fleeing = histories[ours].ranked(await rules.list_actions(state)), True
+            best = -inf if actions else 0
+        while True:
+            for action in actions:
+                if best > alpha:
+                    alpha = best
+                if meter.nodes >= meter.due:
+                    await meter.pause()
+                meter.nodes += 1
+                child = await transition(state, action) if slow else transition(state, action)
+                check = await check_of(child) if slow else check_of(child)
+                stop, value = stop_of(child, check), check.score
+                if stop is not expand or not -DECISIVE < value < DECISIVE:
+                    value = worth(check, stop, ply + 1)
+                if not ours:
+                    value = -value
+                if stop is not expand:
+                    pass
+                elif our_turn(child) == ours:
+                    value = await settle(child, value, ours, alpha, beta, ply + 1, False)
+                elif value > alpha or pressed_at(child):
+                    value = -await settle(child, -value, not ours, -beta, -alpha, ply + 1, False)
+                if value > best:
+                    best = value
+                    if value >= beta or (fleeing and value > -DECISIVE):
+                        return best
+            if pressed or not first or not forcing:
+                return best
+            actions, first = [each for each in forcing(state) if each not in actions], False
+
     async def visit(
         state: Any, score: float, ours: bool, depth: int, alpha: float, beta: float, ply: int
     ) -> float:
         nonlocal guesses
         lines[ply] = None
-        if ply >= last_ply:
+        # A threat that cannot simply be removed earns one more ply.
+        sharp = tactics(state) if (pressed := pressed_at(state)) else None
+        reach = depth if pressed and not sharp else depth - 1
+        if reach < 0 or ply >= last_ply:
             guesses += 1
-            return score
-        pressed, best, floor, guesses_before = pressed_at(state), -inf, alpha, guesses
-        position, hint, hopeless, reach = None, (), False, depth - 1
+            return await settle(state, score, ours, alpha, beta, ply, True)
+        if alpha >= WIN - ply - 1:
+            return WIN - ply - 1
+        if beta <= ply + 1 - WIN:
+            return ply + 1 - WIN
 
-        if depth > 0 or (pressed and not depth):
-            if alpha >= WIN - ply - 1:
-                return WIN - ply - 1
-            if beta <= ply + 1 - WIN:
-                return ply + 1 - WIN
-            # The line is shown, so neither it nor a rival's refutation may be cut short.
-            scouting = ply > 1 and beta <= nextafter(alpha, inf)
-            if key:
-                if (position := key(state)) in on_path:
-                    guesses += 1
-                    return 0
-                if entry := table.get(position):
-                    searched, least, most, hint = entry
-                    if scouting and searched >= depth:
-                        least, most = _aged(least, -ply), _aged(most, -ply)
-                        if least >= beta or most <= alpha:
-                            guesses += searched != inf
-                            return least if least >= beta else most
-            if margin and scouting and not pressed and -DECISIVE < alpha < DECISIVE:
-                if depth <= ASSURED_DEPTH and score - margin * depth >= beta:
-                    guesses += 1
-                    return score - margin * depth
-                if depth <= HOPELESS_DEPTH and forcing and score + margin * depth <= alpha:
-                    guesses += 1
-                    hopeless, best = True, score + margin * depth
-                elif skip and depth > 1 and score >= beta and (idle := skip(state)) is not None:
-                    # If doing nothing is good enough, then surely some action is.
-                    await meter.count()
-                    reach = max(depth - 4 - depth // 4, 0)
-                    value = -await visit(idle, -score, not ours, reach, -beta, -alpha, ply + 1)
-                    if value >= beta:
-                        guesses += 1
-                        return min(value, DECISIVE)
-                    reach = depth - 1
-            if position is not None:
-                on_path.add(position)
-        elif not pressed:
-            guesses += 1
-            if score >= beta:
-                return score
-            best, alpha = score, max(alpha, score)
-
-        sharp = tactics(state) if pressed or not hint else None
-        if pressed and not sharp and depth >= 0:
-            reach = depth  # A threat that cannot simply be removed earns one more ply.
-        tried: list[Any] = []
-        chosen, stage = hint, 0 if hint else 1
-        while stage < 3 and alpha < beta:
-            actions: Any
-            if stage == 0:
-                actions = hint
-            elif stage == 1:
-                actions = tactics(state) if sharp is None else sharp
-            elif reach < 0 and (best > -DECISIVE if pressed else depth < 0 or not forcing):
+        # The best line is shown, and so is the reply to each rival: neither may be cut short.
+        scouting = ply > 1 and beta <= nextafter(alpha, inf)
+        position, chosen = None, ()
+        if key:
+            if (position := key(state)) in on_path:
                 guesses += 1
-                break
-            elif forcing and (hopeless or (reach < 0 and not pressed)):
-                actions = histories[ours].ranked(forcing(state))
+                return 0
+            if entry := table.get(position):
+                searched, least, most, chosen = entry
+                if scouting and searched >= depth:
+                    least, most = _aged(least, -ply), _aged(most, -ply)
+                    if least >= beta or most <= alpha:
+                        guesses += searched != inf
+                        return least if least >= beta else most
+        comfortable = scouting and depth > 1 and not pressed and -DECISIVE < beta <= score
+        if comfortable and skip and (idle := skip(state)) is not None:
+            # If doing nothing is good enough, then surely some action is.
+            await meter.count()
+            far = max(depth - 4 - depth // 4, 0)
+            value = -await visit(idle, -score, not ours, far, -beta, -alpha, ply + 1)
+            if value >= beta:
+                guesses += 1
+                return min(value, DECISIVE)
+
+        on_path.add(position)
+        best, floor, guesses_before, below = -inf, alpha, guesses, ply + 1
+        near_the_end = scouting and depth <= HOPELESS_DEPTH and not pressed
+        tried: list[Any] = []
+        for stage in _STAGES:
+            actions: Any
+            if stage is _REMEMBERED:
+                actions, reductions = chosen, None
+            elif stage is _SHARP:
+                actions = tactics(state) if sharp is None else sharp
+            elif forcing and near_the_end and score + slacks[depth] <= alpha < DECISIVE:
+                # So far behind that no other quiet action can catch up in time.
+                guesses += 1
+                actions, best = forcing(state), max(best, score + slacks[depth])
             else:
-                if rules.async_actions:
-                    actions = histories[ours].ranked(await rules.list_actions(state))
-                else:
-                    actions = histories[ours].ranked(list(rules.actions(state)))
-                if killers[ply] in actions:
-                    actions.insert(0, actions.pop(actions.index(killers[ply])))
+                slowly = rules.async_actions
+                actions = await rules.list_actions(state) if slowly else rules.actions(state)
+                actions = histories[ours].ranked(actions, first=killers[ply])
+                reductions = _REDUCTIONS[depth] if margin and depth > 2 and not pressed else None
             earlier = tried[:]
 
             for action in actions:
-                if earlier and action in earlier:
+                if action in earlier:
                     continue
                 if meter.nodes >= meter.due:
                     await meter.pause()
                 meter.nodes += 1
-                if slow:
-                    child = await transition(state, action)
-                    check = await check_of(child)
-                else:
-                    child = transition(state, action)
-                    check = check_of(child)
+                child = await transition(state, action) if slow else transition(state, action)
+                check = await check_of(child) if slow else check_of(child)
                 stop, value, guesses_here = stop_of(child, check), check.score, guesses
                 if stop is not expand or not -DECISIVE < value < DECISIVE:
-                    value = worth(check, stop, ply + 1)
+                    value = worth(check, stop, below)
                 if not ours:
                     value = -value
-                lines[ply + 1] = None
+                lines[below] = None
 
                 if stop is expand:
+                    # After the first action, only ask whether one is better: with a narrow
+                    # window, and less depth for a late, quiet one. Look again if it is.
                     again = our_turn(child) == ours
-                    if reach <= 0 and value <= alpha and not again and not pressed_at(child):
-                        guesses += 1  # The other side is content as it stands.
+                    calm = not again and not pressed_at(child)
+                    far = reductions[min(len(tried), 63)] if reductions and calm else reach
+                    if calm and value + slacks[far] <= alpha < DECISIVE:
+                        guesses += 1
+                        value += slacks[far]
+                    elif calm and not far:
+                        guesses += 1
+                        value = -await settle(child, -value, not ours, -beta, -alpha, below, True)
                     else:
-                        # After the first action, only ask whether one is better: a narrow
-                        # window, and less depth for a late, quiet one. Look again if it is.
-                        gain, far, ceiling = value, reach, beta
-                        if tried and depth > 0:
-                            ceiling = nextafter(alpha, inf)
-                            late = stage == 2 and depth > 2 and margin and not pressed
-                            if late and not pressed_at(child):
-                                far = max(reach - _REDUCTIONS[depth][min(len(tried), 63)], 1)
+                        gain, top = value, nextafter(alpha, inf) if tried else beta
                         while True:
-                            if again:
-                                value = await visit(child, gain, ours, far, alpha, ceiling, ply + 1)
-                            else:
-                                value = -await visit(
-                                    child, -gain, not ours, far, -ceiling, -alpha, ply + 1
-                                )
-                            if value <= alpha or (far == reach and not ceiling <= value < beta):
+                            value = (
+                                await visit(child, gain, ours, far, alpha, top, below)
+                                if again
+                                else -await visit(child, -gain, not ours, far, -top, -alpha, below)
+                            )
+                            if value <= alpha or (far == reach and not top <= value < beta):
                                 break
-                            far, ceiling = reach, beta if far == reach else ceiling
+                            far, top = reach, beta if far == reach else top
 
                 if value > best:
                     best = value
                     if value > alpha:
                         alpha, chosen = value, (action,)
-                        lines[ply] = action, child, check, stop, lines[ply + 1]
+                        lines[ply] = action, child, check, stop, lines[below]
                         if value >= beta:
                             guesses = guesses_before + guesses - guesses_here
-                            if stage == 2 and depth > 0:
+                            if stage is _QUIET:
                                 killers[ply] = action
                                 histories[ours].reward(action, depth**2, tried[len(earlier) :])
                             break
                 tried.append(action)
-                if reach < 0 and pressed and stage == 2 and best > -DECISIVE:
-                    guesses += 1
-                    break
-            stage += 1
+            if alpha >= beta:
+                break
 
+        on_path.discard(position)
         if best == -inf:
-            best = score  # No action is no win.
-        if position is not None:
-            on_path.discard(position)
+            best = 0  # No action is no win.
+        if key:
             if len(table) > MAX_ENTRIES:
                 _keep_deepest(table)
             value = best if -DECISIVE <= best <= DECISIVE else _aged(best, ply)

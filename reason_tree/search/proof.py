@@ -22,7 +22,7 @@ SHORTENING_NODES = 60_000
 RIVAL_NODES = 1_000
 """Spent on each of a few rivals of a winning action, to show what beats them."""
 TESTED_RIVALS = 5
-SHOWN_NODES = 300
+SHOWN_NODES = 2_000
 
 
 async def proof(search: Search[S, A], parameter: int | None = None) -> None:
@@ -145,7 +145,7 @@ class _Case(Generic[S, A]):
         """Hang the proof on the root, breadth first, as far as there is room."""
         main = {node.parent: node for node in goal.path[1:]}
         waiting, room = deque([(self.root, win)]), SHOWN_NODES
-        while waiting and room > 0:
+        while waiting and len(waiting[0][1].branches) <= room:
             node, outcome = waiting.popleft()
             room -= len(outcome.branches)
             for action, below in outcome.branches:
@@ -154,6 +154,9 @@ class _Case(Generic[S, A]):
                 child.fate = "survived"
                 node.children.append(child)
                 waiting.append((child, cast("Outcome[A]", below)))
+        for node, outcome in waiting:
+            if outcome.branches and node not in main:
+                node.note = "the certificate goes on from here"
 
     async def _show_rivals(self, rivals: list[Node[S, A]], length: int) -> None:
         for shown in rivals:
@@ -171,6 +174,8 @@ class _Case(Generic[S, A]):
                 rival.fate = "refuted"
 
     async def _show_refutation(self, refutation: Outcome[A]) -> None:
+        if any(child.children for child in self.root.children):
+            return  # An earlier strategy's lines say more.
         shown = []
         with suppress(OutOfBudget):
             for action, below in refutation.branches[:MAX_RIVALS]:

@@ -1,11 +1,13 @@
 """Chess through the five functions, on rust-chess."""
 
 from contextlib import AbstractAsyncContextManager, nullcontext
+from math import floor
 from operator import itemgetter
 from typing import Any
 
 import chess
 import rust_chess
+from rust_chess import BLACK_PAWN, WHITE_PAWN
 
 from reason_tree.contract import Check, Run, Status, Stop
 from reason_tree_adapters.chess import threats
@@ -23,7 +25,35 @@ from reason_tree_adapters.chess.state import State, fen_of
 from reason_tree_verifiers.chess.moves import NotAMove, read_move
 from reason_tree_verifiers.chess.problem import ChessProblem
 
-_OPEN, _EXPAND, _ONGOING = Status.OPEN, Stop.EXPAND, rust_chess.BoardStatus.ONGOING
+_EXPAND, _ONGOING = Stop.EXPAND, rust_chess.BoardStatus.ONGOING
+_CASTLING = {"e1g1": (7, 5), "e1c1": (0, 3), "e8g8": (63, 61), "e8c8": (56, 59)}
+"""The rook's two squares."""
+_FIFTY_MOVES = Check(note="drawn by the fifty-move rule")
+_REPETITION = Check(note="drawn by threefold repetition")
+
+
+class _Scored(dict[int, Check]):
+    """From hundredths of a pawn to a check, made once. Having the move is worth a little."""
+
+    def __init__(self, tempo: int) -> None:
+        self._tempo = tempo
+
+    def __missing__(self, score: int) -> Check:
+        self[score] = check = Check(score=(score + self._tempo) / 100)
+        return check
+
+
+_SCORED = _Scored(-TEMPO), _Scored(TEMPO)
+
+
+def _ending(board: rust_chess.Board, ours: bool) -> Check | None:
+    if board.get_status() == _ONGOING:
+        return None
+    if board.is_checkmate():
+        return Check(Status.FAIL if ours else Status.PASS, note="checkmate")
+    return Check(
+        note=f"drawn by {'stalemate' if board.is_stalemate() else 'insufficient material'}"
+    )
 
 
 class Chess:
@@ -34,7 +64,7 @@ class Chess:
 
     exhaustive = True
     margin = 1.0
-    key, our_turn, pressed = itemgetter(1), itemgetter(2), itemgetter(3)
+    check, our_turn, pressed = itemgetter(1), itemgetter(2), itemgetter(3)
     actions = staticmethod(threats.legal_moves)
     tactics = staticmethod(threats.tactics)
     forcing = staticmethod(threats.checks)
@@ -46,7 +76,6 @@ class Chess:
         attacks_first = (self._start.turn == attacker) == (after is None)
         self.horizon = None if mate is None else 2 * mate - attacks_first
         self._repeated = {_rust(chess.Board(epd)).zobrist_hash for epd in problem.repeated}
-        # Once the fifty-move rule is within reach, the clock is part of the position.
         self._clock_matters = 100 - max(self.horizon or 0, 30)
         self._worths = placements(self._start)
         self._blends = [blend(phase) * (1 if attacker else -1) for phase in range(128)]
@@ -56,87 +85,77 @@ class Chess:
         start, men = self._start, bytearray(64)
         for square, piece in start.piece_map().items():
             men[square] = piece.piece_type + (0 if piece.color else BLACK)
-        board, clock = _rust(start), start.halfmove_clock
-        state: State = (
-            board,
-            board.zobrist_hash + (clock if clock >= self._clock_matters else 0),
-            start.turn == self._attacker,
-            start.is_check(),
-            start.turn,
-            men,
-            sum((self._worths[man][square] for square, man in enumerate(men)), 0j),
-            sum(PHASES[man] for man in men),
-            pawns_on(start.pieces_mask(PAWN, True), start.pieces_mask(PAWN, False)),
-            "",
-            None,
-        )
+        board, white, ours = _rust(start), start.turn, start.turn == self._attacker
+        pawns = pawns_on(start.pieces_mask(PAWN, True), start.pieces_mask(PAWN, False))
+        worth = sum((self._worths[man][square] for square, man in enumerate(men)), pawns.worth)
+        phase = sum(PHASES[man] for man in men)
+        # Whatever draw could be claimed here, a move is asked for.
+        check = _ending(board, ours) or _SCORED[ours][floor((worth * self._blends[phase]).real)]
+        state = board, check, ours, start.is_check(), white, men, worth, phase, pawns, None
         return self.transition(state, self._after) if self._after else state
 
     def transition(self, state: State, uci: str) -> State:
-        board, _, ours, _, white, men, worth, phase, pawns, _, _ = state
+        board, _, ours, _, white, men, worth, phase, pawns, _ = state
         move, source, target, promotion = MOVES[uci]
-        board, men, worths = board.make_move_new(move, False), men.copy(), self._worths
-        man, taken = men[source], men[target]
-        men[source], men[target] = 0, man
+        board = board.make_move_new(move, False)
+        men = men.copy()
+        man, taken, worths = men[source], men[target], self._worths
+        men[source] = 0
+        men[target] = man
         worth += worths[man][target] - worths[man][source]
         if taken:
             worth -= worths[taken][target]
             phase -= PHASES[taken]
-        if man & 7 == PAWN:
-            own, others = (pawns.white, pawns.black) if white else (pawns.black, pawns.white)
-            own ^= 1 << source
+        if man & 7 == PAWN or taken & 7 == PAWN:
             if promotion:
                 men[target] = crowned = man - PAWN + promotion
                 worth += worths[crowned][target] - worths[man][target]
                 phase += PHASES[crowned]
-            else:
-                own ^= 1 << target
-            if taken & 7 == PAWN:
-                others ^= 1 << target
-            elif not taken and (target - source) % 8:
-                passed = target ^ 8
-                worth -= worths[men[passed]][passed]
-                men[passed], others = 0, others ^ 1 << passed
-            pawns = pawns_on(own, others) if white else pawns_on(others, own)
-        elif taken & 7 == PAWN:
-            pawns = pawns_on(pawns.white & ~(1 << target), pawns.black & ~(1 << target))
-        elif man & 7 == KING and abs(target - source) == 2:
-            corner, beside = source + 3 if target > source else source - 4, (source + target) // 2
+            elif not taken and (target - source) & 7:
+                worth -= worths[men[target ^ 8]][target ^ 8]
+                men[target ^ 8] = 0
+            worth -= pawns.worth
+            squares_of = board.get_piece_bitboard
+            pawns = pawns_on(squares_of(WHITE_PAWN).to_uint(), squares_of(BLACK_PAWN).to_uint())
+            worth += pawns.worth
+        elif man & 7 == KING and uci in _CASTLING:
+            corner, beside = _CASTLING[uci]
             men[beside], men[corner] = men[corner], 0
             worth += worths[men[beside]][beside] - worths[men[beside]][corner]
-        key, clock = board.zobrist_hash, board.halfmove_clock
-        draw = "threefold repetition" if key in self._repeated else ""
-        if clock >= self._clock_matters:
-            key += clock
-            draw = "the fifty-move rule" if clock >= 100 else draw
-        pressed = board.is_check()
-        return board, key, not ours, pressed, not white, men, worth, phase, pawns, draw, uci
 
-    def check(self, state: State) -> Check:
-        board, _, ours, _, white, men, worth, phase, pawns, draw, _ = state
-        if draw or board.get_status() != _ONGOING:
-            if board.is_checkmate():
-                return Check(Status.FAIL if ours else Status.PASS, 0, "checkmate")
-            ending = "stalemate" if board.is_stalemate() else draw or "insufficient material"
-            return Check(_OPEN, 0, f"drawn by {ending}")
-        worth += pawns.worth + TEMPO if white else pawns.worth - TEMPO
+        ours, white, pressed = not ours, not white, board.is_check()
+        total = worth
         if phase <= ENDING and pawns.passed:
-            worth += races(pawns, men, white, phase)
-        return Check(_OPEN, (worth * self._blends[phase]).real // 1 / 100)
+            total += races(pawns, men, white, phase)
+        check = _SCORED[ours][floor((total * self._blends[phase]).real)]
+        if board.halfmove_clock >= 100:
+            check = _FIFTY_MOVES
+        elif self._repeated and board.zobrist_hash in self._repeated:
+            check = _REPETITION
+        # A stalemate on a crowded board is too rare to look for. It shows by having no actions.
+        if pressed or phase <= ENDING or check.note:
+            check = _ending(board, ours) or check
+        return board, check, ours, pressed, white, men, worth, phase, pawns, uci
 
     def stop(self, state: State, check: Check) -> Stop:
         if not check.note:
             return _EXPAND
         return Stop.SUBMIT if check.status is Status.PASS else Stop.END
 
+    def key(self, state: State) -> int:
+        """Once the fifty-move rule is within reach, the clock is part of the position."""
+        board = state[0]
+        clock = board.halfmove_clock
+        return board.zobrist_hash + clock if clock >= self._clock_matters else board.zobrist_hash
+
     def skip(self, state: State) -> State | None:
         """Not with only king and pawns, where having to move often loses."""
-        board, _, ours, _, white, _, _, _, pawns, _, _ = state
-        men = board.get_color_bitboard(board.turn).popcnt()
-        if men == 1 + (pawns.white if white else pawns.black).bit_count():
+        board, check, ours, _, white, men, worth, phase, pawns, _ = state
+        count = board.get_color_bitboard(board.turn).popcnt()
+        if count == 1 + (pawns.white if white else pawns.black).bit_count():
             return None
         idle = board.make_null_move_new()
-        return idle and (idle, idle.zobrist_hash, not ours, False, not white, *state[5:])
+        return idle and (idle, check, not ours, False, not white, men, worth, phase, pawns, None)
 
     def effort(self, state: State) -> float:
         """The replies, and more for a king with room to run."""
@@ -154,7 +173,7 @@ class Chess:
         return self._described[1].san(chess.Move.from_uci(uci))
 
     def snapshot(self, state: State) -> dict[str, str | None]:
-        return {"fen": fen_of(state, self._start.fullmove_number), "move": state[10]}
+        return {"fen": fen_of(state, self._start.fullmove_number), "move": state[9]}
 
     def prompt(self, state: State) -> str:
         return f"Suggest the best moves, in SAN, in the chess position {fen_of(state)}"

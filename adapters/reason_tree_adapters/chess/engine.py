@@ -58,18 +58,18 @@ class Advised(Chess):
 
     def state(self, problem: ChessProblem) -> State:
         state = super().state(problem)
-        self._promised[state[1]] = (self.horizon + 1) // 2 if self.horizon else MAX_MATE
+        self._promised[self.key(state)] = (self.horizon + 1) // 2 if self.horizon else MAX_MATE
         return state
 
     async def actions(self, state: State) -> list[str]:  # type: ignore[override]
-        key, ours = state[1:3]
+        key, ours = self.key(state), state[2]
         # A mate in two is found sooner than asked about.
         if ours and self._promised.get(key, 0) > 2 and key not in self._advice:
             self._advice[key] = await self._ask(state) if self._nodes_left > 0 else None
         return legal_moves(state)
 
     async def _ask(self, state: State) -> str | None:
-        moves = self._promised[state[1]]
+        moves = self._promised[self.key(state)]
         nodes = LATER_NODES if self._advice else FIRST_NODES
         limit = chess.engine.Limit(nodes=nodes, mate=moves if moves < MAX_MATE else None)
         try:
@@ -86,19 +86,19 @@ class Advised(Chess):
         self._run.details["engine_questions"] = len(self._advice) + 1
         if not (played.move and mate and 0 < mate <= moves):
             return None
-        self._promised[state[1]] = mate
+        self._promised[self.key(state)] = mate
         return played.move.uci()
 
     def transition(self, state: State, uci: str) -> State:
         child = super().transition(state, uci)
-        if (key := state[1]) in self._promised:
+        if (key := self.key(state)) in self._promised:
             if not state[2] or uci == self._advice.get(key):
-                self._promised.setdefault(child[1], self._promised[key] - state[2])
+                self._promised.setdefault(self.key(child), self._promised[key] - state[2])
             elif self._advice.get(key):
-                self._passed_over.add(child[1])
+                self._passed_over.add(self.key(child))
         return child
 
     def effort(self, state: State) -> float:
-        if state[1] in self._promised:
+        if self.key(state) in self._promised:
             return 1
-        return super().effort(state) + DISFAVOUR * (state[1] in self._passed_over)
+        return super().effort(state) + DISFAVOUR * (self.key(state) in self._passed_over)

@@ -4,8 +4,8 @@ A worth is a complex number: its real part counts in the middlegame and its imag
 the ending, so that one addition keeps both up to date.
 """
 
+from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
 
 import chess
 
@@ -23,12 +23,12 @@ from reason_tree_adapters.chess.geometry import (
 PHASES = (0, 0, 1, 1, 2, 4, 0, 0) * 2
 """By man. The sum over the board falls from `OPENING` to 0 as pieces come off."""
 OPENING, ENDING = 24, 10
-TEMPO = 10 + 10j
+TEMPO = 10
 
 _MATERIAL = (0, 85 + 115j, 330 + 310j, 345 + 325j, 470 + 550j, 1000 + 1000j, 0)
 _ADVANCE = (0, 0, 0, 4 + 4j, 10 + 12j, 25 + 28j, 60 + 55j, 0)
 _PASSED = (0, 5, 10, 22, 45, 80, 120, 0)
-_DISTANCE = [[chess.square_distance(a, b) for b in chess.SQUARES] for a in chess.SQUARES]
+_DISTANCE = [bytes(chess.square_distance(a, b) for b in chess.SQUARES) for a in chess.SQUARES]
 
 
 def blend(phase: int) -> complex:
@@ -79,11 +79,12 @@ def _king_danger(square: int, king: int) -> dict[int, int]:
     }
 
 
-class Pawns(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Pawns:
     white: int
     black: int
     worth: complex
-    passed: tuple[tuple[bool, int, list[int], list[int]], ...]
+    passed: tuple[tuple[bool, int, bytes, bytes], ...]
     """Each passed pawn's colour and rank, and the distances to its next square and its last."""
 
 

@@ -145,6 +145,8 @@ def _epd(line: str) -> Row:
     parts = re.match(r"[\"']?((?:[^\s;,\"']+\s*){1,4}(?:-?\d\S*?\b\s*){0,2})[\"']?(.*)", line)
     assert parts
     fields, notes = parts[1].split(), {}
+    if len(fields) == 4 and re.fullmatch(r"\S\s+\d+", parts[2].strip()):
+        fields += parts[2].split()  # Counters with a slip in them, rather than an operation.
     for name, value in re.findall(r'(\w+)\s+((?:"[^"]*"|[^;])*)', parts[2]):
         notes[name] = value.strip().strip('"')
     if parts[2].startswith(",") and parts[2].strip(", "):

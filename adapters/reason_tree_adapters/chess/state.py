@@ -2,19 +2,19 @@
 
 import rust_chess
 
+from reason_tree.contract import Check
 from reason_tree_adapters.chess.evaluation import Pawns
 
 State = tuple[
     rust_chess.Board,
-    int,  # Its key.
+    Check,
     bool,  # Whether it is our turn.
     bool,  # Whether the mover is in check.
     bool,  # Whether White moves.
     bytearray,  # The man on each square.
-    complex,  # The worth of the men on their squares.
+    complex,  # The worth of the men and the pawn structure.
     int,  # The phase.
     Pawns,
-    str,  # The draw that can be claimed here, if any.
     str | None,  # The last move.
 ]
 """A plain tuple, since building a named one would take a tenth of the search's time."""

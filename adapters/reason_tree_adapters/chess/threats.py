@@ -24,7 +24,8 @@ from reason_tree_adapters.chess.state import State
 _PRICES = (0, 100, 325, 325, 500, 950, 0, 0) * 2
 """By man. A king's captures are legal, so it never stands to be taken."""
 _COLOURS = rust_chess.BLACK, rust_chess.WHITE
-_PAWNS, _KNIGHTS, _BISHOPS, _ROOKS, _QUEENS, _KINGS = rust_chess.PIECE_TYPES
+_, _, _BISHOPS, _ROOKS, _QUEENS, _ = rust_chess.PIECE_TYPES
+_MEN = [[rust_chess.Piece(kind, colour) for kind in rust_chess.PIECE_TYPES] for colour in _COLOURS]
 _EMPTY_DIAGONALS = [diagonals(square, 0) for square in range(64)]
 _EMPTY_STRAIGHTS = [straights(square, 0) for square in range(64)]
 _uci: Callable[[Any], str] = Move.get_uci
@@ -38,7 +39,7 @@ def legal_moves(state: State) -> list[str]:
 
 def tactics(state: State) -> list[str]:
     """The largest gain first, by the least man."""
-    board, _, _, _, white, men, _, _, pawns, _, _ = state
+    board, _, _, _, white, men, _, _, pawns, _ = state
     board.reset_move_generator()
     promoting = pawns.white & BB_RANK_7 if white else pawns.black & BB_RANK_2
     guards, found = pawns.black if white else pawns.white, []
@@ -49,16 +50,10 @@ def tactics(state: State) -> list[str]:
         gain, stake = _PRICES[men[target]], _PRICES[men[source]]
         if promotion == QUEEN:
             gain += 800
-        elif (
-            promotion
-            or not gain
-            or (
-                stake > gain
-                and (
-                    BB_PAWN_ATTACKS[white][target] & guards
-                    or _loses(board, white, source, target, gain, stake)
-                )
-            )
+        elif promotion or not gain:
+            continue
+        if stake > gain and (
+            BB_PAWN_ATTACKS[white][target] & guards or _defended(board, white, source, target)
         ):
             continue
         found.append((men[source] - 8 * gain, uci))
@@ -67,42 +62,25 @@ def tactics(state: State) -> list[str]:
     return [uci for _, uci in sorted(found)]
 
 
-def _loses(board: Board, white: bool, source: int, target: int, gain: int, stake: int) -> bool:
-    """Static exchange: each side retakes with its least man, for as long as it is behind."""
-    squares_of = board.get_piece_type_bitboard
+def _defended(board: Board, white: bool, source: int, target: int) -> bool:
+    """Whether a piece could retake. Playing the whole exchange out solves no more puzzles."""
+    squares_of = board.get_piece_bitboard
+    _, knight, bishop, rook, queen, king = _MEN[not white]
+    if BB_KING_ATTACKS[target] & squares_of(king).to_uint():
+        return True
+    if BB_KNIGHT_ATTACKS[target] & squares_of(knight).to_uint():
+        return True
     occupied = board.get_all_bitboard().to_uint() ^ 1 << source
-    side = board.get_color_bitboard(_COLOURS[not white]).to_uint()
-    bishops, rooks = squares_of(_BISHOPS).to_uint(), squares_of(_ROOKS).to_uint()
-    queens = squares_of(_QUEENS).to_uint()
-    knights = BB_KNIGHT_ATTACKS[target] & squares_of(_KNIGHTS).to_uint()
-    kings = BB_KING_ATTACKS[target] & squares_of(_KINGS).to_uint()
-    balance, theirs = gain, True
-    while True:
-        slanting, upright = diagonals(target, occupied), straights(target, occupied)
-        pawns = 0 if theirs else BB_PAWN_ATTACKS[not white][target] & squares_of(_PAWNS).to_uint()
-        side &= occupied
-        if takers := pawns & side:
-            price = 100
-        elif takers := (knights | slanting & bishops) & side:
-            price = 325
-        elif takers := upright & rooks & side:
-            price = 500
-        elif takers := (slanting | upright) & queens & side:
-            price = 950
-        elif takers := kings & side:
-            price = 20_000
-        else:
-            return not theirs
-        balance, stake = balance + (-stake if theirs else stake), price
-        if (balance >= 0) == theirs:
-            return not theirs
-        side, theirs = occupied ^ side, not theirs
-        occupied ^= takers & -takers
+    queens = squares_of(queen).to_uint()
+    return bool(
+        straights(target, occupied) & (squares_of(rook).to_uint() | queens)
+        or diagonals(target, occupied) & (squares_of(bishop).to_uint() | queens)
+    )
 
 
 def checks(state: State) -> list[str]:
     """Every move that gives check, and any castling or en passant capture, which might."""
-    board, _, _, _, white, men, _, _, pawns, _, _ = state
+    board, _, _, _, white, men, _, _, pawns, _ = state
     base = 0 if white else BLACK
     king, occupied = men.index(KING + BLACK - base), board.get_all_bitboard().to_uint()
     slanting, upright = diagonals(king, occupied), straights(king, occupied)
