@@ -75,7 +75,8 @@ def peer_wins(played):
 def we_win(played, strategy, verifier=None):
     game = RULES["ConnectFour"]()
     result = reason_tree.solve(game, played, strategy=strategy, verifier=verifier, max_nodes=10**8)
-    return result.search.stopped_by != "exhausted" and result.outcome != "no_solution"
+    assert result.search.stopped_by == "settled"
+    return result.answer is not None
 
 
 def main():

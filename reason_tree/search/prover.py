@@ -22,6 +22,7 @@ MAX_DECIDED = 500_000
 MAX_FRAMES = 120_000
 PATIENCE = 3
 """How far a line's cost may pass its rival's before the search changes over."""
+_EXPAND = Stop.EXPAND  # Looking a member up on an enum is slow.
 
 
 class Outcome(Proof[A]):
@@ -200,7 +201,7 @@ class Prover(Generic[S, A]):
         else:
             state = rules.transition(frame.state, action)
             stop = rules.stop(state, rules.check(state))
-        if stop is not Stop.EXPAND:
+        if stop is not _EXPAND:
             return state, None, GOAL if stop is Stop.SUBMIT else DEAD_END
         position = rules.key(state) if rules.key else object()
         if frame.left == 1:
