@@ -41,7 +41,8 @@ async def alphabeta(search: Search[S, A], parameter: int | None = None) -> None:
         search.meter.depth = max(search.meter.depth, depth)
         root.show()
         value = root.options[0].value * root.sign if root.options else 0
-        if value > DECISIVE and believed != (believed := (root.options[0], value)):
+        if value > DECISIVE and believed != (root.options[0], value):
+            believed = root.options[0], value
             await certify(search, search.best, int(WIN - value))
         if exact:
             break

@@ -102,6 +102,7 @@ def test_the_smallest_budget_gives_a_legal_move(limit, mate):
         ("4k3/8/8/8/8/8/8/4K2R w - -", "e1g1", "no right to castle kingside"),
         ("4k3/8/8/3pP3/8/8/8/4K3 w - -", "exd6", "nothing to capture on d6"),
         ("4k3/8/4p3/4P3/8/8/8/4K3 w - -", "e6", "the pawn on e6 blocks the pawn on e5"),
+        ("4k3/8/8/8/8/8/8/4K2R w K -", "Kh1", "the king on e1 cannot reach h1"),
         ("4k3/P7/8/8/8/8/8/4K3 w - -", "a7a8", "must promote"),
     ],
 )
@@ -116,7 +117,7 @@ def test_a_move_as_people_write_it(answer):
     assert check("chess", SMOTHERED, answer).outcome == "solved"
 
 
-@pytest.mark.parametrize(("answer", "words"), [("resign", "not a move"), ("Rd1", "Rad1 or Rhd1")])
+@pytest.mark.parametrize(("answer", "words"), [("e4 e5", "not a move"), ("Rd1", "Rad1 or Rhd1")])
 def test_what_names_no_single_move_is_bad_input(answer, words):
     with pytest.raises(InputError, match=words):
         check("chess", "4k3/8/8/8/8/8/4K3/R6R w - -", answer)
@@ -212,3 +213,9 @@ def test_an_empty_defence_proves_nothing(fen, mate):
     assert isinstance(
         verifier.verify(ChessProblem(fen=fen, mate=mate), None, certificate), Rejected
     )
+
+
+@pytest.mark.parametrize(("answer", "move"), [("bc4", "f1c4"), ("bxa6", "b5a6"), ("Bxa6", None)])
+def test_a_lower_case_b_is_a_pawn_if_it_can_be(answer, move):
+    result = check("chess", "4k3/8/n7/1P6/8/8/8/4KB2 w - -", answer, max_nodes=10)
+    assert result.answer["line"][:1] == ([move] if move else [])

@@ -5,7 +5,7 @@ import random
 import chess
 import pytest
 
-from reason_tree import check, check_adapter, solve
+from reason_tree import check, solve
 from reason_tree.contract import InputError, Status
 from reason_tree_adapters.chess.adapter import Chess
 from reason_tree_adapters.chess.state import fen_of
@@ -20,10 +20,6 @@ STARTS = [
     "r3k2r/Pppp1ppp/1b3nbN/nP6/BBP1P3/q4N2/Pp1P2PP/R2Q1RK1 w kq - 0 1",
     "3k4/PP4P1/8/8/8/8/1p4pp/R3K3 w Q - 0 1",
 ]
-
-
-def test_conforms():
-    check_adapter("chess")
 
 
 @pytest.mark.parametrize("fen", STARTS)

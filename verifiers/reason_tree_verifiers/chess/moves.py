@@ -7,8 +7,8 @@ import chess
 
 from reason_tree_verifiers.chess.problem import side
 
-_FIGURINES = str.maketrans("♔♕♖♗♘♚♛♜♝♞×–", "KQRBNKQRBNx-", "♙♟ ")
-_DECORATION = re.compile(r"^\d+(\.+|…)|(e\.?p\.?)?[+#!?.]*$")
+_FIGURINES = str.maketrans("♔♕♖♗♘♚♛♜♝♞×–", "KQRBNKQRBNx-", "♙♟")
+_DECORATION = re.compile(r"^\d+(\.+|…) ?|( ?e\.?p\.?)?[+#!?.]*$")
 _CASTLING = re.compile(r"[O0o]-?[O0o](-?[O0o])?")
 _MOVE = re.compile(r"([KQRBNPkqrn])?([a-h])?([1-8])?[-x:]?([a-h][1-8])=?([QRBNKqrbnk])?")
 
@@ -25,7 +25,16 @@ class Illegal:
 
 def read_move(board: chess.Board, written: str) -> chess.Move | Illegal:
     """SAN, UCI or long algebraic. Castling is O-O, e1g1 or e1h1."""
-    text = _DECORATION.sub("", written.strip().translate(_FIGURINES))
+    text = _DECORATION.sub("", written.strip()[:80].translate(_FIGURINES))
+    move = _read(board, text)
+    if isinstance(move, Illegal) and re.fullmatch(r"bx?[a-h][1-8]", text):
+        # No pawn can do it, so it may be a bishop's move, typed in lower case.
+        bishop = _read(board, text.capitalize())
+        return move if isinstance(bishop, Illegal) else bishop
+    return move
+
+
+def _read(board: chess.Board, text: str) -> chess.Move | Illegal:
     if castling := _CASTLING.fullmatch(text):
         text = "O-O-O" if castling[1] else "O-O"
         found = _castle(board, kingside=not castling[1])
@@ -33,7 +42,7 @@ def read_move(board: chess.Board, written: str) -> chess.Move | Illegal:
     if re.fullmatch(r"([A-H][1-8]-?){2}[QRBN]?", text):
         text = text.lower()
     if not (parts := _MOVE.fullmatch(text)):
-        raise NotAMove(f"{written[:40]!r} is not a move; write one in SAN (Nf3) or UCI (g1f3)")
+        raise NotAMove(f"{text!r} is not a move; write one in SAN (Nf3) or UCI (g1f3)")
     letter, file, rank, target, promotion = parts.groups()
     if file and rank and not letter:
         kind, men = "piece", chess.BB_ALL
@@ -45,7 +54,9 @@ def read_move(board: chess.Board, written: str) -> chess.Move | Illegal:
     men &= chess.BB_RANKS[chess.parse_rank(rank)] if rank else chess.BB_ALL
     promoted = chess.PIECE_SYMBOLS.index(promotion.lower()) if promotion else None
     tries = [
-        _attempt(board, chess.Move(source, chess.parse_square(target), promoted))
+        _attempt(
+            board, chess.Move(source, chess.parse_square(target), promoted), named=bool(letter)
+        )
         for source in chess.scan_forward(men & board.occupied_co[board.turn])
     ]
     legal = [move for move in tries if isinstance(move, chess.Move)]
@@ -63,15 +74,16 @@ def read_move(board: chess.Board, written: str) -> chess.Move | Illegal:
     return Illegal(text, " and ".join(telling or reasons))
 
 
-def _attempt(board: chess.Board, move: chess.Move) -> chess.Move | str:
+def _attempt(board: chess.Board, move: chess.Move, named: bool) -> chess.Move | str:
     """The move if it is legal, or else why not."""
     source, target = move.from_square, move.to_square
     mover, pawn = _man(board, source), board.piece_type_at(source) == chess.PAWN
     home = chess.E1 if board.turn else chess.E8
-    castles = source == home == board.king(board.turn) and target - home in (-4, -2, 2, 3)
+    ways = (-2, 2) if named else (-4, -2, 2, 3)  # Only UCI castles onto the rook.
+    castles = source == home == board.king(board.turn) and target - home in ways
     if castles and not move.promotion:
         return _castle(board, kingside=target > home)
-    if board.is_legal(move):
+    if board.is_legal(move) and not board.is_castling(move):
         return move
     if not _reaches(board, source, target):
         return f"{mover} cannot reach {chess.square_name(target)}"
