@@ -22,7 +22,7 @@ SHORTENING_NODES = 60_000
 RIVAL_NODES = 1_000
 """Spent on each of a few rivals of a winning action, to show what beats them."""
 TESTED_RIVALS = 5
-SHOWN_NODES = 2_000
+SHOWN_NODES = 4_000
 
 
 async def proof(search: Search[S, A], parameter: int | None = None) -> None:
