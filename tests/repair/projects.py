@@ -61,8 +61,8 @@ def environment(folder, with_pytest=True):
     for name in ["pytest", "_pytest", "pluggy", "iniconfig", "packaging", "pygments", "py"]:
         origin = Path(find_spec(name).origin)
         origin = origin.parent if origin.name == "__init__.py" else origin
-        if with_pytest:
-            (packages / origin.name).symlink_to(origin)
+        for part in [origin, *origin.parent.glob(f"{name}-*.dist-info")] if with_pytest else ():
+            (packages / part.name).symlink_to(part)
     return packages
 
 

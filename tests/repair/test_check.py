@@ -181,3 +181,14 @@ def test_each_fault_of_the_setup_has_its_own_message(project, check, tmp_path):
     assert "need absent_library" in check(fix).reason.message
     (project / "test_calc.py").unlink()
     assert check(fix).reason.code == "no_tests"
+
+
+def test_cases_drawn_from_a_set_are_not_flaky(project, check):
+    cases = """\
+        import pytest
+        @pytest.mark.parametrize("word, pair", {(word, (word, None)) for word in "abcdefgh"})
+        def test_pairs(word, pair):
+            assert pair[0] == word
+        """
+    write(project, {"test_set.py": cases})
+    assert check({"calc.py": FIXED}).details["passing"] == 10

@@ -10,9 +10,9 @@ import __future__
 
 import gc
 import importlib.util
+import inspect
 import json
 import os
-import random
 import select
 import shutil
 import signal
@@ -60,10 +60,12 @@ class Screen:
 
     def __init__(self) -> None:
         self.items: dict[str, Any] = {}
+        self.plain: dict[str, Any] = {}
         self.broken: dict[str, Any] = {}
+        self.error: BaseException | None = None
         self.ready: Callable[[], None] = lambda: None
         self.tracer: Any = None
-        self.pipe, self.error, self.clean = -1, None, True
+        self.pipe, self.clean = -1, True
         self.clock, self.dumps = time.monotonic, json.dumps
 
     def say(self, **message: Any) -> None:
@@ -73,20 +75,23 @@ class Screen:
 
     def pytest_collectreport(self, report: Any) -> None:
         if report.failed:
-            self.broken[reporter.name_of(report)] = report.call.excinfo
+            self.broken[reporter.name_of(report)] = report.call.excinfo.value
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: Any) -> bool:
         self.items = {reporter.name_of(item): item for item in session.items}
         for item in session.items:  # Wording a failure takes longer than most tests do.
             item.repr_failure = item._repr_failure_py = _nothing
+        calls = {name: _plain_call(item) for name, item in self.items.items()}
+        self.plain = {name: call for name, call in calls.items() if call}
         self.ready()
         return True
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_makereport(self, call: Any) -> Any:
         yield
-        self.error = self.error or call.excinfo
+        if self.error is None and call.excinfo:
+            self.error = call.excinfo.value
 
     def pytest_runtest_logreport(self, report: Any) -> None:
         self.clean &= not report.failed  # Only subtests are logged.
@@ -105,10 +110,9 @@ class Screen:
                     return
             else:
                 plan += [(each, seconds, passed, each == name) for each in inside]
-        random.seed()
         trust = 1
         for index, (name, seconds, passed, known) in enumerate(plan):
-            following = self.items[plan[index + 1][0]] if index + 1 < len(plan) else None
+            following = plan[index + 1][0] if index + 1 < len(plan) else ""
             # A failing test's time says little of its time when fixed. Each fix earns patience.
             limit = seconds if passed else max(seconds, min(seconds * trust, job["patience"]))
             outcome = self._run_one(name, following, limit, passed, job)
@@ -121,31 +125,58 @@ class Screen:
             key for key in self.items if name == "." or key.startswith((f"{name}::", f"{name}/"))
         ]
 
-    def _run_one(self, name: str, following: Any, limit: float, passed: bool, job: Any) -> str:
+    def _run_one(self, name: str, following: str, limit: float, passed: bool, job: Any) -> str:
         self.say(start=name, seconds=limit)
         self.error, self.clean, began = None, True, self.clock()
         signal.setitimer(signal.ITIMER_PROF, limit, limit)
         if self.tracer:
             events = EVENTS_IF_PASSING if passed else EVENTS_IF_FAILING
             self.tracer.start(events, closely=not passed, inputs=job["inputs"])
-        reports = runtestprotocol(self.items[name], log=False, nextitem=following)
+        outcome = self._call(name) if name in self.plain else self._protocol(name, following)
         seen = self.tracer.stop() if self.tracer else {}
         signal.setitimer(signal.ITIMER_PROF, 0)
-        if any(each.failed for each in reports) or not self.clean:
-            outcome = "failed"
-        else:
-            real = all(each.passed and not hasattr(each, "wasxfail") for each in reports)
-            outcome = "passed" if real else "skipped"
         seen.update(_failure(self.error), seconds=self.clock() - began)
         self.say(test=name, outcome=outcome, **seen)
         return outcome
 
+    def _call(self, name: str) -> str:
+        """In a forked process, each page of pytest that is touched must first be copied."""
+        function, arguments = self.plain[name]
+        try:
+            function(**arguments)
+        except BaseException as error:
+            self.error = error
+        return "failed" if self.error is not None else "passed"
 
-def _failure(caught: Any) -> dict[str, Any]:
+    def _protocol(self, name: str, following: str) -> str:
+        after = None if following in self.plain else self.items.get(following)
+        reports = runtestprotocol(self.items[name], log=False, nextitem=after)
+        if any(each.failed for each in reports) or not self.clean:
+            return "failed"
+        real = all(each.passed and not hasattr(each, "wasxfail") for each in reports)
+        return "passed" if real else "skipped"
+
+
+def _plain_call(item: Any) -> tuple[Any, dict[str, Any]] | None:
+    """A test's function and arguments, if it needs nothing of pytest: no fixture and no mark."""
+    if type(item) is not pytest.Function or item.cls or inspect.iscoroutinefunction(item.obj):
+        return None
+    fixtures = item._fixtureinfo.name2fixturedefs
+    makers = [
+        fixtures[name][-1].func.__name__ if name in fixtures else "" for name in item.fixturenames
+    ]
+    if set(makers) - {"get_direct_param_fixture_func"}:
+        return None
+    if any(mark.name != "parametrize" for mark in item.iter_markers()):
+        return None
+    return item.obj, {name: item.callspec.params[name] for name in item._fixtureinfo.argnames}
+
+
+def _failure(error: BaseException | None) -> dict[str, Any]:
     """What was raised, and the project's lines on the way to it, outermost first."""
-    if caught is None:
+    if error is None:
         return {}
-    error, stack = caught.value, []
+    stack = []
     while type(error).__name__ == "CollectError" and error.__context__:
         error = error.__context__
     for frame, line in traceback.walk_tb(error.__traceback__):

@@ -120,7 +120,8 @@ class Reporter:
     def __init__(self, channel: Channel, plan: dict[str, Any]) -> None:
         self.channel, self.plan = channel, plan
         self.clock = time.monotonic
-        self.seed, self.chance, self.calls = random.getstate(), False, 0
+        self.seed, self.imported_by_chance = random.getstate(), False
+        self.chance, self.calls = False, 0
         self.readers: dict[str, list[str]] = {}
         self.plugins: list[str] = []
         self.errors: dict[str, str] = {}
@@ -145,6 +146,7 @@ class Reporter:
         self.channel.send(start=".")
 
     def pytest_collection_finish(self, session: Any) -> None:
+        self.imported_by_chance = random.getstate() != self.seed
         holders, doctests = set(), {}
         for item in session.items:
             if hasattr(item, "dtest"):
@@ -240,7 +242,7 @@ class Reporter:
     def finish(self, status: int) -> None:
         self.channel.send(
             status=status,
-            chance=self.chance or random.getstate() != self.seed,
+            chance=self.chance or self.imported_by_chance,
             readers=self.readers,
             tampered=sorted(self.plugins + _replaced()),
             strays=_strays(self.plan["changed"]),

@@ -33,16 +33,22 @@ class Trials:
 
     runner: Runner
     patch: Changes
+    _varies_seed: bool = True
     _runs: dict[tuple[object, ...], Suite] = field(default_factory=dict)
 
     async def after(
-        self, part: Collection[str], only: Collection[str] | None = None, seed: int = 0
+        self,
+        part: Collection[str],
+        only: Collection[str] | None = None,
+        turn: int = 0,
+        watch: Collection[str] = (),
     ) -> Suite:
-        key = (frozenset(part), only and frozenset(only), seed)
+        seed = turn * self._varies_seed
+        key = (frozenset(part), only and frozenset(only), turn, seed)
         if key not in self._runs:
             tree = self._tree(part)
             self._runs[key] = await self.runner.run(
-                tree, self.patch, only=only, seed=seed, patched=True
+                tree, self.patch, only=only, seed=seed, patched=True, watch=watch
             )
         return self._runs[key]
 
@@ -54,17 +60,20 @@ class Trials:
         before = await self.runner.run(self._tree(without), self.patch, only=only, pace=after)
         trial = Trial(before, after)
         moved = [test for test in trial.tests if before[test].passes != after[test].passes]
-        _demand_same(after, await self.after(part, only, seed=1), "with")
+        if (await self.after(part, only, 1, moved)).tests.keys() != after.tests.keys():
+            self._varies_seed = False  # Cases drawn from a set get other ids under another seed.
+        second = await self.after(part, only, 1, moved)
+        _demand_same(after, second, "with")
         if not moved:
             return trial
 
-        async def again(files: Collection[str] | None, seed: int) -> Suite:
+        async def again(files: Collection[str] | None, turn: int) -> Suite:
             hangs = any(report.outcome == "hung" for report in before.tests.values())
             return await self.runner.run(
                 self._tree(without),
                 self.patch,
                 only=files,
-                seed=seed,
+                seed=turn * self._varies_seed,
                 pace=after,
                 watch=moved,
                 known_to_hang=hangs,
@@ -72,16 +81,16 @@ class Trials:
 
         files: Collection[str] | None = set(map(file_of, moved))
         repeat = await again(files, 1)
-        chance = repeat.chance
+        chance = repeat.chance or second.chance
         if _differing(before, repeat, moved) and set(map(file_of, trial.tests)) != files:
             # What these tests do may depend on the files before them, or on luck.
             files, chance, repeat = only, True, await again(only, 1)
         _demand_same(before, repeat, "without", moved)
-        for seed in range(2, 2 + ROUNDS_FOR_CHANCE * chance):
-            _demand_same(before, await again(files, seed), "without", moved)
-            repeat = await self.after(part, files, seed)
-            if _differing(after, repeat, moved) and files != only and seed == 2:
-                files, repeat = only, await self.after(part, only, seed)
+        for turn in range(2, 2 + ROUNDS_FOR_CHANCE * chance):
+            _demand_same(before, await again(files, turn), "without", moved)
+            repeat = await self.after(part, files, turn)
+            if _differing(after, repeat, moved) and files != only and turn == 2:
+                files, repeat = only, await self.after(part, only, turn)
             _demand_same(after, repeat, "with", moved)
         return trial
 

@@ -16,6 +16,7 @@ OVER_LIMIT = 251
 _THREADS = 2048
 _TICK_SECONDS = 0.2
 _PR_SET_CHILD_SUBREAPER = 36
+_ADDR_NO_RANDOMIZE = 0x40000
 
 
 def watch(parent: int, lifeline: int, command: list[str]) -> int:
@@ -25,8 +26,11 @@ def watch(parent: int, lifeline: int, command: list[str]) -> int:
     if sys.platform == "linux":
         import ctypes
 
+        libc = ctypes.CDLL(None)
         # A daemon that leaves its session still becomes our child, where we can find it.
-        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+        libc.prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+        # Addresses go into hashes, and so into the order of sets and the ids of tests.
+        libc.personality(_ADDR_NO_RANDOMIZE)
     signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
     child = os.fork()
     if child == 0:
