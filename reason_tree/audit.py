@@ -131,6 +131,6 @@ def _compare(saved: Saved, verdict: Verdict, now: VerifierInfo | None) -> tuple[
 
 
 def _precedes(then: str, now: str) -> bool:
-    """Only an earlier version excuses another wording; an invented one must not."""
+    """Only an earlier version excuses another wording; they count from 1."""
     earlier, later = ([part.zfill(9) for part in version.split(".")] for version in (then, now))
-    return earlier < later and then.replace(".", "").isdecimal() and then.strip("0.") != ""
+    return then.replace(".", "").isdecimal() and ["1".zfill(9)] <= earlier < later

@@ -103,6 +103,10 @@ class Controller(Generic[P]):
                     result = await llm.narrate(self._client, result)
         return result
 
+    def strategy(self) -> str:
+        default = self.domain.strategy
+        return self.settings.strategy or (default if isinstance(default, str) else default(self))
+
     def act(self, result: Result) -> None:
         if self.domain.act and result.outcome == "solved":
             self.domain.act(self, result)
@@ -144,9 +148,7 @@ class Controller(Generic[P]):
             yield adapter
 
     async def _solve(self) -> None:
-        default = self.domain.strategy
-        chain = self.settings.strategy or (default if isinstance(default, str) else default(self))
-        self._ledger.strategy = chain
+        chain = self._ledger.strategy = self.strategy()
         with self.meter.setting_up() as set_up:
             async with self.adapter() as adapter:
                 rules: Rules[Any, Any] = Rules(adapter)

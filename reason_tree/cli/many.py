@@ -14,7 +14,6 @@ from reason_tree.cli.solve import Files
 from reason_tree.cli.summary import summary
 from reason_tree.contract import InputError, Result
 from reason_tree.journal import Journal, as_line
-from reason_tree.plugins import load_domain
 from reason_tree.pools import Pool, open_pool
 from reason_tree.problems import jsonable
 from reason_tree.view.text import heading, one_line
@@ -67,14 +66,14 @@ def warn_if_idle(pool: Pool | None, output: Output) -> None:
 
 def _kept(journal: Journal, job: Job, problems: Iterator[Any]) -> Iterator[Row]:
     """The finished rows, each shown to belong to this input and these settings."""
-    budget = job.settings.budget(load_domain(job.domain).budget)
     for number, (row, problem) in enumerate(zip(journal.finished(), problems, strict=False), 1):
         if isinstance(row, Result):
             if isinstance(problem, InputError) or row.problem != jsonable(problem):
                 raise _mismatch(journal.path, number, "another problem")
-            strategy = job.settings.strategy if job.answer is None else None
-            if row.search.budget != budget or strategy not in (None, row.search.strategy):
-                raise _mismatch(journal.path, number, "another budget or strategy")
+            now, then = job.controller(problem), row.search
+            alike = (then.budget, then.strategy) == (now.budget, now.strategy())
+            if row.outcome == "refuted" or not alike:
+                raise _mismatch(journal.path, number, "another command, budget or strategy")
         elif row.code != "fault" and row.row != getattr(problem, "row", None):
             raise _mismatch(journal.path, number, "an error that the input no longer has")
         yield row

@@ -29,13 +29,15 @@ class Pages(Record):
             flag = "html" if self.html else "mermaid"
             raise InputError(f"--{flag} draws one result, and here are many; {fix}", "usage", flag)
 
-    def refuse_clashes(self, source: str | None) -> None:
+    def refuse_clashes(self, *inputs: str | Path | None) -> None:
         """Fail before the work, not after it."""
-        taken = {os.path.realpath(source)} if source else set()
+        taken = {os.path.realpath(path) for path in inputs if path}
         for path in dict(self).values():
             if isinstance(path, Path):
                 if os.path.realpath(path) in taken:
-                    raise InputError(f"{path} is named twice, and would be overwritten", "usage")
+                    raise InputError(
+                        f"{path} is an input or another output, and would be overwritten", "usage"
+                    )
                 if path.is_dir() or not path.parent.is_dir():
                     raise InputError(f"cannot write {path}: name a file in a folder that exists")
                 taken.add(os.path.realpath(path))

@@ -58,7 +58,10 @@ def parser_for(command: str, domain: Domain[Any] | None) -> Parser:
 
 
 def _run(command: str, arguments: list[str]) -> int:
-    name = next((word for word in arguments if not word.startswith("-")), None)
+    words = [word for word in arguments if not word.startswith("-")]
+    if arguments[:1] != words[:1]:  # The first word may be the value of a flag.
+        words.sort(key=lambda word: word not in domain_names())
+    name = next(iter(words), None)
     if name is None:
         parser = parser_for(command, None)
         parser.read(arguments)
@@ -69,15 +72,20 @@ def _run(command: str, arguments: list[str]) -> int:
     files, settings = build(Files, parsed), build(Settings, parsed).with_environment()
     if files.resume and not files.output:
         raise InputError("--resume needs -o FILE, the file of finished rows", "usage", "resume")
+    if files.resume and command == "check":
+        message = "--resume is for solve: a saved row does not say which answer it was asked about"
+        raise InputError(message, "usage", "resume")
     files.refuse_clashes(source)
     model = problems.options_of(domain)
+    if command == "check" and not parsed.answer and not given(model, parsed):
+        raise InputError("give --answer, the answer to judge", "usage", "answer")
     found = problems.read(domain, source, build(model, parsed))
     job = Job(name, given(model, parsed), settings, getattr(parsed, "answer", None))
     output = Output(parsed.json)
 
     stream = islice(found if isinstance(found, Iterator) else [found], files.limit)
     ahead = list(islice(stream, 2))
-    if len(ahead) < 2 and not files.resume:
+    if len(ahead) < (1 if files.resume else 2):
         return _run_one(job, problems.only(iter(ahead), source), files, output)
     files.refuse_many("take the first with --limit 1, or give one problem")
     from reason_tree.cli.many import run_many
@@ -86,6 +94,7 @@ def _run(command: str, arguments: list[str]) -> int:
 
 
 def _run_one(job: Job, problem: Any, files: Files, output: Output) -> int:
+    files.refuse_clashes(*(file.location for file in problems.outside_files(problem)))
     controller = job.controller(problem)
     meter = controller.meter
     if files.scheduler:

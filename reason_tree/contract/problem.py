@@ -46,7 +46,9 @@ class Record(BaseModel):
 class Problem(Record):
     """A question, whole: with every option that affects the claim, and never an answer key."""
 
-    id: str | None = Field(default=None, description="The input's own name for this problem.")
+    id: str | None = Field(
+        default=None, coerce_numbers_to_str=True, description="The input's own name for it."
+    )
 
 
 class File(Record):

@@ -1,6 +1,7 @@
 import csv
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -48,7 +49,7 @@ def saved(tmp_path):
         ("solve arithmetic 1 1 1 1", 1, "NO SOLUTION (VERIFIED)"),
         ("check arithmetic 1 25 --answer 1+25", 1, "REFUTED (VERIFIED)"),
         ("check arithmetic 1 25 --answer -1*25", 1, "REFUTED (VERIFIED)"),
-        ("solve arithmetic 3 3 8 8 --max-nodes 5", 3, "UNKNOWN (UNVERIFIED)"),
+        ("solve --max-nodes 5 arithmetic 3 3 8 8", 3, "UNKNOWN (UNVERIFIED)"),
     ],
 )
 def test_leads_with_outcome_and_label(cli, arguments, status, first):
@@ -72,7 +73,8 @@ def test_leads_with_outcome_and_label(cli, arguments, status, first):
         ("solve arithmetic 1 -o nowhere/result.json", "cannot write"),
         ("solve arithmetic README.md -o README.md", "would be overwritten"),
         ("solve arithmetic missing.txt", "cannot read missing.txt"),
-        ("check arithmetic 1", "--answer"),
+        ("check arithmetic 1", "give --answer"),
+        ("check arithmetic 1 --answer 1 -o x.json --resume", "--resume is for solve"),
         ("verify missing.json", "cannot read missing.json"),
         ("verify README.md", "not a result"),
         ("show pyproject.toml", "not a result"),
@@ -82,6 +84,12 @@ def test_bad_usage_gets_one_clear_error(cli, arguments, message):
     ran = cli(*arguments.split())
     assert (ran.returncode, ran.stdout) == (2, "")
     assert message in ran.stderr
+
+
+def test_an_output_never_replaces_a_file_that_the_problem_names(cli, tmp_path):
+    shutil.copytree(Path(__file__).parents[2] / "examples/sql", tmp_path, dirs_exist_ok=True)
+    ran = cli("solve", "sql", "net-revenue.yaml", "--csv", "orders.csv", cwd=tmp_path)
+    assert (ran.returncode, "would be overwritten" in ran.stderr) == (2, True)
 
 
 def test_errors_are_json_too(cli):
@@ -116,6 +124,10 @@ class TestVerify:
             {"certificate": None},
             {"certificate": {"trust": "me"}},
             {"verifier": None},
+            {
+                "claim": "X",
+                "verifier": {"name": "arithmetic", "version": "0.1", "independent": True},
+            },
             {"claim": "X", "verifier": {"name": "arithmetic", "version": "9", "independent": True}},
         ],
     )
@@ -181,6 +193,11 @@ class TestManyProblems:
         ran = cli(*arguments, "--resume", *change)
         assert (ran.returncode, "cannot resume" in ran.stderr) == (2, True)
         assert (tmp_path / "kept.jsonl").read_text().count("\n") == 3
+
+    def test_solve_does_not_resume_from_the_rows_of_check(self, cli, hands, tmp_path):
+        kept = ["-o", tmp_path / "kept.jsonl", "--limit", "2"]
+        cli("check", "arithmetic", hands, "--answer", "1", *kept)
+        assert "another command" in cli("solve", "arithmetic", hands, *kept, "--resume").stderr
 
     def test_resume_leaves_a_file_that_is_not_ours_alone(self, cli, hands, tmp_path):
         (tmp_path / "mine.json").write_text('{"precious": 1}')
