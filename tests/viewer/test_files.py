@@ -36,7 +36,7 @@ def test_solve_check_and_show_write_both(cli, tmp_path):
     ("command", "message"),
     [
         (("show", "one.json", "--html", "one.json"), "would be overwritten"),
-        (("show", "one.json", "--html", "same", "--mermaid", "same"), "named twice"),
+        (("show", "one.json", "--html", "same", "--mermaid", "same"), "would be overwritten"),
         (("show", "one.json", "--html", "nowhere/page.html"), "a folder that exists"),
         (("show", "two.jsonl", "--html", "page.html"), "draws one result"),
         (("solve", "arithmetic", "hands.txt", "--mermaid", "chart.mmd"), "--limit 1"),
