@@ -192,3 +192,8 @@ def test_cases_drawn_from_a_set_are_not_flaky(project, check):
         """
     write(project, {"test_set.py": cases})
     assert check({"calc.py": FIXED}).details["passing"] == 10
+
+
+def test_the_suite_may_be_a_file_that_the_patch_adds(check):
+    files = {"calc.py": FIXED, "new/test_new.py": "from calc import add" + NEW_TEST}
+    assert check(files, tests=["new"]).details["fixed"] == ["new/test_new.py::test_negative"]

@@ -150,3 +150,9 @@ def test_a_failure_that_does_not_repeat(project, check):
         project, {"calc.py": f"import os\ndef add(a, b):\n    return a + b if {luck} else a - b\n"}
     )
     assert check({"calc.py": FIXED}).reason.code == "flaky"
+
+
+def test_a_slow_test_that_the_patch_breaks_is_not_taken_for_a_hang(project, check):
+    slow = "import calc, time\ndef test():\n    assert calc.add(1, 1) == 0\n    time.sleep(3.2)\n"
+    write(project, {"test_slow.py": slow})
+    assert check({"calc.py": FIXED}, test_timeout=3).outcome == "refuted"

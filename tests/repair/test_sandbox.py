@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 import uuid
+from functools import partial
 from pathlib import Path
 
 import anyio
@@ -101,7 +102,8 @@ def test_an_ended_run_leaves_nothing_behind(project, python, tmp_path, isolation
     options = ["--python", python, "--test-timeout", "99", "--apply"]
     command = [sys.executable, "-m", "reason_tree", "solve", "repair", project, *options]
     environment = os.environ | {"TMPDIR": str(scratch)}
-    with subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL) as process:
+    listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # A background job ignores it.
+    with subprocess.Popen(command, env=environment, preexec_fn=listen) as process:
         eventually(lambda: running(word))
         process.send_signal(ending)
     assert process.returncode == (130 if ending == signal.SIGINT else -ending)

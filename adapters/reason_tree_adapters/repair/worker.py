@@ -261,7 +261,7 @@ def serve_cold(channel: Any, arguments: list[str]) -> None:
                 screen.tracer = tracing.Tracer(COPY, job["sources"])
                 screen.tracer.start(EVENTS_OF_IMPORT, closely=job["imports_fail"])
             try:
-                reporter.Selection(job["only"], []).run([*arguments, *QUICK], screen)
+                reporter.Selection(job["only"], [], []).run([*arguments, *QUICK], screen)
             finally:
                 finish()
 
@@ -301,7 +301,7 @@ def serve_warm(channel: Any, arguments: list[str]) -> None:
         os._exit(0)
 
     screen.ready = serve
-    reporter.Selection(None, []).run([*arguments, *QUICK], screen)
+    reporter.Selection(None, [], []).run([*arguments, *QUICK], screen)
 
 
 def _swaps(functions: dict[tuple[str, int], list[FunctionType]], swap: dict[str, Any]) -> Any:

@@ -65,7 +65,7 @@ async def judge(runner: Runner, patch: Changes, targets: Targets) -> Solved | Re
 
     for test in existing.tests:
         before, after = existing.before[test], existing.after[test]
-        if not (edits and _retired(test, existing, revised)):
+        if not (edits and _retired(test, existing, revised if split.edits else None)):
             tally.enter(test, *_as_seen(test, existing), before.outcome == "absent" and after.fails)
     for test in revised.tests if revised else ():
         assert revised
@@ -76,8 +76,7 @@ async def judge(runner: Runner, patch: Changes, targets: Targets) -> Solved | Re
             tally.enter(test, before, after, added=True)
         elif test in tally.passing and not after.passes:
             edits.append(f"{test} (no longer runs)")
-    if not tally.refuting:
-        _demand_allowed(edits, problem.allow_test_changes)
+    _demand_allowed(edits, problem.allow_test_changes)
     if not (tally.passing or tally.refuting or tally.unfixed):
         raise Undecided("no_tests", "pytest found no test to run", "Name the suite with --tests.")
 

@@ -61,8 +61,9 @@ def relative(path: Any) -> str | None:
 class Selection:
     """Runs the whole suite, in order and in this process; or the files in `only`, but `skip`."""
 
-    def __init__(self, only: list[str] | None, skip: list[str]) -> None:
+    def __init__(self, only: list[str] | None, skip: list[str], changed: list[str]) -> None:
         self.only, self.skip = None if only is None else set(only), set(skip)
+        self.absent = [path for path in changed if not os.path.exists(COPY + path)]
 
     def run(self, arguments: list[str], *plugins: object) -> int:
         ours = [f"--rootdir={COPY}", "--continue-on-collection-errors", "--maxfail=0", "--tb=no"]
@@ -71,6 +72,8 @@ class Selection:
 
     def _wanted(self, path: Any) -> bool:
         file = relative(path)
+        if not os.path.exists(path) and any(each.startswith(str(path)) for each in self.absent):
+            return False  # The arguments name tests that only the patch brings.
         return file is None or (file not in self.skip and (self.only is None or file in self.only))
 
     @pytest.hookimpl(hookwrapper=True)
@@ -303,7 +306,9 @@ def main() -> None:
     if int(pytest.__version__.partition(".")[0]) < 7:
         sys.exit(f"pytest {pytest.__version__} is too old: install pytest 7 or later")
     reporter = Reporter(channel, plan)
-    reporter.finish(Selection(plan["only"], plan["skip"]).run(plan["arguments"], reporter))
+    reporter.finish(
+        Selection(plan["only"], plan["skip"], plan["changed"]).run(plan["arguments"], reporter)
+    )
     leave(0)  # A thread that a test left running must not hold up the verdict.
 
 

@@ -146,6 +146,8 @@ class _Clock:
         # With no run to go by, nothing is being proved: the search only wants to get started.
         quick = self.has_hung and (known.passes or self.pace is None)
         floor = self.timeout / 10 if quick else self.timeout
+        if self.pace and not known.passes and not self.has_hung:
+            floor *= GRACE  # To take a slow pass for a hang would hide that the patch breaks it.
         return max(floor, 10 * known.seconds)
 
 

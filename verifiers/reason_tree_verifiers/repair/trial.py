@@ -1,15 +1,20 @@
 """Run the tests without a patch and with it, until what they say is known to repeat."""
 
-from collections.abc import Collection
+import re
+from collections.abc import Awaitable, Callable, Collection
 from dataclasses import dataclass, field
+from functools import partial
 
-from reason_tree_verifiers.patches import Changes
+import anyio
+
+from reason_tree_verifiers.patches import Change, Changes
 from reason_tree_verifiers.repair.history import undone
 from reason_tree_verifiers.repair.problem import file_of, some
 from reason_tree_verifiers.repair.suite import Runner, Suite, Undecided
 
 ROUNDS_FOR_CHANCE = 5
 """More runs on each side for targets that draw on chance. A coin gets by once in 16,384."""
+_CHANCE = re.compile(rb"random|secrets|uuid|[Tt]hread|getpid|\btime\b|\bnow\(")
 
 
 @dataclass(frozen=True)
@@ -41,14 +46,13 @@ class Trials:
         part: Collection[str],
         only: Collection[str] | None = None,
         turn: int = 0,
-        watch: Collection[str] = (),
     ) -> Suite:
         seed = turn * self._varies_seed
         key = (frozenset(part), only and frozenset(only), turn, seed)
         if key not in self._runs:
             tree = self._tree(part)
             self._runs[key] = await self.runner.run(
-                tree, self.patch, only=only, seed=seed, patched=True, watch=watch
+                tree, self.patch, only=only, seed=seed, patched=True
             )
         return self._runs[key]
 
@@ -57,13 +61,19 @@ class Trials:
     ) -> Trial:
         """Both sides use each seed of Python's hashes, so that no order of a set favours one."""
         after = await self.after(part, only)
-        before = await self.runner.run(self._tree(without), self.patch, only=only, pace=after)
+
+        async def repeat_after() -> Suite:
+            if (await self.after(part, only, 1)).tests.keys() != after.tests.keys():
+                self._varies_seed = False  # Cases drawn from a set get other ids by another seed.
+            return await self.after(part, only, 1)
+
+        run_before = partial(
+            self.runner.run, self._tree(without), self.patch, only=only, pace=after
+        )
+        before, second = await self._both(run_before, repeat_after)
+        _demand_same(after, second, "with")
         trial = Trial(before, after)
         moved = [test for test in trial.tests if before[test].passes != after[test].passes]
-        if (await self.after(part, only, 1, moved)).tests.keys() != after.tests.keys():
-            self._varies_seed = False  # Cases drawn from a set get other ids under another seed.
-        second = await self.after(part, only, 1, moved)
-        _demand_same(after, second, "with")
         if not moved:
             return trial
 
@@ -81,7 +91,7 @@ class Trials:
 
         files: Collection[str] | None = set(map(file_of, moved))
         repeat = await again(files, 1)
-        chance = repeat.chance or second.chance
+        chance = repeat.chance or any(map(_brings_chance, self.patch.values()))
         if _differing(before, repeat, moved) and set(map(file_of, trial.tests)) != files:
             # What these tests do may depend on the files before them, or on luck.
             files, chance, repeat = only, True, await again(only, 1)
@@ -94,11 +104,33 @@ class Trials:
             _demand_same(after, repeat, "with", moved)
         return trial
 
+    async def _both(self, *runs: Callable[[], Awaitable[Suite]]) -> list[Suite]:
+        """Side by side only in isolation: else two runs could meet on a port or a file."""
+        suites: dict[int, Suite] = {}
+        turns = anyio.Semaphore(2 if self.runner.sandbox.bubblewrap else 1)
+
+        async def run(index: int) -> None:
+            async with turns:
+                suites[index] = await runs[index]()
+
+        try:
+            async with anyio.create_task_group() as group:
+                for index in range(len(runs)):
+                    group.start_soon(run, index)
+        except BaseExceptionGroup as errors:
+            raise errors.exceptions[0] from None
+        return [suites[index] for index in range(len(runs))]
+
     def _tree(self, part: Collection[str]) -> Changes:
         """What to write into a copy. Under `base`, the project has the whole patch already."""
         if self.runner.problem.base:
             return {path: undone(each) for path, each in self.patch.items() if path not in part}
         return {path: self.patch[path] for path in part}
+
+
+def _brings_chance(change: Change) -> bool:
+    added = set((change.new or b"").splitlines()) - set((change.old or b"").splitlines())
+    return any(map(_CHANCE.search, added))
 
 
 def _differing(first: Suite, second: Suite, tests: Collection[str]) -> list[str]:

@@ -60,6 +60,8 @@ class Sandbox:
     @asynccontextmanager
     async def open(project: Path, python: str | None, required: bool) -> AsyncIterator["Sandbox"]:
         project = project.resolve()
+        if Path(tempfile.gettempdir()).resolve().is_relative_to(project):
+            raise InputError(f"{project} holds the temporary folder; set TMPDIR to one outside it")
         interpreter, bubblewrap = folder.find_python(project, python), find_bubblewrap(required)
         scratch = os.path.realpath(tempfile.mkdtemp(prefix="reason-tree-"))
         sweep = [*_WARDEN, "sweep", scratch]
