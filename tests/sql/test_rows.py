@@ -53,6 +53,7 @@ def queries(invariants):
         ({"row-count": {"min": 1, "max": 3}}, "FROM t LIMIT 0"),
         ({"row_count": "SELECT count(*) FROM t;"}, "FROM t, t AS again"),
         ({"accepted_range": {"column": "amount", "min": 40}}, "SELECT 39.5 AS amount"),
+        ({"accepted_range": {"column": "amount", "min": 0}}, "SELECT 0 / 0 AS amount"),
         ({"accepted_range": {"column": "customer", "max": "t'"}}, "SELECT 'u' AS customer"),
         ({"totals_agree": {"column": "amount", "equals": 215}}, "SELECT 215.01 AS amount"),
         (
@@ -82,8 +83,24 @@ def test_short_forms(engine, form, breaker):
         ({"uniq": "a"}, "Did you mean 'unique'"),
         ({"unique": "a", "not_null": "a"}, "one of"),
         ({"accepted_range": {"column": "a"}}, "min, max or both"),
+        ({"row_count": {"min": 9, "max": 1}}, "swap them"),
     ],
 )
 def test_a_bad_short_form_names_its_fix(form, message):
     with pytest.raises(InputError, match=message):
         queries({"it": form})
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        {"totals_agree": {"column": "net", "equals": "sum(net)"}},
+        {"totals_agree": {"column": "net", "equals": "total"}},
+        {"totals_agree": {"column": "net", "equals": "SELECT sum(net) FROM t WHERE order_id = 1"}},
+        {"row_count": "count(DISTINCT net)"},
+        {"row_count": "count(*)"},
+    ],
+)
+def test_an_output_is_never_compared_with_itself(engine, form):
+    db = engine(invariants=queries(form))
+    assert db.judge("SELECT 5 AS net", None, False)["status"] == "untestable"

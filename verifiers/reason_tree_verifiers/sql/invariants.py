@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from reason_tree.contract import Record
 from reason_tree_verifiers.sql.quoting import identifier, literal
@@ -22,9 +22,14 @@ def _column(name: str) -> str:
     return f"result.{identifier(name)}"
 
 
-def _value(value: int | float | str) -> str:
-    """A number, or a query that gives one."""
-    return f"({value.strip().rstrip(';')}\n)" if isinstance(value, str) else repr(value)
+def _beside(value: int | float | str, measure: str) -> str:
+    """One row: a number or a query's value as `expected`, and a measure of the output.
+
+    The query comes first, where no column of the output is in scope. Otherwise a name that its
+    own tables lack would be read from the output, which would then be compared with itself.
+    """
+    expected = f"({value.strip().rstrip(';')}\n)" if isinstance(value, str) else repr(value)
+    return f"(VALUES ({expected})) AS stated(expected), (SELECT {measure} FROM result)"
 
 
 class Between(Record):
@@ -35,6 +40,9 @@ class Between(Record):
     def _has_an_end(self) -> Self:
         if self.min is None and self.max is None:
             raise ValueError("give min, max or both")
+        low, high = self.min, self.max
+        if isinstance(low, int | float) and isinstance(high, int | float) and low > high:
+            raise ValueError("min is above max, so nothing could pass; swap them")
         return self
 
     def outside(self, expression: str) -> str:
@@ -47,6 +55,11 @@ class Between(Record):
 
 class AcceptedRange(Between):
     column: str
+
+    def outside(self, expression: str) -> str:
+        """DuckDB sorts NaN, which is what 0/0 gives, above every number."""
+        nan = f" OR isnan({expression})" * isinstance(self.min, int | float)
+        return super().outside(expression) + nan
 
 
 class Totals(Record):
@@ -61,6 +74,12 @@ class ShortForm(Record):
     row_count: int | Query | Between | None = None
     accepted_range: AcceptedRange | None = None
     totals_agree: Totals | None = None
+
+    @field_validator("row_count", mode="before")
+    @classmethod
+    def _as_a_range(cls, count: Any) -> Any:
+        """So that a fault in a range is worded as one, and not as a bad number."""
+        return Between.model_validate(count) if isinstance(count, dict) else count
 
     @model_validator(mode="after")
     def _just_one(self) -> Self:
@@ -78,9 +97,9 @@ class ShortForm(Record):
         if span := self.accepted_range:
             return f"SELECT * FROM result WHERE {span.outside(_column(span.column))}"
         if totals := self.totals_agree:
-            total, expected = f"sum({_column(totals.column)})", _value(totals.equals)
+            both = _beside(totals.equals, f"sum({_column(totals.column)}) AS total")
             return f"""
-                SELECT * FROM (SELECT {total} AS total, {expected} AS expected FROM result)
+                SELECT total, expected FROM {both}
                 WHERE (abs(total - expected) <= {totals.tolerance!r} + CASE
                     WHEN typeof(total - expected) = 'DOUBLE' AND isfinite(expected::DOUBLE)
                     THEN 1e-12 * abs(expected) ELSE 0 END
@@ -89,9 +108,9 @@ class ShortForm(Record):
         assert self.row_count is not None
         if isinstance(self.row_count, Between):
             wrong = self.row_count.outside("count(*)")
-        else:
-            wrong = f"count(*) IS DISTINCT FROM {_value(self.row_count)}"
-        return f"SELECT count(*) AS row_count FROM result HAVING {wrong}"
+            return f"SELECT count(*) AS row_count FROM result HAVING {wrong}"
+        both = _beside(self.row_count, "count(*) AS row_count")
+        return f"SELECT row_count, expected FROM {both} WHERE row_count IS DISTINCT FROM expected"
 
 
 def form_name(text: Any) -> str:
