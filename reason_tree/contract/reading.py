@@ -15,6 +15,8 @@ MAX_BYTES = 16_000_000
 MAX_NESTING = 64
 MAX_VALUES = 1_000_000
 
+_TAG = "tag:yaml.org,2002:"
+
 
 def read_text(source: str | Path) -> str:
     """The UTF-8 text of a file, or of standard input for `-`."""
@@ -35,25 +37,41 @@ def read_text(source: str | Path) -> str:
 
 
 def parse_yaml(text: str, where: str) -> Any:
-    """Plain data from YAML 1.2 or JSON. Dates and times stay text, for the domain to read."""
+    """Plain data from YAML 1.2 or JSON. Keys, dates and times stay text, for the domain to read."""
     from ruamel.yaml import YAML
     from ruamel.yaml.constructor import SafeConstructor
-    from ruamel.yaml.error import MarkedYAMLError, YAMLError
+    from ruamel.yaml.error import MarkedYAMLError
+    from ruamel.yaml.nodes import ScalarNode
 
-    class DatesAsText(SafeConstructor):
-        pass
+    class AsWritten(SafeConstructor):
+        def construct_text(self, node: Any) -> str:
+            """JSON may write one character, such as an emoji, as two escaped halves."""
+            halves: str = self.construct_scalar(node)
+            return halves.encode("utf-16", "surrogatepass").decode("utf-16")
 
-    DatesAsText.add_constructor("tag:yaml.org,2002:timestamp", SafeConstructor.construct_yaml_str)
+        def flatten_mapping(self, node: Any) -> None:
+            """A key is a name: 3.10 is not 3.1."""
+            for index, (key, value) in enumerate(node.value):
+                if isinstance(key, ScalarNode) and key.tag != f"{_TAG}merge":
+                    name = ScalarNode(f"{_TAG}str", key.value, key.start_mark, key.end_mark)
+                    node.value[index] = name, value
+            super().flatten_mapping(node)
+
+    for kind in ("str", "timestamp", "value"):
+        AsWritten.add_constructor(f"{_TAG}{kind}", AsWritten.construct_text)
     yaml = YAML(typ="safe", pure=True)
-    yaml.Constructor = DatesAsText
+    yaml.Constructor = AsWritten
+    yaml.composer.warn_double_anchors = False
     try:
         _refuse_excess(yaml.parse(text), where)
         return yaml.load(text)
+    except InputError:
+        raise
     except MarkedYAMLError as error:
         line = error.problem_mark.line + 1
         message = f"{where}, line {line}: {error.problem}. Mend the YAML or JSON there."
         raise InputError(message, row=line) from None
-    except (YAMLError, ValueError, TypeError) as error:
+    except Exception as error:  # On a bad tag or directive, the parser raises almost anything.
         raise InputError(f"{where}: not YAML or JSON: {error}") from None
 
 

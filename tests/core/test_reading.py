@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from reason_tree.contract import InputError, Problem, parse_yaml, read_problem
@@ -11,6 +13,15 @@ class Trip(Problem):
 def test_times_dates_and_no_stay_text():
     text = "[17:00, no, 2027-01-04, 2027-01-04T09:00:00Z]"
     assert parse_yaml(text, "x") == ["17:00", "no", "2027-01-04", "2027-01-04T09:00:00Z"]
+
+
+def test_keys_stay_as_they_are_written():
+    text = "a: &a {3.10: 1, 3.1: 2}\nb: {<<: *a, true: =, 010: 3}"
+    assert parse_yaml(text, "x")["b"] == {"3.10": 1, "3.1": 2, "true": "=", "010": 3}
+
+
+def test_json_with_an_escaped_emoji():
+    assert parse_yaml(json.dumps({"🚀": "go 🚀"}), "x") == {"🚀": "go 🚀"}
 
 
 @pytest.mark.parametrize(
@@ -35,6 +46,9 @@ BOMB = "a: &a [x, x, x, x, x, x, x, x, x]\n" + "".join(
         ("start: a\nstart: b", "line 2: found duplicate key"),
         ("start: a\n  stops: 1", "line 2"),
         ("start: !!python/object:os.system x", "line 1"),
+        ("start: !!bool maybe", "not YAML or JSON"),
+        ("%YAML 1.3\n---\nstart: a", "not YAML or JSON"),
+        ('start: "\\ud83d"', "not YAML or JSON"),
         ("", "expected lines of `key: value`"),
         ("start: " + "[" * 5000, "past the limit"),
         ("start: &loop [*loop]", "past the limit"),
