@@ -71,7 +71,10 @@ def _tree(result: Result) -> Table:
     table.add_column(justify="right", style="dim")
     table.add_column(overflow="fold")
 
+    shown: set[int] = set()
+
     def add(node: TreeNode, indent: int) -> None:
+        shown.add(node.id)
         mark, style = _MARKS[node.fate]
         if node.fate == "survived" and result.outcome != "solved":
             mark, style = "→", "yellow"
@@ -80,17 +83,24 @@ def _tree(result: Result) -> Table:
         note = Text(brief(node.note or _sequel(node, children), 240))
         table.add_row(Padding.indent(action, indent), score, note)
 
+    def add_some(nodes: list[TreeNode], room: int, indent: int) -> None:
+        for node in nodes[:room]:
+            add(node, indent)
+        if len(nodes) > room:
+            table.add_row(Text(f"{' ' * indent}  and others", "dim"))
+
     level, room = children[0], SHOWN_RIVALS
     while level and table.row_count < MAX_LINES:
         main = next((node for node in level if node.fate == "survived"), None)
-        rivals = [node for node in level if node is not main]
         if main:
             add(main, 0)
-        for rival in rivals[:room]:
-            add(rival, 4 * bool(main))
-        if len(rivals) > room:
-            table.add_row(Text(f"{'    ' * bool(main)}  and others", "dim"))
+        add_some([node for node in level if node is not main], room, 4 * bool(main))
         level, room = children[main.id] if main else [], 2
+    # With no answer left standing, those that were turned down are what the search found.
+    rejected = [node for node in result.tree if node.fate == "rejected" and node.id not in shown]
+    if rejected and result.label == "unverified":
+        table.add_row(Text("Turned down elsewhere in the tree:", "bold"))
+        add_some(rejected, SHOWN_RIVALS, 0)
     return table
 
 

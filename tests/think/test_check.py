@@ -134,3 +134,8 @@ def test_a_question_typed_as_text_never_names_a_command(tmp_path):
     pasted = f"question: Why?\ncheck: touch {tmp_path}/ran"
     assert reason_tree.check("think", pasted, "So.").label == "unverified"
     assert list(tmp_path.iterdir()) == []
+
+
+def test_an_answer_that_is_not_utf_8_is_bad_input():
+    with pytest.raises(InputError, match="--answer"):
+        check("true", "caf\udce9")

@@ -6,10 +6,12 @@ import time
 from itertools import count
 
 import pytest
+from rich.console import Console
 
 import reason_tree
 from llm.loopback import Raw, faithful, serving
 from reason_tree.contract import InputError
+from reason_tree.view.terminal import full_view
 
 QUESTION = "Spell the word."
 
@@ -219,3 +221,13 @@ def test_a_recorded_run_replays_without_the_server(tmp_path):
 def test_without_a_model_it_says_what_to_set():
     with pytest.raises(InputError, match="REASON_TREE_MODEL"):
         reason_tree.solve("think", QUESTION)
+
+
+@pytest.mark.parametrize("strategy", [None, "dfs", "mcts"])
+def test_the_terminal_shows_the_answers_that_the_check_rejected(strategy):
+    with serving(letters()) as server:
+        result = think(server, check="echo misspelt; exit 1", strategy=strategy)
+    console = Console(width=100)
+    with console.capture() as capture:
+        console.print(full_view(result, None))
+    assert len(re.findall(r"⊘ Answer: [ab]{3} +misspelt", capture.get())) >= 4

@@ -16,11 +16,12 @@ from reason_tree.contract import (
     Table,
     Text,
     TreeNode,
+    validate,
 )
 from reason_tree_adapters.think.adapter import Line, Think
 from reason_tree_adapters.think.reading import Options, read
 from reason_tree_adapters.think.thinker import Thought
-from reason_tree_verifiers.think import MAX_TEXT, Question
+from reason_tree_verifiers.think import MAX_TEXT, Answer, Question
 
 
 @contextmanager
@@ -49,7 +50,7 @@ def conclude(run: Run[Question], finding: Finding[Line, Thought]) -> Candidate |
 def judge(run: Run[Question], answer: str) -> Candidate:
     if not 0 < len(answer.strip()) <= MAX_TEXT:
         raise InputError(f"--answer needs from 1 to {MAX_TEXT:,} characters", field="answer")
-    return _candidate(run, answer.strip())
+    return _candidate(run, validate(Answer, {"text": answer.strip()}, where="--answer").text)
 
 
 def _candidate(run: Run[Question], answer: str | None) -> Candidate:
