@@ -5,6 +5,7 @@ import pytest
 import reason_tree
 from llm.loopback import Raw, faithful, serving
 from reason_tree.contract import InputError
+from reason_tree_adapters.decide.problem import period
 
 EXAMPLE = Path(__file__).parents[2] / "examples/decide/hotfix-or-wait.yaml"
 
@@ -174,3 +175,23 @@ def test_the_collisions_stand_when_the_model_fails():
         result = decide(server, EXAMPLE)
     assert (result.answer, len(result.details["collisions"])) == (None, 2)
     assert "HTTP 500" in result.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("when", "cause"),
+    [
+        ("2027-02-02T14:00-17:00", "slash"),
+        ("2027-02-02 22:00-02:00", "slash"),
+        ("2027-02-02-03", "cannot read"),
+        ("2027-W05", "cannot read"),
+        ("2027-01-01/P1M", "vary in length"),
+    ],
+)
+def test_a_time_that_would_be_misread_is_refused(when, cause):
+    with pytest.raises(ValueError, match=cause):
+        period(when)
+
+
+@pytest.mark.parametrize("when", ["2027-02-02T14:00-05:00", "2027-02-02 09:00:00-10:00"])
+def test_a_moment_may_have_an_offset(when):
+    assert period(when).start.hour - period(when).start.utcoffset().total_seconds() / 3600 == 19

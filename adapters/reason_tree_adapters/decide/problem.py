@@ -1,7 +1,7 @@
 """A decision: facts, options, and the dated needs and effects that code can compare."""
 
 import re
-from datetime import date, datetime, time, timedelta
+from datetime import datetime, time, timedelta
 from functools import cached_property
 from typing import Annotated, Any, NamedTuple, Self
 
@@ -16,6 +16,8 @@ from pydantic import (
 )
 
 from reason_tree.contract import Problem, Record
+
+_DAY = r"\d{4}-?\d\d-?\d\d"
 
 
 class Period(NamedTuple):
@@ -42,8 +44,15 @@ def period(text: str) -> Period:
     """An ISO 8601 interval, moment or day. A date as the end includes that day."""
     padded = re.sub(r"(?<![\d:])\d:\d\d", r"0\g<0>", text.upper())
     first, slash, last = (part.strip() for part in padded.partition("/"))
+    if not slash and _may_be_two_times(first):
+        raise ValueError(
+            f"{text!r} may end in a time or in a UTC offset; part START/END with a slash, or "
+            "give a moment its seconds, as in 2027-02-02T09:00:00-10:00"
+        )
+    if re.match(r"P[^T]*[YM]", last):
+        raise ValueError(f"months and years vary in length; give the date on which {text!r} ends")
     try:
-        start = datetime.fromisoformat(first)
+        start = _moment(first)
         if last.startswith("P"):
             end = start + TypeAdapter(timedelta).validate_python(last)
         elif re.match(r"\d\d:", last):
@@ -63,11 +72,21 @@ def period(text: str) -> Period:
     return Period(start, end)
 
 
+def _may_be_two_times(text: str) -> bool:
+    """ISO 8601 reads 14:00-17:00 as one moment, 17 hours behind UTC."""
+    found = re.search(r"([T ])(\d\d(?::\d\d)?)-(\d\d(?::\d\d)?)$", text)
+    return bool(found and (found[1] == " " or found[3] > found[2]))
+
+
+def _moment(text: str) -> datetime:
+    """Python alone would take a week for its Monday, and 2027-02-02-03 for three o'clock."""
+    if not re.fullmatch(rf"{_DAY}([T ].+)?", text):
+        raise ValueError(text)
+    return datetime.fromisoformat(text)
+
+
 def _end_of(text: str) -> datetime:
-    try:
-        return datetime.combine(date.fromisoformat(text), time()) + timedelta(days=1)
-    except ValueError:
-        return datetime.fromisoformat(text)
+    return _moment(text) + timedelta(days=bool(re.fullmatch(_DAY, text)))
 
 
 def _readable(text: str) -> str:
@@ -85,8 +104,11 @@ def _as_record(value: Any) -> Any:
 
 def _by_name(options: Any) -> Any:
     """Options may also be a plain list of names."""
-    names = isinstance(options, list) and all(isinstance(name, str) for name in options)
-    return dict.fromkeys(options) if names else options
+    if not isinstance(options, list):
+        return options
+    if not all(isinstance(name, str) for name in options):
+        raise ValueError("write each option as `name: text`, with no dash, or list quoted names")
+    return dict.fromkeys(options)
 
 
 Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=10_000)]

@@ -61,7 +61,7 @@ class Dossier:
             cause = f"{len(self.clear)} options are free of collisions"
         weigh = "Weigh the options yourself, or have a model do it with --model."
         if self.reviews is not None:
-            weigh = "Run it again so that the model's review is complete, or weigh it yourself."
+            weigh = "Run it again, with enough --max-calls for the model to finish, or weigh it."
         mend = "Give facts `when` and `needs`, and options their `effects`."
         return Candidate(
             None,
