@@ -116,7 +116,7 @@ def test_files_as_people_save_them(tmp_path, saved):
     assert [hand.numbers for hand in read_back] == [(3, 3, 8, 8), (1, 2, 3, 4)]
 
 
-@pytest.mark.parametrize("hand", ["1 2 3 4 5 6 7", "1.5 2", "1,000 24", "one two", " "])
+@pytest.mark.parametrize("hand", ["1 2 3 4 5 6 7", "1.5 2", "1,000 24", "1,000,25", "one two", " "])
 def test_bad_hands_are_refused(hand):
     with pytest.raises(InputError, match="INPUT"):
         solve("arithmetic", hand)
@@ -140,3 +140,9 @@ def test_a_models_step_is_checked_against_the_numbers():
     assert game.describe(state, game.parse(state, "10 ÷ 13 = 4")) == "10 / 13 = 10/13"
     assert game.describe(state, game.parse(state, "4 + 10")) == "10 + 4 = 14"
     assert game.parse(state, "4 * 4") is None
+
+
+def test_a_first_hand_with_a_slip_is_a_bad_row_and_no_title(tmp_path):
+    (tmp_path / "hands.txt").write_text("Game of 24\n3 3 8 eight\n1 2 3 4\n")
+    bad, good = hands.read(str(tmp_path / "hands.txt"), hands.Options())
+    assert (bad.row, good.numbers) == (2, (1, 2, 3, 4))

@@ -48,7 +48,7 @@ def _hands(path: str, target: int) -> Iterator[Hand | InputError]:
                 if len(line) == MAX_LINE:
                     raise InputError(f"{path}, line {row}: longer than {MAX_LINE} characters")
                 line = line.partition("#")[0]
-                if not _words(line) or (not started and re.search(r"[^\W\d]{2}|^\W*[a-z]", line)):
+                if not _words(line) or (not started and _is_title(line)):
                     continue
                 started = True
                 try:
@@ -59,6 +59,13 @@ def _hands(path: str, target: int) -> Iterator[Hand | InputError]:
         yield InputError(f"cannot read {path}: {error.strerror}", "unreadable")
     except UnicodeDecodeError:
         yield InputError(f"{path} is not UTF-8; save it as UTF-8", "unreadable")
+
+
+def _is_title(line: str) -> bool:
+    """A line that is mostly numbers is a hand with a slip in it, and must not vanish."""
+    words = _words(line)
+    mostly_numbers = 2 * sum(word.isdecimal() for word in words) > len(words)
+    return not mostly_numbers and bool(re.search(r"[^\W\d]{2}|^\W*[a-z]", line))
 
 
 def cases(path: Path) -> Iterator[Case[Hand]]:
@@ -88,7 +95,8 @@ def _words(text: str) -> list[str]:
 
 def _hand(text: str, target: int, where: str) -> Hand:
     words = _words(text)
-    if re.search(r"\d,\d", text) and re.search(r"\d\s*[\s;]\s*-?\d", text):
+    parted_otherwise = re.search(r"\d\s*[\s;]\s*-?\d", text)
+    if re.search(r"\d,\d" if parted_otherwise else r"\d,0\d\d", text):
         raise InputError(f"{where}: a comma inside a number is unclear; write whole numbers only")
     for word in words:
         if not re.fullmatch(r"[-+]?\d{1,20}(\.0+)?", word):
