@@ -58,7 +58,7 @@ def test_two_scanners_leave_a_gap_that_two_measurements_close(cli, tmp_path):
         (ONE_TEST, "15.4%", "verified", "solved"),
         (ONE_TEST, "15.3%", "verified", "refuted"),
         (ONE_TEST, "0.2", "verified", "refuted"),
-        (ONE_TEST, "90", "verified", "refuted"),
+        (ONE_TEST, "900%", "verified", "refuted"),
     ],
 )
 def test_check(path, answer, label, outcome):
@@ -188,3 +188,27 @@ def test_a_spent_budget_loses_only_side_branches():
 def test_a_misspelt_event_is_pointed_out():
     [warning] = solve(["P(positive) = 0.1"], "P(positve)").warnings
     assert "Did you mean 'positive'" in warning
+
+
+@pytest.mark.parametrize(
+    ("fact", "warning"),
+    [
+        ("P(positve | not ill) = 5%", "'positive' and 'positve'"),
+        ("P(positive | not_ill) = 5%", "`not ill`"),
+        ("P(scanner_a and scanner_b and sensor1 and sensor2 and negative) = 5%", None),
+    ],
+)
+def test_a_slip_in_a_name_is_pointed_out(fact, warning):
+    facts = ["P(ill) = 1%", "P(positive | ill) = 90%", fact]
+    warnings = solve(facts, "P(ill)").warnings
+    assert [warning in each for each in warnings] == [True] * bool(warning)
+
+
+def test_a_percentage_without_its_sign_is_not_refuted():
+    with pytest.raises(InputError, match="% sign"):
+        reason_tree.check("probability", ONE_TEST, "15.4")
+
+
+def test_a_number_just_outside_the_range_is_not_called_possible():
+    claim = check(["P(a) >= 16/115"], "P(a)", "13.9%").claim
+    assert "a value that rounds to 13.9% is one possibility" in claim

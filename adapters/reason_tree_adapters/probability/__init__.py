@@ -1,5 +1,6 @@
 """Probability: the tight range that the facts allow, and what to measure to close it."""
 
+import re
 from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
@@ -32,7 +33,8 @@ async def _conclude(
 
 async def _judge(run: _Run, text: str) -> Candidate:
     try:
-        read_number(text)
+        if 1 < read_number(text) <= 100 and not re.search("%|percent|/", text.lower()):
+            raise ValueError(f"{text.strip()} is more than 1; a percentage needs its % sign")
     except ValueError as error:
         raise InputError(f"--answer: {error}", field="answer") from None
     finding = await run.explore(_adapter(run), run.problem, "dfs")

@@ -1,6 +1,9 @@
 """A solution as a candidate, with scenarios and measurements as its side branches."""
 
+import re
+from collections import Counter
 from dataclasses import replace
+from difflib import get_close_matches
 from fractions import Fraction
 
 import anyio.to_thread
@@ -13,7 +16,7 @@ from reason_tree_adapters.probability.pictures import recount
 from reason_tree_verifiers.probability.certificate import Range
 from reason_tree_verifiers.probability.events import Quantity
 from reason_tree_verifiers.probability.facts import Puzzle
-from reason_tree_verifiers.probability.numbers import percent, read_number, spoken
+from reason_tree_verifiers.probability.numbers import percent, read_number, read_rounded, spoken
 from reason_tree_verifiers.probability.parse import names_in
 from reason_tree_verifiers.probability.problem import ProbabilityProblem
 from reason_tree_verifiers.probability.verify import excludes
@@ -27,6 +30,7 @@ FEW_EVENTS = 8
 async def conclude(run: _Run, solution: Solution, proposed: str | None) -> Candidate:
     _, puzzle, found = solution
     _warn_of_strangers(run)
+    _warn_of_slips(run)
     if isinstance(found, Bounded):
         candidate = await _bounded(run, puzzle, found, proposed)
     elif isinstance(found, Collided):
@@ -45,6 +49,27 @@ def _warn_of_strangers(run: _Run) -> None:
             run.warn(f"No fact mentions the event {name!r}.{did_you_mean(name, sorted(known))}")
 
 
+def _warn_of_slips(run: _Run) -> None:
+    """Any word names an event, so a slip makes a new one and quietly widens the range."""
+    problem = run.problem
+    assumed = [line for lines in problem.scenarios.values() for line in lines]
+    uses = Counter(name for line in [*problem.facts, *assumed] for name in names_in(line))
+    for name, times in uses.items():
+        negated = re.fullmatch(r"(?:not|non|no)[-_]?(.+)", name, re.IGNORECASE)
+        if negated and negated[1] in uses:
+            run.warn(f"{name!r} is read as an event of its own. Did you mean `not {negated[1]}`?")
+        elif times == 1:
+            others = [other for other in uses if _stem(other) != _stem(name)]
+            for close in get_close_matches(name, others, n=1, cutoff=0.85):
+                first, second = sorted((name, close))
+                run.warn(f"{first!r} and {second!r} are read as two events. Is one misspelt?")
+
+
+def _stem(name: str) -> str:
+    """`test1` and `test2`, or `scanner_a` and `scanner_b`, are alike on purpose."""
+    return re.sub(r"\d+|(?<![^-_])[a-z](?![^-_])|(?<=[a-z])[A-Z]$", "", name)
+
+
 def _said(found: Bounded) -> str:
     low, high = spoken(found.low), spoken(found.high)
     return low if found.low == found.high else f"from {low} to {high}"
@@ -59,7 +84,7 @@ async def _bounded(run: _Run, puzzle: Puzzle, found: Bounded, proposed: str | No
         run.details["worlds"] = dict(zip(("low", "high"), sentences, strict=True))
         for end, sentence in zip(("lowest", "highest"), sentences, strict=True):
             branch.children.append(Branch(f"{end} world", note=sentence, state={"world": end}))
-    if proposed is not None and excludes(*found.ends, proposed):
+    if proposed is not None and excludes(*found.ends, *read_rounded(proposed)):
         value = read_number(proposed)
         return Candidate(Range.of(value, value), certificate, text=proposed, tree=branch)
     settle = await _advise(run, puzzle, found, branch) if found.low < found.high else []

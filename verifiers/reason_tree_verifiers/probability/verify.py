@@ -19,7 +19,7 @@ from reason_tree_verifiers.probability.certificate import (
 )
 from reason_tree_verifiers.probability.events import Quantity, Row, World, cases, weight
 from reason_tree_verifiers.probability.facts import Fact, Puzzle, System, ways_to_differ
-from reason_tree_verifiers.probability.numbers import read_number, read_rounded, spoken
+from reason_tree_verifiers.probability.numbers import read_rounded, spoken
 from reason_tree_verifiers.probability.problem import ProbabilityProblem
 
 
@@ -113,9 +113,8 @@ def _end(puzzle: Puzzle, system: System, end: End, beyond: Literal["<", ">"]) ->
     return Bound(value, reached=False)
 
 
-def excludes(low: Bound, high: Bound, text: str) -> bool:
-    """Whether no value in the range is this number, or rounds to it."""
-    proposed, slack = read_rounded(text)
+def excludes(low: Bound, high: Bound, proposed: Fraction, slack: Fraction) -> bool:
+    """Whether no value in the range lies within `slack` of the number."""
     above = proposed + slack > low.value or (proposed + slack == low.value and low.reached)
     below = proposed - slack < high.value or (proposed - slack == high.value and high.reached)
     return not (above and below)
@@ -133,15 +132,17 @@ def _range(question: Quantity, low: Bound, high: Bound, answer: Range, text: str
         ends = f"{low}{'' if low.reached else ','} to {high}"
         claim = f"The facts do not fix {question}: it ranges from {ends}"
     if text is not None:
-        proposed = read_number(text)
-        if excludes(low, high, text):
+        proposed, slack = read_rounded(text)
+        if excludes(low, high, proposed, slack):
             _require(answer == Range.of(proposed, proposed), f"the answer is not {text}")
             truth = f"it is {low}" if single else f"it ranges from {ends}"
             return Refuted(f"{question} is not {text} in any world {worlds}: {truth}.")
         if single:
             claim += f", which {'is' if proposed == low.value else 'rounds to'} {text}"
         else:
-            claim += f", so {text} is one possibility among many"
+            inside = not excludes(low, high, proposed, Fraction(0))
+            value = text if inside else f"a value that rounds to {text}"
+            claim += f", so {value} is one possibility among many"
     _require(answer == Range.of(low.value, high.value), "the answer is not the proven range")
     return Solved(f"{claim}.") if single else Gap(f"{claim}.")
 
