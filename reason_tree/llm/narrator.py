@@ -41,22 +41,33 @@ _CERTAIN = (
     r"|undoubtedly|irrefutabl[ey]|established|demonstrated|for sure"
 )
 _RIGHT = r"(?:is|was|be|it's) (?:\w+ly |indeed |the )?(?:correct|right|valid|true)|correctly"
+_ANSWER = r"(?:answer|result|solution|expression|query|patch)"
 _SAYS_WRONG = (
-    r"(?:the|this) (?:answer|result) (?:is|was) "
+    rf"(?:the|this) {_ANSWER} (?:is|was) "
     r"(?:wrong|refuted|(?:not |in|un)(?:correct|right|valid|verified|prove[dn]))"
 )
 _SAYS_SETTLED = (
-    r"answer (?:is|was|has been) (?:verified|prove[dn]|confirmed)"
+    r"(?:answer|solution|expression) (?:is|was|has been) (?:verified|prove[dn]|confirmed)"
     r"(?! (?:as |to be )?(?:wrong|incorrect|invalid|false))"
 )
 CONTRADICTIONS = {
-    "solved": (rf"{_SAYS_WRONG}|there is no solution", "calls a verified answer into doubt"),
-    "no_solution": (r"(?:the|a) solution (?:is|exists)", "says that there is a solution"),
+    "solved": (
+        rf"{_SAYS_WRONG}|there is no solution|no solution exists|is (?:only|just) a guess",
+        "calls a verified answer into doubt",
+    ),
+    "no_solution": (
+        r"(?:the|a) solution (?:is(?! impossible| not)|exists|was found)"
+        r"|there is a solution|is solvable",
+        "says that there is a solution",
+    ),
     "refuted": (
-        rf"(?:answer|it|this|result) (?:{_RIGHT})|{_SAYS_SETTLED}",
+        rf"(?:{_ANSWER}|it|this) (?:{_RIGHT})|{_SAYS_SETTLED}",
         "calls a refuted answer right",
     ),
-    "unknown": (rf"{_CERTAIN}|{_RIGHT}", "calls an answer proven that is not verified"),
+    "unknown": (
+        rf"{_CERTAIN}|{_RIGHT}|(?:correct|right) {_ANSWER} is(?! not| unknown| un\w+)|is a fact",
+        "calls an answer proven that is not verified",
+    ),
 }
 _HEDGE = re.compile(
     r"\b(?:not(?! only| just)|no|never|cannot|nothing|nobody|none|neither|nor|without|unable|lacks?"
@@ -160,9 +171,9 @@ def _bare(text: str) -> str:
 
 def _asserts(pattern: str, text: str) -> bool:
     """Whether a clause says so, with no denial or condition just before the words."""
-    text = re.sub(
-        r"\b(?:no|without(?: a| any)?|beyond(?: any)?) doubt", "undoubtedly", text.lower()
-    )
+    text = re.sub(r"[*`]|\b_+|_+\b", "", text.lower())  # Markdown's emphasis.
+    sure = r"\b(?:no|without(?: a| any)?|beyond(?: any)?) (?:doubt|question)\b"
+    text = re.sub(sure, "undoubtedly", text)
     return any(
         not _HEDGE.search(clause[: found.start()].lstrip())
         for clause in re.split(r"[.,;:!?()]|\b(?:but|and|so|because|since)\b", plain(text))

@@ -8,6 +8,8 @@ from pydantic import ValidationError
 from reason_tree.contract import InputError, Record
 from reason_tree.llm.exchange import Reply
 
+_START = b'{"model":'
+
 
 class Entry(Record):
     model: str
@@ -25,6 +27,11 @@ def append(path: Path, entry: Entry | None = None) -> None:
         with open(path, "ab", buffering=0) as stream:
             if entry:
                 stream.write(entry.model_dump_json().encode() + b"\n")
+            elif path.is_file():
+                with path.open("rb") as earlier:
+                    if not _START.startswith(earlier.read(len(_START))):
+                        message = f"{path} holds something else; name a new file for --record"
+                        raise InputError(message, field="record")
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}", field="record") from None
 

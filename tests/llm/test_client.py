@@ -225,3 +225,10 @@ def test_a_bad_recording_is_bad_input(tmp_path):
         reason_tree.solve("arithmetic", HAND, replay=tmp_path / "absent")
     with serving(faithful) as server, pytest.raises(InputError, match="cannot write"):
         reason_tree.solve("arithmetic", HAND, record=tmp_path, **server.options)
+
+
+def test_recording_never_adds_to_another_kind_of_file(tmp_path):
+    (tmp_path / "hands.txt").write_text("1 2 3 4\n")
+    with serving(faithful) as server, pytest.raises(InputError, match="--record"):
+        reason_tree.solve("arithmetic", "4 6", record=tmp_path / "hands.txt", **server.options)
+    assert (tmp_path / "hands.txt").read_text() == "1 2 3 4\n"
