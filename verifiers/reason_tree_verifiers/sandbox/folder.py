@@ -20,7 +20,8 @@ NOT_COPIED = frozenset(
     | {".pytest_cache", ".mypy_cache", ".ruff_cache"}
 )
 _REPORT = re.compile(r"\.(log|patch|diff|orig|rej)$|^\.coverage$|^\.DS_Store$")
-_OUR_OUTPUT = re.compile(rb'\A\s*(\{\s*"format":\s*1,|\Z)|<meta name="generator" content="reason-')
+# A result, a file that the shell has opened for one, or the viewer's page.
+_OUR_OUTPUT = re.compile(rb"""\A\s*(\{\s*"format":\s*1,|\Z)|form-action 'none'; style-src 'sha""")
 
 
 class Folder(File):

@@ -14,7 +14,7 @@ OVER_LIMIT = 251
 """The exit status of a command that was ended for its memory or its processes."""
 
 _THREADS = 2048
-_TICK_SECONDS = 0.2
+_TICK_SECONDS = 0.4
 _PR_SET_CHILD_SUBREAPER = 36
 _ADDR_NO_RANDOMIZE = 0x40000
 
