@@ -128,3 +128,12 @@ def test_bare_kings():
 def test_an_impossible_position_is_refused_by_name(fen, fault):
     with pytest.raises(InputError, match=fault):
         solve("chess", fen)
+
+
+def test_a_model_is_shown_the_position_and_held_to_legal_moves():
+    problem = ChessProblem(fen=SMOTHERED)
+    adapter = Chess(problem, chess.WHITE, None)
+    state = adapter.state(problem)
+    assert SMOTHERED in adapter.prompt(state)
+    suggestions = [adapter.parse(state, text) for text in ("Qg8+", "Qg7", "the queen")]
+    assert suggestions == ["d5g8", None, None]

@@ -16,7 +16,7 @@ from reason_tree_verifiers.chess.problem import position
 MAX_PLIES = 20_000
 
 _TOKEN = re.compile(
-    r"""\[(?P<tag>\w+)\s+"(?P<value>(?:[^"\\]|\\.|"(?!\s*\]))*+)"\s*\]
+    r"""\[(?P<tag>\w+)\s+"(?P<value>(?:[^"\\]|\\.|"(?!\s*\])){0,999}+)"\s*\]
     | (?P<result>1-0|0-1|1/2-1/2|½-½|\*)
     | (?P<remark>;.*|^%.*|\{[^}]*\}|\$\d+|\d+(?:\.|…)+|\d+(?=\s)|\.+|e\.p\.
         |[-+=/!?±∓∞]+(?<!--)(?!\S))

@@ -20,7 +20,7 @@ from reason_tree_verifiers.chess.problem import ChessProblem, position
 
 MAX_LINE = 1_000_000
 
-_FEN = re.compile(r"[\"']?\w+(/\w*){3,}")
+_FEN = re.compile(r"[\"']?\b\w+(/\w*){3,}")
 _MOVETEXT = re.compile(r'\[\w+\s+"|1\.+\s*[a-hNO][1-8a-h-]')
 _SEPARATORS = ",;\t|"
 _LICHESS = ("puzzleid", "fen", "moves", "rating", "", "", "", "themes")
@@ -126,6 +126,8 @@ def _columns(line: str) -> list[str] | None:
 def _puzzle(cells: list[str], columns: Iterable[str]) -> Row:
     """A Lichess puzzle starts after the first of its moves."""
     notes = dict.fromkeys(columns, "") | dict(zip(columns, cells, strict=False))
+    if not notes["fen"]:
+        raise ValueError("this row has no FEN")
     board, moves = position(notes["fen"]), notes.get("moves", "").split()
     if "moves" in notes or "puzzleid" in notes:
         if not moves:
@@ -147,7 +149,7 @@ def _epd(line: str) -> Row:
     fields, notes = parts[1].split(), {}
     if len(fields) == 4 and re.fullmatch(r"\S\s+\d+", parts[2].strip()):
         fields += parts[2].split()  # Counters with a slip in them, rather than an operation.
-    for name, value in re.findall(r'(\w+)\s+((?:"[^"]*"|[^;])*)', parts[2]):
+    for name, value in re.findall(r'\b(\w+)\s+((?:"[^"]*"|[^;])*)', parts[2]):
         notes[name] = value.strip().strip('"')
     if parts[2].startswith(",") and parts[2].strip(", "):
         raise ValueError("there is more after the FEN; name the columns in a header row")

@@ -27,6 +27,8 @@ _IMPOSSIBLE = {
 
 def position(fen: str) -> chess.Board:
     """A board that standard chess allows, or a `ValueError` that names what is wrong."""
+    if len(fen) > 200:
+        raise ValueError(f"{fen[:40]!r}... is too long for a FEN")
     if len(fen.split()) < 2:
         raise ValueError(f"the FEN {fen!r} does not say whose move it is; add w or b")
     try:
@@ -55,7 +57,7 @@ def side(colour: chess.Color) -> str:
 
 
 class ChessProblem(Problem):
-    fen: str = Field(max_length=200, description="The position.")
+    fen: str = Field(description="The position.")
     mate: int | None = Field(
         default=None, ge=1, le=MAX_MATE, description="Ask for mate in at most this many moves."
     )
