@@ -85,6 +85,19 @@ def test_two_right_answers_are_no_gap():
     assert refusal == Rejected("the two readings give the same answer")
 
 
+def test_two_placed_meetings_that_count_on_each_other():
+    people = {name: {} for name in ("ana", "ben", "cy", "dee")}
+    data = problem(people, end="2027-01-04T02:00Z", attendees=["ana"], one_of=["ben", "cy", "dee"])
+    data["meetings"].append(
+        {"name": "other", "duration": "1h", "attendees": ["ben"], "one_of": ["ana", "cy", "dee"]}
+    )
+    data["step"] = "1h"
+    data["meetings"][1]["after"] = "call"
+    constraints = validate(Schedule, data).constraints
+    forged = {"kind": "conflict", "constraints": constraints, "cases": [None], "witnesses": []}
+    assert verdict(data, None, forged) == Rejected("case 0 of the split is not ruled out")
+
+
 def random_split(rng, data, depth):
     names = [meeting["name"] for meeting in data["meetings"]]
     people = list(data["people"])

@@ -2,7 +2,7 @@
 otherwise. These are only proposals, so they use the verifier's own view of a person."""
 
 from collections.abc import Collection, Iterator, Sequence
-from itertools import chain
+from itertools import chain, cycle, islice
 
 from reason_tree_adapters.schedule.board import Board
 from reason_tree_verifiers.schedule.calendars.diary import Reading, doubts_of
@@ -11,6 +11,8 @@ from reason_tree_verifiers.schedule.facts import Facts, span_of
 from reason_tree_verifiers.schedule.problem import Constraint
 
 MAX_VARIATIONS = 12
+_WHOLE_HOURS = 27
+"""So many of an unknown zone's readings, listed first, are whole hours."""
 
 
 def favouring(
@@ -43,8 +45,8 @@ def variations(
     board: Board, reading: dict[str, str], timetables: Sequence[Timetable]
 ) -> Iterator[dict[str, str]]:
     """Readings in which these timetables suit someone differently, first by one doubt alone."""
-    worst, tried = {}, 0
-    for subject, doubt in doubts_of(board.problem, board.diaries).items():
+    doubts, worst, tried = doubts_of(board.problem, board.diaries), {}, 0
+    for subject, doubt in doubts.items():
         fates: dict[tuple[bool, ...], str] = {}
         for choice in (reading[subject], *doubt.choices):
             trial = reading | {subject: choice}
@@ -56,6 +58,11 @@ def variations(
         worst[subject] = fates[min(fates, key=sum)]
     # A choice among several people gives way only when all of them are kept from coming.
     yield worst
+    # These timetables may suit under no reading, and others under some: try blindly.
+    choices = (cycle(doubt.choices) for doubt in doubts.values())
+    most = max((len(doubt.choices) for doubt in doubts.values()), default=0)
+    for picked in islice(zip(*choices, strict=True), 1, min(most, _WHOLE_HOURS)):
+        yield dict(zip(doubts, picked, strict=True))
 
 
 def _fares(

@@ -105,6 +105,7 @@ class _Rules:
         """Apply the rules in place, and say whether every meeting still has a start."""
         if not all(left.starts.values()):
             return False
+        placed: dict[str, frozenset[str]] = {}
         while changed:
             name = min(changed)
             changed.remove(name)
@@ -115,7 +116,8 @@ class _Rules:
                         changed.add(other)
                         if not starts:
                             return False
-            if len(left.starts[name]) == 1:
+            if len(left.starts[name]) == 1 and placed.get(name) != left.present[name]:
+                placed[name] = left.present[name]
                 changed.update(self._counting_on(left, name))
         return True
 
