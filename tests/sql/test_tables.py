@@ -128,3 +128,18 @@ def test_sqlite(engine, tmp_path):
         db.executescript("PRAGMA journal_mode = WAL; DELETE FROM sales")
         with pytest.raises(BadInput, match="changes that are not in the file"):
             engine(path, table="sales")
+
+
+@pytest.mark.parametrize(
+    ("text", "message", "fix"),
+    [
+        ("Refunds, March\nid,amount\n1,5\n2,6\n", "line 1 or 2", {"header": 2}),
+        ("id,amount\n1,5\n2,6\nTotal,11\nSource: the till,\n", "footer: 2", {"footer": 2}),
+    ],
+)
+def test_a_title_or_a_total_that_passes_for_a_row(engine, tmp_path, text, message, fix):
+    (tmp_path / "t.csv").write_text(text)
+    with pytest.raises(BadInput, match=message):
+        engine(tmp_path / "t.csv")
+    output = engine(tmp_path / "t.csv", **fix).judge("SELECT sum(amount) FROM t", None, False)
+    assert output["output"]["rows"] == [("11",)]

@@ -13,7 +13,7 @@ MAX_SHAPES = 2000
 MAX_SCALE = 6
 """Up to this many decimals, a number is exact, so that sums of money agree to the cent."""
 
-_MISSING = ("null", "na", "n/a", "#n/a", "nan", "none", "\\n", "-")
+MISSING = ("null", "na", "n/a", "#n/a", "nan", "none", "\\n", "-")
 _CURRENCY = "[$€£¥₹]"
 _SPACES = " '’\xa0\u202f"
 _ISO = r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d(\.\d+)?)?(?P<zone>Z| ?[-+]\d\d(:?\d\d)?)?)?"
@@ -77,7 +77,7 @@ def typed(
     evident = {each[0] for each in marks.values() if len(each) == 1}
     expressions, notes = {}, []
     for key, cells in shapes.items():
-        value = f"if(lower({key}) IN ({', '.join(map(literal, _MISSING))}), NULL, {key})"
+        value = f"if(lower({key}) IN ({', '.join(map(literal, MISSING))}), NULL, {key})"
         if marks.get(key):
             mark = _decimal_mark(names[key], list(cells), marks[key], evident, delimiter)
             expressions[key] = _as_number(value, list(cells), mark)
@@ -101,7 +101,7 @@ def _shapes(db: DuckDBPyConnection, key: str) -> dict[str, int]:
     rows = db.execute(f"""
         SELECT min(cell), sum(times) FROM (
             SELECT {key} AS cell, count(*) AS times FROM temp.cells GROUP BY ALL
-        ) WHERE lower(cell) NOT IN ({", ".join(map(literal, _MISSING))})
+        ) WHERE lower(cell) NOT IN ({", ".join(map(literal, MISSING))})
         GROUP BY translate(cell, '012345678', '999999999') ORDER BY 1 LIMIT {MAX_SHAPES + 1}
     """).fetchall()
     return dict(rows) if len(rows) <= MAX_SHAPES else {}

@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 import duckdb
 
 from reason_tree_verifiers.sql.engine import BadInput
-from reason_tree_verifiers.sql.engine.cells import looks_like_data, typed
+from reason_tree_verifiers.sql.engine.cells import MISSING, looks_like_data, typed
 from reason_tree_verifiers.sql.quoting import identifier, literal
 
 HEAD_LINES = 200
+FOOT_ROWS = 10
 MAX_LINE = 2_000_000
 DELIMITERS = "\t;|,"
 """In the order that breaks ties: a comma is the likeliest to be part of a cell."""
@@ -110,7 +111,18 @@ def _header(records: list[_Record], stated: int | None) -> _Record:
     for record in records[: records.index(header)]:
         if 2 * len(record.filled) > len(used) and not any(map(looks_like_data, record.cells)):
             raise BadInput(f"line {record.line} or {header.line} may name the columns; {fix}")
+    below = [record for record in full if record.line > header.line]
+    if below and _heads(below[0], below[1:]):  # A title with a separator in it is as wide as a row.
+        raise BadInput(f"line {header.line} or {below[0].line} may name the columns; {fix}")
     return header
+
+
+def _heads(record: _Record, rest: list[_Record]) -> bool:
+    """Whether it is all words, with a column of numbers or dates beneath one of them."""
+    if any(not cell or cell.lower() in MISSING or looks_like_data(cell) for cell in record.cells):
+        return False
+    columns = zip(*(each.cells for each in rest), strict=True)
+    return any(any(cells) and all(map(looks_like_data, filter(None, cells))) for cells in columns)
 
 
 def _read_cells(db: duckdb.DuckDBPyConnection, delimiter: str, width: int) -> None:
@@ -143,12 +155,15 @@ def _drop_footer(db: duckdb.DuckDBPyConnection, stated: int | None) -> None:
         last = f"SELECT rowid FROM temp.cells ORDER BY rowid DESC LIMIT {stated}"
         db.execute(f"DELETE FROM temp.cells WHERE rowid IN ({last})")
         return
-    for row in db.execute("FROM temp.cells ORDER BY rowid DESC LIMIT 1").fetchall():
+    last_rows = db.execute(f"FROM temp.cells ORDER BY rowid DESC LIMIT {FOOT_ROWS}").fetchall()
+    for count, row in enumerate(last_rows, 1):
         if any(re.fullmatch(f"({_TOTAL}):?", cell or "", re.IGNORECASE) for cell in row):
             raise BadInput(
-                "its last row looks like a total, which would be counted twice; write "
-                "{file: ..., footer: 1} to drop it, or footer: 0 to keep it"
+                "it ends in what looks like a total, which would be counted twice; write "
+                f"{{file: ..., footer: {count}}} to drop it, or footer: 0 to keep it"
             )
+        if len(row) == 1 or any(row[1:]):  # Only notes, in the first column, come below a total.
+            return
 
 
 def _names(db: duckdb.DuckDBPyConnection, header: _Record) -> dict[str, str]:
