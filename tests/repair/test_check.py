@@ -197,3 +197,11 @@ def test_cases_drawn_from_a_set_are_not_flaky(project, check):
 def test_the_suite_may_be_a_file_that_the_patch_adds(check):
     files = {"calc.py": FIXED, "new/test_new.py": "from calc import add" + NEW_TEST}
     assert check(files, tests=["new"]).details["fixed"] == ["new/test_new.py::test_negative"]
+
+
+def test_a_test_that_needs_an_added_file_is_not_said_to_fail(project, check):
+    write(
+        project, {"calc.py": FIXED, "tests/test_data.py": "def test(): open('tests/data').close()"}
+    )
+    assert check({"tests/data": "1\n"}).reason.code == "test_changes"
+    assert check({"tests/data": "1\n"}, allow_test_changes=True).outcome == "solved"

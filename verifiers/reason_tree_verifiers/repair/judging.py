@@ -54,7 +54,8 @@ async def judge(runner: Runner, patch: Changes, targets: Targets) -> Solved | Re
     split = await _split(trials)
     edits, tally = list(split.edits), Tally()
     revised: Trial | None
-    if edits:
+    as_patched = problem.allow_test_changes and bool(split.tests)
+    if as_patched:
         existing = await trials.compare((), patch)
         revised = await trials.compare(split.tests, patch)
     else:
@@ -65,17 +66,19 @@ async def judge(runner: Runner, patch: Changes, targets: Targets) -> Solved | Re
 
     for test in existing.tests:
         before, after = existing.before[test], existing.after[test]
-        if not (edits and _retired(test, existing, revised if split.edits else None)):
+        if not (edits and _retired(test, existing, revised if as_patched else None)):
             tally.enter(test, *_as_seen(test, existing), before.outcome == "absent" and after.fails)
     for test in revised.tests if revised else ():
         assert revised
         is_new = test not in existing.before.tests and test not in existing.after.broken
-        is_new &= bool(split.edits) or test not in existing.after.tests
+        is_new &= as_patched or test not in existing.after.tests
         before, after = _as_seen(test, revised)
         if is_new or (existing.before[test].passes and revised.before.tests.get(test, after).fails):
             tally.enter(test, before, after, added=True)
         elif test in tally.passing and not after.passes:
             edits.append(f"{test} (no longer runs)")
+        elif test in tally.unfixed and after.passes:
+            edits.append(f"{test} (passes only with what the patch adds to the tests)")
     _demand_allowed(edits, problem.allow_test_changes)
     if not (tally.passing or tally.refuting or tally.unfixed):
         raise Undecided("no_tests", "pytest found no test to run", "Name the suite with --tests.")
@@ -98,7 +101,7 @@ async def _split(trials: Trials) -> Split:
     allowed = trials.runner.problem.allow_test_changes
     split = Split.of(trials.patch)
     _demand_allowed(split.edits, allowed)
-    seen = await trials.after(trials.patch if split.edits else split.source)
+    seen = await trials.after(trials.patch if allowed else split.source)
     tests = seen.test_files | {
         path
         for path, readers in seen.readers.items()
