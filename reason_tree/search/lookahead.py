@@ -82,7 +82,8 @@ def lookahead(search: Search[Any, Any]) -> Lookahead:
         pressed = pressed_at(state)
         if ply >= last_ply or (score >= beta and not pressed):
             return score
-        actions, fleeing, best = tactics(state), False, -DECISIVE if pressed else score
+        best: float = -DECISIVE if pressed else score
+        actions, fleeing = tactics(state), False
         if pressed and not actions:
             actions, fleeing = histories[ours].ranked(await rules.list_actions(state)), True
             best = -inf if actions else 0
@@ -132,7 +133,8 @@ def lookahead(search: Search[Any, Any]) -> Lookahead:
 
         # The best line is shown, and so is the reply to each rival: neither may be cut short.
         scouting = ply > 1 and beta <= nextafter(alpha, inf)
-        position, chosen = None, ()
+        position = None
+        chosen: tuple[Any, ...] = ()
         if key:
             if (position := key(state)) in on_path:
                 guesses += 1

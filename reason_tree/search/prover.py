@@ -74,6 +74,7 @@ class Prover(Generic[S, A]):
         self._bound = frame.left
         if not frame.left:
             return CUT_OFF
+        outcome: Outcome[A] | float | None
         if not self.rules.our_turn(frame.state):
             outcome = await self._theirs(frame, math.inf)
         elif among is None or not (outcome := await self._expand(frame, among)):
