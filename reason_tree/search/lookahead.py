@@ -82,7 +82,8 @@ def lookahead(search: Search[Any, Any]) -> Lookahead:
         pressed = pressed_at(state)
         if ply >= last_ply or (score >= beta and not pressed):
             return score
-        best: float = -DECISIVE if pressed else score
+        value: float
+        best = -DECISIVE if pressed else score
         actions, fleeing = tactics(state), False
         if pressed and not actions:
             actions, fleeing = histories[ours].ranked(await rules.list_actions(state)), True
