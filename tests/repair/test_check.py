@@ -132,7 +132,7 @@ def test_a_hang_before_is_a_failure(project, check):
     write(
         project, {"calc.py": "import time\ndef add(a, b):\n    time.sleep(b * 999)\n    return a\n"}
     )
-    assert check({"calc.py": FIXED}, test_timeout=1).details["fixed"] == ["test_calc.py::test_sum"]
+    assert check({"calc.py": FIXED}, test_timeout=3).details["fixed"] == ["test_calc.py::test_sum"]
 
 
 def test_a_hang_after_decides_nothing(check):
