@@ -160,3 +160,8 @@ def test_an_engine_is_not_believed(tmp_path, go):
 def test_a_missing_engine_is_bad_input(tmp_path):
     with pytest.raises(InputError, match="--engine"):
         solve("chess", SMOTHERED, engine=tmp_path / "nothing")
+
+
+def test_a_side_with_two_kings_is_not_said_to_have_none(cli):
+    ran = cli("solve", "chess", "8/8/8/8/8/8/8/KK5k w")
+    assert ran.stderr.endswith(": a side has more than one king\n")

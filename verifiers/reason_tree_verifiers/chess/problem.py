@@ -43,7 +43,9 @@ def position(fen: str) -> chess.Board:
         )
     faults = [fault for flag, fault in _IMPOSSIBLE.items() if status & flag]
     faults += [
-        f"{side(colour)} has no king" for colour in chess.COLORS if board.king(colour) is None
+        f"{side(colour)} has no king"
+        for colour in chess.COLORS
+        if not board.pieces(chess.KING, colour)
     ]
     if status:
         raise ValueError(f"impossible position {fen!r}: {'; '.join(faults)}")
