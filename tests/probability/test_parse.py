@@ -31,10 +31,32 @@ def test_numbers(number):
         "P(a) = 10-20%",
         "P(a) = 1e-1 - 2e-1",
         "Pr(a) is between 1/10 and 1/5",
+        "P(a) in 10...20%",
+        "P(a) from 10 to 20 percent",
+        "P(a) = 10%–1/5",
+        "P(a) = 1/10 … 20%",
     ],
 )
 def test_ranges(line):
     assert sorted(bounds(line)) == [("<=", Fraction(1, 5)), (">=", Fraction(1, 10))]
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("P(a) in (0.1, 0.2]", "> 1/10, <= 1/5"),
+        ("P(a) in [0.1, 0.2)", ">= 1/10, < 1/5"),
+        ("P(a) in (0,1)", "> 0, < 1"),
+        ("0.1 < P(a)", "> 1/10"),
+        ("P(a) is at most 1", "<= 1"),
+        ("P(a) in 0...20%", ">= 0, <= 1/5"),
+        ("P(a) = 1 to 20%", ">= 1/100, <= 1/5"),
+        ("P(a) in [0.5, 0.5]", ">= 1/2, <= 1/2"),
+        ("P((a)) = 1/1,000", "= 1/1000"),
+    ],
+)
+def test_open_and_closed_ends(line, expected):
+    assert ", ".join(f"{relation} {value}" for relation, value in bounds(line)) == expected
 
 
 @pytest.mark.parametrize(
@@ -45,6 +67,7 @@ def test_ranges(line):
         ("P(¬(a ∧ b) given c)", "P(not a or not b | c)"),
         ("P(a, b | c, !a)", "P(a and b | c and not a)"),
         ("P(a or b | c) = ?", "P((a or b) | c)"),
+        ("P(a or b, c)", "P((a or b) and c)"),
     ],
 )
 def test_expressions(written, meant):
@@ -64,9 +87,29 @@ def test_expressions(written, meant):
         ("P(a)", "write a fact such as"),
         ("P(a xor b) = 0.5", "did not expect 'xor'"),
         ("P(a || b) = 0.5", "name of an event"),
-        ("P(a and) = 0.5", "name of an event"),
         ("P(a) = P(b)", "not with another"),
         ("P(A) = 0.5", "letter case"),
+        ("P(a) = 1 - 95%", "a subtraction"),
+        ("P(a) = 1 to 1", "even odds"),
+        ("P(a) = 50/50", "even odds"),
+        ("P(a) = 0.1 to 20 percent", "0.1 may or may not be a percentage"),
+        ("P(a) = 0.1% to 1", " 1 may or may not be a percentage"),
+        ("P(a) = 0,500/1000", "not a probability"),
+        ("P(a) != 0.5", "write a fact such as"),
+        ("1 - P(a) = 0.5", "write a fact such as"),
+        ("a = 0.5", "write a fact such as"),
+        ("P(a) = 0.5 P(b) = 0.5", "with a dash"),
+        ("P(a = 0.5", "not closed"),
+        ("P((a b)) = 0.5", "or '\\)', not 'b'"),
+        ("P(a and) = 0.5", "not the end"),
+        ("P() = 0.5", "name an event between"),
+        ("P(not_a) = 0.5", "'not_a' would be an event of its own"),
+        ("P(b | a-b) = 0.5", "'a-b' would be an event of its own"),
+        ("P(b | a_and_not_b) = 0.5", "would be an event of its own"),
+        (5, "in quotes"),
+        ("not independent(a, b)", "list 2"),
+        ("independent(a, b) = 0", "list 2"),
+        (f"independent({'a, ' * 12}a)", "list 2"),
         ("independent(a)", "list 2"),
         ({"P(a)": 0.5}, "rather than a colon"),
         (f"P({' or '.join('abcdefghijklm')}) = 1", "limit is 12"),
@@ -76,3 +119,66 @@ def test_expressions(written, meant):
 def test_bad_facts_name_their_cause(line, message):
     with pytest.raises(InputError, match=message):
         validate(ProbabilityProblem, {"facts": [line], "question": "P(a)"})
+
+
+@pytest.mark.parametrize("question", ["P(a) = 0.5", "1 - P(a)", "independent(a, b)"])
+def test_a_question_is_one_probability(question):
+    with pytest.raises(ValueError, match="no value, such as"):
+        parse([], question)
+
+
+@pytest.mark.parametrize(
+    ("facts", "read"),
+    [
+        ("P(a) = 1\n \nP(b) = 0\n", ["P(a) = 1", "P(b) = 0"]),
+        ([None, "P(a) = 1"], ["P(a) = 1"]),
+        (None, []),
+    ],
+)
+def test_facts_as_a_block_or_with_empty_items(facts, read):
+    assert validate(ProbabilityProblem, {"facts": facts, "question": "P(a)"}).facts == read
+
+
+@pytest.mark.parametrize(
+    ("written", "shown"),
+    [
+        ("P(!!(a or b))", "P(a or b)"),
+        ("P(!(a & b) | (a or b) & !c)", "P(not (a and b) | (a or b) and not c)"),
+        ("P(a & b & c | a or not a)", "P(a and b and c)"),
+        ("P((a or b) & a | b & (a or b))", "P(a | b)"),
+        ("P(a & b or a | b or a & b)", "P(a | b)"),
+        (f"P({' or '.join('ab' * 99)})", "P(a or b)"),
+    ],
+)
+def test_a_claim_writes_an_expression_plainly(written, shown):
+    assert str(parse([], written).question) == shown
+
+
+@pytest.mark.parametrize(
+    ("written", "shown"),
+    [
+        ("P(a and b | a)", "b"),
+        ("P(a and b or c | a)", "b or c"),
+        ("P((a or b) and c | not b)", "a and c"),
+        ("P(not (a and b) | a)", "not (a and b)"),
+    ],
+)
+def test_advice_leaves_out_what_the_condition_says(written, shown):
+    event, given = parse([], written).question
+    assert event.within(given).text == shown
+
+
+@pytest.mark.parametrize(
+    ("at_the_limit", "past_it", "message"),
+    [
+        (*(f"P({' or '.join('abcdefghijklm'[:n])}) = 1" for n in (12, 13)), "limit is 12"),
+        (*(f"P({'(' * n}a{')' * n}) = 1" for n in (32, 33)), "limit of 32"),
+        (*(f"P({'!' * n}a) = 1" for n in (32, 33)), "limit of 32"),
+        (*(f"P(a) =0.{'1' * n}" for n in (98, 99)), "limit of 100"),
+        (*(f"independent({', '.join('a' * n)})" for n in (12, 13)), "list 2 to 12"),
+    ],
+)
+def test_limits(at_the_limit, past_it, message):
+    assert parse([at_the_limit], "P(a)").facts
+    with pytest.raises(ValueError, match=message):
+        parse([past_it], "P(a)")

@@ -25,6 +25,7 @@ class Bounding:
 
     def __init__(self, scenarios: Sequence[str | None]) -> None:
         self._scenarios = list(scenarios)
+        self.solved: dict[str | None, Solution] = {}
 
     def state(self, problem: ProbabilityProblem) -> State:
         return problem
@@ -35,7 +36,8 @@ class Bounding:
     def transition(self, state: State, scenario: str | None) -> State:
         assert isinstance(state, ProbabilityProblem)
         puzzle = state.puzzle(scenario)
-        return Solution(scenario, puzzle, bound(puzzle))
+        self.solved[scenario] = Solution(scenario, puzzle, bound(puzzle))
+        return self.solved[scenario]
 
     def check(self, state: State) -> Check:
         stated = isinstance(state, Solution) and state.scenario is None

@@ -1,18 +1,16 @@
 """A solution as a candidate, with scenarios and measurements as its side branches."""
 
-import re
-from collections import Counter
 from dataclasses import replace
-from difflib import get_close_matches
 from fractions import Fraction
 
 import anyio.to_thread
 
-from reason_tree.contract import Branch, Candidate, Reason, Run, did_you_mean
+from reason_tree.contract import Branch, Candidate, Reason, Run
 from reason_tree_adapters.probability.adapter import Bounding, Solution
 from reason_tree_adapters.probability.bound import Bounded, Collided, NotLinear
 from reason_tree_adapters.probability.measure import Measuring, Trial
 from reason_tree_adapters.probability.pictures import recount
+from reason_tree_adapters.probability.slips import one_sided, slips
 from reason_tree_verifiers.probability.certificate import Range
 from reason_tree_verifiers.probability.events import Quantity
 from reason_tree_verifiers.probability.facts import Puzzle
@@ -29,8 +27,8 @@ FEW_EVENTS = 8
 
 async def conclude(run: _Run, solution: Solution, proposed: str | None) -> Candidate:
     _, puzzle, found = solution
-    _warn_of_strangers(run)
-    _warn_of_slips(run)
+    for warning in slips(run.problem):
+        run.warn(warning)
     if isinstance(found, Bounded):
         candidate = await _bounded(run, puzzle, found, proposed)
     elif isinstance(found, Collided):
@@ -40,34 +38,6 @@ async def conclude(run: _Run, solution: Solution, proposed: str | None) -> Candi
     assert candidate.tree
     branches = [candidate.tree, *await _scenarios(run)]
     return replace(candidate, tree=Branch("start", "survived", children=branches))
-
-
-def _warn_of_strangers(run: _Run) -> None:
-    known = {name for fact in run.problem.facts for name in names_in(fact)}
-    for name in names_in(run.problem.question):
-        if name not in known:
-            run.warn(f"No fact mentions the event {name!r}.{did_you_mean(name, sorted(known))}")
-
-
-def _warn_of_slips(run: _Run) -> None:
-    """Any word names an event, so a slip makes a new one and quietly widens the range."""
-    problem = run.problem
-    assumed = [line for lines in problem.scenarios.values() for line in lines]
-    uses = Counter(name for line in [*problem.facts, *assumed] for name in names_in(line))
-    for name, times in uses.items():
-        negated = re.fullmatch(r"(?:not|non|no)[-_]?(.+)", name, re.IGNORECASE)
-        if negated and negated[1] in uses:
-            run.warn(f"{name!r} is read as an event of its own. Did you mean `not {negated[1]}`?")
-        elif times == 1:
-            others = [other for other in uses if _stem(other) != _stem(name)]
-            for close in get_close_matches(name, others, n=1, cutoff=0.85):
-                first, second = sorted((name, close))
-                run.warn(f"{first!r} and {second!r} are read as two events. Is one misspelt?")
-
-
-def _stem(name: str) -> str:
-    """`test1` and `test2`, or `scanner_a` and `scanner_b`, are alike on purpose."""
-    return re.sub(r"\d+|(?<![^-_])[a-z](?![^-_])|(?<=[a-z])[A-Z]$", "", name)
 
 
 def _said(found: Bounded) -> str:
@@ -80,6 +50,8 @@ async def _bounded(run: _Run, puzzle: Puzzle, found: Bounded, proposed: str | No
     branch = Branch("the stated facts", "survived", _said(found), state=answer.model_dump())
     certificate = found.certificate.model_copy(update={"proposed": proposed})
     if found.low < found.high:
+        for warning in one_sided(puzzle):
+            run.warn(warning)
         sentences = recount(puzzle.question, found.worlds)
         run.details["worlds"] = dict(zip(("low", "high"), sentences, strict=True))
         for end, sentence in zip(("lowest", "highest"), sentences, strict=True):
@@ -120,12 +92,11 @@ async def _scenarios(run: _Run) -> list[Branch]:
     if not (scenarios := run.problem.scenarios):
         return []
     adapter = Bounding(list(scenarios))
-    finding = await run.explore(adapter, run.problem, "dfs")
-    solved = {node.action: node.state for node in finding.best.path[0].children}
+    await run.explore(adapter, run.problem, "dfs")
     branches, run.details["scenarios"] = [], {}
     for name, assumed in scenarios.items():
         state, said = None, "not reached within the budget"
-        if isinstance(solution := solved.get(name), Solution):
+        if solution := adapter.solved.get(name):
             state = adapter.snapshot(solution)
             if isinstance(solution.found, Bounded):
                 said = _said(solution.found)

@@ -58,9 +58,10 @@ class Event:
         return Event(self.everything, self.everything, "any case")
 
     def __invert__(self) -> "Event":
-        if self.binding == _NOT and " " not in (name := self.text.removeprefix("not ")):
-            return Event(self.everything ^ self.mask, self.everything, name)
-        return Event(self.everything ^ self.mask, self.everything, f"not {self._in(_NOT)}", _NOT)
+        if self.binding == _NOT:
+            return self.operands[0]
+        mask = self.everything ^ self.mask
+        return Event(mask, self.everything, f"not {self._in(_NOT)}", _NOT, (self,))
 
     def __and__(self, other: "Event") -> "Event":
         mask = self.mask & other.mask
@@ -70,12 +71,14 @@ class Event:
         return Event(mask, self.everything, text, _AND, (self, other))
 
     def __or__(self, other: "Event") -> "Event":
-        text = f"{self.text} or {other.text}"
-        return Event(self.mask | other.mask, self.everything, text, _OR, (self, other))
+        mask = self.mask | other.mask
+        if mask in (self.mask, other.mask):
+            return self if mask == self.mask else other
+        return Event(mask, self.everything, f"{self.text} or {other.text}", _OR, (self, other))
 
     def within(self, given: "Event") -> "Event":
         """The same event wherever `given` holds, less the operands that it makes idle."""
-        if not self.operands:
+        if self.binding >= _NOT:
             return self
         left, right = (operand.within(given) for operand in self.operands)
         for operand in (left, right):

@@ -15,14 +15,14 @@ class Independence(NamedTuple):
     given: Event
 
     def holds(self, world: World) -> bool:
-        total = weight(world, self.given.mask)
-        cells = [(self.given.mask, 1)]
+        """Each event is as likely as ever, whatever those before it do."""
+        total, cells = weight(world, self.given.mask), [self.given.mask]
         for event in self.events:
-            yes = weight(world, event.mask & self.given.mask)
-            sides = [(event.mask, yes), (~event.mask, total - yes)]
-            cells = [(mask & side, product * n) for mask, product in cells for side, n in sides]
-        scale = total ** (len(self.events) - 1)
-        return all(weight(world, mask) * scale == product for mask, product in cells)
+            yes = weight(world, self.given.mask & event.mask)
+            if any(weight(world, c & event.mask) * total != weight(world, c) * yes for c in cells):
+                return False
+            cells = [part for c in cells for part in (c & event.mask, c & ~event.mask) if part]
+        return True
 
     def anchors(self) -> list[tuple[int, Quantity]]:
         """Quantities that independence makes equal to the probability of one of the events."""

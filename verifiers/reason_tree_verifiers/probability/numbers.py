@@ -7,7 +7,7 @@ from fractions import Fraction
 MAX_NUMBER_LENGTH = 100
 
 _DECIMAL = r"(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d{1,2})?"
-_WHOLE = r"\d{1,3}(?:[,_ ]\d{3})+|\d+"
+_WHOLE = r"[1-9]\d{0,2}(?:[,_ ]\d{3})+|\d+"
 
 
 def read_number(text: str) -> Fraction:
@@ -17,6 +17,8 @@ def read_number(text: str) -> Fraction:
     digits, scale = _plain(text)
     if re.fullmatch(_DECIMAL, digits):
         return Fraction(digits) / scale
+    if re.fullmatch("50 ?/ ?50", digits):
+        raise ValueError("50/50 may be even odds or certainty; write 1/2 or 1")
     if ratio := re.fullmatch(rf"({_WHOLE})\s*(?:/|in|out of)\s*({_WHOLE})", digits):
         above, below = (int(re.sub(r"\D", "", part)) for part in ratio.groups())
         if below:

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from fractions import Fraction
+from itertools import accumulate
 
-from reason_tree_verifiers.probability.events import Event, Quantity, Relation, Row
+from reason_tree_verifiers.probability.comparisons import HOW, comparisons
+from reason_tree_verifiers.probability.events import Event, Quantity, Row
 from reason_tree_verifiers.probability.facts import Fact, Independence, Puzzle
-from reason_tree_verifiers.probability.numbers import read_number, read_probability
 
 MAX_EVENTS = 12
 MAX_NESTING = 32
@@ -18,27 +18,11 @@ _KEYWORDS = {
     **dict.fromkeys(["not", "!", "~", "¬"], "not"),
     **dict.fromkeys(["given", "|"], "|"),
 }
-_RELATIONS: dict[str, Relation] = {
-    **dict.fromkeys(["=", "==", "is"], "="),
-    **dict.fromkeys([">=", "≥", "at least"], ">="),
-    **dict.fromkeys(["<=", "≤", "at most"], "<="),
-    ">": ">",
-    "<": "<",
-}
-_MIRRORED: dict[Relation, Relation] = {"=": "=", ">=": "<=", "<=": ">=", ">": "<", "<": ">"}
-_RELATION = "|".join(sorted(_RELATIONS, key=len, reverse=True))
-_RANGES = [
-    r"(?:in|∈|=) ?\[(.+?)(?:, |;)(.+)\]",
-    r"(?:in|∈|=) ?\[([^,]+),([^,]+)\]",
-    r"(?:= ?)?between (.+) and (.+)",
-    r"(?:in|from|=)(.+?)(?:\.\.| to |–|(?<=[\d% ])-)(.+)",
-]
-_HOW = "write a fact such as P(a | b) = 90%, P(a) <= 0.2, P(a) in [0.1, 0.2] or independent(a, b)"
+_FUNCTION = re.compile(r"\b(pr?|independent) ?\(", re.IGNORECASE)
 
 
 def parse(facts: Sequence[str], question: str) -> Puzzle:
     """Raises `ValueError`, quoting the line at fault."""
-    line = question
     try:
         names: dict[str, str] = {}
         for line in [*facts, question]:
@@ -69,17 +53,35 @@ def _add_names(names: dict[str, str], line: str) -> None:
             )
     if len(names) > MAX_EVENTS:
         raise ValueError(f"that makes {len(names)} events, and the limit is {MAX_EVENTS}")
+    # As an event of its own, `not_ill` would have nothing to do with `ill`.
+    known = f"(?:{'|'.join(map(re.escape, names))})"
+    for folded, name in names.items():
+        if re.fullmatch(
+            f"(no[nt]?[-_]|{known}(-|[-_](and|or|given)[-_](not[-_])?)){known}", folded
+        ):
+            raise ValueError(
+                f"{name!r} would be an event of its own, though it is made of others; write it "
+                "with spaces, as in `a and not b`, or give it another name"
+            )
 
 
 def _split(line: str) -> tuple[str, str, str, str]:
     """What comes before, the function's name, what is between its brackets, and what follows."""
-    pattern = r"(.*?)\b(pr?|independent) ?\((.*)\)(.*)"
-    if not (parts := re.fullmatch(pattern, " ".join(line.split()), re.IGNORECASE)):
-        raise ValueError(_HOW)
-    before, function, inside, after = parts.groups()
-    if re.search(r"\)\s*[-=<>≤≥+*/]", inside):
-        raise ValueError("a fact compares one probability with numbers, not with another")
-    return before.strip().lower(), function.lower(), inside, after.strip().lower()
+    line = " ".join(line.split())
+    if not (function := _FUNCTION.search(line)):
+        raise ValueError(HOW)
+    before, rest = line[: function.start()], line[function.end() :]
+    depths = list(accumulate((mark == "(") - (mark == ")") for mark in rest))
+    if -1 not in depths:
+        raise ValueError("a bracket is not closed; inside YAML's [ ], put a fact in quotes")
+    end = depths.index(-1)
+    inside, after = rest[:end], rest[end + 1 :]
+    if _FUNCTION.search(after):
+        raise ValueError(
+            "a fact compares one probability with numbers, not with another; in a list of "
+            "facts, begin each line with a dash"
+        )
+    return before.strip().lower(), function[1].lower(), inside, after.strip().lower()
 
 
 def _tokens(text: str) -> list[str]:
@@ -104,37 +106,8 @@ def _fact(line: str, events: Mapping[str, Event]) -> Fact:
             raise ValueError(f"list 2 to {MAX_EVENTS} events, as in independent(a, b | c)")
         return Fact(text, given, independence=Independence(tuple(listed), given))
     quantity = Quantity(_all_of(listed), given)
-    return Fact(text, given, tuple(Row(quantity, *bound) for bound in _bounds(before, after)))
-
-
-def _bounds(before: str, after: str) -> list[tuple[Relation, Fraction]]:
-    bounds: list[tuple[Relation, Fraction]] = []
-    if left := re.fullmatch(rf"(.+?)({_RELATION})", before):
-        bounds.append((_MIRRORED[_RELATIONS[left[2]]], read_probability(left[1])))
-    elif before or not after:
-        raise ValueError(_HOW)
-    after = re.sub(r"^is (?=[a-z])", "", after)
-    if span := next(filter(None, (re.fullmatch(form, after) for form in _RANGES)), None):
-        low, high = _range(span[1], span[2])
-        bounds += [(">=", low), ("<=", high)]
-    elif right := re.fullmatch(rf"({_RELATION})(.+)", after):
-        bounds.append((_RELATIONS[right[1]], read_probability(right[2])))
-    elif after:
-        raise ValueError(_HOW)
-    return bounds
-
-
-def _range(first: str, second: str) -> tuple[Fraction, Fraction]:
-    if "%" in second and re.fullmatch(r"[\d., ]+", first):
-        if 0 < read_number(first) < 1:
-            raise ValueError(
-                f"{first.strip()} may or may not be a percentage; write % on both ends"
-            )
-        first += "%"
-    low, high = read_probability(first), read_probability(second)
-    if low > high:
-        raise ValueError("the range runs backwards; put its lower end first")
-    return low, high
+    bounds = tuple(Row(quantity, *each) for each in comparisons(before, after))
+    return Fact(text, given, bounds)
 
 
 def _all_of(events: Iterable[Event]) -> Event:

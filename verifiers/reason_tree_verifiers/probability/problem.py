@@ -15,16 +15,15 @@ MAX_SCENARIOS = 20
 def _lines(value: Any) -> Any:
     if isinstance(value, str):
         return [line for line in value.splitlines() if line.strip()]
-    return (
-        [line for line in value or [] if line is not None]
-        if isinstance(value, list | None)
-        else value
-    )
+    lines = value if isinstance(value, list | tuple) else [value]
+    return [line for line in lines if line is not None]
 
 
 def _line(value: Any) -> Any:
     if isinstance(value, dict):
         raise ValueError("write a fact with = rather than a colon, as in P(a) = 0.1")
+    if isinstance(value, int | float):
+        raise ValueError("this is a number alone; inside YAML's [ ], put a fact in quotes")
     return value
 
 

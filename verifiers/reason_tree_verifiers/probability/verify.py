@@ -44,7 +44,9 @@ def judge(puzzle: Puzzle, answer: Any, proof: Certificate) -> Verdict:
         system = _linear(puzzle.system(), proof.pins)
         _require(not system.pending, "some stated independence is not shown to be linear")
         system = system.assuming(Row.occurs(puzzle.question.given))
-        low, high = _end(puzzle, system, proof.low, "<"), _end(puzzle, system, proof.high, ">")
+        low, least = _end(puzzle, system, proof.low, "<")
+        high, most = _end(puzzle, system, proof.high, ">")
+        _require(least < most or low == high, "the two worlds do not show the range")
         return _range(puzzle.question, low, high, Range.model_validate(answer), proof.proposed)
     assert proof.collision
     _require(answer is None, "facts that collide have no answer")
@@ -98,19 +100,22 @@ def _value(question: Quantity, world: World) -> Fraction:
     return value
 
 
-def _end(puzzle: Puzzle, system: System, end: End, beyond: Literal["<", ">"]) -> Bound:
+def _end(
+    puzzle: Puzzle, system: System, end: End, beyond: Literal["<", ">"]
+) -> tuple[Bound, Fraction]:
+    """The end, and the question's value in the world shown for it."""
     question = puzzle.question
-    value = _value(question, _fitting(puzzle, puzzle.facts, end.world))
+    shown = _value(question, _fitting(puzzle, puzzle.facts, end.world))
     if end.limit is None:
-        _impossible(system.assuming(Row(question, beyond, value)), end.dual)
-        return Bound(value, reached=True)
+        _impossible(system.assuming(Row(question, beyond, shown)), end.dual)
+        return Bound(shown, reached=True), shown
     # Any mixture of the limit with the world above fits the facts, and comes as near as one likes.
     limit = end.limit.world(puzzle)
     for row in system.rows:
         _require(row.holds(limit, in_the_limit=True), f"a limit breaks {row.label}")
     value = _value(question, limit)
     _impossible(system.assuming(Row(question, "<=" if beyond == "<" else ">=", value)), end.dual)
-    return Bound(value, reached=False)
+    return Bound(value, reached=False), shown
 
 
 def excludes(low: Bound, high: Bound, proposed: Fraction, slack: Fraction) -> bool:
