@@ -38,12 +38,13 @@ def weeks():
         edge = boundary(style, 900)
         for count in (max(edge - 1, 0), edge):
             case = zones, meetings, blocks[:count]
-            yield problem(*case), {"feasible": cp_sat(*case)}
+            timetable = cp_sat(*case)
+            assert timetable is not None
+            yield problem(*case), {"feasible": bool(timetable)}
 
 
 if __name__ == "__main__":
     for number, (data, key) in enumerate([*small(1, 10), *small(3, 3), *small(4, 3), *weeks()], 1):
-        assert key["feasible"] is not None
         row = {"problem": {"id": f"schedule-{number:02}", **data}, "key": key}
         row["facts"] = {"meetings": len(data["meetings"])}
         print(json.dumps(row, separators=(",", ":")))

@@ -5,6 +5,7 @@ many blocks. The boundary is the least number that leaves no timetable; CP-SAT f
 schedule_weeks.json records it for the frozen seeds. No block takes a meeting's last few starts,
 so a case never fails for one meeting alone. Nothing here imports reason-tree.
 
+    python benchmarks/schedule_weeks.py > weeks.jsonl      # the frozen seeds' cases, for `freeze`
     python benchmarks/schedule_weeks.py 1 2 3 4 > benchmarks/schedule_weeks.json
 """
 
@@ -12,12 +13,14 @@ import json
 import random
 import sys
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 MONDAY = datetime(2027, 6, 7, tzinfo=UTC)
 DAY = 96  # Time is counted in quarter hours.
 OFFSETS = {"Europe/Berlin": 8, "Europe/London": 4, "America/New_York": -16}
 STYLES = ("mixed", "teams", "manager", "rooms")
 FEWEST_STARTS = 6
+BOUNDARIES = Path(__file__).with_suffix(".json")
 
 
 def week(style, seed):
@@ -71,12 +74,12 @@ def starts(meeting, free):
     return found
 
 
+def stamp(cell):
+    return f"{MONDAY + timedelta(minutes=15 * cell):%Y-%m-%dT%H:%M:%SZ}"
+
+
 def problem(zones, meetings, blocks):
     """The case as a problem file."""
-
-    def stamp(cell):
-        return f"{MONDAY + timedelta(minutes=15 * cell):%Y-%m-%dT%H:%MZ}"
-
     everyone = {
         name: {
             "zone": zone,
@@ -107,14 +110,14 @@ def problem(zones, meetings, blocks):
 
 
 def cp_sat(zones, meetings, blocks, seconds=60):
-    """Whether a timetable exists, or None if CP-SAT, on one core, cannot tell in time."""
+    """Each meeting's start and attendees; [] if there is no timetable; None if time runs out."""
     from ortools.sat.python import cp_model
 
     free = {name: working(zone) for name, zone in zones.items()}
     for name, start, end in blocks:
         free[name] -= set(range(start, end))
     model = cp_model.CpModel()
-    begins, users = [], {}
+    begins, users, choices = [], {}, []
     for meeting in meetings:
         ways = []
         for room in meeting["rooms"] or [None]:
@@ -123,6 +126,7 @@ def cp_sat(zones, meetings, blocks, seconds=60):
             for start in sorted(fits(common, meeting["length"])):
                 chosen = model.new_bool_var("")
                 ways.append((start, chosen))
+                choices.append((start, present, chosen))
                 for name in present:
                     for cell in range(start, start + meeting["length"]):
                         users.setdefault((name, cell), []).append(chosen)
@@ -136,8 +140,10 @@ def cp_sat(zones, meetings, blocks, seconds=60):
     solver = cp_model.CpSolver()
     solver.parameters.num_workers = 1
     solver.parameters.max_time_in_seconds = seconds
-    verdicts = {cp_model.OPTIMAL: True, cp_model.FEASIBLE: True, cp_model.INFEASIBLE: False}
-    return verdicts.get(solver.solve(model))
+    status = solver.solve(model)
+    if status in (cp_model.OPTIMAL, cp_model.FEASIBLE):
+        return [(start, present) for start, present, chosen in choices if solver.value(chosen)]
+    return [] if status == cp_model.INFEASIBLE else None
 
 
 def boundary(style, seed):
@@ -152,16 +158,27 @@ def boundary(style, seed):
     return low
 
 
-def cases(boundaries):
-    """Four loads for each week: well below its boundary, one block below, on it, and above."""
-    for name, edge in boundaries.items():
-        style, seed = name.split()
-        zones, meetings, blocks = week(style, int(seed))
-        loads = {"light": edge * 3 // 4, "below": edge - 1, "on": edge, "heavy": edge * 5 // 4}
-        for load, count in loads.items():
-            yield f"{name} {load}", (zones, meetings, blocks[: max(count, 0)])
+def case(name):
+    """A week under one of four loads: well below its boundary, one block below, on it, or above."""
+    style, seed, load = name.split("-")
+    edge = json.loads(BOUNDARIES.read_text())[f"{style} {seed}"]
+    count = {"light": edge * 3 // 4, "below": edge - 1, "on": edge, "heavy": edge * 5 // 4}[load]
+    zones, meetings, blocks = week(style, int(seed))
+    endless = edge == len(blocks)  # Even every block leaves a timetable.
+    return (zones, meetings, blocks[: max(count, 0)]), count < edge or endless
+
+
+def main(seeds):
+    if seeds:
+        found = {f"{style} {seed}": boundary(style, seed) for seed in seeds for style in STYLES}
+        print(json.dumps(found, indent=1))
+        return
+    for name in json.loads(BOUNDARIES.read_text()):
+        for load in ("light", "below", "on", "heavy"):
+            parts, feasible = case(label := f"{name} {load}".replace(" ", "-"))
+            row = {"problem": {"id": label, **problem(*parts)}, "key": {"feasible": feasible}}
+            print(json.dumps(row | {"facts": {"load": load}}))
 
 
 if __name__ == "__main__":
-    found = {f"{style} {seed}": boundary(style, seed) for seed in sys.argv[1:] for style in STYLES}
-    print(json.dumps(found, indent=1))
+    main(sys.argv[1:])

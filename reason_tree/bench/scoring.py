@@ -125,7 +125,7 @@ def _score(
                 # The saved root is relative to wherever the run was started.
                 root = next((str(file.root) for file in outside_files(asked[place])), None)
                 here = row.model_copy(update={"root": root})
-                tally.add(place, row, grade(bench.domain, here, keys[place].key))
+                tally.add(place, row, _marks(bench, here, keys[place].key))
     right, stamp = tally.passed.pop(RIGHT), bench.stamp(condition)
     return Score(
         name=condition.name,
@@ -141,6 +141,15 @@ def _score(
         cost=tally.cost,
         missed=[key.id for place, key in enumerate(keys) if place not in right],
     ), right
+
+
+def _marks(bench: Bench, result: Result, key: Any) -> dict[str, bool]:
+    """A peer's word that there is no solution is its answer, and is graded as one."""
+    claims = result.details["bench"].get("claims")
+    if claims == "no_solution" and result.answer is None:
+        result = result.model_copy(update={"outcome": claims})
+    marks = grade(bench.domain, result, key)
+    return marks | {"wrong, of those it claims": not marks[RIGHT]} if claims else marks
 
 
 class _Tally:

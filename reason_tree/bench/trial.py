@@ -9,7 +9,7 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import anyio
 from pydantic import BaseModel, Field, ValidationError
@@ -17,6 +17,7 @@ from pydantic import BaseModel, Field, ValidationError
 from reason_tree.batch import Job, Row
 from reason_tree.bench.manifest import Condition, digest
 from reason_tree.contract import Candidate, InputError, ModelError, Reason, Record, Result
+from reason_tree.contract.errors import invalid
 from reason_tree.contract.result import Usage
 from reason_tree.controller import Controller
 from reason_tree.faults import fault
@@ -39,7 +40,12 @@ class Entry(NamedTuple):
 class PeerReply(Record):
     answer: Any
     certificate: Any = None
+    claims: Literal["solved", "no_solution"] | None = None
+    """What the peer believes. It is counted, and labels nothing."""
     nodes: int = Field(default=0, ge=0)
+    usage: Usage | None = None
+    seconds: float | None = Field(default=None, ge=0)
+    """Its own processor time, where starting it would otherwise count against it."""
 
 
 @dataclass(frozen=True)
@@ -74,7 +80,7 @@ class Trial:
             "seconds": round(time.monotonic() - wall, 3),
             "cpu_seconds": round(sum(os.times()[:4]) - processor, 3),
         }
-        own = row.details.get("bench", {}) | own
+        own |= row.details.get("bench", {})
         return row.model_copy(update={"details": row.details | {"bench": own}})
 
     async def _vote(self, problem: Any) -> Result:
@@ -138,7 +144,9 @@ class Trial:
             reason = silence if reply.answer is None else word
             candidate = Candidate(reply.answer, reply.certificate, reason=reason)
             result = await self._submit(problem, candidate)
-        return _amended(result, {"nodes": reply.nodes, "reproducible": False})
+        effort = {"nodes": reply.nodes, "usage": reply.usage, "reproducible": False}
+        told = {"claims": reply.claims, "cpu_seconds": reply.seconds}
+        return _amended(result, effort, **{k: v for k, v in told.items() if v is not None})
 
     async def _consult(self, problem: Any) -> PeerReply:
         command = self.condition.peer or ""
@@ -157,7 +165,7 @@ class Trial:
             try:
                 return PeerReply.model_validate_json(done.stdout)
             except ValidationError as error:
-                why = InputError.invalid(error)
+                why = invalid(error)
                 message = f'`{command}` must print one JSON object with "answer": {why}'
                 raise InputError(message, "peer") from None
         return PeerReply(answer=None)

@@ -37,6 +37,26 @@ def test_a_peer_runs_only_when_allowed_and_is_trusted_no_more_than_anyone(desk):
     assert report["pairs"][0]["only_first"] == 3
 
 
+def test_what_a_peer_claims_is_counted_and_labels_nothing(desk):
+    with_peer(desk, [2, 3, 4, 6])
+    replies = {
+        2: {"answer": "1", "claims": "solved"},
+        3: {"answer": None, "claims": "no_solution"},
+        4: {"answer": None, "claims": "no_solution"},
+        6: {"answer": "six", "claims": "solved"},
+    }
+    spent = {"seconds": 100, "usage": {"calls": 2, "input_tokens": 30, "output_tokens": 4}}
+    (desk / "peer.py").write_text(
+        "import json, sys\n"
+        f"print(json.dumps({replies}[json.load(sys.stdin)['problem']['number']] | {spent}))"
+    )
+    peer = desk.bench("--run-code", "--json").json["conditions"][1]
+    assert [row["label"] for row in desk.saved("peer")] == ["verified"] + ["unverified"] * 3
+    assert (peer["missed"], peer["false_verified"]) == (["n4", "n6"], [])
+    assert peer["measures"]["wrong, of those it claims"]["count"] == 2
+    assert (peer["cpu_seconds"], peer["calls"], peer["tokens"]) == (400, 8, 136)
+
+
 def test_a_slow_peer_misses(desk):
     with_peer(desk, [14], "--timeout 0.2")
     assert desk.bench("--run-code", "--json").json["conditions"][1]["missed"] == ["n14"]

@@ -1,6 +1,6 @@
 """20 calendars over a quarter, beside the time that icalendar and recurring-ical-events take.
 
-    python benchmarks/schedule_calendars.py [EVENTS_EACH]
+    python benchmarks/calendar_speed.py [EVENTS_EACH]
 
 Each side is a fresh process, measured in CPU time. Ours is the whole command, verifier included.
 Theirs is the parsing and expanding alone, without start-up.

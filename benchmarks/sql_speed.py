@@ -1,6 +1,6 @@
 """Rival queries on 5 million orders in Parquet, beside DuckDB running the same ones once.
 
-Usage: python benchmarks/sql_parquet.py
+Usage: python benchmarks/sql_speed.py
 """
 
 import json

@@ -1,16 +1,8 @@
-"""Compare a repaired QuixBugs program with the reference, on inputs that no test has.
-
-    python benchmarks/repair_quixbugs_inputs.py NAME REPAIRED_FOLDER REFERENCE_FOLDER
-
-Exits 0 if they agree on every input. Inputs on which the reference raises are left out.
-"""
+"""Whether a repaired QuixBugs program agrees with the reference, on inputs that no test has."""
 
 import copy
 import math
 import random
-import runpy
-import signal
-import sys
 from collections.abc import Iterator
 from types import SimpleNamespace
 
@@ -143,15 +135,14 @@ def plain(value):
 
 
 def outcome(function, arguments):
-    signal.alarm(5)  # A program that hangs is wrong, and the default action ends this process.
     try:
         return plain(function(*copy.deepcopy(arguments)))
     except Exception as error:
         return error
 
 
-def main(name, *folders):
-    repaired, reference = (runpy.run_path(f"{each}/{name}.py")[name] for each in folders)
+def agree(name, repaired, reference):
+    """Inputs on which the reference raises are left out."""
     compared = 0
     for _ in range(INPUTS):
         arguments = ARGUMENTS[name]()
@@ -160,9 +151,5 @@ def main(name, *folders):
         got, compared = outcome(repaired, arguments), compared + 1
         floats = isinstance(got, float) and isinstance(expected, float)
         if not (math.isclose(got, expected) if floats else got == expected):
-            return 1
-    return int(compared < INPUTS / 2)
-
-
-if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))
+            return False
+    return compared >= INPUTS / 2

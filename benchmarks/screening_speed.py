@@ -1,6 +1,6 @@
 """Candidates screened a second: the forking runner, beside a fresh pytest process for each.
 
-    python benchmarks/repair_screening.py QUIXBUGS [--python EXE]
+    python benchmarks/screening_speed.py QUIXBUGS [--python EXE]
 
 Both get the same candidates, the search's first for each program, one at a time on one core. The
 fresh pytest stops at the first failure, prints no traceback, and has its bytecode cached. It gets

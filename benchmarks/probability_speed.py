@@ -1,6 +1,6 @@
 """Time the whole command on 12 events and 30 facts, some one in a million and some zero.
 
-Usage: python benchmarks/probability_twelve.py [PROBLEMS]
+Usage: python benchmarks/probability_speed.py [PROBLEMS]
 """
 
 import json

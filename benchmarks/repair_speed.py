@@ -1,6 +1,6 @@
 """Plant a one-line bug in each of some real projects, repair it, and time `check` on the patch.
 
-    python benchmarks/repair_projects.py FOLDER... [--python EXE] [--seed N]
+    python benchmarks/repair_speed.py FOLDER... [--python EXE] [--seed N]
 
 Each folder is an unpacked source distribution with tests/ or test/. The bug is drawn at random:
 a comparison, a sign or a connective is changed, until some test fails that passed before.
