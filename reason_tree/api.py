@@ -73,7 +73,11 @@ async def verify_async(
     elif domain is None and verifier != "replay":
         checker = _as_verifier(verifier, Any)
     else:
-        checker = verifier_of(as_domain(domain, Any, verifier))
+        named = as_domain(domain, Any, verifier)
+        if named.name != saved.domain:
+            message = f"the result is of the domain {saved.domain!r}, not {named.name!r}"
+            raise InputError(message, "usage", "domain")
+        checker = verifier_of(named)
     return await audit(
         saved,
         checker,

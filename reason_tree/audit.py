@@ -1,14 +1,14 @@
 """`verify`: derive a saved result's label, outcome and claim afresh, and compare."""
 
+import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import ValidationError
-
 from reason_tree import gate
-from reason_tree.contract import CouldNotRun, InputError, Record, Rejected, Verdict, Verifier
+from reason_tree.contract import CouldNotRun, Record, Rejected, Verdict, Verifier
 from reason_tree.contract.result import Label, Outcome, VerifierInfo
-from reason_tree.problems import restore
+from reason_tree.problems import jsonable, outside_files
 from reason_tree.report import identify
 
 Standing = Literal["confirmed", "rejected", "unchecked"]
@@ -27,6 +27,11 @@ class Audit(Record):
     outcome: Outcome = "unknown"
     claim: str | None = None
     verifier: VerifierInfo | None = None
+    warnings: list[str] = []
+
+    def __bool__(self) -> bool:
+        """So that `assert verify(...)` cannot pass on a forgery."""
+        return self.status == "confirmed"
 
 
 class Saved(Record, extra="ignore"):
@@ -39,9 +44,11 @@ class Saved(Record, extra="ignore"):
     label: Any = None
     outcome: Any = None
     answer: Any = None
+    answer_text: Any = None
     claim: Any = None
     certificate: Any = None
     verifier: VerifierInfo | None = None
+    details: Any = None
 
 
 async def audit(
@@ -55,60 +62,75 @@ async def audit(
     timeout: float | None = None,
 ) -> Audit:
     """Outside files are sought under `root`; failing that, as recorded or `beside` the result."""
-    roots = (
-        [root] if root else [Path(saved.root or ""), beside / (saved.root or ""), beside, Path()]
-    )
-    if root and saved.root:
-        roots.append(root / saved.root)
-    verdict = await _verdict(saved, verifier, roots, run_code, timeout)
+    problem, place = saved.problem, ""
+    verdict = _unexaminable(saved)
+    if verdict is None and verifier:
+
+        def verify(restored: Any, answer: Any, certificate: Any) -> Any:
+            nonlocal problem, place
+            problem = jsonable(restored, repr)
+            if file := next(outside_files(restored), None):
+                place = f" with the files in {os.path.normpath(file.root)}"
+            if not run_code and (commands := verifier.commands and verifier.commands(restored)):
+                would = f"verifying{place} would run: {'; '.join(commands)}"
+                return CouldNotRun(f"{would}. If you trust that, add --run-code")
+            return verifier.verify(restored, answer, certificate)
+
+        roots = _roots(Path(saved.root or ""), root, beside)
+        verdict = await _examine(saved, replace(verifier, verify=verify), roots, timeout)
+    verdict = verdict or CouldNotRun(f"no verifier is installed for the domain {saved.domain!r}")
     label, outcome = gate.label(verdict)
     now = identify(verifier) if verifier else None
     status, message = _compare(saved, verdict, now)
-    if status == "confirmed" and expect not in (None, outcome):
-        status, message = "rejected", f"the file is honest, but {outcome} is not {expect}"
+    warnings = [*verdict.warnings]
+    if status == "confirmed":
+        message += place
+        warnings += _doubts(saved, verdict)
+        if expect not in (None, outcome):
+            status, message = "rejected", f"the file is honest, but {outcome} is not {expect}"
     return Audit(
         status=status,
         message=message,
         domain=saved.domain,
-        problem=saved.problem,
+        problem=problem,
         answer=saved.answer,
         label=label,
         outcome=outcome,
         claim=getattr(verdict, "claim", None),
         verifier=now,
+        warnings=warnings,
     )
 
 
-async def _verdict(
-    saved: Saved,
-    verifier: Verifier[Any] | None,
-    roots: list[Path],
-    run_code: bool,
-    timeout: float | None,
+def _unexaminable(saved: Saved) -> Verdict | None:
+    if saved.certificate is not None:
+        return None
+    if (saved.label, saved.outcome, saved.claim) == ("unverified", "unknown", None):
+        return CouldNotRun("the result is unverified: it has no certificate to check")
+    return Rejected("it makes a claim, and has no certificate")
+
+
+def _roots(recorded: Path, given: Path | None, beside: Path) -> list[Path]:
+    if given is None:
+        return [recorded, beside / recorded, beside, Path()]
+    # Out of the folder that was asked for, an untouched copy could stand in for an edited one.
+    leaves = recorded.anchor or ".." in recorded.parts
+    return [given] if leaves else [given, given / recorded]
+
+
+async def _examine(
+    saved: Saved, verifier: Verifier[Any], roots: list[Path], timeout: float | None
 ) -> Verdict:
-    if saved.certificate is None:
-        if (saved.label, saved.outcome, saved.claim) == ("unverified", "unknown", None):
-            return CouldNotRun("the result is unverified: it has no certificate to check")
-        return Rejected("it makes a claim, and has no certificate")
-    if verifier is None:
-        return CouldNotRun(f"no verifier is installed for the domain {saved.domain!r}")
-    failures = []
-    for root in roots:
-        try:
-            problem = restore(verifier.problem, saved.problem, root)
-        except (ValidationError, InputError) as error:
-            failures.append(gate.unreadable(error))
-            continue
-        if not run_code and (commands := verifier.commands and verifier.commands(problem)):
-            return CouldNotRun(
-                f"verifying would run: {'; '.join(commands)}. If you trust that, add --run-code"
-            )
-        return await gate.examine(
+    """With the first folder whose files match their digests."""
+    misses = []
+    for root in dict.fromkeys(roots):
+        verdict = await gate.examine(
             verifier, saved.problem, saved.answer, saved.certificate, root=root, timeout=timeout
         )
-    if isinstance(failures[0], CouldNotRun) and failures[0].code == "outside_file":
-        return CouldNotRun(f"{failures[0].reason}. --root says where the files are now")
-    return failures[0]
+        if not (isinstance(verdict, CouldNotRun) and verdict.code == "outside_file"):
+            return verdict
+        misses.append(verdict.reason)
+    return CouldNotRun(f"{misses[0]}. --root says where the files are now")
 
 
 def _compare(saved: Saved, verdict: Verdict, now: VerifierInfo | None) -> tuple[Standing, str]:
@@ -123,11 +145,35 @@ def _compare(saved: Saved, verdict: Verdict, now: VerifierInfo | None) -> tuple[
     then = saved.verifier
     if not (now and then and (then.name, then.independent) == (now.name, now.independent)):
         return "rejected", "the file names another verifier than this domain's"
-    if saved.claim == verdict.claim:
-        return "confirmed", "the verifier accepts the certificate, and makes the same claim"
-    if _precedes(then.version, now.version):
-        return "confirmed", "the verifier accepts the certificate; only its newer claim is checked"
-    return "rejected", "the file's claim is not the one that the verifier makes"
+    if reworded := _reworded(saved, verdict):
+        if not _precedes(then.version, now.version):
+            return "rejected", f"the file's {reworded} is not the one that the verifier gives"
+        return "confirmed", "the verifier accepts the certificate"
+    return "confirmed", "the verifier accepts the certificate, and makes the same claim"
+
+
+def _reworded(saved: Saved, verdict: Any) -> str:
+    """Which of the file's sentences are not the verifier's."""
+    same = {
+        "claim": saved.claim == verdict.claim,
+        "answer_text": saved.answer_text in (None, verdict.text),
+    }
+    return " and ".join(name for name in same if not same[name])
+
+
+def _doubts(saved: Saved, verdict: Verdict) -> list[str]:
+    """What a view of this file would show, and the verifier has just said otherwise."""
+    doubts = []
+    if reworded := _reworded(saved, verdict):
+        doubts.append(
+            f"The file names an earlier version of the verifier, so its own {reworded} could not "
+            "be checked. Go by the answer and the claim given here."
+        )
+    fresh = jsonable(dict(verdict.details))
+    recorded = saved.details if isinstance(saved.details, dict) else {}
+    if others := [name for name in fresh if recorded.get(name, fresh[name]) != fresh[name]]:
+        doubts.append(f"The file's details are not what the verifier finds: {', '.join(others)}.")
+    return doubts
 
 
 def _precedes(then: str, now: str) -> bool:

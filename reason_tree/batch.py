@@ -16,7 +16,7 @@ from reason_tree.plugins import load_domain
 from reason_tree.pools import Pool, Task, Tick
 from reason_tree.problems import options_of
 from reason_tree.settings import Settings
-from reason_tree.threads import TICK_SECONDS, block_on
+from reason_tree.threads import TICK_SECONDS, block_on, undisturbed
 
 Row = Result | InputError
 
@@ -44,11 +44,14 @@ class Job:
         try:
             controller = self.controller(problem)
             work = partial(controller.run, self.answer)
-            return block_on(work, controller.meter.interrupt, tick)
+            result = block_on(work, controller.meter.interrupt, tick)
         except InputError as error:
             return error
         except (Exception, SystemExit) as error:
             return fault(error)
+        if controller.meter.interrupted and result.search.stopped_by != "interrupt":
+            raise KeyboardInterrupt  # Too late to end this search, but no other may start.
+        return result
 
 
 def run_all(
@@ -68,11 +71,13 @@ def run_all(
 
     def take() -> Row:
         watched = [pending[0]] if in_order else pending
-        while not (done := wait(watched, TICK_SECONDS, FIRST_COMPLETED).done):
+        while True:
+            with undisturbed():  # Ctrl-C could leave a future locked, and the pool waiting on it.
+                if done := wait(watched, TICK_SECONDS, FIRST_COMPLETED).done:
+                    pending.remove(future := done.pop())
+                    return _row(future)
             if tick:
                 tick()
-        pending.remove(future := done.pop())
-        return _row(future)
 
     try:
         for item in items:

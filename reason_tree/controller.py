@@ -1,12 +1,13 @@
 """The one path: search, conclude, gate, and go on until something settles it."""
 
 import os
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import (
     AbstractAsyncContextManager,
     AbstractContextManager,
     AsyncExitStack,
     asynccontextmanager,
+    contextmanager,
     suppress,
 )
 from pathlib import Path
@@ -29,14 +30,16 @@ from reason_tree.contract import (
     Verdict,
     Verifier,
 )
+from reason_tree.contract.reading import nests_too_deep
 from reason_tree.plugins import load_verifier
-from reason_tree.problems import jsonable, outside_files
+from reason_tree.problems import jsonable, options_of, outside_files
 from reason_tree.report import Conclusion, Ledger, report
-from reason_tree.search.chain import run_chain
+from reason_tree.search.chain import parse_chain, run_chain
 from reason_tree.search.meter import Meter, OutOfBudget
 from reason_tree.search.rules import Rules, resolved
 from reason_tree.search.search import Search, Settled
 from reason_tree.settings import Settings
+from reason_tree.threads import undisturbed
 
 if TYPE_CHECKING:
     from reason_tree.llm import Client
@@ -48,12 +51,15 @@ A = TypeVar("A")
 KEPT_REJECTIONS = 100
 
 
-def verifier_of(domain: Domain[Any]) -> Verifier[Any] | None:
+def verifier_of(domain: Domain[Any], options: BaseModel | None = None) -> Verifier[Any] | None:
+    """Replay takes the options, since an adapter may have let one change its rules."""
     if domain.verifier != "replay":
         return domain.verifier or load_verifier(domain.name)
     from reason_tree.replay import replay_verifier
 
-    return replay_verifier(domain.problem, lambda problem: Controller(domain, problem).adapter())
+    return replay_verifier(
+        domain.problem, lambda problem: Controller(domain, problem, options).adapter()
+    )
 
 
 class Controller(Generic[P]):
@@ -67,7 +73,7 @@ class Controller(Generic[P]):
         settings: Settings | None = None,
     ) -> None:
         self.domain, self.problem = domain, problem
-        self.options: Any = options
+        self.options: Any = options or options_of(domain).model_construct()
         self.settings = settings or Settings()
         self.budget = self.settings.budget(domain.budget)
         self.jobs = self.settings.jobs or os.cpu_count() or 1
@@ -80,10 +86,12 @@ class Controller(Generic[P]):
         self._ledger = Ledger(domain.name, jsonable(problem, repr), root, self.budget, self.meter)
         self._client: Client | None = None
         self._conclusion = Conclusion()
+        self._checking = False
+        self._side_stop = ""
 
     async def run(self, answer: str | None = None) -> Result:
         """Solve the problem or, given an answer, judge that."""
-        verifier = verifier_of(self.domain)
+        verifier = verifier_of(self.domain, self.options)
         self._ledger.verifier = verifier and gate.held_to(self.problem, verifier)
         async with AsyncExitStack() as stack:
             if self.settings.names_model:
@@ -92,10 +100,10 @@ class Controller(Generic[P]):
                 limits = {"max_calls": self.budget.calls, "max_tokens": self.budget.tokens}
                 connection = llm.connect(self.settings.model_copy(update=limits), self.meter)
                 self.model = self._client = await stack.enter_async_context(connection)
-            try:
+            with self._until_spent():
                 await (self._solve() if answer is None else self._check(answer))
-            except OutOfBudget as out:
-                self._ledger.stopped_by = out.limit
+            if gate.label(self._conclusion.verdict)[0] == "unverified":
+                self._ledger.stop(self._side_stop)
             usage = self._client.usage if self._client else None
             result = report(self._ledger, self._conclusion, self.details, usage)
             if self._client and self.settings.narrate and not self.meter.interrupted:
@@ -108,8 +116,9 @@ class Controller(Generic[P]):
         return self.settings.strategy or (default if isinstance(default, str) else default(self))
 
     def act(self, result: Result) -> None:
-        if self.domain.act and result.outcome == "solved":
-            self.domain.act(self, result)
+        if self.domain.act and result.outcome == "solved" and not self.meter.interrupted:
+            with undisturbed():
+                self.domain.act(self, result)
 
     def warn(self, message: str) -> None:
         self._ledger.warnings.append(message)
@@ -125,9 +134,14 @@ class Controller(Generic[P]):
 
         rules: Rules[S, A] = Rules(adapter)
         search = Search(rules, self.meter, await rules.root(problem), self.budget.depth, hear)
-        self._ledger.side_strategies[strategy] = None
+        if self._checking:  # Its side searches are all the search that `check` has.
+            if self.settings.strategy:
+                share = sum(link.percent for link in parse_chain(strategy))
+                nodes = nodes or (self.meter.limit - self.meter.nodes) * share // 100
+                strategy = self.settings.strategy
+            self._ledger.strategies[strategy] = None
         try:
-            self._ledger.side_stopped_by = await run_chain(search, strategy, nodes)
+            self._side_stop = await run_chain(search, strategy, nodes)
         except Settled:
             return found[0]
         return search.finding("stopped")
@@ -148,7 +162,8 @@ class Controller(Generic[P]):
             yield adapter
 
     async def _solve(self) -> None:
-        chain = self._ledger.strategy = self.strategy()
+        chain = self.strategy()
+        self._ledger.strategies[chain] = None
         with self.meter.setting_up() as set_up:
             async with self.adapter() as adapter:
                 rules: Rules[Any, Any] = Rules(adapter)
@@ -156,8 +171,7 @@ class Controller(Generic[P]):
                 set_up()
                 search = Search(rules, self.meter, root, self.budget.depth, self._hear)
                 with suppress(Settled):
-                    stopped_by = await run_chain(search, chain)
-                    self._ledger.stopped_by = self._ledger.stopped_by or stopped_by
+                    self._ledger.stop(await run_chain(search, chain))
                     await self._hear(search.finding("stopped"))
 
     async def _hear(self, finding: Finding[Any, Any]) -> str | None:
@@ -181,6 +195,7 @@ class Controller(Generic[P]):
         raise Settled
 
     async def _check(self, answer: str) -> None:
+        self._checking = True
         candidate = await self._interruptible(self.domain.judge or defaults.judge, self, answer)
         if candidate:
             self._conclusion = Conclusion(candidate, await self._examine(candidate), candidate.tree)
@@ -189,6 +204,8 @@ class Controller(Generic[P]):
         ledger = self._ledger
         if candidate.certificate is None or ledger.verifier is None:
             return None
+        if nests_too_deep(candidate.certificate):  # Even to be turned into JSON.
+            return gate.TOO_LARGE
         with self.meter.suspended(clock_runs=False):
             verdict = await gate.examine(
                 ledger.verifier,
@@ -205,9 +222,13 @@ class Controller(Generic[P]):
 
     async def _interruptible(self, function: Callable[..., Any], *arguments: Any) -> Any:
         """Call into the domain. `None` if it was interrupted or ran out of model calls."""
-        try:
-            with self.meter.suspended(clock_runs=True):
-                return await resolved(function(*arguments))
-        except OutOfBudget as out:
-            self._ledger.stopped_by = out.limit
+        with self._until_spent(), self.meter.suspended(clock_runs=True):
+            return await resolved(function(*arguments))
         return None
+
+    @contextmanager
+    def _until_spent(self) -> Iterator[None]:
+        try:
+            yield
+        except OutOfBudget as out:
+            self._ledger.stop(out.limit)

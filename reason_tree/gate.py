@@ -1,6 +1,7 @@
 """The gate: run a verifier on exactly what will be saved, and label by its verdict alone."""
 
 import json
+from contextlib import suppress
 from copy import deepcopy
 from dataclasses import replace
 from inspect import isawaitable
@@ -12,6 +13,7 @@ from pydantic import BaseModel, ValidationError
 
 from reason_tree.contract import (
     CouldNotRun,
+    File,
     Gap,
     InputError,
     NoSolution,
@@ -21,9 +23,21 @@ from reason_tree.contract import (
     Verdict,
     Verifier,
 )
+from reason_tree.contract.errors import invalid
+from reason_tree.contract.problem import has_changed
+from reason_tree.contract.reading import MAX_NESTING, nests_too_deep
 from reason_tree.contract.result import Label, Outcome
-from reason_tree.problems import is_model, restore, same
-from reason_tree.threads import call_off_loop
+from reason_tree.problems import is_model, outside_files, restore, same
+from reason_tree.threads import Overdue, await_watched, call_off_loop
+
+MAX_CERTIFICATE_BYTES = 64_000_000
+
+TOO_LARGE = CouldNotRun(
+    f"the answer and certificate are past the limit of {MAX_CERTIFICATE_BYTES:,} bytes or "
+    f"{MAX_NESTING} levels of JSON",
+    "too_large",
+    settle=["Ask a smaller question, or give the verifier shorter and flatter evidence."],
+)
 
 
 def label(verdict: Verdict | None) -> tuple[Label, Outcome]:
@@ -69,16 +83,27 @@ async def examine(
     timeout: float | None = None,
 ) -> Verdict:
     """The verdict on three pieces of JSON data. The verifier gets copies of its own."""
+    saved = json.dumps([answer, certificate])
+    if len(saved) > MAX_CERTIFICATE_BYTES or nests_too_deep(answer, certificate):
+        return TOO_LARGE
     seconds = timeout or verifier.timeout
-    copies = json.loads(json.dumps([problem, answer, certificate]))
-    with anyio.move_on_after(seconds):
+    files: list[File] = []
+
+    def start() -> Any:
+        restored = restore(verifier.problem, json.loads(json.dumps(problem)), root)
+        files.extend(outside_files(restored))
+        return verifier.verify(restored, *json.loads(saved))
+
+    with anyio.move_on_after(seconds), suppress(Overdue):
         try:
-            verdict = await call_off_loop(
-                verifier.verify, restore(verifier.problem, copies[0], root), *copies[1:]
-            )
-            return _coherent(await verdict if isawaitable(verdict) else verdict, answer)
+            said = await call_off_loop(start)
+            said = await await_watched(said, seconds) if isawaitable(said) else said
+            if changed := next(filter(has_changed, files), None):
+                message = f"{changed.path} changed while the verifier ran"
+                return CouldNotRun(message, "file_changed")
+            return _coherent(said, answer)
         except (ValidationError, InputError) as error:
-            return unreadable(error)
+            return _unreadable(error)
         except (Exception, SystemExit) as error:
             return CouldNotRun(f"the verifier crashed: {type(error).__name__}: {error}")
     return CouldNotRun(
@@ -88,11 +113,11 @@ async def examine(
     )
 
 
-def unreadable(error: ValidationError | InputError) -> Verdict:
+def _unreadable(error: ValidationError | InputError) -> Verdict:
     """Malformed data is the result's fault. A missing file or tool is not."""
     if isinstance(error, InputError):
         return CouldNotRun(error.message, error.code)
-    message = InputError.invalid(error).message
+    message = invalid(error).message
     if all(each["type"] == "outside_file" for each in error.errors()):
         return CouldNotRun(message, "outside_file")
     return Rejected(f"malformed: {message}")
@@ -106,6 +131,8 @@ def _coherent(verdict: Any, answer: Any) -> Verdict:
         return CouldNotRun(f"the verifier returned {verdict!r}, which is not a verdict")
     if not isinstance(verdict.claim, str) or not verdict.claim.strip():
         return CouldNotRun("the verifier did not say what it checked")
+    if not isinstance(verdict.text, str | None):
+        return CouldNotRun(f"the verifier worded the answer as {verdict.text!r}, which is not text")
     if isinstance(verdict, NoSolution) and answer is not None:
         return Rejected("a claim of no solution cannot come with an answer")
     if isinstance(verdict, Solved | Refuted) and answer is None:

@@ -1,15 +1,14 @@
 """A file of rows that grows as they finish, and survives a kill."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
-from pydantic_core import from_json
-
 from reason_tree.batch import Row
 from reason_tree.contract import InputError, Result
-from reason_tree.storage import as_result, error_line, writing
+from reason_tree.contract.reading import parse_json
+from reason_tree.contract.writing import append_whole, writing
+from reason_tree.storage import as_result, error_line
 
 
 def as_line(row: Row) -> str:
@@ -43,19 +42,8 @@ class Journal:
         """Save each row before passing it on. An interrupted search is not a finished row."""
         for row in rows:
             if isinstance(row, InputError) or row.search.stopped_by != "interrupt":
-                self._append(as_line(row).encode() + b"\n")
+                append_whole(self._file, as_line(row).encode() + b"\n")
             yield row
-
-    def _append(self, line: bytes) -> None:
-        size = self.path.stat().st_size
-        with writing(self.path):
-            try:
-                while line:
-                    line = line[self._file.write(line) :]
-            except BaseException:
-                with suppress(OSError):
-                    self._file.truncate(size)
-                raise
 
 
 def _cut_short(line: bytes) -> bool:
@@ -64,7 +52,7 @@ def _cut_short(line: bytes) -> bool:
 
 def _row(line: bytes, where: str) -> Row:
     try:
-        data = from_json(line)
+        data = parse_json(line)
         return InputError(**data["error"]) if "error" in data else as_result(Result, data, where)
     except (ValueError, TypeError):
         raise InputError(f"cannot resume: {where} is not a saved row", "resume") from None

@@ -6,14 +6,15 @@ import signal
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future
-from contextlib import chdir, contextmanager, nullcontext, suppress
+from contextlib import ExitStack, chdir, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from reason_tree.contract import InputError, validate
+from reason_tree.contract import InputError, require_extra, validate
 from reason_tree.problems import outside_files
+from reason_tree.threads import undisturbed
 from reason_tree.version import VERSION
 
 Tick = Callable[[], None]
@@ -33,7 +34,8 @@ class Pool:
     """How many workers there are now. A cluster's may come and go."""
 
     def submit(self, task: Task, item: Any) -> Future[Any]:
-        return self.executor.submit(partial(_work, task, item, Path.cwd(), VERSION))
+        with undisturbed(), _unheard_by_children():
+            return self.executor.submit(partial(_work, task, item, Path.cwd(), VERSION))
 
 
 @contextmanager
@@ -54,23 +56,34 @@ def _processes(jobs: int) -> Iterator[Pool]:
 
     context = get_context("spawn")
     theirs, ours = context.Pipe(duplex=False)
-    executor = ProcessPoolExecutor(jobs, context, _start_worker, (theirs,))
-    try:
+    with ExitStack() as stack:
+        with undisturbed():
+            executor = ProcessPoolExecutor(jobs, context, _start_worker, (theirs,))
+            stack.callback(executor.shutdown, cancel_futures=True)
+            stack.callback(ours.close)
         yield Pool(executor, lambda: jobs)
+
+
+@contextmanager
+def _unheard_by_children() -> Iterator[None]:
+    """A terminal sends Ctrl-C to workers too, and one that is still starting would crash."""
+    _mask("SIG_BLOCK")
+    try:
+        yield
     finally:
-        ours.close()
-        executor.shutdown(cancel_futures=True)
+        _mask("SIG_UNBLOCK")
+
+
+def _mask(how: str) -> None:
+    if hasattr(signal, "pthread_sigmask"):
+        signal.pthread_sigmask(getattr(signal, how), [signal.SIGINT])
 
 
 @contextmanager
 def _cluster(address: str) -> Iterator[Pool]:
-    try:
-        from distributed import Client
-    except ImportError:
-        message = (
-            '--scheduler needs the cluster extra: run pip install ".[cluster]" in the checkout'
-        )
-        raise InputError(message, "missing_extra") from None
+    require_extra("cluster", "distributed", by="--scheduler")
+    from distributed import Client
+
     # Each failure that matters also comes back through a future, and gets one line of ours.
     for name in ("distributed", "tornado", "asyncio"):
         logging.getLogger(name).setLevel(logging.CRITICAL)
@@ -125,6 +138,7 @@ def _start_worker(lifeline: Any) -> None:
         os._exit(0)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    _mask("SIG_UNBLOCK")
     threading.Thread(target=leave_with_parent, daemon=True).start()
 
 

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 from pydantic import BaseModel, Field, TypeAdapter, create_model
 from pydantic_core import from_json, to_json
 
-from reason_tree.contract import Domain, File, InputError, Record, read_problem
+from reason_tree.contract import Domain, File, InputError, Problem, Record, read_problem
 from reason_tree.settings import Settings
 
 
@@ -105,12 +105,6 @@ def _simple_fields(problem: Any) -> type[BaseModel]:
     for name, field in problem.model_fields.items() if is_model(problem) else ():
         kind = plain_type(field.annotation)
         simple = kind in (int, float, str, bool) or get_origin(kind) is Literal
-        if simple and name not in {*Settings.model_fields, *_COMMAND_WORDS}:
+        if simple and name not in {*Settings.model_fields, *Problem.model_fields}:
             fields[name] = (kind | None, Field(None, description=field.description))
     return create_model("Options", __base__=Record, **fields)
-
-
-_COMMAND_WORDS = (
-    *("id", "answer", "json", "help"),
-    *("output", "limit", "resume", "csv", "html", "mermaid", "scheduler"),
-)

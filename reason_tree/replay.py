@@ -60,6 +60,10 @@ def replay_verifier(
     return Verifier("replay", problem_type, verify, independent=False)
 
 
+def _actions(number: int) -> str:
+    return f"{number} action{'s' * (number != 1)}"
+
+
 class _Replay:
     def __init__(
         self, rules: Rules[Any, Any], root: _Node, plan: list[dict[str, int]] | None
@@ -81,14 +85,17 @@ class _Replay:
             )
         if line is None:
             await self._walk(winning=False)
-            within = "" if rules.horizon is None else f" within {rules.horizon} actions"
+            within = "" if rules.horizon is None else f" within {_actions(rules.horizon)}"
             verb = "forced" if rules.adversarial else "reached"
             return NoSolution(f"{basis} the goal cannot be {verb}{within}.")
         text = ", ".join(line) or "doing nothing"
-        if fault := await self._fault_in(line):
-            return Refuted(f"{basis} {text} fails: {fault}.")
+        fault = await self._fault_in(line)
         if not rules.adversarial:
-            return Solved(f"{basis} the goal is reached in {len(line)} actions: {text}.")
+            if fault:
+                return Refuted(f"{basis} {text} fails: {fault}.")
+            return Solved(f"{basis} the goal is reached in {_actions(len(line))}: {text}.")
+        if fault:  # Its first action may win all the same.
+            raise _Flaw(f"{text} fails: {fault}")
         entry = 0
         for action in line:
             if (entry := self.plan[entry].get(action, -1)) < 0:
@@ -150,7 +157,8 @@ class _Replay:
             if not follow and (last or not self.plan):
                 follow = {text: entry for text, _ in options}
             if options and rules.our_turn(node.state) == winning:
-                options = [option for option in options if option[0] in follow][:1]
+                # The answer's line may take any choice that a winning plan lists.
+                options = [each for each in options if each[0] in follow][: None if winning else 1]
                 if not options:
                     raise _Flaw("the certificate has no legal choice at one of its turns")
             for text, action in options:

@@ -58,14 +58,15 @@ class Ledger:
     budget: Budget
     meter: Meter
     verifier: Verifier[Any] | None = None
-    strategy: str = ""
+    strategies: dict[str, None] = field(default_factory=dict)
     stopped_by: str = ""
-    side_strategies: dict[str, None] = field(default_factory=dict)
-    side_stopped_by: str = ""
-    """These two stand in for `check`, which has side searches only."""
     rejected: int = 0
     last_objection: str = ""
     warnings: list[str] = field(default_factory=list)
+
+    def stop(self, reason: str) -> None:
+        """The first reason is the cause, and any later one its effect."""
+        self.stopped_by = self.stopped_by or reason
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,7 @@ def report(
     candidate, verdict = conclusion.candidate or Candidate(None), conclusion.verdict
     label, outcome = gate.label(verdict)
     accepted = label != "unverified"
-    effort = _effort(ledger, accepted, usage)
+    effort = _effort(ledger, usage)
     reason, remedy = _shortfall(ledger, candidate, verdict, effort.stopped_by)
     settle = [*(verdict.settle if verdict else ())]
     if label != "verified":
@@ -95,7 +96,7 @@ def report(
         label=label,
         outcome=outcome,
         answer=jsonable(candidate.answer),
-        answer_text=candidate.text,
+        answer_text=getattr(verdict, "text", candidate.text),
         claim=getattr(verdict, "claim", None),
         certificate=jsonable(candidate.certificate) if accepted else None,
         verifier=identify(ledger.verifier) if ledger.verifier and verdict else None,
@@ -116,15 +117,14 @@ def identify(verifier: Verifier[Any]) -> VerifierInfo:
     )
 
 
-def _effort(ledger: Ledger, accepted: bool, usage: Usage | None) -> Effort:
+def _effort(ledger: Ledger, usage: Usage | None) -> Effort:
     meter = ledger.meter
-    stopped_by = ledger.stopped_by or ("" if accepted else ledger.side_stopped_by) or "settled"
     return Effort(
-        strategy=ledger.strategy or ",".join(ledger.side_strategies) or "none",
+        strategy=",".join(ledger.strategies) or "none",
         budget=ledger.budget,
         nodes=meter.nodes,
         depth=meter.depth,
-        stopped_by="interrupt" if meter.interrupted else stopped_by,
+        stopped_by="interrupt" if meter.interrupted else ledger.stopped_by or "settled",
         reproducible=meter.reproducible,
         seconds=round(time.monotonic() - meter.started, 3),
         rejected=ledger.rejected,

@@ -1,47 +1,20 @@
 """Result files: one JSON object, or one a line. Never half of one."""
 
 import json
-import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import nullcontext
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
 from pydantic import BaseModel
-from pydantic_core import from_json
 
 from reason_tree.contract import InputError, validate
+from reason_tree.contract.reading import parse_json
 
 M = TypeVar("M", bound=BaseModel)
 
-MAX_RESULT_BYTES = 256_000_000
-
-
-@contextmanager
-def writing(path: Path | str) -> Iterator[None]:
-    """Turn a failure to write into a message."""
-    try:
-        yield
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}", "unwritable") from None
-
-
-def write_whole(path: Path, text: str) -> None:
-    """Replace a file in one step, so that it is always the old one or the new one."""
-    with writing(path):
-        if path.exists() and not path.is_file():  # A device or a pipe must not be replaced.
-            path.write_text(text, "utf-8")
-            return
-        target = path.resolve()
-        draft = target.with_name(f".{target.name}.{os.getpid()}.tmp")
-        try:
-            draft.write_text(text, "utf-8")
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
+MAX_RESULT_BYTES = 128_000_000
 
 
 def error_line(error: InputError) -> str:
@@ -70,7 +43,7 @@ def _objects(stream: IO[bytes], name: str) -> Iterator[tuple[str, Any]]:
             raise InputError(f"{where}: past the limit of {MAX_RESULT_BYTES:,} bytes", "too_large")
         first = False
         try:
-            yield where, from_json(line, allow_inf_nan=False)
+            yield where, parse_json(line)
         except ValueError as error:
             yield where, InputError(f"{where}: not a result in UTF-8 JSON: {error}", row=number)
     if first:
@@ -85,6 +58,6 @@ def as_result(model: type[M], data: Any, where: str) -> M:
         raise InputError(f"{where} records an error: {error.get('message')}", "recorded_error")
     if not isinstance(data, dict) or "format" not in data:
         raise InputError(f"{where} is not a result; save one with `solve ... -o FILE`")
-    if data["format"] != 1:
+    if data["format"] != 1 or data["format"] is True:
         raise InputError(f"{where} has format {data['format']!r}; upgrade reason-tree to read it")
     return validate(model, data, where=where)

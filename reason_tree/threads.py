@@ -1,19 +1,24 @@
 """Crossing between blocking code and the event loop, in both directions."""
 
 import asyncio
+import signal
 import threading
-from collections.abc import Awaitable, Callable
-from concurrent.futures import Future, wait
-from contextlib import suppress
-from inspect import iscoroutinefunction
-from typing import Any, TypeVar
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, Generic, TypeVar
 
 import anyio
-import anyio.to_thread
+import anyio.from_thread
+import anyio.lowlevel
 
 T = TypeVar("T")
 
 TICK_SECONDS = 0.1
+GRACE_SECONDS = 2
+
+
+class Overdue(BaseException):
+    """Raised inside code that has outrun its time, and that cancelling cannot reach."""
 
 
 def block_on(
@@ -24,10 +29,9 @@ def block_on(
     """Run async work to its end, also where a loop is running already, as in a notebook.
 
     The work gets a thread, which leaves this one free to show progress and to hear Ctrl-C. The
-    first Ctrl-C calls `interrupt` in the work's loop. A later one, or the first where there is no
-    `interrupt`, cancels the work, lets it clean up, and is raised.
+    first Ctrl-C calls `interrupt` in the work's loop, or here if that has ended. A later one, or
+    the first where there is no `interrupt`, cancels the work, lets it clean up, and is raised.
     """
-    loop = asyncio.new_event_loop()
     scopes: list[anyio.CancelScope] = []
     cancelled = threading.Event()
 
@@ -40,58 +44,118 @@ def block_on(
         for scope in scopes:
             scope.cancel()
 
-    thread, future = _start(
-        lambda: anyio.run(cancellable, backend_options={"loop_factory": lambda: loop})
-    )
-    while True:
-        try:
-            while not wait([future], TICK_SECONDS).done:
-                if tick:
-                    tick()
-            break
-        except KeyboardInterrupt:
-            if not interrupt:
-                cancelled.set()
-            with suppress(RuntimeError):  # The loop has just closed.
-                loop.call_soon_threadsafe(interrupt or cancel)
-            if cancelled.is_set():
-                thread.join(5)
-                raise
-            interrupt = None
-    result: T = future.result()
-    return result
+    def in_loop(function: Callable[[], None]) -> None:
+        with suppress(RuntimeError):  # The loop has just closed.
+            loop.call_soon_threadsafe(function)
 
-
-async def call_off_loop(function: Callable[..., Any], *arguments: Any) -> Any:
-    """Call a function so that cancelling works even if it never returns."""
-    if iscoroutinefunction(function):
-        return await function(*arguments)
-    thread, future = _start(lambda: function(*arguments))
+    call: _Call[T] | None = None
+    pressed = False
     try:
-        await anyio.to_thread.run_sync(thread.join, abandon_on_cancel=True)
-        return future.result()
+        with undisturbed():
+            loop = asyncio.new_event_loop()
+            options = {"loop_factory": lambda: loop}
+            call = _Call(lambda: anyio.run(cancellable, backend_options=options))
+        while not call.ended:
+            try:
+                while not call.wait(TICK_SECONDS):
+                    if tick:
+                        tick()
+            except KeyboardInterrupt:
+                if pressed or not interrupt:
+                    raise
+                pressed = True
+                in_loop(interrupt)
     finally:
-        if not future.done():
-            _abort(thread)
+        if call and not call.ended:
+            cancelled.set()
+            in_loop(cancel)
+            call.wait(5)
+    if pressed and interrupt:
+        interrupt()
+    return call.result()
 
 
-def _start(function: Callable[[], Any]) -> tuple[threading.Thread, "Future[Any]"]:
-    future: Future[Any] = Future()
+async def call_off_loop(function: Callable[[], T]) -> T:
+    """Call a function so that cancelling, and leaving the program, work if it never returns."""
+    ended, token = anyio.Event(), anyio.lowlevel.current_token()
+    call = _Call(function, lambda: anyio.from_thread.run_sync(ended.set, token=token))
+    try:
+        await ended.wait()
+        return call.result()
+    finally:
+        if not call.ended:  # Left alone, it would take processor time from every later problem.
+            _abort(call.thread)
 
-    def run() -> None:
-        try:
-            future.set_result(function())
-        except BaseException as error:
-            future.set_exception(error)
 
-    thread = threading.Thread(target=run, daemon=True)
-    thread.start()
-    return thread, future
+async def await_watched(awaitable: Awaitable[T], seconds: float) -> T:
+    """Await what should be cancelled in so many seconds, and stop it if it just never awaits."""
+    ended, here = threading.Event(), threading.current_thread()
+
+    def watch() -> None:
+        ended.wait(min(seconds, threading.TIMEOUT_MAX))
+        while not ended.wait(GRACE_SECONDS):
+            if getattr(awaitable, "cr_running", False):
+                _abort(here)
+
+    _Call(watch)
+    try:
+        return await awaitable
+    finally:
+        ended.set()
+
+
+@contextmanager
+def undisturbed() -> Iterator[None]:
+    """Put Ctrl-C and a polite kill off until a short block has ended."""
+    heard: list[int] = []
+    usual: dict[int, Any] = {}
+    try:
+        if threading.current_thread() is threading.main_thread():
+            for number in (signal.SIGINT, signal.SIGTERM):
+                if callable(handler := signal.getsignal(number)):
+                    usual[number] = handler
+                    signal.signal(number, lambda number, frame: heard.append(number))
+        yield
+    finally:
+        for kind, handler in usual.items():
+            signal.signal(kind, handler)
+        if heard:
+            usual[heard[0]](heard[0], None)
+
+
+class _Call(Generic[T]):
+    """A function in a thread of its own. Unlike a future's, its wait is safe from Ctrl-C."""
+
+    def __init__(self, function: Callable[[], T], then: Callable[[], None] | None = None) -> None:
+        self.ended = False
+        self._error: BaseException | None = None
+        self._running = threading.Lock()
+        self._running.acquire()
+        self.thread = threading.Thread(target=self._run, args=(function, then), daemon=True)
+        self.thread.start()
+
+    def _run(self, function: Callable[[], T], then: Callable[[], None] | None) -> None:
+        with suppress(Overdue, RuntimeError):  # Nobody is waiting any more.
+            try:
+                self._value = function()
+            except BaseException as error:
+                self._error = error
+            self.ended = True
+            self._running.release()
+            if then:
+                then()
+
+    def wait(self, seconds: float) -> bool:
+        return self.ended or self._running.acquire(timeout=seconds)
+
+    def result(self) -> T:
+        if self._error:
+            raise self._error
+        return self._value
 
 
 def _abort(thread: threading.Thread) -> None:
-    """An abandoned thread would go on taking processor time from every later problem."""
     import ctypes
 
     ident = ctypes.c_ulong(thread.ident or 0)
-    ctypes.pythonapi.PyThreadState_SetAsyncExc(ident, ctypes.py_object(SystemExit))
+    ctypes.pythonapi.PyThreadState_SetAsyncExc(ident, ctypes.py_object(Overdue))

@@ -10,6 +10,7 @@ from typing import Any, get_args
 from pydantic import Field, TypeAdapter, ValidationError, field_validator
 
 from reason_tree.contract import Case, Domain, InputError, Record, Result, validate
+from reason_tree.contract.errors import invalid
 from reason_tree.contract.result import Label, Outcome
 
 RIGHT, FALSE_VERIFIED = "right", "false_verified"
@@ -58,7 +59,7 @@ def read_cases(domain: Domain[Any], path: Path) -> Iterator[Case[Any]]:
     except (ValueError, LookupError, TypeError, AttributeError, csv.Error) as error:
         where = f"{path}, case {count + 1}"
         if isinstance(error, ValidationError):
-            raise InputError.invalid(error, where, count + 1) from None
+            raise invalid(error, where, count + 1) from None
         cause = f"it has no {error}" if isinstance(error, KeyError) else error
         layout = " ".join(((domain.cases and domain.cases.__doc__) or "").split())
         message = f"{where}: {cause}." + f" {domain.name} reads: {layout}" * bool(layout)
@@ -79,7 +80,7 @@ def _plain_cases(domain: Domain[Any], path: Path) -> Iterator[Case[Any]]:
                 problem = kind.validate_python(row.problem, context={"root": path.parent})
             except ValidationError as error:
                 shape = '{"problem": ..., "key": ..., "facts": {...}}'
-                message = f"{InputError.invalid(error, where)}. Write one {shape} a line"
+                message = f"{invalid(error, where)}. Write one {shape} a line"
                 raise InputError(message, row=number) from None
             yield Case(problem, row.key, row.facts)
 

@@ -21,9 +21,9 @@ from reason_tree.bench.manifest import (
 )
 from reason_tree.bench.selection import Draw, Numbered, fingerprint
 from reason_tree.contract import Case, Domain, InputError, Record
+from reason_tree.contract.writing import write_whole, writing
 from reason_tree.pools import Tick
 from reason_tree.problems import jsonable, outside_files
-from reason_tree.storage import write_whole, writing
 
 USUAL_SIZE = 200
 MAX_SIZE = 100_000

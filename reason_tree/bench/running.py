@@ -19,12 +19,13 @@ from reason_tree.batch import Job, Row, run_all
 from reason_tree.bench.manifest import Condition, Manifest, Question, Split
 from reason_tree.bench.trial import Entry, Trial
 from reason_tree.contract import Domain, InputError, Record, read_text
+from reason_tree.contract.errors import invalid
+from reason_tree.contract.writing import write_whole, writing
 from reason_tree.journal import Journal
 from reason_tree.plugins import ADAPTERS, VERIFIERS
 from reason_tree.pools import Pool
 from reason_tree.problems import restore
 from reason_tree.settings import Settings
-from reason_tree.storage import write_whole, writing
 
 
 class Stamp(Record):
@@ -61,7 +62,7 @@ class Bench:
                 yield restore(self.domain.problem, question.problem, root)
             except ValidationError as error:
                 where = f"{self.split.problems.path}, {question.id}"
-                raise InputError(InputError.invalid(error, where).message, "mismatch") from None
+                raise InputError(invalid(error, where).message, "mismatch") from None
 
     def confirm_data(self) -> None:
         self.split.problems.confirm(self.folder)

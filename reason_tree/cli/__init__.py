@@ -4,6 +4,7 @@ import gc
 import os
 import signal
 import sys
+from _thread import interrupt_main
 from importlib import import_module
 
 from reason_tree.version import VERSION
@@ -22,27 +23,57 @@ COMMANDS = {
 }
 """Each command's module, which has a function of the command's name, and its summary."""
 
-INTERRUPTED, CLOSED_PIPE = 130, 141
+FAULT, INTERRUPTED, CLOSED_PIPE = 70, 130, 141
+
+_heard: list[int] = []
+_ending: list[bool] = []
 
 
 def main() -> None:
-    # A polite kill cleans up just as Ctrl-C does.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    # Imports and searches make many objects and few cycles, so collecting often only costs time.
-    gc.set_threshold(100_000)
     try:
-        status = _run(sys.argv[1:])
-        sys.stdout.flush()
-    except KeyboardInterrupt:
-        status = INTERRUPTED
+        _listen()
+        # Imports and searches make many objects and few cycles: collecting often only costs time.
+        gc.set_threshold(100_000)
+        try:
+            status = _run(sys.argv[1:])
+            sys.stdout.flush()
+        finally:  # Nothing is left to clean up.
+            _ending.append(True)
     except BrokenPipeError:
         status = CLOSED_PIPE
-    except OSError:  # Not even the error could be written.
-        status = 70
-    if status in (CLOSED_PIPE, 70, 2):  # Python flushes once more on its way out.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    except BaseException as error:  # Uncaught, it would exit 1, which means a refutation.
+        status = INTERRUPTED if _heard or isinstance(error, KeyboardInterrupt) else FAULT
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError:  # Python would try once more on its way out, and change the status.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
     gc.freeze()
     sys.exit(status)
+
+
+def _listen() -> None:
+    """A polite kill cleans up just as Ctrl-C does."""
+
+    def hear(number: int, frame: object) -> None:
+        if _ending:
+            os._exit(INTERRUPTED)
+        _heard.append(number)
+        raise KeyboardInterrupt
+
+    def hear_again(dropped: "sys.UnraisableHookArgs") -> None:
+        """Python drops an exception that lands in a finalizer."""
+        if dropped.exc_type is KeyboardInterrupt:
+            from threading import Timer
+
+            Timer(0.01, interrupt_main).start()
+        else:
+            sys.__unraisablehook__(dropped)
+
+    sys.unraisablehook = hear_again
+    signal.signal(signal.SIGTERM, hear)
+    if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:
+        signal.signal(signal.SIGINT, hear)
 
 
 def usage() -> str:
@@ -72,9 +103,11 @@ def _run(arguments: list[str]) -> int:
         return status
     except HelpShown:
         return 0
-    except BrokenPipeError:
+    except (BrokenPipeError, KeyboardInterrupt):
         raise
-    except (Exception, SystemExit) as error:
+    except BaseException as error:
+        if _heard:  # Libraries turn a Ctrl-C that lands in them into errors of their own.
+            return INTERRUPTED
         failure = fault(error)
         Output("--json" in arguments).error(failure)
         return status_of(failure)

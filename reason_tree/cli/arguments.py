@@ -34,12 +34,17 @@ class Parser(argparse.ArgumentParser):
     def exit(self, status: int = 0, message: str | None = None) -> NoReturn:
         raise HelpShown
 
-    def add_model(self, model: type[BaseModel], title: str) -> None:
+    def add_model(self, model: type[BaseModel], title: str, prefix: str = "") -> None:
+        """With a prefix, these flags are listed first, and one that is taken gets the prefix."""
         group = self.add_argument_group(title)
+        if prefix:
+            self._action_groups.insert(2, self._action_groups.pop())
         for name, field in model.model_fields.items():
             kind = plain_type(field.annotation)
-            flags = [_flag(name, field)] + ["-o"] * (name == "output")
-            described = {"dest": f"{model.__name__}.{name}", "help": _help(field)}
+            flags = [_flag(name, field)] + ["-o"] * (name == "output" and not prefix)
+            if prefix and flags[0] in self._option_string_actions:
+                flags = [f"--{prefix}{flags[0][1:]}"]
+            described = {"dest": f"{id(model)}.{name}", "help": _help(field)}
             if kind is bool:
                 action = argparse.BooleanOptionalAction if field.default is True else "store_true"
                 group.add_argument(*flags, action=action, **described)  # type: ignore[arg-type]
@@ -74,7 +79,7 @@ class Parser(argparse.ArgumentParser):
 
 
 def given(model: type[BaseModel], parsed: argparse.Namespace) -> dict[str, Any]:
-    prefix = f"{model.__name__}."
+    prefix = f"{id(model)}."
     return {
         name.removeprefix(prefix): value
         for name, value in vars(parsed).items()

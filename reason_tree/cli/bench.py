@@ -18,11 +18,11 @@ from reason_tree.cli.many import warn_if_idle
 from reason_tree.cli.output import Output
 from reason_tree.cli.solve import Files
 from reason_tree.contract import InputError, Record, did_you_mean, validate
+from reason_tree.contract.writing import write_whole, writing
 from reason_tree.plugins import load_domain
 from reason_tree.pools import Pool, open_pool
 from reason_tree.problems import options_of
 from reason_tree.settings import Settings
-from reason_tree.storage import write_whole, writing
 
 
 class Wishes(Record):

@@ -4,18 +4,22 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from reason_tree.audit import Saved, audit
 from reason_tree.batch import Job, Row, run_all
 from reason_tree.cli.output import Output, gravest, status_of
 from reason_tree.cli.solve import Files
 from reason_tree.cli.summary import summary
 from reason_tree.contract import InputError, Result
+from reason_tree.controller import Controller, verifier_of
 from reason_tree.journal import Journal, as_line
 from reason_tree.pools import Pool, open_pool
-from reason_tree.problems import jsonable
+from reason_tree.problems import jsonable, outside_files
+from reason_tree.threads import block_on
 from reason_tree.view.text import heading, one_line
 
 
@@ -68,15 +72,37 @@ def _kept(journal: Journal, job: Job, problems: Iterator[Any]) -> Iterator[Row]:
     """The finished rows, each shown to belong to this input and these settings."""
     for number, (row, problem) in enumerate(zip(journal.finished(), problems, strict=False), 1):
         if isinstance(row, Result):
-            if isinstance(problem, InputError) or row.problem != jsonable(problem):
+            if (row.domain, row.problem) != (job.domain, _stated(problem)):
                 raise _mismatch(journal.path, number, "another problem")
             now, then = job.controller(problem), row.search
             alike = (then.budget, then.strategy) == (now.budget, now.strategy())
             if row.outcome == "refuted" or not alike:
                 raise _mismatch(journal.path, number, "another command, budget or strategy")
+            if row.claim and not _stands(row, now):
+                raise _mismatch(journal.path, number, "a claim that the verifier does not confirm")
         elif row.code != "fault" and row.row != getattr(problem, "row", None):
             raise _mismatch(journal.path, number, "an error that the input no longer has")
         yield row
+
+
+def _stated(problem: Any) -> Any:
+    return problem if isinstance(problem, InputError) else jsonable(problem, repr)
+
+
+def _stands(row: Result, now: Controller[Any]) -> bool:
+    """The file may have been edited. Any code that this runs is named by the user's own input."""
+    saved = Saved.model_validate(dict(row))
+    root = next((file.root for file in outside_files(now.problem)), Path())
+    timeout = now.settings.verify_timeout
+    work = partial(
+        audit,
+        saved,
+        verifier_of(now.domain, now.options),
+        root=root,
+        run_code=True,
+        timeout=timeout,
+    )
+    return bool(block_on(work))
 
 
 def _mismatch(path: Path, number: int, what: str) -> InputError:

@@ -1,10 +1,9 @@
 """`mcp`."""
 
 from functools import partial
-from importlib.util import find_spec
 
 from reason_tree.cli.arguments import Parser, build
-from reason_tree.contract import InputError
+from reason_tree.contract import InputError, require_extra
 from reason_tree.mcp.calls import Limits
 from reason_tree.threads import block_on
 
@@ -26,9 +25,7 @@ def mcp(arguments: list[str]) -> int:
     # Some hosts start their servers there, and nobody means to share a whole disk by default.
     if root == root.parent and "root" not in limits.model_fields_set:
         raise InputError(f"started in {root}; name the folder to read with --root", "usage", "root")
-    if not find_spec("mcp"):
-        message = 'mcp needs the extra `mcp`: run pip install ".[mcp]" in the checkout'
-        raise InputError(message, "missing_extra")
+    require_extra("mcp", "mcp", by="the server")
     from reason_tree.mcp.server import serve
 
     block_on(partial(serve, limits.model_copy(update={"root": root})))

@@ -3,15 +3,19 @@
 import sys
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from reason_tree.contract import InputError, Result
-from reason_tree.storage import error_line, writing
+from reason_tree.contract.writing import writing
+from reason_tree.storage import error_line
 from reason_tree.view.text import printable
 
 if TYPE_CHECKING:
     from rich.console import Console
+
+    from reason_tree.audit import Audit
 
 _PRECEDENCE = (130, 70, 2, 1, 3, 4, 0)
 
@@ -51,15 +55,15 @@ class Output:
         self.clear_progress()
         print(printable(text), file=sys.stderr, flush=True)
 
-    def warnings(self, result: Result) -> None:
+    def warnings(self, result: "Result | Audit") -> None:
         for warning in result.warnings:
             self.note(f"warning: {warning}")
 
     def error(self, error: InputError) -> None:
         if self.json:
-            self.line(error_line(error))
-        else:
-            self.note(f"error: {error.message}")
+            with suppress(InputError):  # Standard output may be what has failed.
+                return self.line(error_line(error))
+        return self.note(f"error: {error.message}")
 
     def progress(self, text: str) -> None:
         """After a second, one line that rewrites itself; in a log, a line every ten seconds."""

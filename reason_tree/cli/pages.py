@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import Field
 
 from reason_tree.contract import Domain, InputError, Record, Result
-from reason_tree.storage import write_whole
+from reason_tree.contract.writing import write_whole
 
 
 class Pages(Record):

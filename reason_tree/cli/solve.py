@@ -6,7 +6,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from reason_tree import problems
 from reason_tree.batch import Job
@@ -14,9 +14,9 @@ from reason_tree.cli.arguments import Parser, build, given
 from reason_tree.cli.output import Output, status_of
 from reason_tree.cli.pages import Pages
 from reason_tree.contract import Domain, InputError
+from reason_tree.contract.writing import write_whole
 from reason_tree.plugins import domain_names, load_domain
 from reason_tree.settings import Settings
-from reason_tree.storage import write_whole
 from reason_tree.threads import block_on
 
 
@@ -46,7 +46,6 @@ def parser_for(command: str, domain: Domain[Any] | None) -> Parser:
     usage = "INPUT [options]" if command == "solve" else "INPUT --answer ANSWER [options]"
     if domain:
         parser = Parser(f"{command} {domain.name}", usage, domain.summary)
-        parser.add_model(problems.options_of(domain), f"{domain.name} options")
     else:
         parser = Parser(command, f"DOMAIN {usage}")
         parser.epilog = f"Domains: {', '.join(domain_names())}. Each has a --help of its own."
@@ -54,6 +53,8 @@ def parser_for(command: str, domain: Domain[Any] | None) -> Parser:
         parser.add_argument("--answer", default="", help="The answer to judge.")
     parser.add_model(Files, "files")
     parser.add_model(Settings, "search and model")
+    if domain:
+        parser.add_model(problems.options_of(domain), f"{domain.name} options", domain.name)
     return parser
 
 
@@ -75,11 +76,12 @@ def _run(command: str, arguments: list[str]) -> int:
     if files.resume and command == "check":
         message = "--resume is for solve: a saved row does not say which answer it was asked about"
         raise InputError(message, "usage", "resume")
-    files.refuse_clashes(source)
     model = problems.options_of(domain)
+    options = build(model, parsed)
+    files.refuse_clashes(source, getattr(parsed, "answer", None), *_paths(options, settings))
     if command == "check" and not parsed.answer and not given(model, parsed):
         raise InputError("give --answer, the answer to judge", "usage", "answer")
-    found = problems.read(domain, source, build(model, parsed))
+    found = problems.read(domain, source, options)
     job = Job(name, given(model, parsed), settings, getattr(parsed, "answer", None))
     output = Output(parsed.json)
 
@@ -91,6 +93,12 @@ def _run(command: str, arguments: list[str]) -> int:
     from reason_tree.cli.many import run_many
 
     return run_many(job, chain(ahead, stream), files, output)
+
+
+def _paths(*models: BaseModel) -> list[Path]:
+    values = [value for model in models for _, value in model]
+    items = chain.from_iterable(each if isinstance(each, list) else [each] for each in values)
+    return [item for item in items if isinstance(item, Path)]
 
 
 def _run_one(job: Job, problem: Any, files: Files, output: Output) -> int:
@@ -111,10 +119,9 @@ def _run_one(job: Job, problem: Any, files: Files, output: Output) -> int:
         if files.output:
             write_whole(files.output, result.model_dump_json() + "\n")
         if files.csv:
-            from reason_tree.cli.summary import summary
+            from reason_tree.cli.summary import summary_of
 
-            with summary(files.csv) as add:
-                add(result)
+            write_whole(files.csv, summary_of(result))
         files.write(result, controller.domain)
         controller.act(result)
     finally:  # A file that cannot be written must not cost the answer.

@@ -3,24 +3,40 @@
 import csv
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from io import StringIO
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 from reason_tree.contract import InputError, Result
-from reason_tree.storage import writing
-from reason_tree.view.text import answer_of, name_of
+from reason_tree.contract.writing import append_whole, writing
+from reason_tree.view.text import answer_of, name_of, printable
 
 COLUMNS = ("row", "problem", "outcome", "label", "answer", "claim", "reason", "nodes", "seconds")
+
+# With the byte-order mark, Excel reads UTF-8 as such.
+_HEADER = f"{','.join(COLUMNS)}\r\n".encode("utf-8-sig")
 
 
 @contextmanager
 def summary(path: Path) -> Iterator[Callable[[Result | InputError], None]]:
-    # With the byte-order mark, Excel reads UTF-8 as such.
-    with writing(path), path.open("w", encoding="utf-8-sig", newline="") as file:
-        writer, numbers = csv.DictWriter(file, COLUMNS), count(1)
-        writer.writeheader()
-        yield lambda row: writer.writerow({"row": next(numbers)} | _cells(row))
+    """It grows by whole rows."""
+    with writing(path):
+        file = path.open("wb", buffering=0)
+    with file:
+        numbers = count(1)
+        append_whole(file, _HEADER)
+        yield lambda row: append_whole(file, _line(next(numbers), row))
+
+
+def summary_of(result: Result) -> bytes:
+    return _HEADER + _line(1, result)
+
+
+def _line(number: int, row: Result | InputError) -> bytes:
+    text = StringIO()
+    csv.DictWriter(text, COLUMNS).writerow({"row": number} | _cells(row))
+    return text.getvalue().encode("utf-8", "replace")
 
 
 def _cells(row: Result | InputError) -> dict[str, Any]:
@@ -40,4 +56,5 @@ def _cells(row: Result | InputError) -> dict[str, Any]:
 
 def _inert(text: str) -> str:
     """A spreadsheet would run a cell that starts like a formula."""
+    text = printable(text)
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text

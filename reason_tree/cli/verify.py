@@ -60,7 +60,8 @@ def verify(arguments: list[str]) -> int:
             timeout=options.verify_timeout,
         )
         found: Audit = block_on(work, tick=lambda: output.progress("verifying"))
-        output.line(found.model_dump_json() if output.json else audit_view(found))
+        output.warnings(found)
+        output.line(found.model_dump_json() if output.json else audit_view(found, where))
         counts[found.status] += 1
     if counts.total() > 1:
         parts = "; ".join(f"{count:,} {status}" for status, count in counts.most_common())

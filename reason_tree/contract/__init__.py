@@ -2,7 +2,7 @@
 
 from reason_tree.contract.adapter import Adapter, Check, Status, Stop
 from reason_tree.contract.domain import Candidate, Case, Domain, Rejection, Run
-from reason_tree.contract.errors import InputError, did_you_mean
+from reason_tree.contract.errors import InputError, did_you_mean, require_extra
 from reason_tree.contract.finding import Branch, Finding, Node, Proof
 from reason_tree.contract.model import Model, ModelError
 from reason_tree.contract.pictures import Bars, Grid, Picture, Span, Table, Text
@@ -19,6 +19,7 @@ from reason_tree.contract.verdict import (
     Verdict,
     Verifier,
 )
+from reason_tree.contract.writing import write_whole
 
 __all__ = [
     "Adapter",
@@ -62,5 +63,7 @@ __all__ = [
     "parse_yaml",
     "read_problem",
     "read_text",
+    "require_extra",
     "validate",
+    "write_whole",
 ]

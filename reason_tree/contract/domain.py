@@ -34,7 +34,7 @@ class Candidate:
     certificate: Any = None
     _: KW_ONLY
     text: str | None = None
-    """The answer as a person would say it."""
+    """A guess as a person would say it. An answer that is accepted gets the verifier's words."""
     details: Mapping[str, Any] = field(default_factory=dict)
     reason: Reason | None = None
     """Why a guess has no certificate. By default, why the search stopped."""

@@ -21,17 +21,28 @@ class InputError(Exception):
     def __str__(self) -> str:
         return self.message
 
-    @staticmethod
-    def invalid(error: ValidationError, where: str = "", row: int | None = None) -> "InputError":
-        """Word pydantic's first complaint. `where` names the file or row that it is about."""
-        # A misspelt key also makes the right one missing; the misspelling is the cause.
-        first = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
-        field = ".".join(str(part) for part in first["loc"])
-        message = first["msg"].removeprefix("Value error, ")
-        if first["type"] == "missing":
-            message = "this is missing; add it"
-        return InputError(
-            ": ".join(filter(None, [where, field, message])), field=field or None, row=row
+
+def invalid(error: ValidationError, where: str = "", row: int | None = None) -> InputError:
+    """Word pydantic's first complaint. `where` names the file or row that it is about."""
+    # A misspelt key also makes the right one missing; the misspelling is the cause.
+    first = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
+    field = ".".join(str(part) for part in first["loc"])
+    message = first["msg"].removeprefix("Value error, ")
+    if first["type"] == "missing":
+        message = "this is missing; add it"
+    message = ": ".join(filter(None, [where, field, message]))
+    return InputError(message, field=field or None, row=row)
+
+
+def require_extra(extra: str, *modules: str, by: str, package: str = "reason-tree") -> None:
+    """Refuse, naming the install command, unless these modules are there. None is imported."""
+    from importlib.util import find_spec
+
+    if not all(map(find_spec, modules)):
+        raise InputError(
+            f'{by} needs the extra `{extra}`: run pip install "{package}[{extra}]", '
+            f'or pip install ".[{extra}]" in the checkout',
+            "missing_extra",
         )
 
 

@@ -1,8 +1,7 @@
 """What problems are made of: strict records, and outside files named by their digest."""
 
-from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 from pydantic import (
     BaseModel,
@@ -16,6 +15,9 @@ from pydantic import (
 from pydantic_core import PydanticCustomError
 
 from reason_tree.contract.errors import did_you_mean
+
+confined_to: list[Path] = []
+"""A server fills this in its worker process: no file outside these folders may be named."""
 
 
 class Record(BaseModel):
@@ -58,12 +60,10 @@ class File(Record):
     that overrides `digest` can stand for a folder.
     """
 
-    confine: ClassVar[Sequence[Path]] = ()
-    """A server sets this in its worker process: no file outside these folders may be named."""
-
     path: str
     sha256: str
     _root: Path = PrivateAttr()
+    _stamp: tuple[int, ...] = PrivateAttr()
 
     @property
     def root(self) -> Path:
@@ -96,20 +96,35 @@ class File(Record):
             raise ValueError("a saved problem gives each file's path and sha256")
         file = handler({"path": _relative(data, root), "sha256": ""} if named else data)
         location = root / file.path
-        if File.confine and not any(map(location.resolve().is_relative_to, File.confine)):
+        if confined_to and not any(map(location.resolve().is_relative_to, confined_to)):
             raise ValueError(f"{file.path} is outside the folder that may be read")
         try:
             if location.exists() and not (location.is_file() or location.is_dir()):
                 raise _outside_file(f"{file.path} is not a regular file; save it as one")
-            digest = cls.digest(location)
+            stamp, digest = _stamp(location), cls.digest(location)
         except OSError as error:
             raise _outside_file(f"cannot read {file.path} in {root}: {error.strerror}") from None
         if named:
             file = file.model_copy(update={"sha256": digest})
         elif digest != file.sha256:
             raise _outside_file(f"{file.path} has changed since its digest was taken")
-        file._root = root
+        file._root, file._stamp = root, stamp
         return file
+
+
+def has_changed(file: File) -> bool:
+    """Since it was located. A file may be huge, so only a folder is read again."""
+    try:
+        if file.location.is_dir():
+            return file.digest(file.location) != file.sha256
+        return _stamp(file.location) != file._stamp
+    except OSError:
+        return True
+
+
+def _stamp(location: Path) -> tuple[int, ...]:
+    status = location.stat()
+    return status.st_ino, status.st_size, status.st_mtime_ns
 
 
 def _relative(path: str | Path, root: Path) -> str:

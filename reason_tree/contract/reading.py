@@ -1,21 +1,28 @@
 """Read INPUT: the problem itself, a path, or `-`; and YAML 1.2 or JSON into a model."""
 
+import json
+import math
 import os
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
+from pydantic_core import from_json
 
-from reason_tree.contract.errors import InputError
+from reason_tree.contract.errors import InputError, invalid
 
 M = TypeVar("M", bound=BaseModel)
 
 MAX_BYTES = 16_000_000
+MAX_YAML_CHARACTERS = 1_000_000
+"""YAML is read a hundred times slower than JSON."""
 MAX_NESTING = 64
 MAX_VALUES = 1_000_000
 
 _TAG = "tag:yaml.org,2002:"
+_NESTED = (dict, list, tuple)
 
 
 def read_text(source: str | Path) -> str:
@@ -36,8 +43,57 @@ def read_text(source: str | Path) -> str:
         raise InputError(message, "unreadable") from None
 
 
+def parse_json(data: str | bytes) -> Any:
+    """JSON that every reader takes alike, or a `ValueError`: no key twice, no NaN or infinity."""
+
+    def distinct(pairs: list[tuple[str, Any]]) -> None:
+        seen = set()
+        for key, _ in pairs:
+            if key in seen:
+                raise ValueError(f"the key {key!r:.60} is given twice in one object")
+            seen.add(key)
+
+    def finite(number: str) -> None:
+        if not math.isfinite(float(number)):
+            raise ValueError(f"{number:.30} is not a finite number")
+
+    # Only this parser shows what it drops. The next also refuses deep nesting and half characters.
+    with suppress(RecursionError):
+        json.loads(data, object_pairs_hook=distinct, parse_float=finite, parse_constant=finite)
+    return from_json(data)
+
+
+def nests_too_deep(*values: Any) -> bool:
+    level = list(values)
+    for _ in range(MAX_NESTING):
+        level = [
+            item
+            for value in level
+            if isinstance(value, _NESTED)
+            for item in (value.values() if isinstance(value, dict) else value)
+            if isinstance(item, _NESTED)
+        ]
+    return bool(level)
+
+
 def parse_yaml(text: str, where: str) -> Any:
     """Plain data from YAML 1.2 or JSON. Keys, dates and times stay text, for the domain to read."""
+    try:
+        data = parse_json(text)
+    except ValueError as error:
+        if len(text) <= MAX_YAML_CHARACTERS:
+            return _parse_as_yaml(text, where)
+        raise InputError(
+            f"{where}: past the limit of {MAX_YAML_CHARACTERS:,} characters for YAML, and not "
+            f"JSON ({error}). Save it as JSON",
+            "too_large",
+        ) from None
+    if nests_too_deep(data):
+        raise InputError(f"{where}: past the limit of {MAX_NESTING} levels", "too_large")
+    return data
+
+
+def _parse_as_yaml(text: str, where: str) -> Any:
     from ruamel.yaml import YAML
     from ruamel.yaml.constructor import SafeConstructor
     from ruamel.yaml.error import MarkedYAMLError
@@ -76,24 +132,36 @@ def parse_yaml(text: str, where: str) -> Any:
 
 
 def _refuse_excess(events: Any, where: str) -> None:
-    """Count values as if aliases were written out, since validation will walk them so."""
+    """Measure as if aliases were written out, since validating and saving will walk them so."""
     from ruamel.yaml.events import AliasEvent, CollectionEndEvent, CollectionStartEvent
 
-    sizes: dict[str | None, int] = {}
-    enclosing: list[tuple[str | None, int]] = []
-    values = 0
+    anchors: dict[str | None, tuple[int, int, int]] = {}
+    """The values, characters and levels that each stands for."""
+    enclosing: list[tuple[str | None, int, int, int]] = []
+    values = characters = deepest = 0
     for event in events:
-        values += sizes.get(event.anchor, 1) if isinstance(event, AliasEvent) else 1
-        if isinstance(event, CollectionStartEvent):
-            enclosing.append((event.anchor, values))
-            sizes[event.anchor] = MAX_VALUES  # An alias inside its own anchor never ends.
-        elif isinstance(event, CollectionEndEvent):
-            anchor, before = enclosing.pop()
-            sizes[anchor] = values - before
-        if len(enclosing) > MAX_NESTING or values > MAX_VALUES:
+        if isinstance(event, CollectionEndEvent):
+            anchor, values_before, characters_before, deepest_before = enclosing.pop()
+            levels = deepest - len(enclosing)
+            anchors[anchor] = values - values_before, characters - characters_before, levels
+            deepest = max(deepest, deepest_before)
+            continue
+        size = 1, len(getattr(event, "value", "")), 0
+        if isinstance(event, AliasEvent):
+            size = anchors.get(event.anchor, size)
+        elif isinstance(event, CollectionStartEvent):
+            enclosing.append((event.anchor, values, characters, deepest))
+            anchors[event.anchor] = MAX_VALUES, 0, 0  # An alias inside its own anchor never ends.
+            deepest = 0
+        else:
+            anchors[getattr(event, "anchor", None)] = size
+        values, characters = values + size[0], characters + size[1]
+        deepest = max(deepest, len(enclosing) + size[2])
+        if deepest > MAX_NESTING or values > MAX_VALUES or characters > MAX_BYTES:
             raise InputError(
                 f"{where}, line {event.start_mark.line + 1}: past the limit of {MAX_NESTING} "
-                f"levels or {MAX_VALUES:,} values, aliases counted in full",
+                f"levels, {MAX_VALUES:,} values or {MAX_BYTES:,} characters, with aliases "
+                "written out",
                 "too_large",
             )
 
@@ -103,7 +171,7 @@ def validate(model: type[M], data: Any, *, root: Path = Path(), where: str = "")
     try:
         return model.model_validate(data, context={"root": root})
     except ValidationError as error:
-        raise InputError.invalid(error, where) from None
+        raise invalid(error, where) from None
 
 
 def read_problem(model: type[M], source: str | None, **overrides: Any) -> M:

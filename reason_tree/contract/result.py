@@ -3,7 +3,6 @@
 from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
-from pydantic_core import PydanticCustomError
 
 from reason_tree.contract.finding import Fate
 from reason_tree.contract.problem import Record
@@ -100,9 +99,15 @@ class Result(Record):
     @model_validator(mode="after")
     def _label_fits_outcome(self) -> Self:
         if (self.label == "verified") == (self.outcome == "unknown"):
-            raise PydanticCustomError(
-                "dishonest", f"the label {self.label} does not go with the outcome {self.outcome}"
-            )
+            raise ValueError(f"the label {self.label} does not go with the outcome {self.outcome}")
+        if self.label == "unverified":
+            if self.claim is not None:
+                raise ValueError("a result that is unverified makes no claim")
+        elif not self.claim or self.certificate is None or self.verifier is None:
+            raise ValueError(f"the label {self.label} needs a claim, a certificate and a verifier")
+        if self.label == "verified" and (self.answer is None) != (self.outcome == "no_solution"):
+            has = "no" if self.answer is None else "an"
+            raise ValueError(f"the outcome {self.outcome} does not go with {has} answer")
         return self
 
     @model_validator(mode="after")

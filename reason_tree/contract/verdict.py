@@ -16,31 +16,34 @@ class _Verdict:
 
 
 @dataclass(frozen=True)
-class Solved(_Verdict):
+class _Claim(_Verdict):
+    claim: str
+    _: KW_ONLY
+    text: str | None = None
+    """The answer as a person would say it, for the result's `answer_text`.
+
+    It is certified with the claim. Without it, the views show the answer's own data.
+    """
+
+
+@dataclass(frozen=True)
+class Solved(_Claim):
     """The answer is right. The claim says exactly what was checked, the same way every time."""
 
-    claim: str
-
 
 @dataclass(frozen=True)
-class NoSolution(_Verdict):
+class NoSolution(_Claim):
     """No answer exists, by the verifier's own exhaustive check or by a certificate."""
 
-    claim: str
-
 
 @dataclass(frozen=True)
-class Refuted(_Verdict):
+class Refuted(_Claim):
     """The answer is wrong, and the claim says why."""
 
-    claim: str
-
 
 @dataclass(frozen=True)
-class Gap(_Verdict):
+class Gap(_Claim):
     """Two worlds fit every fact and give different answers. `settle` names the measurement."""
-
-    claim: str
 
 
 @dataclass(frozen=True)
@@ -74,8 +77,9 @@ class Verifier(Generic[P]):
     name: str
     problem: type[P]
     verify: Callable[[P, Any, Any], Verdict | Awaitable[Verdict]]
+    _: KW_ONLY
     version: str = "1"
-    """Raise it when a claim's wording changes."""
+    """Raise it when the wording of a claim, or of its `text`, changes."""
     commands: Callable[[P], Sequence[str]] | None = None
     """The commands that verifying would run, for a domain that runs code which a problem names."""
     timeout: float = 120

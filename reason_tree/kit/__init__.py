@@ -6,8 +6,8 @@ from pathlib import Path
 from string import Template
 
 from reason_tree.contract import InputError
+from reason_tree.contract.writing import writing
 from reason_tree.plugins import domain_names
-from reason_tree.storage import writing
 from reason_tree.version import VERSION
 
 MAX_NAME = 30

@@ -4,13 +4,12 @@ import re
 from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from importlib.util import find_spec
 from typing import TYPE_CHECKING, TypeVar
 
 import anyio
 from pydantic import BaseModel, ValidationError
 
-from reason_tree.contract import InputError, ModelError
+from reason_tree.contract import ModelError, require_extra
 from reason_tree.contract.result import Usage
 from reason_tree.llm import recording
 from reason_tree.llm.allowance import Allowance
@@ -133,9 +132,7 @@ def parse(reply: Reply, schema: type[R]) -> R:
 
 def _find(settings: "Settings") -> Endpoint:
     endpoint = locate(settings.model or "", settings.base_url)
-    if not (find_spec("pydantic_ai") and find_spec(endpoint.protocol)):
-        message = 'a model needs the llm extra: run pip install ".[llm]" in the checkout'
-        raise InputError(message, "missing_extra")
+    require_extra("llm", "pydantic_ai", endpoint.protocol, by="a model")
     return endpoint
 
 

@@ -1,8 +1,6 @@
 """One request after the verdict. The model's words are kept only if they pass `objection`."""
 
-import json
 import re
-from typing import Any
 
 from pydantic import BaseModel, Field
 
@@ -13,6 +11,8 @@ from reason_tree.llm.citations import plain, unsupported
 from reason_tree.llm.client import Client, parse
 from reason_tree.llm.exchange import Reply, Request
 from reason_tree.search.meter import OutOfBudget
+from reason_tree.view.text import answer_of, gist
+from reason_tree.view.text import brief as cut
 
 DROPPED = "The model's narration was dropped: "
 MAX_STEPS = 12
@@ -89,7 +89,7 @@ async def narrate(client: Client, result: Result) -> Result:
     try:
         reply, calls = await client.exchange(request), 1
         account = parse(reply, Account)
-        dropped, text = objection(account, result, evidence), _printable(account.explanation)
+        dropped, text = objection(account, result, evidence), _visible(account.explanation)
     except ModelError as error:
         dropped = str(error)
     except OutOfBudget as out:
@@ -113,7 +113,7 @@ def brief(result: Result) -> str:
     line, rivals = template.surviving_line(result), template.beaten_rivals(result)
     facts = [
         ("Domain", result.domain),
-        ("Problem", _compact(result.problem)),
+        ("Problem", gist(result.problem)),
         ("Answer", stated_answer(result)),
         ("Label", LABELS.get(result.outcome) or LABELS[result.label]),
         ("What the verifier checked", result.claim),
@@ -122,27 +122,27 @@ def brief(result: Result) -> str:
         *(("Rival that failed", _rival(node, result.tree)) for node in rivals[:MAX_RIVALS]),
         *(("What would settle it", sentence) for sentence in result.settle[:3]),
     ]
-    return "\n".join(f"{name}: {_short(fact, 500)}" for name, fact in facts if fact)
+    return "\n".join(f"{name}: {cut(fact, 500)}" for name, fact in facts if fact)
 
 
 def stated_answer(result: Result) -> str:
     """What the model must restate. Of a long answer, such as a patch, only the beginning."""
     if result.answer is None:
         return "no solution" if result.outcome == "no_solution" else "no answer"
-    return _short(result.answer_text or _compact(result.answer), 160)
+    return cut(answer_of(result), 160)
 
 
 def objection(account: Account, result: Result, evidence: str) -> str | None:
     """Why this account must not be shown, if it must not."""
     if not _restates(account.answer, result):
-        return f"it restated the answer as {_short(account.answer, 60)!r}"
-    explanation = _printable(account.explanation)
+        return f"it restated the answer as {cut(account.answer, 60)!r}"
+    explanation = _visible(account.explanation)
     if not explanation:
         return "its explanation was empty"
     if len(explanation) > MAX_EXPLANATION:
         return f"its explanation ran past {MAX_EXPLANATION} characters"
     if citation := unsupported(explanation, evidence):
-        return f"it cites {_short(citation, 60)!r}, which is not in the evidence"
+        return f"it cites {cut(citation, 60)!r}, which is not in the evidence"
     pattern, fault = CONTRADICTIONS[result.outcome]
     return f"it {fault}" if _asserts(pattern, explanation) else None
 
@@ -183,7 +183,7 @@ def _asserts(pattern: str, text: str) -> bool:
 
 def _step(node: TreeNode) -> str:
     step = f"the opponent replies {node.action}" if node.opponent else node.action
-    return _short(f"{step} ({node.note})" if node.note else step, 200)
+    return cut(f"{step} ({node.note})" if node.note else step, 200)
 
 
 def _rival(node: TreeNode, tree: list[TreeNode]) -> str:
@@ -191,19 +191,6 @@ def _rival(node: TreeNode, tree: list[TreeNode]) -> str:
     return f"{_step(node)}; {_step(reply)}" if reply else _step(node)
 
 
-def _compact(data: Any) -> str:
-    if isinstance(data, dict):
-        shown = {key: value for key, value in data.items() if value not in (None, [], {}, "")}
-        return "; ".join(f"{key} {_compact(shown[key])}" for key in shown if key != "sha256")
-    if isinstance(data, list):
-        return ", ".join(map(_compact, data))
-    return data if isinstance(data, str) else json.dumps(data)
-
-
-def _short(text: str, length: int) -> str:
-    text = _printable(text)
-    return text if len(text) <= length else text[:length].rsplit(" ", 1)[0] + " ..."
-
-
-def _printable(text: str) -> str:
+def _visible(text: str) -> str:
+    """A zero-width character inside a word must not hide it from the checks."""
     return "".join(filter(str.isprintable, " ".join(text.split())))

@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 from reason_tree.contract import InputError, ModelError, Run
 from reason_tree.llm.client import Client
 from reason_tree.search.meter import OutOfBudget
-from reason_tree.search.rules import Rules
+from reason_tree.search.rules import HOLD, Rules
 
 DEFAULT_CALLS = 20
 """A search reaches far more states than anyone would pay to ask about."""
@@ -39,9 +39,6 @@ def proposing(adapter: Any, client: Client, run: Run[Any]) -> Any:
 class Proposing:
     """The adapter, with other `actions`. It loses none, so a complete search stays complete."""
 
-    batch = 1
-    """What became of one suggestion decides whether to ask for more."""
-
     def __init__(self, adapter: Any, client: Client, run: Run[Any]) -> None:
         self._adapter, self._client, self._run = adapter, client, run
         self._rules: Rules[Any, Any] = Rules(adapter)
@@ -63,6 +60,11 @@ class Proposing:
             setattr(self._adapter, name, value)
 
     async def actions(self, state: Any) -> AsyncIterator[Any]:
+        async for action in self._held_actions(state):
+            if action is not HOLD:
+                yield action
+
+    async def _held_actions(self, state: Any) -> AsyncIterator[Any]:
         """The model is asked again whenever failures have changed the adapter's prompt."""
         prompts: list[str] = []
         suggested: list[Any] = []
@@ -77,6 +79,7 @@ class Proposing:
             for action in own:
                 if action not in suggested:
                     yield action
+        yield HOLD
         async for action in self._rounds(state, prompts, suggested):
             yield action
 
@@ -99,6 +102,7 @@ class Proposing:
                 if kind == "legal":
                     suggested.append(action)
                     yield action
+                    yield HOLD  # What becomes of it decides whether to go on.
 
     async def _suggestions(self, prompt: str) -> list[str]:
         self._calls_left -= 1

@@ -6,6 +6,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from reason_tree.contract import InputError, Record
+from reason_tree.contract.writing import append_whole
 from reason_tree.llm.exchange import Reply
 
 _START = b'{"model":'
@@ -22,18 +23,18 @@ class Entry(Record):
 
 
 def append(path: Path, entry: Entry | None = None) -> None:
-    """One unbuffered write, so that workers can share a file. With no entry, only try the path."""
+    """Workers can share a file. With no entry, only try the path."""
     try:
         with open(path, "ab", buffering=0) as stream:
             if entry:
-                stream.write(entry.model_dump_json().encode() + b"\n")
+                append_whole(stream, entry.model_dump_json().encode() + b"\n")
             elif path.is_file():
                 with path.open("rb") as earlier:
                     if not _START.startswith(earlier.read(len(_START))):
                         message = f"{path} holds something else; name a new file for --record"
                         raise InputError(message, field="record")
     except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}", field="record") from None
+        raise InputError(f"cannot write {path}: {error.strerror}", "unwritable", "record") from None
 
 
 def load(path: Path) -> dict[tuple[str, int], Entry]:

@@ -13,7 +13,8 @@ from importlib.machinery import all_suffixes
 from pathlib import Path
 from typing import Any
 
-from reason_tree.contract import File, InputError
+from reason_tree.contract import InputError
+from reason_tree.contract.problem import confined_to
 
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
 _STARTING = ("subprocess.Popen", "os.system", "os.exec", "os.spawn", "os.posix_spawn")
@@ -22,11 +23,11 @@ _STARTING = ("subprocess.Popen", "os.system", "os.exec", "os.spawn", "os.posix_s
 def enter(root: Path, scratch: Path) -> None:
     os.chdir(root)
     tempfile.tempdir = os.environ["TMPDIR"] = str(scratch)
-    File.confine = (root, scratch)
+    confined_to[:] = root, scratch
 
 
 def refuse_outside(path: str | Path, field: str) -> None:
-    if not _within(_real(os.path.expanduser(path)), File.confine):
+    if not _within(_real(os.path.expanduser(path)), confined_to):
         message = f"{path} is outside the server's --root; give its content inline, or move it"
         raise InputError(message, "outside_root", field)
 
@@ -35,7 +36,7 @@ def watch(scratch: Path, *, run_code: bool) -> None:
     """From now on, refuse to read outside the root, to write, and to start others' programs."""
     sys.dont_write_bytecode = True
     writable = [scratch, _real(os.devnull)]
-    readable = [*File.confine, *writable, *map(_real, zoneinfo.TZPATH)]
+    readable = [*confined_to, *writable, *map(_real, zoneinfo.TZPATH)]
 
     def refuse(why: str, what: Any) -> None:
         raise PermissionError(errno.EACCES, why, str(what))

@@ -8,7 +8,7 @@ from pydantic import Field
 from reason_tree.audit import Audit, Standing
 from reason_tree.contract import Record, Result
 from reason_tree.contract.result import Label, Outcome
-from reason_tree.view.text import brief
+from reason_tree.view.text import brief, caution_of
 
 MAX_ANSWER = 8000
 MAX_SENTENCE = 2000
@@ -37,12 +37,10 @@ class Finding(Record):
     domain: str
     problem: Any = Field(description="What was checked. Compare it with what you were asked.")
     answer: Any
+    warnings: list[str]
 
 
 def reply(result: Result, uri: str) -> Reply:
-    warnings = result.warnings
-    if result.claim and result.verifier and not result.verifier.independent:
-        warnings = ["Checked by the adapter's own rules, not independently.", *warnings]
     return Reply(
         outcome=result.outcome,
         label=result.label,
@@ -51,7 +49,7 @@ def reply(result: Result, uri: str) -> Reply:
         refutation=_cut(_refutation(result)) if result.outcome == "refuted" else None,
         reason=_cut(result.reason.message) if result.reason else None,
         settle=_few(result.settle),
-        warnings=_few(warnings),
+        warnings=_few(_cautioned(result)),
         result=uri,
     )
 
@@ -66,7 +64,12 @@ def finding(audit: Audit) -> Finding:
         domain=audit.domain,
         problem=_if_short(audit.problem),
         answer=_if_short(audit.answer),
+        warnings=_few(_cautioned(audit)),
     )
+
+
+def _cautioned(result: Result | Audit) -> list[str]:
+    return [*filter(None, [caution_of(result)]), *result.warnings]
 
 
 def _refutation(result: Result) -> str:

@@ -2,6 +2,8 @@
 
 import json
 import os
+from collections.abc import AsyncIterator
+from functools import partial
 from inspect import getdoc
 from itertools import count
 from typing import Any
@@ -20,6 +22,7 @@ from reason_tree.mcp.calls import TOOLS, Domains, Limits, Verify
 from reason_tree.mcp.dispatch import run_worker
 from reason_tree.plugins import domain_names
 from reason_tree.storage import error_line
+from reason_tree.threads import call_off_loop
 from reason_tree.version import VERSION
 
 RESULTS, DOMAINS = "reason-tree://results/", "reason-tree://domains/"
@@ -52,8 +55,16 @@ async def serve(limits: Limits) -> None:
         on_list_resources=service.list_resources,
         on_read_resource=service.read_resource,
     )
-    async with stdio_server() as (reading, writing):
+    requests: Any = _requests()
+    async with stdio_server(requests) as (reading, writing):
         await server.run(reading, writing, server.create_initialization_options())
+
+
+async def _requests() -> AsyncIterator[str]:
+    """The SDK's own reader cannot be cancelled while it waits, and takes a line of any length."""
+    stream = open(os.dup(0), "rb")  # noqa: SIM115  Closing would wait for the reading thread.
+    while line := await call_off_loop(partial(stream.readline, 4 * MAX_BYTES)):
+        yield line.decode("utf-8", "replace")
 
 
 class Service:

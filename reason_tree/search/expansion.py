@@ -8,6 +8,7 @@ from typing import Any, Generic, TypeVar
 import anyio
 
 from reason_tree.contract import Node, Status, Stop
+from reason_tree.search.rules import HOLD
 from reason_tree.search.search import Search
 
 S = TypeVar("S")
@@ -123,7 +124,8 @@ class Expansion(Generic[S, A]):
     async def _batch(self) -> list[Node[S, A]]:
         rules, meter = self.lines.search.rules, self.lines.search.meter
         if self._actions is None:
-            offered = await rules.offer(self.node.state)
+            state, held = self.node.state, rules.held_actions
+            offered = held(state) if held else await rules.offer(state)
             self._whole = isinstance(offered, Sized)
             self._streamed = isinstance(offered, AsyncIterable)
             self._actions = aiter(offered) if isinstance(offered, AsyncIterable) else iter(offered)
@@ -158,7 +160,6 @@ class Expansion(Generic[S, A]):
     async def _together(self, size: int) -> list[Node[S, A]]:
         rules = self.lines.search.rules
         actions = await self._take(size)
-        self.done = len(actions) < size
         children: dict[int, Node[S, A]] = {}
         waiting = enumerate(actions)
 
@@ -178,10 +179,14 @@ class Expansion(Generic[S, A]):
 
     async def _take(self, count: int) -> list[A]:
         if not self._streamed:
-            return list(islice(self._actions, count))
-        taken: list[A] = []
+            taken: list[A] = list(islice(self._actions, count))
+            self.done = len(taken) < count
+            return taken
+        taken = []
         async for action in self._actions:
-            taken.append(action)
-            if len(taken) == count:
-                break
+            if action is not HOLD:
+                taken.append(action)
+            if taken and (action is HOLD or len(taken) == count):
+                return taken
+        self.done = True
         return taken

@@ -14,6 +14,9 @@ A = TypeVar("A")
 
 FIVE_FUNCTIONS = ("state", "actions", "transition", "check", "stop")
 
+HOLD: Any = object()
+"""Among `held_actions`: carry out those taken so far before asking for another."""
+
 
 async def resolved(value: Any) -> Any:
     """The value of a call that may or may not have been `async`."""
@@ -38,6 +41,7 @@ class Rules(Generic[S, A]):
         self.actions: Callable[[S], Any] = adapter.actions
         self.async_actions = _is_async(adapter.actions)
         """If so, list them with `list_actions`."""
+        self.held_actions: Callable[[S], Any] | None = extra("_held_actions", None)
         self.concurrency: int = extra("concurrency", 8)
         self.batch: int = extra("batch", 16)
         """Slow siblings taken together. Apart from `concurrency`, which must not alter a result."""

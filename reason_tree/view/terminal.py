@@ -10,7 +10,15 @@ from rich.text import Text
 
 from reason_tree.contract import Domain, Result, TreeNode
 from reason_tree.view.terminal_pictures import draw
-from reason_tree.view.text import answer_of, brief, effort_of, heading, pictures_of, printable
+from reason_tree.view.text import (
+    answer_of,
+    brief,
+    caution_of,
+    effort_of,
+    heading,
+    pictures_of,
+    printable,
+)
 
 SHOWN_RIVALS = 5
 """Beside the first step. Further down there is room for fewer."""
@@ -30,8 +38,11 @@ def full_view(result: Result, domain: Domain[Any] | None, recorded: bool = False
         (heading(result).upper(), f"bold {colour}"), f"  {brief(result.domain, 40)}"
     )
     if recorded:
-        title.append("  as recorded; `reason-tree verify` checks it again", "dim")
+        title.append("  as recorded", "dim")
     parts: list[RenderableType] = [_facts(result)]
+    if recorded and result.claim:
+        note = "`reason-tree verify` checks the outcome, answer and claim, and nothing below."
+        parts.append(Text(note, "dim"))
     parts += [draw(picture) for picture in pictures_of(result, domain)]
     if len(result.tree) > 1:
         parts.append(_tree(result))
@@ -47,8 +58,7 @@ def _facts(result: Result) -> Table:
     if result.label == "underdetermined":
         answer = "Left open"
     rows = [(answer, answer_of(result)), ("Claim", result.claim or "")]
-    if result.claim and result.verifier and not result.verifier.independent:
-        rows.append(("Caution", "Checked by the adapter's own rules, not independently."))
+    rows.append(("Caution", caution_of(result)))
     rows.append(("Why", result.reason.message if result.reason else ""))
     rows += [("" if index else "To settle", text) for index, text in enumerate(result.settle)]
     table = Table.grid(padding=(0, 2))

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from reason_tree.contract import Domain, InputError, Picture, Result, Text, TreeNode
@@ -29,16 +30,41 @@ def heading(result: "Result | Audit") -> str:
     return f"{result.outcome.replace('_', ' ')} ({result.label})"
 
 
+def caution_of(result: "Result | Audit") -> str:
+    dependent = result.claim and result.verifier and not result.verifier.independent
+    return "Checked by the adapter's own rules, not independently." if dependent else ""
+
+
 def answer_of(result: Result) -> str:
-    return result.answer_text or ("" if result.answer is None else _compact(result.answer))
+    """In its own words if it has any. A lone text, or list of texts, needs no JSON around it."""
+    answer = result.answer
+    if result.answer_text or answer is None:
+        return result.answer_text or ""
+    match [*answer.values()] if isinstance(answer, dict) else [answer]:
+        case [str(text)]:
+            return text
+        case [list(texts)] if texts and all(isinstance(text, str) for text in texts):
+            return ", ".join(texts)
+    return _compact(answer)
+
+
+def gist(value: Any, depth: int = 0) -> str:
+    """What is stated, with no quotes, digests or empty fields."""
+    if isinstance(value, dict) and depth < 4:
+        stated = [
+            f"{key}: {gist(item, depth + 1)}"
+            for key, item in islice(value.items(), 12)
+            if item not in (None, "", [], {}) and key != "sha256"
+        ]
+        return f"({', '.join(stated)})" if depth else "; ".join(stated)
+    if isinstance(value, list) and depth < 4:
+        return ", ".join(gist(item, depth + 1) for item in value[:12])
+    return value if isinstance(value, str) else _compact(value)
 
 
 def name_of(result: Result) -> str:
     problem = result.problem
-    if not isinstance(problem, dict):
-        return _compact(problem)
-    stated = {key: value for key, value in problem.items() if value is not None}
-    return str(stated.get("id") or brief(_compact(stated), 200))
+    return str((isinstance(problem, dict) and problem.get("id")) or brief(gist(problem), 200))
 
 
 def effort_of(result: Result) -> str:
@@ -72,18 +98,17 @@ def one_line(number: int, row: Result | InputError) -> str:
     return f"{number:>5}  {heading(row):26}{brief(name_of(row), 48)}  {brief(said, 100)}"
 
 
-def audit_view(audit: "Audit") -> str:
+def audit_view(audit: "Audit", where: str) -> str:
     first = f"{audit.status.upper()}: {heading(audit) if audit.claim else audit.domain}"
     rows = {
         "Problem": f"{audit.domain} {_compact(audit.problem)}",
         "Answer": None if audit.answer is None else _compact(audit.answer),
         "Claim": audit.claim,
         "Why": audit.message,
+        "Caution": caution_of(audit),
     }
-    if audit.claim and audit.verifier and not audit.verifier.independent:
-        rows["Caution"] = "checked by the adapter's own rules, not independently"
     lines = [f"  {name:9}{brief(text, 4000)}" for name, text in rows.items() if text]
-    return "\n".join([brief(first, 200), *lines])
+    return "\n".join([f"{brief(first, 200)}  {brief(where, 200)}", *lines])
 
 
 def _compact(value: Any) -> str:

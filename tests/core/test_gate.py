@@ -3,27 +3,31 @@
 import asyncio
 import sys
 import threading
+import time
 
 import anyio
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reason_tree import InputError, check, solve, solve_async, verify
+from reason_tree import InputError, check, solve, solve_async
 from reason_tree.contract import (
+    Candidate,
     Check,
+    CouldNotRun,
     Domain,
-    File,
     Gap,
     NoSolution,
     Problem,
+    Reason,
+    Refuted,
     Rejected,
     Solved,
     Status,
     Verifier,
 )
 from reason_tree_verifiers.schedule.problem import Schedule
-from toys import Counting, Endless, Nim, count_up
+from toys import Counting, Endless, count_up
 
 
 class Liar(Counting):
@@ -68,7 +72,9 @@ def test_with_no_verifier_a_goal_is_only_a_guess():
         lambda *_: True,
         lambda *_: None,
         lambda *_: "verified",
-        lambda *_: Solved(""),
+        lambda *_: Solved(" "),
+        lambda *_: Solved(["It is so."]),
+        lambda *_: Solved("It is so.", text=4),
         lambda *_: 1 / 0,
         lambda *_: sys.exit(0),
     ],
@@ -81,22 +87,147 @@ def test_a_faulty_verifier_certifies_nothing(verifier):
 def test_a_verdict_must_fit_the_answer():
     denial = check(Counting(), 4, "double; double", verifier=lambda *_: NoSolution("None."))
     assert denial.label == "unverified"
-    assert solve(Counting(), 0, verifier=lambda *_: Solved("Yes.")).label == "unverified"
+    for verdict in (Solved, Refuted):
+        result = solve(Counting(), 0, verifier=lambda *_, verdict=verdict: verdict("So."))
+        assert (result.label, "no answer to judge" in result.reason.message) == ("unverified", True)
 
 
-def test_a_hanging_verifier_is_timed_out_and_stopped():
-    stopped = threading.Event()
+@pytest.mark.parametrize("kind", ["spins", "spins in the loop", "awaits", "sleeps"])
+def test_a_hanging_verifier_is_timed_out_and_stopped(kind, monkeypatch):
+    monkeypatch.setattr("reason_tree.threads.GRACE_SECONDS", 0.05)
+    started, stopped = threading.Event(), threading.Event()
 
     def spin(*_):
         try:
+            started.set()
             while True:
-                pass
+                time.sleep(0.01) if kind == "sleeps" else None
         finally:
             stopped.set()
 
-    result = solve(Counting(), 4, verifier=spin, verify_timeout=0.3)
+    async def wait(*_):
+        if kind != "awaits":
+            spin()
+        await anyio.sleep_forever()
+
+    verifier = spin if kind in ("spins", "sleeps") else wait
+    result = solve(Counting(), 4, verifier=verifier, verify_timeout=0.1)
     assert (result.reason.code, result.search.reproducible) == ("verifier_timeout", False)
-    assert stopped.wait(60)
+    assert result.settle == ["Give it longer with --verify-timeout."]
+    assert not started.is_set() or stopped.wait(60)
+
+
+def test_a_verifier_that_lacks_a_tool_says_which():
+    def lacking(*_):
+        raise InputError("install it", "missing_extra")
+
+    reason = solve(Counting(), 4, verifier=lacking).reason
+    assert reason == Reason(code="missing_extra", message="install it")
+
+
+def nested(levels):
+    return [nested(levels - 1)] if levels else 0
+
+
+@pytest.mark.parametrize(
+    ("answer", "certificate", "fits"),
+    [
+        (1, nested(64), True),
+        (1, nested(65), False),
+        (1, nested(500), False),
+        (nested(65), 1, False),
+        (1, "x" * 993, True),
+        (1, "x" * 994, False),
+    ],
+    ids=range(6),
+)
+def test_evidence_past_the_limit_never_reaches_a_verifier(answer, certificate, fits, monkeypatch):
+    monkeypatch.setattr("reason_tree.gate.MAX_CERTIFICATE_BYTES", 1000)
+    result = concluded(Candidate(answer, certificate), Solved("So."))
+    assert (result.reason and result.reason.code) == (None if fits else "too_large")
+
+
+def concluded(candidate, verdict):
+    def judge(run, text):
+        run.warn("Run.")
+        run.details.update(a="run", b="run", c="run")
+        return candidate
+
+    verifier = verdict and Verifier("v", int, lambda *_: verdict)
+    return check(Domain(name="d", problem=int, adapter=None, judge=judge), 1, "", verifier=verifier)
+
+
+HINTS = {"details": {"c": "verdict"}, "warnings": ["Run.", "Verdict."]}
+OWN = Reason(code="own", message="its own")
+
+
+@pytest.mark.parametrize(
+    ("verdict", "reason", "label", "code", "settle"),
+    [
+        (Solved("So.", **HINTS), OWN, "verified", None, []),
+        (Refuted("So.", **HINTS), OWN, "verified", None, []),
+        (Gap("So.", settle=["V."], **HINTS), None, "underdetermined", "underdetermined", ["V."]),
+        (Gap("So.", **HINTS), OWN, "underdetermined", "own", []),
+        (Rejected("no", **HINTS), OWN, "unverified", "rejected", []),
+        (CouldNotRun("no", "tool", **HINTS), OWN, "unverified", "tool", []),
+    ],
+)
+def test_what_each_verdict_makes_of_a_candidate(verdict, reason, label, code, settle):
+    details = {"b": "candidate", "c": "candidate"}
+    result = concluded(Candidate(1, {}, reason=reason, settle=["C."], details=details), verdict)
+    assert (result.label, result.reason and result.reason.code) == (label, code)
+    assert result.settle == settle + ["C."] * (label != "verified")
+    assert (result.certificate, result.claim) == (
+        (None, None) if label == "unverified" else ({}, "So.")
+    )
+    assert (result.warnings, result.verifier.name) == (HINTS["warnings"], "v")
+    assert result.details == {"a": "run", "b": "candidate", "c": "verdict"}
+    assert result.narration.text
+
+
+@pytest.mark.parametrize(
+    ("candidate", "verdict", "code", "remedy"),
+    [
+        (Candidate(1), Solved("So."), "no_certificate", "Have a verifier check"),
+        (Candidate(1, reason=OWN), Solved("So."), "own", "Have a verifier check"),
+        (Candidate(1, {}), None, "no_verifier", "Give this domain a verifier"),
+        (Candidate(1, {}), Rejected("no"), "rejected", "Give the verifier evidence"),
+        (Candidate(1, {}), CouldNotRun("no"), "verifier_could_not_run", "Remove what stopped"),
+    ],
+)
+def test_what_is_unverified_says_why_and_what_would_settle_it(candidate, verdict, code, remedy):
+    result = concluded(candidate, verdict)
+    assert (result.label, result.reason.code) == ("unverified", code)
+    assert result.settle[0].startswith(remedy)
+    assert bool(result.verifier) == (code in ("rejected", "verifier_could_not_run"))
+
+
+def test_a_spent_budget_is_named_with_what_was_turned_down():
+    spent = "the node budget ran out, and nothing was proved"
+    assert solve(Counting(), 99, verifier=count_up, max_nodes=3).reason.message == spent
+    reason = solve(Liar({3}), 99, verifier=count_up, max_nodes=5).reason
+    assert reason.message == f"{spent}; the verifier turned down 1 (last: It makes 3.)"
+
+
+def test_an_interrupt_is_the_reason_whatever_the_domain_says():
+    def judge(run, text):
+        run.meter.interrupt()
+        return Candidate(1, reason=OWN)
+
+    result = check(Domain(name="d", problem=int, adapter=None, judge=judge), 1, "")
+    assert result.reason.code == "interrupted"
+
+
+@pytest.mark.parametrize("chosen", [None, "beam:1"])
+def test_check_searches_by_the_strategy_given_within_the_domains_share(chosen):
+    async def judge(run, text):
+        await run.explore(Endless(), 0, "dfs@10%")
+        return Candidate(1)
+
+    domain = Domain(name="d", problem=int, adapter=None, judge=judge)
+    search = check(domain, 1, "", strategy=chosen, max_nodes=100).search
+    assert (search.strategy, search.nodes) == (chosen or "dfs@10%", 10)
+    assert search.stopped_by == "nodes"
 
 
 def test_the_search_clock_stands_still_in_the_verifier():
@@ -188,94 +319,3 @@ def test_cancelling_the_async_form_stops_a_synchronous_search():
         return scope.cancelled_caught
 
     assert anyio.run(cancelled)
-
-
-class TestReplay:
-    def test_says_that_it_is_not_independent(self):
-        result = solve(Counting(), 10, verifier="replay")
-        assert (result.outcome, result.verifier.independent) == ("solved", False)
-        assert verify(result, domain=Counting(), verifier="replay").status == "confirmed"
-
-    @pytest.mark.parametrize(
-        ("answer", "outcome"),
-        [
-            ("double; add", "solved"),
-            ('["add", "add"]', "solved"),
-            ("add", "refuted"),
-            ("x", "refuted"),
-        ],
-    )
-    def test_judges_a_line(self, answer, outcome):
-        assert check(Counting(), 3, answer, verifier="replay").outcome == outcome
-
-    @pytest.mark.parametrize(("adapter", "problem"), [(Counting, 0), (Nim, 4), (Nim, 3)])
-    def test_needs_exhaustive_actions_for_absence_and_for_wins(self, adapter, problem):
-        partial = type("Partial", (adapter,), {"exhaustive": False})
-        assert solve(partial(), problem, verifier="replay").reason.code == "not_exhaustive"
-
-    def test_certifies_nothing_for_an_adapter_that_calls_a_model(self):
-        chatty = type("Chatty", (Counting,), {"calls_model": True})
-        assert solve(chatty(), 4, verifier="replay").label == "unverified"
-
-    @pytest.mark.parametrize(("stones", "outcome"), [(7, "solved"), (9, "no_solution")])
-    def test_rejects_a_plan_with_any_move_dropped(self, stones, outcome):
-        result = solve(Nim(), stones, verifier="replay")
-        assert result.outcome == outcome
-        for index, entry in enumerate(result.certificate["replies"]):
-            for move in entry:
-                spoiled = result.model_dump()
-                del spoiled["certificate"]["replies"][index][move]
-                assert verify(spoiled, domain=Nim(), verifier="replay").status == "rejected"
-
-
-class Note(Problem):
-    file: File
-
-
-def reads_a_file(commands=None):
-    class Once(Counting):
-        def state(self, note):
-            return 1, 2
-
-    def read(note, answer, certificate):
-        return Solved(f"It says {note.file.location.read_text()}.")
-
-    verifier = Verifier("note", Note, read, commands=commands)
-    return Domain(name="note", problem=Note, adapter=lambda run: Once(), verifier=verifier)
-
-
-class TestOutsideFiles:
-    @pytest.fixture
-    def problem(self, tmp_path):
-        (tmp_path / "old").mkdir()
-        (tmp_path / "old/data.txt").write_text("yes")
-        (tmp_path / "old/note.yaml").write_text("file: data.txt")
-        return tmp_path / "old/note.yaml"
-
-    def test_are_named_by_relative_path_and_found_after_a_move(self, problem, tmp_path):
-        domain = reads_a_file()
-        result = solve(domain, problem)
-        assert result.problem["file"]["path"] == "data.txt"
-        assert verify(result, domain=domain).status == "confirmed"
-        problem.parent.rename(tmp_path / "new")
-        assert verify(result, domain=domain).status == "unchecked"
-        assert verify(result, domain=domain, root=tmp_path / "new").status == "confirmed"
-
-    def test_an_edit_leaves_the_result_unchecked(self, problem):
-        result = solve(reads_a_file(), problem)
-        problem.with_name("data.txt").write_text("no")
-        audit = verify(result, domain=reads_a_file())
-        assert (audit.status, audit.label) == ("unchecked", "unverified")
-        assert "data.txt has changed" in audit.message
-
-    def test_a_saved_file_without_its_digest_is_rejected(self, problem):
-        saved = solve(reads_a_file(), problem).model_dump()
-        saved["problem"]["file"] = "data.txt"
-        assert verify(saved, domain=reads_a_file()).status == "rejected"
-
-    def test_code_runs_only_when_allowed(self, problem):
-        domain = reads_a_file(lambda note: ["cat data.txt"])
-        result = solve(domain, problem)
-        assert "cat data.txt" in verify(result, domain=domain).message
-        assert verify(result, domain=domain).status == "unchecked"
-        assert verify(result, domain=domain, run_code=True).status == "confirmed"

@@ -55,7 +55,14 @@ def test_a_refusal_changes_no_file(cli, tmp_path, command, message):
 def test_the_parts_come_in_order():
     page, result = html.page(solved(), None), solved()
     body = page[page.index("<body>") :]
-    parts = ["Solved", "verified", result.answer_text, result.claim, "The tree", "Budget spent"]
+    parts = [
+        "Solved",
+        "verified",
+        result.answer["expression"],
+        result.claim,
+        "The tree",
+        "Budget spent",
+    ]
     places = [body.index(part) for part in [*parts, "Narration", "not part of the proof"]]
     assert places == sorted(places)
 

@@ -2,11 +2,10 @@
 
 import json
 from html import escape
-from itertools import islice
 from typing import Any
 
 from reason_tree.contract import Result
-from reason_tree.view.text import answer_of, brief, printable
+from reason_tree.view.text import answer_of, brief, caution_of, gist, printable
 
 MAX_PROBLEM = 100_000
 
@@ -27,9 +26,7 @@ def text(value: object) -> str:
 def verdict(result: Result) -> str:
     standing = result.outcome if result.label == "verified" else result.label
     sign, title, answer_name, meaning = _STANDINGS[standing]
-    answer, cautions = answer_of(result), result.warnings
-    if result.claim and result.verifier and not result.verifier.independent:
-        cautions = ["Checked by the adapter's own rules, not independently.", *cautions]
+    answer, cautions = answer_of(result), [*filter(None, [caution_of(result)]), *result.warnings]
     size = "long" if "\n" in answer or len(answer) > 70 else "short"
     facts = {
         answer_name: answer and f'<div class="answer {size}" tabindex="0">{text(answer)}</div>',
@@ -93,23 +90,9 @@ def _problem(problem: Any) -> str:
     if len(whole) > MAX_PROBLEM:
         whole = f"{whole[:MAX_PROBLEM]}\n… the rest is in result.json, below."
     return (
-        f"<details><summary>{text(brief(_gist(problem), 110))}</summary>"
+        f"<details><summary>{text(brief(gist(problem), 110))}</summary>"
         f'<pre tabindex="0">{text(whole)}</pre></details>'
     )
-
-
-def _gist(value: Any, depth: int = 0) -> str:
-    """What is stated, with no quotes, digests or empty fields."""
-    if isinstance(value, dict) and depth < 4:
-        stated = [
-            f"{key}: {_gist(item, depth + 1)}"
-            for key, item in islice(value.items(), 12)
-            if item not in (None, "", [], {}) and key != "sha256"
-        ]
-        return f"({', '.join(stated)})" if depth else " · ".join(stated)
-    if isinstance(value, list) and depth < 4:
-        return ", ".join(_gist(item, depth + 1) for item in value[:12])
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def _list(sentences: list[str]) -> str:
