@@ -11,6 +11,7 @@ from reason_tree_adapters.arithmetic import hands
 from reason_tree_adapters.arithmetic.adapter import Arithmetic
 from reason_tree_verifiers.arithmetic import Hand, verify
 from reason_tree_verifiers.arithmetic.expression import ExpressionError, read
+from stress.sizes import capped
 
 
 def values(numbers):
@@ -116,10 +117,34 @@ def test_files_as_people_save_them(tmp_path, saved):
     assert [hand.numbers for hand in read_back] == [(3, 3, 8, 8), (1, 2, 3, 4)]
 
 
-@pytest.mark.parametrize("hand", ["1 2 3 4 5 6 7", "1.5 2", "1,000 24", "1,000,25", "one two", " "])
+@pytest.mark.parametrize(
+    "hand",
+    [
+        *("1 2 3 4 5 6 7", "1.5 2", "one two", " ", "3,5;2", "1) 1 1 1 1", "(1) 1 1 1 1"),
+        *("1,000 24", "1,000,25", "1,224, 1200", '"1,224",1200'),
+        *("1.000 976", "1 000 976", "1'224 1", "1\u202f224 1200"),
+    ],
+)
 def test_bad_hands_are_refused(hand):
     with pytest.raises(InputError, match="INPUT"):
         solve("arithmetic", hand)
+
+
+@pytest.mark.parametrize("hand", ["25,50,100,3", "25, 50, 100, 3", '"25","50","100","3"'])
+def test_commas_alone_part_large_numbers(hand):
+    assert hands.read(hand, hands.Options()).numbers == (25, 50, 100, 3)
+
+
+@pytest.mark.parametrize("header", ["a,b,c,d,Target", "No.;a;b;c;d", ",a,b,c,d"])
+def test_a_column_that_is_no_part_of_a_hand_is_refused(tmp_path, header):
+    (tmp_path / "hands.csv").write_text(f"{header}\n1,1,1,1,24\n")
+    with pytest.raises(InputError, match="no part of a hand"):
+        solve("arithmetic", tmp_path / "hands.csv")
+
+
+def test_an_endless_line_is_refused_quickly():
+    done = capped("solve", "arithmetic", "/dev/zero", megabytes=300, seconds=5)
+    assert (done.returncode, "longer than 1,000 characters" in done.stderr) == (2, True)
 
 
 def test_benchmark_tables_as_spreadsheets_save_them(tmp_path):

@@ -11,6 +11,7 @@ import zstandard
 from reason_tree import check, solve
 from reason_tree.contract import InputError
 from reason_tree_adapters.chess import Options, domain
+from stress.sizes import capped
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "chess"
 PUZZLES = (EXAMPLES / "puzzles.csv").read_text()
@@ -61,6 +62,38 @@ def test_the_solution_never_reaches_the_problem(read, line):
     assert (problem.fen, problem.mate) == (f"{SMOTHERED} 0 1", None)
 
 
+@pytest.mark.parametrize(
+    ("ending", "words"),
+    [
+        (" 0 1 moves g1h1 g7h6", "moves follow"),
+        *((ending, "two counters") for ending in (" 0 1 +2+0", " 3+3 99 80", ";99;80", " - 99 80")),
+        (" 99. Qg8+", "two counters"),
+    ],
+)
+def test_what_would_change_the_position_is_not_passed_over(read, ending, words):
+    with pytest.raises(InputError, match=words):
+        read("one.fen", SMOTHERED + ending)
+
+
+def test_a_game_from_a_fen_may_be_numbered_as_it_was_played(read):
+    (problem,) = read("game.pgn", f'[FEN "{SMOTHERED} 0 1"]\n31. Qg8+ Rxg8 32. Nf7#')
+    assert chess.Board(problem.fen).is_checkmate()
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "words"),
+    [
+        ("line.fen.zst", b"8" * 2_000_000, "longer than 1,000,000 characters"),
+        ("game.pgn.zst", b"Nf3 Nf6 Ng1 Ng8\n" * 20_000, "limit of 20,000 half-moves"),
+    ],
+    ids=["line", "game"],
+)
+def test_input_past_a_limit_is_refused_quickly(tmp_path, name, content, words):
+    (tmp_path / name).write_bytes(zstandard.compress(content))
+    done = capped("solve", "chess", tmp_path / name, megabytes=300, seconds=5)
+    assert (done.returncode, words in done.stderr) == (2, True)
+
+
 def test_a_bad_row_does_not_stop_the_rest(read):
     rows = read("some.csv", PUZZLES.replace("g8h8 ", "g8g1 "))
     assert [isinstance(row, InputError) for row in rows] == [False, True, False]
@@ -90,6 +123,8 @@ def test_a_game_starts_at_its_end_or_at_a_ply(read, ply, moves):
         (GAME.replace("Nc6", "Nc9"), "not a move"),
         (GAME.replace("Nc6", "Nc5"), "illegal"),
         (GAME.replace("Nc6", "--"), "not a move"),
+        (GAME.replace("2. Nf3", "3. Nf3"), "is a move lost"),
+        (GAME.replace("Nc6", "Nc6 Ng1 Nb8 Nf3 " * 4), "fivefold"),
         (GAME.replace("2. c3)", "2. c3"), "no partner"),
         (GAME.replace("}", ""), "no partner"),
         (GAME.replace('Event "?"', 'Variant "Chess960"'), "Chess960"),

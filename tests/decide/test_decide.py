@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import pytest
@@ -6,6 +7,7 @@ import reason_tree
 from llm.loopback import Raw, faithful, serving
 from reason_tree.contract import InputError
 from reason_tree_adapters.decide.problem import period
+from stress.sizes import capped
 
 EXAMPLE = Path(__file__).parents[2] / "examples/decide/hotfix-or-wait.yaml"
 
@@ -195,3 +197,20 @@ def test_a_time_that_would_be_misread_is_refused(when, cause):
 @pytest.mark.parametrize("when", ["2027-02-02T14:00-05:00", "2027-02-02 09:00:00-10:00"])
 def test_a_moment_may_have_an_offset(when):
     assert period(when).start.hour - period(when).start.utcoffset().total_seconds() / 3600 == 19
+
+
+@pytest.mark.parametrize("options", [["now", "later", "now"], {"now": "", "now ": "", "later": ""}])
+def test_no_option_is_lost_to_a_namesake(options):
+    with pytest.raises(InputError, match="two options are called 'now'"):
+        reason_tree.solve("decide", decision() | {"options": options})
+
+
+def test_millions_of_collisions_are_refused_quickly(tmp_path):
+    systems = [f"system {number}" for number in range(50)]
+    crowded = decision() | {
+        "facts": [{"text": "All is needed.", "needs": systems}] * 200,
+        "options": {name: {"effects": [{"breaks": systems}] * 10} for name in systems},
+    }
+    (tmp_path / "crowded.json").write_text(json.dumps(crowded))
+    done = capped("solve", "decide", tmp_path / "crowded.json", megabytes=300, seconds=5)
+    assert (done.returncode, "limit of 100,000" in done.stderr) == (2, True)

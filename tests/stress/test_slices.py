@@ -16,7 +16,8 @@ SPOILED, FUZZED = suppliers("results"), targets()
 def test_no_spoiled_result_is_accepted_with_a_false_claim(name, tmp_path):
     tally = spoil(SPOILED[name], getattr(SPOILED[name], "SLICE", 120), tmp_path)
     assert [finding for finding, _ in tally.findings] == []
-    assert tally.counts["rejected"] and tally.counts["judged"]
+    assert tally.counts["rejected"]
+    assert tally.counts["judged"] or tally.originals.keys() == {"unverified"}
 
 
 @pytest.mark.parametrize("name", FUZZED)

@@ -20,8 +20,7 @@ from reason_tree_verifiers.arithmetic import expression as reader
 
 def conclude(run: Run[Hand], finding: Finding[Numbers, Step]) -> Candidate | None:
     if finding.kind == "goal":
-        text = expression(run.problem, finding.best.actions)
-        return Candidate({"expression": text}, {}, text=f"{text} = {run.problem.target}")
+        return Candidate({"expression": expression(run.problem, finding.best.actions)}, {})
     return Candidate(None, {}) if finding.kind == "exhausted" else None
 
 
@@ -31,8 +30,7 @@ def judge(run: Run[Hand], answer: str) -> Candidate:
     except reader.ExpressionError as error:
         message = f"--answer: {error}. Write one expression with + - * / and brackets"
         raise InputError(message, field="answer") from None
-    text = reader.tidy(answer)
-    return Candidate({"expression": reader.bare(text, run.problem.target)}, {}, text=text)
+    return Candidate({"expression": reader.bare(reader.tidy(answer), run.problem.target)}, {})
 
 
 def picture(result: Result, node: TreeNode | None) -> list[Picture]:

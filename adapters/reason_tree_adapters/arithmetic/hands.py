@@ -17,6 +17,8 @@ from reason_tree_verifiers.arithmetic import Hand, Number
 MAX_LINE = 1000
 
 _SEPARATORS = re.compile(r"""[\s,;|"'\[\]()]+""")
+_THOUSANDS = re.compile(r"\d(\.000|['\xa0\u202f]\d{3})(?!\d)|\d[ ,]+0\d\d")
+_OTHER_COLUMNS = {"id", "index", "no", "rank", "row", "target", "goal", "result", "answer"}
 
 
 class Options(Record):
@@ -40,16 +42,21 @@ def read(source: str | None, options: Options) -> Hand | Iterator[Hand | InputEr
 
 def _hands(path: str, target: int) -> Iterator[Hand | InputError]:
     """Blank lines, `#` comments, and titles or headers above the first hand are passed over."""
-    started = False
+    started, header = False, ""
     try:
         with nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as stream:
             text = TextIOWrapper(stream, "utf-8-sig")
             for row, line in enumerate(iter(lambda: text.readline(MAX_LINE), ""), 1):
                 if len(line) == MAX_LINE:
-                    raise InputError(f"{path}, line {row}: longer than {MAX_LINE} characters")
-                line = line.partition("#")[0]
-                if not _words(line) or (not started and _is_title(line)):
+                    message = f"{path}, line {row}: longer than {MAX_LINE:,} characters"
+                    raise InputError(message, "too_large", row=row)
+                if not _words(line := line.partition("#")[0]):
                     continue
+                if not started and _is_title(line):
+                    header = line
+                    continue
+                if not started:
+                    _refuse_other_columns(header, line, path)
                 started = True
                 try:
                     yield _hand(line, target, f"{path}, line {row}")
@@ -66,6 +73,17 @@ def _is_title(line: str) -> bool:
     words = _words(line)
     mostly_numbers = 2 * sum(word.isdecimal() for word in words) > len(words)
     return not mostly_numbers and bool(re.search(r"[^\W\d]{2}|^\W*[a-z]", line))
+
+
+def _refuse_other_columns(header: str, first: str, path: str) -> None:
+    """A row's own number, or its target, would pass for one more number of the hand."""
+    names = [name.strip(' ."\r\n').casefold() for name in re.split(r"[,;\t|]", header)]
+    others = [name for name in names if name in _OTHER_COLUMNS]
+    if len(names) == len(_words(first)) > 1 and (others or (all(names[1:]) and not names[0])):
+        column = f"the column {others[0]!r}" if others else "the unnamed first column"
+        raise InputError(
+            f"{path}: {column} is no part of a hand; remove it. --target sets a target"
+        )
 
 
 def cases(path: Path) -> Iterator[Case[Hand]]:
@@ -93,11 +111,22 @@ def _words(text: str) -> list[str]:
     return [word for word in _SEPARATORS.split(text.replace("−", "-")) if word]
 
 
+def _has_inner_comma(text: str) -> bool:
+    """A bare comma parts two numbers only where the others are parted by commas too."""
+    gaps = set(re.findall(r"(?<=\d)[^\d.]+?(?=[-+−]?\d)", text))
+    others = gaps - {","}
+    grouped = re.search(r"\d,\d{3}(?!\d)", text)
+    return "," in gaps and any(grouped or "," not in gap for gap in others)
+
+
 def _hand(text: str, target: int, where: str) -> Hand:
     words = _words(text)
-    parted_otherwise = re.search(r"\d\s*[\s;]\s*-?\d", text)
-    if re.search(r"\d,\d" if parted_otherwise else r"\d,0\d\d", text):
-        raise InputError(f"{where}: a comma inside a number is unclear; write whole numbers only")
+    if _has_inner_comma(text) or _THOUSANDS.search(text):
+        raise InputError(
+            f"{where}: a mark inside a number is unclear; write whole numbers, as 1000"
+        )
+    if re.match(r"\s*(\d+\)|[(\[]\d+[)\]]\s+\d)", text):
+        raise InputError(f"{where}: the hand seems to be numbered; write its own numbers only")
     for word in words:
         if not re.fullmatch(r"[-+]?\d{1,20}(\.0+)?", word):
             raise InputError(f'{where}: {word!r} is not a whole number; write a hand as "3 3 8 8"')

@@ -18,7 +18,8 @@ MAX_PLIES = 20_000
 _TOKEN = re.compile(
     r"""\[(?P<tag>\w+)\s+"(?P<value>(?:[^"\\]|\\.|"(?!\s*\])){0,999}+)"\s*\]
     | (?P<result>1-0|0-1|1/2-1/2|½-½|\*)
-    | (?P<remark>;.*|^%.*|\{[^}]*\}|\$\d+|\d+(?:\.|…)+|\d+(?=\s)|\.+|e\.p\.
+    | (?P<number>\d{1,9})[.…]+
+    | (?P<remark>;.*|^%.*|\{[^}]*\}|\$\d+|\d+(?=\s)|\.+|e\.p\.
         |[-+=/!?±∓∞]+(?<!--)(?!\S))
     | (?P<comment>\{.*)
     | (?P<word>[()]|[^\s(){$;*]+|\S)""",
@@ -32,6 +33,8 @@ class Game:
     line: int = 0
     tags: dict[str, str] = field(default_factory=dict)
     words: list[str] = field(default_factory=list)
+    numbers: dict[int, int] = field(default_factory=dict)
+    """The move number that stands before a word, by the word's index."""
 
     def play(self) -> chess.Board:
         """The last position, with the moves on its stack, or a `ValueError`."""
@@ -40,7 +43,8 @@ class Game:
         if len(self.words) > MAX_PLIES:
             raise ValueError(f"longer than the limit of {MAX_PLIES:,} half-moves")
         board = position(self.tags.get("fen", chess.STARTING_FEN))
-        for word in self.words:
+        offsets = set()  # A FEN's own move number is often left at 1.
+        for index, word in enumerate(self.words):
             place = f"at move {board.fullmove_number}"
             if word in "({)":
                 raise ValueError(f"{place}, a {word} has no partner")
@@ -50,6 +54,12 @@ class Game:
                 raise ValueError(f"{place}, {error}") from None
             if isinstance(move, Illegal):
                 raise ValueError(f"{place}, {move.text} is illegal: {move.why}")
+            if index in self.numbers:
+                offsets.add(self.numbers[index] - board.fullmove_number)
+            if len(offsets) > 1:
+                raise ValueError(
+                    f"{place}, {word} has the number {self.numbers[index]}; is a move lost?"
+                )
             board.push(move)
         return board
 
@@ -79,6 +89,8 @@ def games(lines: Iterable[str]) -> Iterator[Game]:
                 nesting += 1
             elif nesting:
                 nesting -= token["word"] == ")"
+            elif token["number"]:
+                game.numbers[len(game.words)] = int(token["number"])
             elif token["word"] and len(game.words) <= MAX_PLIES:
                 game.words.append(token["word"])
             elif token["result"] and (game.tags or game.words):

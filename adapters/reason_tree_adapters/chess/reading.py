@@ -153,6 +153,11 @@ def _epd(line: str) -> Row:
         notes[name] = value.strip().strip('"')
     if parts[2].startswith(",") and parts[2].strip(", "):
         raise ValueError("there is more after the FEN; name the columns in a header row")
+    if "moves" in notes:
+        raise ValueError("moves follow the FEN; give the position after them, or the game as PGN")
+    # Counters that were passed over would hide a draw, and `+2+0` belongs to another game.
+    if re.match(r"\.|[^a-zA-Z#]*\d" if len(fields) < 6 else r"\+\d\+", parts[2]):
+        raise ValueError(f"cannot read {parts[2][:20]!r}; a FEN ends with two counters, as in 0 1")
     if len(fields) == 4:
         fields += [notes.get("hmvc", "0"), notes.get("fmvn", "1")]
     return Row(position(" ".join(fields)), notes.get("id"), notes=notes)
@@ -176,5 +181,7 @@ def _at_ply(board: chess.Board, tags: dict[str, str], ply: int | None) -> Row:
     for _ in range(min(board.halfmove_clock, len(board.move_stack))):
         earlier.pop()
         seen[earlier.epd()] += 1
+    if seen[board.epd()] >= 5:
+        raise ValueError("the game is already drawn by fivefold repetition; try an earlier --ply")
     repeated = tuple(epd for epd, times in seen.items() if times > 1)
     return Row(position(board.fen()), tags.get("puzzleid") or tags.get("gameid"), repeated)

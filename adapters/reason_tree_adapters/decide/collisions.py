@@ -4,8 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from reason_tree.contract import did_you_mean
+from reason_tree.contract import InputError, did_you_mean
 from reason_tree_adapters.decide.problem import Decision, Effect, Fact, Period
+
+MAX_COMPARISONS = 100_000
 
 
 class Collision(NamedTuple):
@@ -30,6 +32,13 @@ def collisions(decision: Decision) -> list[Collision]:
     for number, fact in enumerate(decision.facts, 1):
         for need in fact.needs:
             needed[_key(need)].append((number, fact, need))
+    pairs = sum(len(needed[_key(broken)]) for _, _, broken in _breakages(decision))
+    if pairs > MAX_COMPARISONS:
+        raise InputError(
+            f"needs and effects name the same condition {pairs:,} times, past the limit of "
+            f"{MAX_COMPARISONS:,}; merge those that differ only in their dates",
+            "too_large",
+        )
     found = []
     for name, effect, broken in _breakages(decision):
         for number, fact, need in needed[_key(broken)]:

@@ -1,6 +1,7 @@
 """A decision: facts, options, and the dated needs and effects that code can compare."""
 
 import re
+from collections import Counter
 from datetime import datetime, time, timedelta
 from functools import cached_property
 from typing import Annotated, Any, NamedTuple, Self
@@ -104,15 +105,19 @@ def _as_record(value: Any) -> Any:
 
 def _by_name(options: Any) -> Any:
     """Options may also be a plain list of names."""
-    if not isinstance(options, list):
+    if not isinstance(options, list | dict):
         return options
-    if not all(isinstance(name, str) for name in options):
+    if isinstance(options, list) and not all(isinstance(name, str) for name in options):
         raise ValueError("write each option as `name: text`, with no dash, or list quoted names")
-    return dict.fromkeys(options)
+    for name, times in Counter(str(name).strip() for name in options).items():
+        if times > 1:
+            raise ValueError(f"two options are called {name!r}; rename one")
+    return dict.fromkeys(options) if isinstance(options, list) else options
 
 
 Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=10_000)]
-Conditions = Annotated[tuple[Words, ...], BeforeValidator(_listed), Field(max_length=50)]
+Condition = Annotated[Words, StringConstraints(max_length=200)]
+Conditions = Annotated[tuple[Condition, ...], BeforeValidator(_listed), Field(max_length=50)]
 
 
 class Dated(Record):

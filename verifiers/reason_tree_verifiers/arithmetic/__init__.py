@@ -36,7 +36,7 @@ class Answer(Record):
 def verify(hand: Hand, answer: Any, certificate: Any) -> Verdict:
     if certificate != {}:
         return Rejected("arithmetic takes an empty certificate: the verifier works it out itself")
-    numbers = _listed(hand.numbers)
+    numbers = _spaced(hand.numbers)
     if answer is None:
         if _can_make(hand.numbers, hand.target):
             return Rejected(f"{numbers} can make {hand.target}")
@@ -53,12 +53,15 @@ def verify(hand: Hand, answer: Any, certificate: Any) -> Verdict:
     # Whether a lone minus sign is allowed is a house rule, so it is neither right nor wrong.
     if reading.negates or Counter(reading.numbers) != Counter(map(Fraction, hand.numbers)):
         return Rejected("it changes a sign, which is not one of + - * /; write it as a subtraction")
-    return Solved(f"{expression} uses each of {numbers} once, and equals exactly {hand.target}.")
+    return Solved(
+        f"{expression} uses each of {numbers} once, and equals exactly {hand.target}.",
+        text=f"{expression} = {hand.target}" if reading.stated is None else expression,
+    )
 
 
 def _fault(hand: Hand, reading: Reading) -> str | None:
     if Counter(map(abs, reading.numbers)) != Counter(Fraction(abs(n)) for n in hand.numbers):
-        return f"it uses {_listed(reading.numbers)}"
+        return f"it uses {_spaced(reading.numbers)}"
     if reading.value is None:
         return "it divides by zero"
     if reading.value != hand.target:
@@ -105,7 +108,7 @@ def _combine(a: Fraction, b: Fraction) -> set[Fraction]:
     return {a + b, a - b, b - a, a * b} | {x / y for x, y in ((a, b), (b, a)) if y}
 
 
-def _listed(numbers: Iterable[Fraction | int]) -> str:
+def _spaced(numbers: Iterable[Fraction | int]) -> str:
     return " ".join(map(str, numbers))
 
 

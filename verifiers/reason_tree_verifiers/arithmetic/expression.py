@@ -7,13 +7,22 @@ from fractions import Fraction
 MAX_LENGTH = 400
 MAX_NESTING = 40
 
+_LABEL = re.compile(r"^(final\s+)?(answer|solution)\s*(is\b)?[\s:*]*", re.IGNORECASE)
+_DRESS = re.compile(r"\\left|\\right|\\[,; !]|[$`]|\*\*(?= ?=)|(?<==) ?\*\*")
+_WRAPPED = re.compile(
+    r"(^|=) ?(?:\\[(\[]((?:(?!\\[()\[\]]).)*)\\[)\]]|\\boxed ?\{([^{}]*)\})[ .]*(?==|$)"
+)
+"""LaTeX around a whole side. Anywhere else it groups, and cannot just be dropped."""
 _SPELLINGS = {
-    r"\\left|\\right|\\[()\[\],; !]|[$`]": " ",
     r"\\times|\\cdot|[×xX·⋅∗✕✖]": "*",
     r"\\div|[÷:∕⁄]": "/",
     "[−–—]": "-",
-    r"[\[{]": "(",
-    r"[\]}]": ")",
+    r"\\?[(\[{]": "(",
+    r"\\?[)\]}]": ")",
+}
+_TWO_WAYS = {
+    r"[\d)]\s*(÷|:|\\div)\s*\d+[/∕⁄]\d|/\s*\d+⁄\d": "a ÷ b/c",
+    r"\d\s*\\[dt]?frac": "a number before a fraction",
 }
 _FRACTION = re.compile(r"\\[dt]?frac\s*\{([^{}]*)\}\s*\{([^{}]*)\}")
 _TOKEN = re.compile(r"\d+(?:\.\d+)?|\*\*|//|\S")
@@ -40,15 +49,14 @@ def tidy(text: str) -> str:
     """The same expression in ASCII, without the dress that it came in."""
     if len(text) > MAX_LENGTH:
         raise ExpressionError(f"it is longer than the limit of {MAX_LENGTH} characters")
-    text = re.sub(
-        r"^(final\s+)?(answer|solution)\s*(is\b)?\s*:?", "", text.strip("* \n"), flags=re.I
-    )
-    text = re.sub(r"\\boxed\s*\{(.*)\}", r"\1", text)
+    text = " ".join(_DRESS.sub(" ", _LABEL.sub("", text.strip("* \r\n"))).split())
     while _FRACTION.search(text):
         text = _FRACTION.sub(r"((\1)/(\2))", text)
+    while _WRAPPED.search(text):
+        text = _WRAPPED.sub(r"\1 \2\3 ", text).strip()
     for spellings, plain in _SPELLINGS.items():
         text = re.sub(spellings, plain, text)
-    return " ".join(text.split()).removeprefix("**").removesuffix(".").strip()
+    return " ".join(text.split()).removesuffix(".").strip()
 
 
 def bare(text: str, target: int) -> str:
@@ -59,12 +67,16 @@ def bare(text: str, target: int) -> str:
 def read(text: str) -> Reading:
     reading = Reading()
     sides = [side.strip() for side in tidy(text).split("=")]
-    if len(sides) == 2:
-        if not _NUMBER.fullmatch(sides[1]):
-            sides.reverse()
-        if _NUMBER.fullmatch(sides[1]):
-            numerator, _, denominator = sides.pop().partition("/")
-            reading.stated = Fraction(numerator) / int(denominator or 1)
+    for pattern, form in _TWO_WAYS.items():
+        if re.search(pattern, text):
+            raise ExpressionError(f"{form} can be read two ways; write each operator and bracket")
+    values = [side for side in reversed(sides) if _NUMBER.fullmatch(side)]
+    if len(values) > 1:  # In `24 = 48/2`, the division is the answer.
+        values = [side for side in values if "/" not in side]
+    if len(sides) > 1 and values:
+        sides.remove(values[0])
+        numerator, _, denominator = values[0].partition("/")
+        reading.stated = Fraction(numerator) / int(denominator or 1)
     if len(sides) > 1:
         raise ExpressionError("it must be one expression, with at most `= NUMBER` after it")
     tokens = _TOKEN.findall(sides[0])[::-1]

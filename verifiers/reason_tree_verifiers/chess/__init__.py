@@ -27,6 +27,7 @@ from reason_tree_verifiers.chess.problem import (
     Plain,
     side,
 )
+from reason_tree_verifiers.wording import count
 
 _CERTIFICATE: TypeAdapter[Certificate] = TypeAdapter(Certificate)
 
@@ -37,13 +38,14 @@ def verify(problem: ChessProblem, answer: Any, certificate: Any) -> Verdict:
     try:
         match _CERTIFICATE.validate_python(certificate), given:
             case Mates() as proof, Answer() as move:
-                return Solved(_claim(problem, _mates(problem, board, move, proof)))
+                claim = _claim(problem, _mates(problem, board, move, proof))
+                return Solved(claim, text=_text(problem, move))
             case Misses() as proof, Answer() as move:
-                return Refuted(_claim(problem, _misses(problem, board, move, proof)))
+                return _refuted(problem, move, _misses(problem, board, move, proof))
             case Allows() as proof, Answer() as move:
-                return Refuted(_claim(problem, _allows(problem, board, move, proof)))
+                return _refuted(problem, move, _allows(problem, board, move, proof))
             case Plain(kind="illegal"), Answer() as move:
-                return Refuted(_claim(problem, _illegal(board, move)))
+                return Refuted(_claim(problem, _illegal(board, move)), text=move.move)
             case NoMate() as proof, None:
                 return NoSolution(_claim(problem, _no_mate(problem, board, proof)))
             case Plain(kind="game_over"), None:
@@ -65,23 +67,36 @@ def _claim(problem: ChessProblem, finding: str) -> str:
     return f"{finding}. {question}."
 
 
+def _refuted(problem: ChessProblem, answer: Answer, finding: str) -> Refuted:
+    return Refuted(_claim(problem, finding), text=_text(problem, answer))
+
+
+def _text(problem: ChessProblem, answer: Answer) -> str:
+    """An answer that has been checked, in words."""
+    line = chess.Board(problem.fen).variation_san(map(chess.Move.from_uci, answer.line))
+    mate = f", mate in {answer.mate_in}" if answer.mate_in else ""
+    return f"{answer.san}{mate} ({line})"
+
+
 def _mates(problem: ChessProblem, board: chess.Board, answer: Answer, proof: Mates) -> str:
     _legal(board, answer)
     walk = Walk(board, proof.attack, board.turn, problem.repeated)
     moves = walk.mate_in()
     if problem.mate and moves > problem.mate:
-        raise Flaw(f"the mate takes {_moves(moves)}, and mate in {problem.mate} was asked for")
+        raise Flaw(
+            f"the mate takes {count(moves, 'move')}, and mate in {problem.mate} was asked for"
+        )
     if answer.mate_in != moves:
         raise Flaw(f"the certificate mates in {moves}, and the answer's mate_in differs")
     if len(answer.line) != 2 * moves - 1 or not walk.follows(answer.line):
         raise Flaw("the line is not a longest line of the certificate")
-    return f"{answer.san} forces mate in at most {_moves(moves)}, against every defence"
+    return f"{answer.san} forces mate in at most {count(moves, 'move')}, against every defence"
 
 
 def _no_mate(problem: ChessProblem, board: chess.Board, proof: NoMate) -> str:
     moves = _asked(problem)
     Walk(board, proof.defence, board.turn, problem.repeated).survives(moves)
-    return f"{side(board.turn)} has no forced mate in {_moves(moves)} or fewer"
+    return f"{side(board.turn)} has no forced mate in {count(moves, 'move')} or fewer"
 
 
 def _misses(problem: ChessProblem, board: chess.Board, answer: Answer, proof: Misses) -> str:
@@ -91,7 +106,7 @@ def _misses(problem: ChessProblem, board: chess.Board, answer: Answer, proof: Mi
     walk.survives(moves - 1)
     if answer.mate_in is not None or not walk.follows(answer.line[1:]):
         raise Flaw("the line must follow the defence, and mate_in must be null")
-    finding = f"{answer.san} does not force mate in {_moves(moves)} or fewer"
+    finding = f"{answer.san} does not force mate in {count(moves, 'move')} or fewer"
     if len(answer.line) > 1:
         return f"{finding}: {board.san(chess.Move.from_uci(answer.line[1]))} defends"
     return f"{finding}: it is stalemate" if board.is_stalemate() else finding
@@ -114,7 +129,7 @@ def _allows(problem: ChessProblem, board: chess.Board, answer: Answer, proof: Al
     other = board.san_and_push(instead)
     Walk(board, proof.defence, opponent, problem.repeated).survives(moves)
     return (
-        f"{answer.san} allows {reply}, which forces mate in at most {_moves(moves)}; "
+        f"{answer.san} allows {reply}, which forces mate in at most {count(moves, 'move')}; "
         f"after {other}, {side(opponent)} has no forced mate in {moves} or fewer"
     )
 
@@ -148,10 +163,6 @@ def _asked(problem: ChessProblem) -> int:
     if problem.mate is None:
         raise Flaw("the problem asks for no mate")
     return problem.mate
-
-
-def _moves(count: int) -> str:
-    return "1 move" if count == 1 else f"{count} moves"
 
 
 verifier = Verifier("chess", ChessProblem, verify, timeout=600)

@@ -10,7 +10,7 @@ from reason_tree_verifiers.chess.problem import side
 _FIGURINES = str.maketrans("♔♕♖♗♘♚♛♜♝♞×–", "KQRBNKQRBNx-", "♙♟")
 _DECORATION = re.compile(r"^\d+(\.+|…) ?|( ?e\.?p\.?)?[+#!?.]*$")
 _CASTLING = re.compile(r"[O0o]-?[O0o](-?[O0o])?")
-_MOVE = re.compile(r"([KQRBNPkqrn])?([a-h])?([1-8])?[-x:]?([a-h][1-8])=?([QRBNKqrbnk])?")
+_MOVE = re.compile(r"([KQRBNPkqrn])?([a-h])?([1-8])?([-x:])?([a-h][1-8])=?([QRBNKqrbnk])?")
 
 
 class NotAMove(ValueError):
@@ -26,8 +26,10 @@ class Illegal:
 def read_move(board: chess.Board, written: str) -> chess.Move | Illegal:
     """SAN, UCI or long algebraic. Castling is O-O, e1g1 or e1h1."""
     text = _DECORATION.sub("", written.strip()[:80].translate(_FIGURINES))
+    if re.fullmatch(r"b[-x:]?[bd-h][1-8]", text):  # No pawn's move is written so.
+        text = text.capitalize()
     move = _read(board, text)
-    if isinstance(move, Illegal) and re.fullmatch(r"bx?[a-h][1-8]", text):
+    if isinstance(move, Illegal) and re.fullmatch(r"b[-x:]?[ac][1-8]", text):
         # No pawn can do it, so it may be a bishop's move, typed in lower case.
         bishop = _read(board, text.capitalize())
         return move if isinstance(bishop, Illegal) else bishop
@@ -43,13 +45,14 @@ def _read(board: chess.Board, text: str) -> chess.Move | Illegal:
         text = text.lower()
     if not (parts := _MOVE.fullmatch(text)):
         raise NotAMove(f"{text!r} is not a move; write one in SAN (Nf3) or UCI (g1f3)")
-    letter, file, rank, target, promotion = parts.groups()
+    letter, file, rank, mark, target, promotion = parts.groups()
     if file and rank and not letter:
         kind, men = "piece", chess.BB_ALL
     else:
         piece_type = chess.PIECE_SYMBOLS.index((letter or "p").lower())
         kind, men = chess.piece_name(piece_type), board.pieces_mask(piece_type, board.turn)
-        file = file or (target[0] if piece_type == chess.PAWN else None)
+        if piece_type == chess.PAWN and not file and mark not in ("x", ":"):
+            file = target[0]
     men &= chess.BB_FILES[chess.parse_file(file)] if file else chess.BB_ALL
     men &= chess.BB_RANKS[chess.parse_rank(rank)] if rank else chess.BB_ALL
     promoted = chess.PIECE_SYMBOLS.index(promotion.lower()) if promotion else None

@@ -62,8 +62,10 @@ class Walk:
             return 0
         if draw := self._draw():
             raise self._flaw(f"the game is drawn by {draw}")
-        if not step or played > MAX_MATE:
+        if not step:
             raise self._flaw("the plan ends, and it is not mate")
+        if played >= MAX_MATE:
+            raise TooLarge(f"the mate is longer than the limit of {MAX_MATE} moves")
         longest = 0
         for move, later in self._moves(step, choosing=attacking):
             board.push(move)

@@ -49,6 +49,10 @@ def position(fen: str) -> chess.Board:
     ]
     if status:
         raise ValueError(f"impossible position {fen!r}: {'; '.join(faults)}")
+    if len(fen.split()) == 2 and (rights := chess.Board(f"{fen} AHah").castling_xfen()) != "-":
+        raise ValueError(
+            f"the FEN {fen!r} does not say who may castle; add {rights}, or - for none"
+        )
     if board.is_seventyfive_moves():
         raise ValueError(f"the game in {fen!r} is already drawn by the seventy-five-move rule")
     return board
@@ -77,7 +81,7 @@ class ChessProblem(Problem):
     @field_validator("repeated")
     @classmethod
     def _without_counters(cls, repeated: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple(position(fen).epd() for fen in repeated)
+        return tuple(dict.fromkeys(position(fen).epd() for fen in repeated))
 
 
 class Answer(Record):
