@@ -8,7 +8,8 @@ import pytest
 from reason_tree.contract import NoSolution, Refuted, Rejected, Solved, validate
 from reason_tree_verifiers.schedule import Schedule, verifier
 from schedule.helpers import problem, solve
-from schedule.oracle import BruteForce, as_problem, random_case
+from stress.domains.schedule.brute import Brute
+from stress.domains.schedule.problems import random_problem
 
 OFFICE = {"zone": "UTC", "hours": "Mon-Fri 09:00-17:00"}
 ONE = problem({"ana": OFFICE, "ben": OFFICE}, attendees=["ana"], optional=["ben"])
@@ -121,9 +122,8 @@ def test_no_case_split_rules_out_a_problem_that_has_a_timetable():
     tried = 0
     for seed in range(80):
         rng = random.Random(seed)
-        case = random_case(rng, rng.randint(2, 3))
-        if BruteForce(case).feasible():
-            data = as_problem(case)
+        data = random_problem(rng, rng.randint(2, 3))
+        if Brute(data).feasible():
             parsed = validate(Schedule, data)
             conflict = {"kind": "conflict", "constraints": parsed.constraints, "witnesses": []}
             for depth in (0, 0, 0, 0, 0, 0, 1, 1, 1, 2):

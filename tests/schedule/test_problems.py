@@ -42,7 +42,7 @@ def test_durations_as_typed(text):
         ({}, {"duration": 45}, "give a unit"),
         ({}, {"after": "call"}, "no other meeting"),
         ({}, {"repeat": {"every": "week", "times": 2}}, "add a zone"),
-        ({"hours": "Mon-Fri 9-5"}, {}, "cannot read the hours"),
+        ({"hours": "Mon-Fri 9-5"}, {}, "the day or the night"),
         ({"hours": "T 09:00-17:00"}, {}, "cannot read the hours"),
         ({"hours": "Mon-Fri 09:00-17:00 CET"}, {}, "cannot read the hours"),
         ({"busy": ["01/02/2027"]}, {}, "cannot read"),

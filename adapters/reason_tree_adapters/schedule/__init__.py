@@ -1,26 +1,27 @@
 """Find meeting times in real calendars, or show that there are none."""
 
-from reason_tree.contract import Budget, Domain, Result, Run
+from reason_tree.contract import Budget, Domain, Result, Run, write_whole
 from reason_tree_adapters.schedule.answers import adapter_for, conclude, prepare
 from reason_tree_adapters.schedule.conflicts import RESTARTS
-from reason_tree_adapters.schedule.options import Options, read, write
+from reason_tree_adapters.schedule.options import Options, read
 from reason_tree_adapters.schedule.pictures import picture
 from reason_tree_adapters.schedule.proposals import judge
-from reason_tree_adapters.schedule.samples import cases, examples, grade
+from reason_tree_adapters.schedule.samples import examples, grade
 from reason_tree_verifiers.schedule.certificate import Answer
 from reason_tree_verifiers.schedule.problem import Schedule
 
 
 def _act(run: Run[Schedule], result: Result) -> None:
-    if run.options and run.options.ics:
+    if run.options.ics:
         from reason_tree_adapters.schedule.invitation import invitation
 
-        write(run.options.ics, invitation(run.problem, Answer.model_validate(result.answer)))
+        write_whole(run.options.ics, invitation(run.problem, Answer.model_validate(result.answer)))
 
 
 domain = Domain(
     name="schedule",
-    summary="Find meeting times across calendars and time zones, or show that there are none.",
+    summary="Find meeting times across calendars and time zones, or show that there are none. "
+    "INPUT is a problem file; --person takes its place.",
     problem=Schedule,
     options=Options,
     read=read,
@@ -32,6 +33,5 @@ domain = Domain(
     picture=picture,
     act=_act,
     examples=examples,
-    cases=cases,
     grade=grade,
 )

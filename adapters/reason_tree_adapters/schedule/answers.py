@@ -19,12 +19,14 @@ from reason_tree_verifiers.schedule.certificate import (
     Unproven,
     World,
 )
-from reason_tree_verifiers.schedule.facts import Facts, by_meeting, entries_of, instant_of, span_of
+from reason_tree_verifiers.schedule.facts import Facts, entries_of, instant_of
 from reason_tree_verifiers.schedule.problem import Schedule
 from reason_tree_verifiers.schedule.slots import check_best
 from reason_tree_verifiers.schedule.spans import Spans
-from reason_tree_verifiers.schedule.times import listed, span_text, stamp
+from reason_tree_verifiers.schedule.times import DAY, HOUR, Span, parse_hours, stamp
 from reason_tree_verifiers.schedule.verdicts import starts_of
+from reason_tree_verifiers.schedule.wording import answer_text
+from reason_tree_verifiers.wording import listed
 
 _Finding = Finding[Any, Any]
 
@@ -37,18 +39,32 @@ def prepare(run: Run[Schedule]) -> Board:
         who: [[stamp(start), stamp(end)] for start, end in Spans(d.events).within(*problem.span)]
         for who, d in read.items()
     }
-    if run.options and run.options.assumed:
+    if run.options.assumed:
         run.warn(run.options.assumed)
     invited = {who for meeting in problem.meetings for who in meeting.invited}
     always = [who for who, each in problem.people.items() if who in invited and not each.hours]
     if always:
         run.warn(f"No working hours are given for {listed(always)}, so any time of day counts.")
+    if spare := [who for who in problem.everyone if who not in invited]:
+        run.warn(f"No meeting invites {listed(spare)}, whose times are therefore ignored.")
+    for who, person in problem.everyone.items():
+        for key, hours in (("hours", person.hours), ("preferred hours", person.preferred)):
+            if hours and any(map(_from_morning_overnight, parse_hours(hours))):
+                run.warn(
+                    f"The {key} of {who} ({hours}) run from one morning into the next. "
+                    "If an afternoon is meant, use the 24-hour clock."
+                )
     for diary in read.values():
         for warning in sorted(diary.warnings):
             run.warn(warning)
         for subject in diary.doubts:
             run.warn(f"The busy times shown leave out what depends on {subject}.")
     return Board(problem, read, {}, cautious=True)
+
+
+def _from_morning_overnight(hours: Span) -> bool:
+    opens, closes = hours
+    return opens % DAY < 13 * HOUR and opens % DAY + closes - opens >= DAY + HOUR
 
 
 def adapter_for(board: Board) -> Slots | Timetables:
@@ -93,16 +109,6 @@ def in_doubt(problem: Schedule, guess: Answer | None, doubts: dict[str, Doubt]) 
     )
 
 
-def answer_text(problem: Schedule, answer: Answer) -> str:
-    lines = []
-    for number, timetable in enumerate([answer, *answer.alternatives], 1):
-        for name, entries in by_meeting(timetable).items():
-            times = f", {len(entries)} times" if entries[1:] else ""
-            line = f"{name}: {span_text(*span_of(entries[0]), problem.zone)}{times}"
-            lines.append(f"({number}) {line}" if answer.alternatives else line)
-    return "\n".join(lines)
-
-
 async def _search(run: Run[Schedule], reading: Reading, sure: Board) -> _Finding:
     board = Board(run.problem, sure.diaries, reading, cautious=False)
     return await run.explore(adapter_for(board), run.problem, RESTARTS)
@@ -120,7 +126,7 @@ async def _candidate(
     run: Run[Schedule], finding: _Finding, answer: Answer | None, sure: Board
 ) -> Candidate:
     if answer:
-        return Candidate(answer, Found(), text=answer_text(run.problem, answer))
+        return Candidate(answer, Found())
     if conflict := await explain(run, await _refutation(run, finding), sure):
         return Candidate(None, conflict)
     return Candidate(

@@ -171,12 +171,21 @@ class Board:
             for each in (day, day + 1)
         )
 
-        def used(events: set[Span]) -> int:
-            today = [(max(s, first), min(e, last)) for s, e in events if s < last and e > first]
-            return len(today) if person.counts_meetings else sum(e - s for s, e in _merged(today))
+        def today(spans: set[Span]) -> set[Span]:
+            return {(start, end) for start, end in spans if start < last and end > first}
+
+        def used(spans: set[Span]) -> int:
+            if person.counts_meetings:
+                return len(spans)
+            return sum(min(end, last) - max(start, first) for start, end in _merged(spans))
 
         events, doubts = self.diaries[who].under(self.reading)
-        worst = sum(max(map(used, doubt.choices.values())) for doubt in doubts if self.cautious)
+        events = today(events)
+        worst = sum(
+            max(used(events | today(spans)) for spans in doubt.choices.values()) - used(events)
+            for doubt in doubts
+            if self.cautious
+        )
         extra = -(-eased // times.HOUR) if person.counts_meetings else eased
         return person.cap + extra - used(events) - worst
 

@@ -9,6 +9,7 @@ from reason_tree_verifiers.schedule import times
 from reason_tree_verifiers.schedule.certificate import Entry, Timetable
 from reason_tree_verifiers.schedule.facts import by_meeting, span_of
 from reason_tree_verifiers.schedule.problem import Schedule
+from reason_tree_verifiers.wording import listed
 
 _FREQUENCIES = {"day": "DAILY", "weekday": "WEEKLY", "week": "WEEKLY", "month": "MONTHLY"}
 
@@ -57,7 +58,7 @@ def _event(problem: Schedule, entries: list[Entry]) -> Event:
     if rooms := [who for who in first.attendees if who in problem.rooms]:
         event.add("location", ", ".join(rooms))
     if people := [who for who in first.attendees if who in problem.people]:
-        event.add("description", f"With {times.listed(people)}.")
+        event.add("description", f"With {listed(people)}.")
     for who in first.attendees:
         if email := problem.everyone[who].email:
             parameters = {

@@ -8,10 +8,11 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field
 
-from reason_tree.contract import InputError, Record, read_problem, validate
+from reason_tree.contract import InputError, Record, read_problem, validate, write_whole
 from reason_tree_verifiers.schedule import times
 from reason_tree_verifiers.schedule.fields import Blocks, Hours, Zone
 from reason_tree_verifiers.schedule.problem import Schedule
+from reason_tree_verifiers.wording import listed
 
 USUAL_HOURS = "Mon-Fri 09:00-17:00"
 _QUICK = ("person", "duration", "hours", "buffer", "title")
@@ -77,7 +78,7 @@ def read(source: str | None, options: Options) -> Schedule:
 def _quick(given: dict[str, Any]) -> dict[str, Any]:
     needed = ("person", "duration", "from", "to")
     if missing := [f"--{name}" for name in needed if name not in given]:
-        raise InputError(f"give a problem file, or else {times.listed(missing)}", "usage")
+        raise InputError(f"give a problem file, or else {listed(missing)}", "usage")
     people: dict[str, dict[str, Any]] = {}
     for text in given["person"]:
         name, zone, *rest = [part.strip() for part in text.split(",")] + [""] * ("," not in text)
@@ -114,11 +115,4 @@ def _save(problem: Schedule, path: Path) -> None:
             part[who]["calendars"] = [Path(each).as_posix() for each in paths]
     text = StringIO()
     YAML(pure=True).dump(data, text)
-    write(path, text.getvalue().encode())
-
-
-def write(path: Path, data: bytes) -> None:
-    try:
-        path.write_bytes(data)
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}", "unwritable") from None
+    write_whole(path, text.getvalue())

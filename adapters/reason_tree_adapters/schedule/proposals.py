@@ -8,7 +8,7 @@ from typing import Annotated
 from pydantic import ConfigDict, Field
 
 from reason_tree.contract import Candidate, InputError, Record, Run, parse_yaml, read_text, validate
-from reason_tree_adapters.schedule.answers import answer_text, in_doubt, prepare
+from reason_tree_adapters.schedule.answers import in_doubt, prepare
 from reason_tree_adapters.schedule.board import Board
 from reason_tree_adapters.schedule.readings import favouring, likeliest, variations
 from reason_tree_verifiers.schedule import times
@@ -23,7 +23,7 @@ from reason_tree_verifiers.schedule.certificate import (
 )
 from reason_tree_verifiers.schedule.facts import Facts, entries_of
 from reason_tree_verifiers.schedule.fields import Many, Names, refuse_unknown
-from reason_tree_verifiers.schedule.problem import Meeting, Schedule
+from reason_tree_verifiers.schedule.problem import MAX_OCCURRENCES, Meeting, Schedule
 
 
 class _Entry(Record):
@@ -38,7 +38,7 @@ class _Entry(Record):
 
 
 class _Timetable(Record):
-    meetings: list[_Entry] = Field(max_length=10_000)
+    meetings: list[_Entry] = Field(max_length=MAX_OCCURRENCES)
 
 
 class _Proposal(_Timetable):
@@ -59,7 +59,7 @@ def judge(run: Run[Schedule], text: str) -> Candidate:
 
     surely_broken = (all if local else any)(broken({}, cautious=False))
     if surely_broken or not any(broken({}, cautious=True)):
-        return Candidate(answer, Proposed(local=local), text=answer_text(run.problem, answer))
+        return Candidate(answer, Proposed(local=local))
 
     together = Timetable(meetings=[entry for each in offered for entry in each.meetings])
     readings = [r for each in (together, *offered) if (r := favouring(board, each)) is not None]

@@ -1,11 +1,10 @@
-"""Problems for the conformance check, and benchmark cases with their keys."""
+"""Problems for the conformance check, and the grading of benchmark cases."""
 
-import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from reason_tree.contract import Case, InputError, Result, validate
+from reason_tree.contract import Result, validate
 from reason_tree_verifiers.schedule.problem import Schedule
 
 
@@ -25,22 +24,6 @@ def examples(folder: Path) -> Iterator[Schedule]:
         people = {"berlin": berlin, "abroad": {"zone": zone, "hours": hours}}
         window = {"from": "2027-06-07T00:00Z", "to": "2027-06-08T00:00Z"}
         yield validate(Schedule, {"window": window, "people": people, "meetings": meetings})
-
-
-def cases(path: Path) -> Iterator[Case[Schedule]]:
-    """JSON lines of `problem`, `key` and `facts`."""
-    with path.open(encoding="utf-8-sig") as lines:
-        for number, line in enumerate(lines, 1):
-            if not line.strip():
-                continue
-            where = f"{path}, line {number}"
-            try:
-                row = json.loads(line)
-                problem, key, facts = row["problem"], row["key"], row.get("facts", {})
-            except (ValueError, KeyError, TypeError):
-                message = f"{where}: expected a JSON object with `problem` and `key`"
-                raise InputError(message, row=number) from None
-            yield Case(validate(Schedule, problem, root=path.parent, where=where), key, facts)
 
 
 def grade(result: Result, key: Any) -> bool:

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 from reason_tree.contract import Check, Status, Stop
 from reason_tree_adapters.schedule.board import Board, bits, lowest
 from reason_tree_verifiers.schedule.certificate import Placement
-from reason_tree_verifiers.schedule.times import listed, span_text, spoken, stamp
+from reason_tree_verifiers.schedule.times import span_text, spoken, stamp
+from reason_tree_verifiers.wording import listed
 
 _REASONS = {
     "hours": "it is outside the working hours of {}",

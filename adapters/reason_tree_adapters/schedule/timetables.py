@@ -11,7 +11,8 @@ from reason_tree_adapters.schedule.crowding import Crowding
 from reason_tree_adapters.schedule.narrowing import Impasse, Narrowing, Plan, members
 from reason_tree_adapters.schedule.slots import snapshot
 from reason_tree_verifiers.schedule.certificate import Capped, Case, Crowd, Pick, Placement, Split
-from reason_tree_verifiers.schedule.times import listed, span_text, spoken, stamp
+from reason_tree_verifiers.schedule.times import span_text, spoken, stamp
+from reason_tree_verifiers.wording import listed
 
 _DETAIL = 20
 """The breadth that stands for a choice of detail, so that it is put off."""

@@ -12,6 +12,7 @@ from reason_tree_verifiers.schedule.calendars.diary import OFFSETS, Diary, Readi
 from reason_tree_verifiers.schedule.problem import Schedule
 from reason_tree_verifiers.schedule.spans import Spans, weekly
 from reason_tree_verifiers.schedule.times import Span, duration_text, span_text
+from reason_tree_verifiers.wording import count
 
 
 class Strain(NamedTuple):
@@ -40,6 +41,7 @@ class Agenda:
         offset = reading.get(zone_doubt(name)[0])
         known: list[str | int] = [person.zone] if person.zone else []
         self.clocks = known or ([OFFSETS[offset]] if offset else [*OFFSETS.values()])
+        self._zone = times.zone(person.zone or "UTC")
         self._loads: dict[date, int] = {}
 
     @cached_property
@@ -88,7 +90,7 @@ class Agenda:
                     yield Strain("cap", over * unit, span)
 
     def day(self, instant: int) -> date:
-        return datetime.fromtimestamp(instant, times.zone(self.person.zone or "UTC")).date()
+        return datetime.fromtimestamp(instant, self._zone).date()
 
     def weight(self, span: Span) -> int:
         """What a new meeting counts for, against the cap of the day on which it starts."""
@@ -97,9 +99,25 @@ class Agenda:
     def room(self, day: date) -> int:
         """What the calendar leaves of that day's cap; below nothing, if it is over already."""
         if day not in self._loads:
-            doubts = self.doubts if self.cautious else []
-            extra = [max(self._load(day, spans) for spans in d.choices.values()) for d in doubts]
-            self._loads[day] = self._load(day, self.events) + sum(extra)
+            first, last = (
+                int(datetime.combine(day + timedelta(days), time(), self._zone).timestamp())
+                for days in (0, 1)
+            )
+
+            def on_that_day(spans: set[Span]) -> set[Span]:
+                return {(start, end) for start, end in spans if start < last and end > first}
+
+            def load(spans: set[Span]) -> int:
+                counted = self.person.counts_meetings
+                return len(spans) if counted else Spans(spans).overlap(first, last)
+
+            events = on_that_day(self.events)
+            certain = load(events)
+            self._loads[day] = certain + sum(
+                max(load(events | on_that_day(spans)) for spans in doubt.choices.values()) - certain
+                for doubt in self.doubts
+                if self.cautious
+            )
         return self.person.cap - self._loads[day]
 
     def complaint(self, strain: Strain) -> str:
@@ -108,12 +126,19 @@ class Agenda:
         if strain.kind == "hours":
             return f"{when} is outside the working hours of {self.name} ({person.hours})"
         if strain.kind == "busy":
-            return f"{self.name} is busy for {duration_text(strain.seconds)} of {when}"
+            amount = "at least " * bool(self.doubts) + duration_text(strain.seconds)
+            return f"{self.name} is busy for {amount} of {when}"
         if strain.kind == "clash":
             return f"{self.name} has another of these meetings during {when}"
         if strain.kind == "cap":
             return f"{when} is over the daily cap of {self.name} ({person.daily_cap})"
         return f"{when} breaks the {duration_text(person.buffer)} buffer of {self.name}"
+
+    def excess(self, strain: Strain) -> str:
+        """How far the constraint is broken, in its own unit."""
+        if strain.kind == "cap" and self.person.counts_meetings:
+            return count(strain.seconds // (strain.span[1] - strain.span[0]), "meeting")
+        return duration_text(strain.seconds)
 
     def _weekly(self, hours: str | None) -> list[Spans]:
         return [weekly(hours, clock, self.window) for clock in self.clocks] if hours else []
@@ -122,13 +147,5 @@ class Agenda:
         return self.bound((hours.stretch(*span) for hours in alternatives), default=0)
 
     def _taken(self, start: int, end: int) -> int:
-        return sum(min(each.overlap(start, end) for each in layer) for layer in self.busy)
-
-    def _load(self, day: date, events: set[Span]) -> int:
-        zone = times.zone(self.person.zone or "UTC")
-        first, last = (
-            int(datetime.combine(day + timedelta(days), time(), zone).timestamp())
-            for days in (0, 1)
-        )
-        today = [(start, end) for start, end in events if start < last and end > first]
-        return len(today) if self.person.counts_meetings else Spans(today).overlap(first, last)
+        """Layers may overlap, so only the fullest counts."""
+        return max(min(each.overlap(start, end) for each in layer) for layer in self.busy)

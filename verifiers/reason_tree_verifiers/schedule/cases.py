@@ -40,6 +40,8 @@ def check_cases(facts: Facts, kept: Collection[Constraint], cases: Sequence[Case
         left, changed = pending.pop()
         alive = rules.narrow(left, changed)
         if isinstance(case, Split | Pick):
+            ways = len(case.cuts) + 1 if isinstance(case, Split) else len(case.among)
+            require(len(pending) + ways < len(cases) - number, "the case split leaves cases out")
             pending += reversed(list(rules.branches(left, case)))
         elif alive:
             crowded = isinstance(case, Crowd) and rules.crowded(left, case)
@@ -89,7 +91,8 @@ class _Rules:
             for low, high in pairwise([0, *case.cuts, len(self.grid)]):
                 require(low < high, "the cuts of a split must rise, inside the grid")
                 stretch, branch = self.grid[low:high], left.copy()
-                branch.starts[name] = [start for start in starts if start in stretch]
+                first, last = (bisect_left(starts, each) for each in (stretch.start, stretch.stop))
+                branch.starts[name] = starts[first:last]
                 yield branch, {name}
             return
         require(case.group in range(len(groups)), f"{name} has no such group")

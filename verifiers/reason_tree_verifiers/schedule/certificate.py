@@ -5,11 +5,12 @@ from typing import Annotated, Literal
 from pydantic import Field, StrictInt, StringConstraints
 
 from reason_tree.contract import Record
-from reason_tree_verifiers.schedule.problem import Constraint
+from reason_tree_verifiers.schedule.problem import MAX_OCCURRENCES, Constraint
 
 MAX_CASES = 1_000_000
 
-Stamp = Annotated[str, StringConstraints(pattern=r"^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ$")]
+Stamp = Annotated[str, StringConstraints(pattern=r"^[12]\d{3}-\d\d-\d\dT\d\d:\d\d:\d\dZ$")]
+NameList = Annotated[list[str], Field(max_length=1000)]
 
 
 class Entry(Record):
@@ -18,11 +19,11 @@ class Entry(Record):
     name: str
     start: Stamp
     end: Stamp
-    attendees: list[str] = Field(max_length=1000)
+    attendees: NameList
 
 
 class Timetable(Record):
-    meetings: list[Entry] = Field(max_length=10_000)
+    meetings: list[Entry] = Field(max_length=MAX_OCCURRENCES)
 
 
 class Answer(Timetable):
@@ -34,7 +35,10 @@ class Placement(Record):
 
     meeting: str
     start: Stamp
-    chosen: list[str] = []
+    chosen: NameList = []
+
+
+Placements = Annotated[list[Placement], Field(max_length=200)]
 
 
 class Split(Record):
@@ -49,7 +53,7 @@ class Pick(Record):
 
     pick: str
     group: StrictInt
-    among: list[str]
+    among: NameList
 
 
 class Crowd(Record):
@@ -58,9 +62,9 @@ class Crowd(Record):
     Each needs someone from `pool`; or, with no pool, every two of them share someone.
     """
 
-    crowd: list[str]
+    crowd: NameList
     unit: StrictInt = Field(ge=1)
-    pool: list[str] = []
+    pool: NameList = []
 
 
 class Capped(Record):
@@ -91,7 +95,7 @@ class Witness(Record):
     """A timetable that keeps all of a conflict but one constraint, under one reading."""
 
     without: Constraint
-    timetable: list[Placement]
+    timetable: Placements
     reading: dict[str, str] = {}
 
 
@@ -102,7 +106,7 @@ class Conflict(Record):
     constraints: list[Constraint]
     cases: Cases
     witnesses: list[Witness]
-    change: list[Placement] | None = None
+    change: Placements | None = None
 
 
 class World(Record):

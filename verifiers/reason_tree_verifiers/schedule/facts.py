@@ -1,6 +1,7 @@
 """A problem under one reading of its doubts, and what a timetable breaks in it."""
 
 from collections.abc import Collection, Iterator, Sequence
+from datetime import datetime
 from typing import NamedTuple
 
 from reason_tree_verifiers.schedule import times
@@ -14,7 +15,8 @@ from reason_tree_verifiers.schedule.certificate import (
     require,
 )
 from reason_tree_verifiers.schedule.problem import Constraint, Meeting, Schedule
-from reason_tree_verifiers.schedule.times import Span, duration_text, listed, span_text, spoken
+from reason_tree_verifiers.schedule.times import Span, duration_text, span_text, spoken
+from reason_tree_verifiers.wording import listed
 
 _NEEDS = {"clash": (), "spacing": ("buffer",), "buffer": ("buffer", "busy")}
 """The constraints without which a strain does not count. The others need their own alone."""
@@ -25,7 +27,8 @@ class Fault(NamedTuple):
 
     text: str
     constraint: Constraint | None = None
-    seconds: int = 0
+    amount: str = ""
+    """By how much, in words."""
 
 
 class Facts:
@@ -82,6 +85,7 @@ class Facts:
     ) -> list[Fault]:
         """All that is wrong with it, whatever the grid."""
         series = by_meeting(timetable)
+        held = {meeting.name for meeting in self.problem.held(self.all if kept is None else kept)}
         faults = [
             Fault(f"no meeting is named {n!r}") for n in series if n not in self.problem.named
         ]
@@ -89,17 +93,21 @@ class Facts:
             if meeting.name in series:
                 faults += map(Fault, self._misshapen(meeting, series[meeting.name]))
                 faults += self._disordered(meeting, series, kept)
-            elif meeting in self.problem.held(self.all if kept is None else kept):
+            elif meeting.name in held:
                 constraint = ("meeting", meeting.name) if self.problem.meetings[1:] else None
-                faults.append(Fault(f"{meeting.name} is left out", constraint, meeting.duration))
+                faults.append(Fault(f"{meeting.name} is left out", constraint))
+        first, last = self.problem.surroundings
+        theirs: dict[str, list[Span]] = {name: [] for name in self.agendas}
+        for entry in timetable.meetings:
+            start, end = span_of(entry)
+            if first <= start < end <= last:
+                for name in theirs.keys() & entry.attendees:
+                    theirs[name].append((start, end))
         for name, agenda in self.agendas.items():
-            first, last = agenda.window
-            spans = [span_of(entry) for entry in timetable.meetings if name in entry.attendees]
-            read = [(start, end) for start, end in spans if first <= start < end <= last]
-            for strain in self.strains(name, read, kept):
+            for strain in self.strains(name, theirs[name], kept):
                 kind = {"spacing": "buffer", "clash": None}.get(strain.kind, strain.kind)
                 constraint = (kind, name) if kind else None
-                faults.append(Fault(agenda.complaint(strain), constraint, strain.seconds))
+                faults.append(Fault(agenda.complaint(strain), constraint, agenda.excess(strain)))
         return faults
 
     def timetable(self, placements: Sequence[Placement]) -> Timetable:
@@ -117,11 +125,12 @@ class Facts:
     def _misshapen(self, meeting: Meeting, entries: list[Entry]) -> Iterator[str]:
         name, present = meeting.name, entries[0].attendees
         spans = [span_of(entry) for entry in entries]
+        outside = False
         for start, end in spans:
             if end - start != meeting.duration:
                 yield f"{name} at {spoken(start)} UTC must last {duration_text(meeting.duration)}"
-            if not self.problem.span[0] <= start <= end <= self.problem.span[1]:
-                window = span_text(*self.problem.span)
+            if min(start, end) < self.problem.span[0] or max(start, end) > self.problem.span[1]:
+                window, outside = span_text(*self.problem.span), True
                 yield f"{name} at {span_text(start, end)} is outside the window ({window})"
         due = self.problem.occurrences(meeting, spans[0][0])
         if not due:
@@ -136,7 +145,8 @@ class Facts:
         )
         for group in meeting.groups:
             if (count := len(set(group) & set(present))) != 1:
-                none_free = not count and not any(self.free(each, spans) for each in group)
+                # Calendars are read for the window alone.
+                none_free = not (count or outside or any(self.free(each, spans) for each in group))
                 has = "none of them is free then" if none_free else f"it has {count}"
                 yield f"{name} needs one of {listed(group, 'or')}, and {has}"
 
@@ -155,7 +165,7 @@ class Facts:
                 else:
                     continue
                 text = f"{meeting.name} must start {limit}after {after.meeting} ends"
-                yield Fault(text, constraint, seconds)
+                yield Fault(text, constraint, duration_text(seconds))
 
 
 def by_meeting(timetable: Timetable) -> dict[str, list[Entry]]:
@@ -167,9 +177,9 @@ def by_meeting(timetable: Timetable) -> dict[str, list[Entry]]:
 
 def instant_of(stamp: str) -> int:
     try:
-        return times.instant(stamp)
-    except ValueError as error:
-        raise Unproven(str(error)) from None
+        return int(datetime.fromisoformat(stamp).timestamp())
+    except ValueError:
+        raise Unproven(f"{stamp} is not a time") from None
 
 
 def span_of(entry: Entry) -> Span:

@@ -34,12 +34,14 @@ from reason_tree_verifiers.schedule.fields import (
 from reason_tree_verifiers.schedule.times import DAY, HOUR, MINUTE, Span
 
 MAX_DAYS = 750
+MAX_OCCURRENCES = 10_000
 MAX_STARTS = 2_000_000
 """Candidate starts times occurrences, over all meetings."""
 
 Constraint = tuple[str, ...]
 """(`hours` | `busy` | `buffer` | `cap`, person), (`order`, earlier, later) or (`meeting`, name)."""
 
+_ADDRESS = re.compile(r"[^@\s:<>,;]+@[^@\s:<>,;]+")
 _EVERY = re.compile(r"(?:(\d{1,2}) ?)?(day|weekday|week|month)s?")
 _EVERY_WORDS = {"daily": "day", "weekly": "week", "fortnight": "2 weeks", "monthly": "month"}
 _SHORTEST_DAYS = {"day": 1, "weekday": 1, "week": 7, "month": 28}
@@ -57,9 +59,16 @@ class Person(_Part):
     preferred: Hours | None = None
     busy: Annotated[list[Period], Many] = []
     calendars: Annotated[list[File], Many] = []
-    email: str | None = Field(default=None, pattern=r"^[^@\s]+@[^@\s]+$")
+    email: str | None = Field(default=None, max_length=320)
     buffer: Seconds = 0
     daily_cap: StrictInt | str | None = None
+
+    @field_validator("email")
+    @classmethod
+    def _bare_address(cls, text: str | None) -> str | None:
+        if text is not None and not _ADDRESS.fullmatch(text):
+            raise ValueError("write one address alone, such as name@example.com")
+        return text
 
     @model_validator(mode="after")
     def _limits_make_sense(self) -> Self:
@@ -84,7 +93,7 @@ class Person(_Part):
 
 class Repeat(_Part):
     every: str
-    times: int = Field(ge=1, le=400)
+    times: StrictInt = Field(ge=1, le=400)
     zone: Zone | None = None
 
     @field_validator("every")
@@ -181,7 +190,7 @@ class Schedule(Problem):
     people: dict[Name, Person] = Field(max_length=500)
     rooms: dict[Name, Person] = Field(default={}, max_length=500)
     meetings: Annotated[list[Meeting], Many] = Field(min_length=1, max_length=200)
-    options: int | None = Field(default=None, ge=1, le=50)
+    options: StrictInt | None = Field(default=None, ge=1, le=50)
     tentative: Blocks = "busy"
     declined: Blocks = "free"
 
@@ -189,6 +198,7 @@ class Schedule(Problem):
     @classmethod
     def _bare_names(cls, value: Any) -> Any:
         if isinstance(value, dict):
+            refuse_repeats([str(name).strip() for name in value], "is listed twice")
             return {name: {} if each is None else each for name, each in value.items()}
         return value
 
@@ -213,6 +223,8 @@ class Schedule(Problem):
         if not 0 < self.step <= DAY:
             raise ValueError("the step must be from 1m to 24h")
         occurrences = sum(each.repeat.times if each.repeat else 1 for each in self.meetings)
+        if occurrences > MAX_OCCURRENCES:
+            raise ValueError(f"past the limit of {MAX_OCCURRENCES:,} occurrences in all")
         if len(self.grid) * occurrences > MAX_STARTS:
             raise ValueError(
                 f"past the limit of {MAX_STARTS:,} starts times occurrences; "

@@ -14,6 +14,7 @@ from reason_tree.contract import did_you_mean
 MINUTE, HOUR, DAY, WEEK = 60, 3600, 86_400, 604_800
 EPOCH = datetime(1970, 1, 1)
 A_MONDAY = 4 * DAY
+MAX_HOURS_TEXT = 2000
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 
 Span = tuple[int, int]
@@ -21,11 +22,17 @@ Span = tuple[int, int]
 
 _ABBREVIATION = re.compile(r"(?!gmt)[a-z]{1,3}t|msk", re.IGNORECASE)
 _DURATION = re.compile(
-    r"(?:pt?)?(?:(\d+)d(?:ays?)?t?)?(?:(\d+(?:\.\d+)?)h(?:ours?|rs?)?)?"
-    r"(?:(\d+)(?:m|mins?|minutes?))?"
+    r"(?!p\d+m)(?:pt?)?(?:(\d+) ?d(?:ays?)?[t ]?)?(?:(\d+(?:\.\d+)?) ?h(?:ours?|rs?)? ?)?"
+    r"(?:(\d+) ?(?:m|mins?|minutes?))?"
 )
-_CLOCK = r"(\d{1,2})(?:[:.](\d\d))?\s*(am|pm)?"
-_RANGE = re.compile(rf"{_CLOCK}\s*-\s*{_CLOCK}")
+"""P1M is a month, in ISO 8601."""
+_TIME = re.compile(
+    r"(?P<date>\d{4}-\d\d-\d\d|\d{8})(?:[T ](?P<hour>\d\d?)(?P<rest>(?::?\d\d){0,2})(?:\.0+)?"
+    r" ?(?P<offset>Z|[-+]\d\d(?::?[0-5]\d)?)?)?"
+)
+"""Narrower than `fromisoformat`, to which 2027-W10 is one day, and 2027-03-08+01:00 is 1 am."""
+_CLOCK = r"(\d{1,2})(?:[:.](\d\d))? ?(am|pm)?"
+_RANGE = re.compile(rf"{_CLOCK}-{_CLOCK}")
 _DAY_GROUPS = {"daily": "mon-sun", "weekdays": "mon-fri", "weekends": "sat-sun"}
 
 
@@ -56,14 +63,15 @@ def parse_zone(text: str) -> str:
             f"{text!r} is ambiguous: places with different clocks share such abbreviations. "
             "Name a city's zone, such as America/Chicago or Asia/Shanghai."
         )
-    names = [name for name in _zone_names().values() if iana_name(name)]
+    # No hint names Etc/GMT+1, which is an hour behind UTC.
+    names = [name for name in _zone_names().values() if iana_name(name) and "GMT" not in name]
     cities = [name for name in names if name.casefold().endswith("/" + text.casefold())]
     hint = f" Did you mean {cities[0]!r}?" if cities else did_you_mean(text, names)
     raise ValueError(f"unknown zone {text!r}.{hint or ' Use an IANA name, such as Europe/Berlin.'}")
 
 
 def parse_duration(text: object) -> int:
-    match = _DURATION.fullmatch("".join(str(text).lower().split()))
+    match = _DURATION.fullmatch(" ".join(str(text).lower().split()))
     if str(text) == "0":
         return 0
     if not match or not any(match.groups()) or len(match[0]) > 30:
@@ -82,20 +90,32 @@ def duration_text(seconds: int) -> str:
 
 def parse_time(text: str, *, closing: bool = False) -> datetime:
     """An ISO time, with or without an offset. A date is its first moment, or its last."""
-    spelling = re.sub(r"\s*UTC$", "Z", text.strip().upper())
+    match = _TIME.fullmatch(" ".join(text.upper().split()).replace("UTC", "Z"))
     try:
-        time = datetime.fromisoformat(re.sub(r"[T ](\d:)", r"T0\1", spelling))
+        if not match:
+            raise ValueError
+        date, hour, rest, offset = match.groups("")
+        midnight = hour == "24" and not rest.strip(":0")
+        time = datetime.fromisoformat(f"{date}T{'' if midnight else hour:0>2}{rest}{offset}")
     except ValueError:
         raise ValueError(
             f"cannot read {text!r} as a time; write it as 2027-03-08T14:00, or 2027-03-08T14:00Z"
         ) from None
-    if not 1971 <= time.year <= 2399 or time.microsecond:
-        raise ValueError(f"{text} must be a whole second in the years 1971 to 2399")
-    return time + timedelta(days=closing and is_date(text))
+    if not 1971 <= time.year <= 2399:
+        raise ValueError(f"{text} must be in the years 1971 to 2399")
+    # Few places are over eight hours behind UTC, and many meetings end after 08:00.
+    like_a_range = re.fullmatch(r":\d\d-\d\d:\d\d", rest + offset)
+    if like_a_range and offset[1:] > max(f"{time:%H:%M}", "08:00"):
+        raise ValueError(
+            f"{text} looks like a range; give the start alone, or START/END for a busy time. "
+            f"If {offset} is an offset, write the seconds before it"
+        )
+    return time + timedelta(days=midnight or (closing and not hour))
 
 
 def is_date(text: str) -> bool:
-    return len(text.strip()) <= len("2027-03-08")
+    match = _TIME.fullmatch(text.strip())
+    return bool(match and not match["hour"])
 
 
 def instants(text: str, clock: tzinfo | None, *, closing: bool = False) -> list[int]:
@@ -119,47 +139,72 @@ def instant(text: str, clock: tzinfo | None = None, *, closing: bool = False) ->
 def parse_period(text: str) -> tuple[str, str]:
     """The two ends of `START/END`, `START/17:00` or a lone date."""
     start, slash, end = (part.strip() for part in text.partition("/"))
+    first = parse_time(start)
     if not slash and not is_date(text):
         raise ValueError(f"{text!r} has no end; write START/END, or a date for a whole day")
     if re.match(r"\d\d?:\d\d", end):
-        offset = "" if re.search(r"[-+zZ]", end) else f"{parse_time(start):%z}"
-        end = f"{parse_time(start).date()}T{end.zfill(5)}{offset}"
-    first, last = parse_time(start), parse_time(end or start, closing=True)
+        offset = "" if re.search(r"[-+zZ]", end) else f"{first:%z}"
+        end = f"{first.date()}T{end}{offset}"
+    end = end if slash else start
+    last = parse_time(end, closing=True)
     if bool(first.tzinfo) != bool(last.tzinfo):
         raise ValueError(f"in {text!r}, give an offset at both ends or at neither")
     if last <= first:
         raise ValueError(f"{text!r} must end after it starts")
-    return start, end or start
+    return start, end
 
 
 @lru_cache(maxsize=1024)
 def parse_hours(text: str) -> tuple[Span, ...]:
     """Seconds from Monday 00:00. A range that ends no later than it starts runs overnight."""
-    plain = re.sub(r"[–—]|\bto\b", "-", text.lower())
+    if len(text) > MAX_HOURS_TEXT:
+        raise ValueError(f"hours may have at most {MAX_HOURS_TEXT:,} characters")
+    plain = re.sub(r" ?(?:[-–—]|\bto\b) ?", "-", " ".join(text.lower().split()))
     ranges: list[Span] = []
     days, position = list(range(7)), 0
+    unclear = None
     try:
         for match in _RANGE.finditer(plain):
             days = _days(plain[position : match.start()]) or days
             start, end = _clock(*match.groups()[:3]), _clock(*match.groups()[3:])
-            if end <= start and not (match[5] or match[6]) and end <= 12 * HOUR >= start:
-                raise ValueError  # 9-5 may mean the day or the night.
+            if start == DAY:
+                raise ValueError
+            if _may_mean_pm(match, start, end):
+                unclear = match[0].strip()
             end += DAY * (end <= start)
             ranges += [(day * DAY + start, day * DAY + end) for day in days]
             position = match.end()
-        if not ranges or plain[position:].strip(" ,;\n"):
+        if not ranges or plain[position:].strip(" ,;"):
             raise ValueError
     except ValueError:
         raise ValueError(
             f"cannot read the hours {text!r}; write them as "
             "'Mon-Thu 09:00-12:00, 13:00-17:00; Fri 09:00-13:00'"
         ) from None
+    if unclear:
+        raise ValueError(
+            f"the hours {unclear} may mean the day or the night; use the 24-hour clock with two "
+            "digits, as in 09:00-17:00, or put am or pm at both ends"
+        )
     return tuple(sorted(set(ranges)))
+
+
+def _may_mean_pm(match: re.Match[str], start: int, end: int) -> bool:
+    """Whether a range reads better on the 12-hour clock, with a `pm` that was left out."""
+    first, _, first_half, last, last_minutes, last_half = match.groups("")
+    if last_half:  # 1-5pm
+        return not first_half and first[0] != "0" and start + 12 * HOUR < end
+    if first_half:  # 1pm-5
+        return last[0] != "0" and end <= start and end < 13 * HOUR
+    if start < end:  # 1:00-5:00
+        return len(first) == 1 and HOUR <= start < 6 * HOUR and end < 13 * HOUR
+    loosely = len(first) == 1 or not last_minutes or (len(last) == 1 and start - end <= 6 * HOUR)
+    return loosely and end >= HOUR and start < 13 * HOUR  # 9:00-5:00
 
 
 def _days(text: str) -> list[int]:
     days: list[int] = []
-    for word in re.findall(r"[^\s,;:]+", re.sub(r"\s*-\s*", "-", " ".join(text.split()))):
+    for word in re.findall(r"[^ ,;:]+", text):
         first, dash, last = _DAY_GROUPS.get(word, word).partition("-")
         start, end = _weekday(first), _weekday(last if dash else first)
         days += [(start + step) % 7 for step in range((end - start) % 7 + 1)]
@@ -195,7 +240,3 @@ def span_text(start: int, end: int, zone_name: str | None = None) -> str:
     day = len("Wed 2027-03-10 ")
     tail = f"-{last[day:]}" if first[:day] == last[:day] else f" to {last}"
     return f"{first}{tail} {zone_name or 'UTC'}"
-
-
-def listed(items: list[str], conjunction: str = "and") -> str:
-    return f"{', '.join(items[:-1])} {conjunction} {items[-1]}" if items[1:] else "".join(items)

@@ -23,8 +23,8 @@ from reason_tree_verifiers.schedule.certificate import (
 from reason_tree_verifiers.schedule.facts import Facts, by_meeting, span_of
 from reason_tree_verifiers.schedule.problem import Schedule
 from reason_tree_verifiers.schedule.slots import check_best, smallest_change
-from reason_tree_verifiers.schedule.times import listed
 from reason_tree_verifiers.schedule.wording import (
+    answer_text,
     change_text,
     clock_changes,
     constraint_text,
@@ -32,6 +32,7 @@ from reason_tree_verifiers.schedule.wording import (
     sentences,
     timetable_text,
 )
+from reason_tree_verifiers.wording import listed
 
 _CERTIFICATE: TypeAdapter[Certificate] = TypeAdapter(Certificate, config={"defer_build": True})
 
@@ -57,7 +58,7 @@ def verify(problem: Schedule, answer: Any, certificate: Any) -> Verdict:
         claim += f" This holds under every reading of {listed(list(checker.doubts))}"
         zones = any("UTC" in doubt.choices for doubt in checker.doubts.values())
         claim += " (for a zone, each quarter hour from UTC-12:00 to UTC+14:00)." if zones else "."
-    return verdict(claim, details=details)
+    return verdict(claim, text=offered and answer_text(problem, offered), details=details)
 
 
 class _Checker:
@@ -122,17 +123,18 @@ class _Checker:
     ) -> _Shown:
         texts = " or ".join(map(timetable_text, offered))
         if local is not None:
-            self.require_meanings(local, offered)
+            self.meanings(local, offered)
             texts = f"{local} in {self.problem.zone}, read either way ({texts})"
         if not any(sure.faults(each) for each in offered):
             return self.solved(f"The proposal keeps every constraint: {texts}.", offered[0])
         faults = [possible.faults(each) for each in offered]
         require(all(faults) if local else any(faults), "whether it works depends on the reading")
         broken = list(dict.fromkeys(fault.text for each in faults for fault in each))
-        claim = f"The proposal, {texts}, does not work: {'; '.join(broken)}."
+        fails = "does not work" if all(faults) else "has an option that does not work"
+        claim = f"The proposal, {texts}, {fails}: {'; '.join(broken)}."
         return _Shown(Refuted, claim, {"broken": broken})
 
-    def require_meanings(self, local: str, offered: Sequence[Timetable | None]) -> None:
+    def meanings(self, local: str, offered: Sequence[Timetable | None]) -> list[int]:
         try:
             meanings = times.instants(local, times.zone(self.problem.zone or "UTC"))
         except ValueError as error:
@@ -140,6 +142,7 @@ class _Checker:
         starts = [each and list(_starts(each).values()) for each in offered]
         twofold = len(meanings) == 2 and starts == [[each] for each in meanings]
         require(twofold, f"the two starts are not the two meanings of {local}")
+        return meanings
 
     def conflict(
         self, evidence: Conflict, sure: Facts, possible: Facts, reading: Reading
@@ -148,38 +151,42 @@ class _Checker:
         known = kept <= sure.all and len(kept) == len(evidence.constraints)
         require(known, "the conflict must list constraints of the problem, once each")
         check_cases(possible, kept, evidence.cases)
+        dropped = {witness.without for witness in evidence.witnesses}
+        apart = dropped <= kept and len(dropped) == len(evidence.witnesses)
+        require(apart, "each witness must drop another constraint of the conflict")
         for witness in evidence.witnesses:
-            require(witness.without in kept, "a witness drops what is not in the conflict")
             facts = sure
             if witness.reading:
                 require(reading.items() <= witness.reading.items(), "a witness changes the reading")
                 facts = self.facts(self.complete(witness.reading), cautious=True)
             faults = facts.faults(facts.timetable(witness.timetable), kept - {witness.without})
             require(not faults, f"the timetable without {constraint_text(witness.without)} fails")
-        minimal = kept == {witness.without for witness in evidence.witnesses}
+        minimal = kept == dropped
         names = [constraint_text(each) for each in problem.constraints if each in kept]
         single = problem.meetings[0].name if len(problem.meetings) == 1 else None
         parts = [f"No {f'slot for {single}' if single else 'timetable'} exists {scope(problem)}."]
         if not names:
-            parts.append("It does not fit in that window; widen the window.")
+            parts.append("It does not fit at any of those starts; widen the window.")
         else:
             parts.append(f"{'These collide' if names[1:] else 'The cause is'}: {listed(names)}.")
             if not minimal:
                 parts.append("That set is not shown to be minimal.")
             elif names[1:]:
-                parts.append("That set is minimal: drop any one, and the rest can be kept.")
+                some = "" if sure is possible else " under some reading"
+                parts.append(f"That set is minimal: drop any one, and the rest can be kept{some}.")
         details: dict[str, Any] = {"conflict": names, "minimal": minimal}
         require(not single or evidence.change is None, "one meeting's change is not certified")
         change = sure.timetable(evidence.change) if evidence.change is not None else None
         if change := smallest_change(sure) if single else change:
             faults = sure.faults(change)
-            require(faults and all(f.constraint for f in faults), "the change is no mere easing")
             how = change_text(faults)
             if single:
                 when = times.span_text(*span_of(change.meetings[0]))
                 safe = "" if sure is possible else " that is sure to work"
-                parts.append(f"The smallest change{safe}, in minutes given up, is to {how}")
-                parts.append(f"for a slot on {when}.")
+                parts.append(
+                    f"The smallest change{safe}, in the minutes by which a slot breaks each "
+                    f"constraint, is to {how} for a slot on {when}."
+                )
             else:
                 alone = len({fault.constraint for fault in faults}) == 1
                 lead = "Changing one constraint, the fewest possible," if alone else "This change"
@@ -203,25 +210,39 @@ class _Checker:
         settle = [self.doubts[name].question for name in differing]
         differ = shown[0].verdict is not shown[1].verdict
         proposals = [isinstance(world.certificate, Proposed) for world in worlds]
+        require(all(proposals) or not any(proposals), "judge a proposal in both or in neither")
         if evidence.local is not None:
             require(all(proposals), "only a proposal can have two meanings")
-            self.require_meanings(evidence.local, [one.answer, other.answer])
-            meanings = times.instants(evidence.local, times.zone(self.problem.zone or "UTC"))
-            for condition, meaning in zip(conditions, meanings, strict=True):
-                condition.append(f"{evidence.local} means {times.spoken(meaning)} UTC")
+            meanings = self.meanings(evidence.local, [one.answer, other.answer])
+            for world, each, condition, start in zip(
+                worlds, shown, conditions, meanings, strict=True
+            ):
+                # Else a slip in one world's timetable could pass for a difference in meaning.
+                blameless = each.verdict is Refuted and self.suits(start, world.reading)
+                require(not blameless, f"{times.spoken(start)} UTC is not what fails")
+                condition.append(f"{evidence.local} means {times.spoken(start)} UTC")
             differing.append(f"the meaning of {evidence.local}")
             settle.append(f"Ask which {evidence.local} is meant, and give its offset.")
-        elif any(proposals):
-            require(all(proposals) and one.answer == other.answer, "judge one proposal in both")
-        elif one.answer and other.answer:
+        elif all(proposals):
+            require(one.answer == other.answer, "judge one proposal in both")
+        else:
             differ = starts_of(one.answer) != starts_of(other.answer)
-            if self.problem.meetings[1:]:  # Two right answers to "find one" are no gap.
-                sure = self.facts({}, cautious=True)
-                check_cases(sure, sure.all, evidence.unsafe or [])
         require(differ and differing, "the two readings give the same answer")
         parts = [f"The answer depends on {listed(differing)}."]
         parts += [f"If {listed(c)}: {s.claim}" for c, s in zip(conditions, shown, strict=True)]
+        # Two right answers to "find one" are no gap.
+        if self.problem.meetings[1:] and all(each.verdict is Solved for each in shown):
+            sure = self.facts({}, cautious=True)
+            check_cases(sure, sure.all, evidence.unsafe or [])
+            parts.append("No timetable avoids all the time that is in doubt.")
+        else:
+            require(evidence.unsafe is None, "a case split has no place here")
         return Gap(sentences(parts), settle=settle)
+
+    def suits(self, start: int, reading: Reading) -> bool:
+        facts, meeting = self.facts(reading, cautious=True), self.problem.meetings[0]
+        spans = facts.spans(meeting, start)
+        return bool(spans) and facts.suits(meeting, spans)
 
 
 def _starts(timetable: Timetable) -> dict[str, int]:

@@ -1,13 +1,15 @@
 """The sentences of a claim."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 
 from reason_tree_verifiers.schedule import times
-from reason_tree_verifiers.schedule.certificate import Timetable
+from reason_tree_verifiers.schedule.certificate import Answer, Timetable, Unproven
 from reason_tree_verifiers.schedule.facts import Fault, by_meeting, span_of
 from reason_tree_verifiers.schedule.problem import Constraint, Schedule
-from reason_tree_verifiers.schedule.times import duration_text, listed, span_text, spoken
+from reason_tree_verifiers.schedule.times import duration_text, span_text, spoken
+from reason_tree_verifiers.wording import listed
 
 
 def scope(problem: Schedule) -> str:
@@ -30,6 +32,16 @@ def timetable_text(timetable: Timetable) -> str:
     return "; ".join(parts) or "an empty timetable"
 
 
+def answer_text(problem: Schedule, answer: Answer) -> str:
+    lines = []
+    for number, timetable in enumerate([answer, *answer.alternatives], 1):
+        for name, entries in by_meeting(timetable).items():
+            times = f", {len(entries)} times" if entries[1:] else ""
+            line = f"{name}: {span_text(*span_of(entries[0]), problem.zone)}{times}"
+            lines.append(f"({number}) {line}" if answer.alternatives else line)
+    return "\n".join(lines)
+
+
 def constraint_text(constraint: Constraint) -> str:
     return {
         "meeting": "the meeting {}",
@@ -42,11 +54,12 @@ def constraint_text(constraint: Constraint) -> str:
 
 
 def change_text(faults: Sequence[Fault]) -> str:
-    """What must give way, and by how much at most on any one occasion."""
-    needed: dict[Constraint, int] = {}
-    for _, constraint, seconds in faults:
-        if constraint:
-            needed[constraint] = max(needed.get(constraint, 0), seconds)
+    """What must give way, and by how much on each occasion."""
+    needed: dict[Constraint, list[str]] = {}
+    for _, constraint, amount in faults:
+        if constraint is None:
+            raise Unproven("the change is no mere easing")
+        needed.setdefault(constraint, []).append(amount)
     phrases = {
         "meeting": "leave out {0}",
         "hours": "stretch the working hours of {0} by {by}",
@@ -56,7 +69,11 @@ def change_text(faults: Sequence[Fault]) -> str:
         "order": "ease the gap between {0} and {1} by {by}",
     }
     return listed(
-        [phrases[kind].format(*of, by=duration_text(by)) for (kind, *of), by in needed.items()]
+        [
+            phrases[kind].format(*of, by=by) + f" on {count} occasions" * (count > 1)
+            for (kind, *of), amounts in needed.items()
+            for by, count in Counter(amounts).items()
+        ]
     )
 
 
@@ -65,11 +82,13 @@ def clock_changes(problem: Schedule, timetable: Timetable) -> list[str]:
     notes = []
     for name, entries in by_meeting(timetable).items():
         for who in entries[0].attendees:
-            zone = times.zone(problem.everyone[who].zone or "UTC")
+            if (own := problem.everyone[who].zone) is None:
+                continue
+            zone = times.zone(own)
             first, *later = (datetime.fromtimestamp(span_of(each)[0], zone) for each in entries)
             weeks: dict[str, dict[str, None]] = {}
             for local in later:
-                if local.time() != first.time() and problem.everyone[who].zone:
+                if local.time() != first.time():
                     monday = local.date() - timedelta(local.weekday())
                     weeks.setdefault(f"{local:%H:%M}", {})[str(monday)] = None
             notes += [

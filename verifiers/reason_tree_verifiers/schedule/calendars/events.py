@@ -102,6 +102,8 @@ class Event:
             raise Unreadable(f"line {component.garbled} is no known property")
         if "EXRULE" in component.raw:
             raise Unreadable("it has an EXRULE, which RFC 5545 withdrew")
+        if "X-MICROSOFT-RRULE" in component.raw:
+            raise Unreadable("it repeats by another calendar than the Gregorian")
         replaces = component.one("RECURRENCE-ID")
         first = component.one("DTSTART") or replaces
         if first is None:
@@ -120,7 +122,9 @@ class Event:
         event = cls(Period(start, end), blocks)
         if replaces:
             event.replaces = read_time(replaces)
-            event.onwards = str(replaces.parameters.get("RANGE")).upper() == "THISANDFUTURE"
+            event.onwards = "RANGE" in replaces.parameters
+            if event.onwards and str(replaces.parameters["RANGE"]).upper() != "THISANDFUTURE":
+                raise Unreadable("its RANGE is not THISANDFUTURE")
         for line in component.each("RDATE"):
             event.added += read_periods(line, _AS_THE_SERIES)
         for line in component.each("EXDATE"):
@@ -135,8 +139,7 @@ class Event:
         earliest = window[0] - reach - max([0, *shifts]) - 3 * DAY
         latest = window[1] - min([0, *shifts]) + 3 * DAY
         for line in component.each("RRULE"):
-            walls, until = expander.expand(line, self.period.start.wall, earliest, latest)
-            self.rules.append((walls, until))
+            self.rules.append(expander.expand(line, self.period.start, earliest, latest))
 
     @property
     def zones(self) -> set[str | None]:
@@ -162,28 +165,33 @@ class Event:
         days_gone = {time.wall.date() for time in self.excluded if time.is_date}
         instants_gone = set(map(place, gone))
         onwards = [(place(e.replaces), e) for e in self.exceptions if e.onwards and e.replaces]
-        for wall, its_clock, its_length in self._occurrences(clocks, length):
+        for wall, zone, its_length in self._occurrences(clocks, length):
+            its_clock = clock if zone == start.zone else clocks(zone)
             instant = its_clock(wall)
             if instant in instants_gone or wall.date() in days_gone:
                 continue
             if earlier := [pair for pair in onwards if pair[0] < instant]:
                 since, change = max(earlier, key=lambda pair: pair[0])
                 if change.blocks:
-                    yield change.moved(wall, _wall_at(since, clock), clocks)
+                    local = wall if its_clock is clock else _wall_at(instant, clock)
+                    yield change.moved(local - _wall_at(since, clock), clock, clocks)
             elif self.blocks:
                 yield _span(wall, its_clock, its_length)
 
-    def moved(self, wall: datetime, since: datetime, clocks: Clocks) -> Span:
-        """A later occurrence, moved as this exception moved the one at `since`."""
-        start = self.period.start
-        return _span(start.wall + (wall - since), clocks(start.zone), self.period.length(clocks))
+    def moved(self, later: timedelta, series: Clock, clocks: Clocks) -> Span:
+        """The occurrence that comes so much later than the one that this exception moved."""
+        wall, zone, _ = self.period.start
+        clock = clocks(zone)
+        if zone == "UTC":  # That spells an instant, and does not take the series off its clock.
+            wall, clock = _wall_at(utc(wall), series), series
+        return _span(wall + later, clock, self.period.length(clocks))
 
     def _occurrences(
         self, clocks: Clocks, length: Length
-    ) -> Iterator[tuple[datetime, Clock, Length]]:
+    ) -> Iterator[tuple[datetime, str | None, Length]]:
         start = self.period.start
         clock = clocks(start.zone)
-        yield start.wall, clock, length
+        yield start.wall, start.zone, length
         for walls, until in self.rules:
             for wall in walls:
                 if until is None:
@@ -198,12 +206,12 @@ class Event:
                 else:
                     within = wall <= until.wall
                 if within:
-                    yield wall, clock, length
+                    yield wall, start.zone, length
         for time, end in self.added:
             wall = datetime.combine(time.wall, start.wall.time()) if time.is_date else time.wall
             period = Period(Time(wall, time.zone or start.zone, False), end)
             own = length if end is _AS_THE_SERIES else period.length(clocks)
-            yield wall, clocks(period.start.zone), own
+            yield wall, period.start.zone, own
 
 
 def _wall_at(instant: int, clock: Clock) -> datetime:

@@ -4,7 +4,7 @@ Titles, places and descriptions are dropped here, unparsed, so nothing later can
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -13,15 +13,21 @@ from icalendar.parser import Contentline
 from reason_tree.contract import InputError
 
 MAX_NESTING = 10
+MAX_COMPONENTS = 500_000
 KEPT = frozenset(
     "DTSTART DTEND DURATION RRULE RDATE EXDATE EXRULE RECURRENCE-ID UID SEQUENCE STATUS TRANSP "  # noqa: SIM905
-    "ATTENDEE FREEBUSY X-MICROSOFT-CDO-BUSYSTATUS TZID TZOFFSETFROM TZOFFSETTO".split()
+    "ATTENDEE FREEBUSY TZID TZOFFSETFROM TZOFFSETTO "
+    "X-MICROSOFT-CDO-BUSYSTATUS X-MICROSOFT-RRULE X-CLIPSTART X-CLIPEND".split()
 )
 _PROSE = ("SUMMARY", "DESCRIPTION", "LOCATION", "COMMENT", "X-")
-_STAMPS = ("DTSTAMP", "CREATED", "LAST-", "ACKNOWLEDGED", "TRIGGER", "TZUNTIL", "DUE", "COMPLETED")
-_HOLDS_A_TIME = re.compile(r":(20\d{6}(T\d{6}Z?)?\s*$|FREQ=)")
-"""Under a name that is not known, such a value is likely a misspelt DTEND or RRULE."""
-_NAME = re.compile(r"([A-Za-z0-9-]*)[ \t]*([:;]?)")
+_HARMLESS = (
+    *("DTSTAMP", "CREATED", "LAST-", "ACKNOWLEDGED", "TRIGGER", "TZUNTIL", "DUE", "COMPLETED"),
+    *("REFRESH-INTERVAL", "REQUEST-STATUS", "RELATED-TO", "CATEGORIES", "CONTACT", "URL"),
+)
+_HOLDS_A_TIME = re.compile(r":(20\d{6}(T\d{6}Z?)?([,/]|\s*$)|PT?\d[\dTWDHMS]*\s*$)|FREQ=")
+"""Under a name that is not known, such a value is likely a misspelt DTEND, DURATION or RRULE."""
+_NAME = re.compile(r"([A-Za-z0-9_-]*)[ \t]*([:;]?)")
+_OPENINGS = ("BEGIN:VEVENT", "BEGIN:VFREEBUSY")
 _LIKE_A_TIME = re.compile(r"\d{8}T\d{6}|FREQ=")
 
 
@@ -44,6 +50,7 @@ class Component:
     children: "list[Component]" = field(default_factory=list)
     garbled: int | None = None
     """A line that is no property, and may have been meant as one."""
+    titled: bool = False
 
     def each(self, name: str) -> list[Line]:
         return [_parse(name, text) for text in self.raw.get(name, ())]
@@ -70,15 +77,15 @@ def _parse(name: str, text: str) -> Line:
     return Line(name, parameters, value.strip())
 
 
-def read_calendars(text: str, where: str) -> list[Component]:
-    """Each VCALENDAR in the text. A file that is cut short or out of shape is refused whole."""
+def read_calendars(lines: Iterable[str], where: str) -> list[Component]:
+    """Each VCALENDAR in the file. A file that is cut short or out of shape is refused whole."""
 
     def refuse(number: int, fault: str) -> InputError:
         message = f"{where}, line {number}: {fault}. Export the calendar again, as UTF-8 .ics."
         return InputError(message, "bad_calendar", row=number)
 
-    stack, in_prose = [Component("", 1)], False
-    for number, line in _unfold(text):
+    stack, in_prose, components = [Component("", 1)], False, 0
+    for number, line in _unfold(lines):
         match = _NAME.match(line)
         assert match
         name, top = match[1].upper(), stack[-1]
@@ -90,6 +97,9 @@ def read_calendars(text: str, where: str) -> list[Component]:
                 stack.pop()
             elif (kind == "VCALENDAR") != (len(stack) == 1) or len(stack) > MAX_NESTING:
                 raise refuse(number, "this BEGIN is out of place")
+            elif (components := components + 1) > MAX_COMPONENTS:
+                message = f"{where}: past the limit of {MAX_COMPONENTS:,} entries; export less"
+                raise InputError(message, "too_large")
             else:
                 stack.append(Component(kind, number))
                 top.children.append(stack[-1])
@@ -98,7 +108,8 @@ def read_calendars(text: str, where: str) -> list[Component]:
         elif match[2] and name in KEPT:
             top.raw.setdefault(name, []).append(line)
         elif match[2] and name:
-            if not name.startswith(_PROSE + _STAMPS) and _HOLDS_A_TIME.search(line):
+            top.titled |= name == "SUMMARY"
+            if not name.startswith(_PROSE + _HARMLESS) and _HOLDS_A_TIME.search(line):
                 top.garbled = top.garbled or number
         elif in_prose and match[1] not in KEPT and not _LIKE_A_TIME.search(line):
             continue  # Some programs break a description's lines without folding them.
@@ -112,17 +123,17 @@ def read_calendars(text: str, where: str) -> list[Component]:
     return stack[0].children
 
 
-def _unfold(text: str) -> Iterator[tuple[int, str]]:
+def _unfold(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
     parts: list[str] = []
     first = 1
-    for number, line in enumerate(re.split(r"\r\n|\r|\n", text), 1):
-        if not line.strip() and not (parts and line):
-            continue
-        if line[0] in " \t" and parts:
+    for number, line in enumerate(lines, 1):
+        line = line.rstrip("\n")
+        # An event indented by hand would vanish into the line above it.
+        if parts and line.startswith((" ", "\t")) and line.strip().upper() not in _OPENINGS:
             parts.append(line[1:])
-            continue
-        if parts:
-            yield first, "".join(parts)
-        first, parts = number, [line.lstrip("\ufeff \t")]
+        elif line.strip():
+            if parts:
+                yield first, "".join(parts)
+            first, parts = number, [line.lstrip("\ufeff \t")]
     if parts:
         yield first, "".join(parts)

@@ -1,9 +1,10 @@
 """The busy time in one calendar file. What cannot be read becomes a doubt, never free time."""
 
 import hashlib
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from functools import lru_cache
+from io import BytesIO, TextIOWrapper
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,7 +16,7 @@ from reason_tree_verifiers.schedule.calendars.rules import Endless, Expander, re
 from reason_tree_verifiers.schedule.calendars.zones import Zones, fixed
 from reason_tree_verifiers.schedule.times import DAY, HOUR, Span
 
-MAX_BYTES = 200_000_000
+MAX_BYTES = 100_000_000
 _TIMELESS = ("VTIMEZONE", "VTODO", "VJOURNAL")
 
 
@@ -41,7 +42,7 @@ def read_file(location: Path, where: str, sha256: str, owner: Owner) -> Diary:
         raise InputError(f"{where} changed while it was being read; try again", "unreadable")
     diary, expander = Diary(owner.window), Expander()
     # Only titles hold other than ASCII, and exports fold them in the middle of a character.
-    for calendar in read_calendars(data.decode("utf-8-sig", "replace"), where):
+    for calendar in read_calendars(TextIOWrapper(BytesIO(data), "utf-8-sig", "replace"), where):
         _Reader(calendar, where, owner, expander, diary).read()
     return diary
 
@@ -62,7 +63,7 @@ class _Reader:
         for each in self.calendar.children:
             if any(inner.kind in ("VEVENT", "VFREEBUSY") for inner in each.children):
                 self.doubt([each, *each.children], "it has an event inside it")
-            elif each.kind == "VEVENT":
+            elif _is_event(each):
                 families.setdefault(each.word("UID") or each.number, []).append(each)
             elif each.kind == "VFREEBUSY":
                 feeds.append(each)
@@ -71,29 +72,49 @@ class _Reader:
             ):
                 self.doubt([each], "it is of a kind that is not supported")
         for family in families.values():
-            try:
+            with self.reading(family):
                 self.read_family(family)
-            except Unreadable as fault:
-                self.doubt(family, str(fault))
-            except OverflowError:
-                self.doubt(family, "its times are out of range")
-            except Endless:
-                raise InputError(
-                    f"{self.where}, line {family[0].number}: this event's RRULE, or its zone's, "
-                    "repeats too often to list. Remove the event, or give the rule an end.",
-                    "too_large",
-                    row=family[0].number,
-                ) from None
-        if feeds:
-            self.read_feeds(feeds)
+        covered = []
+        for feed in feeds:
+            with self.reading([feed]):
+                covered.append(self.read_feed(feed))
+        if covered and not families:
+            self.doubt_the_rest(covered)
+        with self.reading([self.calendar]):  # Outlook notes the dates that were chosen for export.
+            self.doubt_the_rest([self.bounds(self.calendar, "X-CLIPSTART", "X-CLIPEND")])
+
+    @contextmanager
+    def reading(self, family: list[Component]) -> Iterator[None]:
+        try:
+            yield
+        except Unreadable as fault:
+            self.doubt(family, str(fault))
+        except OverflowError:
+            self.doubt(family, "its times are out of range")
+        except Endless:
+            raise InputError(
+                f"{self.where}, line {family[0].number}: the events up to here, or their zones' "
+                "rules, repeat too often to list. Remove this one, give its RRULE an end, shorten "
+                "the window, or supply any zone that is unknown.",
+                "too_large",
+                row=family[0].number,
+            ) from None
 
     def read_family(self, family: list[Component]) -> None:
         """The components of one UID: series or separate events, and their exceptions."""
         blocking = {each: self.blocks(each) for each in _latest(family)}
+        if len(blocking) < len(family):
+            self.diary.warnings.add(
+                f"Some events in {self.where} are left out, as others have the same UID and a "
+                "higher SEQUENCE."
+            )
         if not any(blocking.values()) and not any(each.garbled for each in blocking):
             return
         mains = {c: Event.read(c, b) for c, b in blocking.items() if "RECURRENCE-ID" not in c.raw}
         series = [e for c, e in mains.items() if "RRULE" in c.raw or e.added] or [*mains.values()]
+        for component in blocking:
+            if mains and component not in mains:
+                _drop_copied_rules(component, mains)
         exceptions = {
             component: Event.read(component, blocks, series[0] if series else None)
             for component, blocks in blocking.items()
@@ -111,19 +132,21 @@ class _Reader:
         unknown = [zone for zone in event.zones if self.zones.clock(zone) is None]
         if len(unknown) > 1:
             raise Unreadable("it is in two zones that are both unknown")
-        if not unknown:
-            self.diary.add(event.spans(lambda zone: self.zones.clock(zone) or fixed(0)))
-            return
 
         def placed(offset: int) -> Iterator[Span]:
             return event.spans(lambda zone: self.zones.clock(zone) or fixed(offset))
 
+        if not unknown:
+            spans = list(placed(0))
+            self.expander.spend(len(spans))
+            self.diary.add(spans)
+            return
         start, end = self.owner.window
         near = sum(a < end + DAY and b > start - DAY for a, b in placed(0))
         listed = sum(len(walls) for walls, _ in event.rules) + len(event.added)
         if not near and not listed and len(event.zones) == 1:
             return
-        self.expander.spend((near + listed) * len(OFFSETS) // 2)
+        self.expander.spend(max(near, listed) * len(OFFSETS))
         subject, question = zone_doubt(self.owner.name)
         if unknown[0] is not None:
             subject = f"the zone {unknown[0]!r} in {self.where}"
@@ -140,7 +163,7 @@ class _Reader:
         if status == "CANCELLED" or shown == "FREE":
             return False
         transparent = event.word("TRANSP").upper() == "TRANSPARENT"
-        if transparent and shown not in ("BUSY", "OOF", "TENTATIVE"):
+        if transparent and shown not in ("BUSY", "OOF", "OUTOFOFFICE", "TENTATIVE"):
             return False
         replies = self.replies(event)
         if replies == {"DECLINED"}:
@@ -168,35 +191,32 @@ class _Reader:
             }
         return set()
 
-    def read_feeds(self, feeds: list[Component]) -> None:
-        """A VFREEBUSY says nothing of the time outside its own DTSTART and DTEND."""
-        covered: list[Span] = []
-        for feed in feeds:
-            try:
-                if feed.garbled:
-                    raise Unreadable(f"line {feed.garbled} is no known property")
-                for line in feed.each("FREEBUSY"):
-                    kind = str(line.parameters.get("FBTYPE")).upper()
-                    if kind != "FREE" and (kind != "BUSY-TENTATIVE" or self.owner.tentative_blocks):
-                        for period in read_periods(line):
-                            self.add(Event(period, blocks=True))
-                start, end = (
-                    self.instant(feed, name, default)
-                    for name, default in zip(("DTSTART", "DTEND"), self.owner.window, strict=True)
-                )
-                covered.append((start, end))
-            except Unreadable as fault:
-                self.doubt([feed], str(fault))
+    def read_feed(self, feed: Component) -> Span:
+        """Add a VFREEBUSY's periods. Returns the time that it covers."""
+        if feed.garbled:
+            raise Unreadable(f"line {feed.garbled} is no known property")
+        for line in feed.each("FREEBUSY"):
+            kind = str(line.parameters.get("FBTYPE")).upper()
+            if kind != "FREE" and (kind != "BUSY-TENTATIVE" or self.owner.tentative_blocks):
+                for period in read_periods(line):
+                    self.add(Event(period, blocks=True))
+        return self.bounds(feed, "DTSTART", "DTEND")
+
+    def doubt_the_rest(self, covered: list[Span]) -> None:
+        """A file says nothing of the time outside the range that it states."""
         silent, reached = [], self.owner.window[0]
         for start, end in [*sorted(covered), (self.owner.window[1],) * 2]:
             silent.append((reached, start))
             reached = max(reached, end)
-        if covered and not any(each.kind == "VEVENT" for each in self.calendar.children):
-            self.diary.doubt(
-                f"the time that {self.where} does not cover",
-                f"Ask {self.owner.name} for free/busy data that covers the whole window.",
-                {"free": [], "busy": silent},
-            )
+        self.diary.doubt(
+            f"the time that {self.where} does not cover",
+            f"Ask {self.owner.name} for an export that covers the whole window.",
+            {"free": [], "busy": silent},
+        )
+
+    def bounds(self, component: Component, first: str, last: str) -> Span:
+        start, end = self.owner.window
+        return self.instant(component, first, start), self.instant(component, last, end)
 
     def instant(self, component: Component, name: str, default: int) -> int:
         if (line := component.one(name)) is None:
@@ -209,8 +229,8 @@ class _Reader:
     def doubt(self, family: list[Component], fault: str) -> None:
         """All the time from its earliest start on may be taken; all, if that is unknown."""
         start, end = self.owner.window
-        with suppress(Unreadable):
-            if all(each.kind == "VEVENT" and "RDATE" not in each.raw for each in family):
+        with suppress(Unreadable, OverflowError, Endless):
+            if all(_is_event(each) and "RDATE" not in each.raw for each in family):
                 start = min(map(self.earliest, family))
         place = f"line {family[0].number} of {self.where}"
         self.diary.doubt(
@@ -228,6 +248,22 @@ class _Reader:
         with suppress(Unreadable):  # The two ends may have been swapped.
             return min(start, self.instant(event, "DTEND", start))
         return start
+
+
+def _is_event(component: Component) -> bool:
+    """Google has written each busy time as a VFREEBUSY with a title and no periods."""
+    if component.kind == "VFREEBUSY":
+        return component.titled and "FREEBUSY" not in component.raw
+    return component.kind == "VEVENT"
+
+
+def _drop_copied_rules(exception: Component, series: Iterable[Component]) -> None:
+    """Some programs make an exception by copying its series, rules and all."""
+    for name in ("RRULE", "RDATE"):
+        if name in exception.raw and exception.raw[name] not in [s.raw.get(name) for s in series]:
+            raise Unreadable(f"an exception to its series has its own {name}")
+    for name in ("RRULE", "RDATE", "EXDATE"):
+        exception.raw.pop(name, None)
 
 
 def _latest(family: list[Component]) -> list[Component]:

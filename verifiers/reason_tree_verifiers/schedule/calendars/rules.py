@@ -1,20 +1,26 @@
 """Wall times, and the recurrence rules that list them. dateutil expands; this bounds it."""
 
+import re
 from collections.abc import Callable, Iterator
-from datetime import date, datetime, timedelta
+from datetime import datetime, timedelta
+from itertools import islice
 from typing import NamedTuple
 
 from dateutil.rrule import rrulestr
-from icalendar.prop import vDate, vDatetime
 
 from reason_tree_verifiers.schedule.calendars.lines import Line, Unreadable
-from reason_tree_verifiers.schedule.times import DAY, EPOCH
+from reason_tree_verifiers.schedule.times import DAY, EPOCH, HOUR, MINUTE, WEEK
 
 MAX_PER_RULE = 200_000
-MAX_PER_FILE = 5_000_000
-_BARREN_COST = 1_000_000
-_DATE_FILTERS = {"BYMONTH", "BYMONTHDAY", "BYYEARDAY", "BYWEEKNO", "BYSETPOS"}
-_PARTS = _DATE_FILTERS | {"FREQ", "INTERVAL", "WKST", "BYDAY", "BYHOUR", "BYMINUTE", "BYSECOND"}
+MAX_PER_FILE = 2_000_000
+"""Times listed, and times kept."""
+
+_DATE_FILTERS = {"BYMONTHDAY": 31, "BYYEARDAY": 366, "BYWEEKNO": 53, "BYSETPOS": 366, "BYMONTH": 12}
+"""With the highest value of each. Past it dateutil finds nothing, and does not complain."""
+_TIME_FILTERS = ("BYHOUR", "BYMINUTE", "BYSECOND")
+_PARTS = {*_DATE_FILTERS, *_TIME_FILTERS, "FREQ", "INTERVAL", "COUNT", "UNTIL", "WKST", "BYDAY"}
+_PERIODS = {"SECONDLY": 1, "MINUTELY": MINUTE, "HOURLY": HOUR, "DAILY": DAY, "WEEKLY": WEEK}
+_TIME = re.compile(r"(\d{8})(T\d{6})?(Z?)")
 _NEVER = datetime(9000, 1, 1)
 _SECOND = timedelta(seconds=1)
 
@@ -39,21 +45,18 @@ def utc(wall: datetime) -> int:
 
 def read_time(line: Line, text: str | None = None) -> Time:
     """The line's value, or one of its values."""
-    text = (line.value if text is None else text).strip().upper()
-    tzid = line.parameters.get("TZID")
+    match = _TIME.fullmatch((line.value if text is None else text).strip().upper())
     try:
-        if len(text) == 8:
-            day: date = vDate.from_ical(text)
-            time = Time(datetime(day.year, day.month, day.day), None, True)
-        elif text[8:9] == "T" and text[15:] in ("", "Z"):
-            zone = "UTC" if text[15:] else ",".join(tzid) if isinstance(tzid, list) else tzid
-            time = Time(vDatetime.from_ical(text[:15]), zone, False)
-        else:
-            raise ValueError
+        wall = datetime.fromisoformat(match[0].removesuffix("Z") if match else "")
     except ValueError:
         raise Unreadable(f"its {line.name} is not a date or a time") from None
+    assert match
     # The last days of the year 9999 stand for "never", and leave no room for arithmetic.
-    return time._replace(wall=min(time.wall, _NEVER))
+    wall = min(wall, _NEVER)
+    if not match[2]:
+        return Time(wall, None, True)
+    tzid = "UTC" if match[3] else line.parameters.get("TZID")
+    return Time(wall, ",".join(tzid) if isinstance(tzid, list) else tzid, False)
 
 
 class Expander:
@@ -68,54 +71,73 @@ class Expander:
             raise Endless
 
     def expand(
-        self, line: Line, start: datetime, earliest: int, latest: int
+        self, line: Line, start: Time, earliest: int, latest: int
     ) -> tuple[list[datetime], Time | None]:
         """The times between two bounds, and the UNTIL, which only a zone can apply exactly."""
-        pairs = [part.strip().partition("=") for part in line.value.upper().split(";") if part]
-        parts = {name: value.replace(" ", "") for name, _, value in pairs}
-        repeated = len(parts) < len(pairs)
-        until = read_time(line, parts.pop("UNTIL")) if "UNTIL" in parts else None
-        count = parts.pop("COUNT", None)
-        numbers = [count, parts.get("INTERVAL")]
-        if (
-            repeated
-            or not parts.keys() <= _PARTS
-            or any(n is not None and not (n.isdecimal() and n.strip("0")) for n in numbers)
-        ):
-            raise Unreadable("its RRULE has a part that is repeated, unknown or out of range")
-        frequency = parts.get("FREQ")
-        if frequency == "SECONDLY" and (not (count or until) or any("BY" in p for p in parts)):
-            raise Endless
-        if frequency in ("MINUTELY", "HOURLY") and parts.keys() & _DATE_FILTERS:
-            raise Endless
-        latest = min(latest, utc(until.wall if until else _NEVER) + 2 * DAY)
-        if latest < max(earliest, utc(start)):
-            return [], until
-        if parts.keys() & _DATE_FILTERS and frequency in ("DAILY", "WEEKLY"):
-            self.spend((latest - utc(start)) // DAY)  # dateutil looks at every day.
-        text = ";".join(f"{name}={value}" for name, value in parts.items())
-        walls = self._walls(text, start, count, EPOCH + latest * _SECOND)
-        first = EPOCH + max(earliest, utc(start)) * _SECOND
-        return [wall for wall in walls if wall >= first], until
+        try:
+            parts = _parts(line, start)
+            until = read_time(line, parts.pop("UNTIL")) if "UNTIL" in parts else None
+            count = int(parts.pop("COUNT", 0))
+            first = EPOCH + max(earliest, utc(start.wall)) * _SECOND
+            last = EPOCH + min(latest, utc(until.wall if until else _NEVER) + 2 * DAY) * _SECOND
+            if last < first:
+                return [], until
+            walls = self._walls(parts, start.wall, start.wall if count else first, last)
+            listed = islice(walls, min(count, 2 * MAX_PER_RULE) or None)
+            return [wall for wall in listed if wall >= first], until
+        except (ValueError, TypeError, IndexError, OverflowError):
+            raise Unreadable("its RRULE is malformed, or has an unknown part") from None
 
     def _walls(
-        self, text: str, start: datetime, count: str | None, horizon: datetime
+        self, parts: dict[str, str], start: datetime, first: datetime, last: datetime
     ) -> Iterator[datetime]:
+        """The rule's times from `first` to `last`."""
         # dateutil seeks a day that never comes (30 February) until the year 9999. The calendar
         # repeats every 400 years, so we expand in the last such cycle, where that search is short.
-        shifted = start.replace(year=start.year + (9990 - horizon.year) // 400 * 400)
-        shift = shifted - start
-        try:
-            last = int(count or 0)
-            for number, each in enumerate(rrulestr(text, dtstart=shifted), 1):
-                self.spend(1)
-                if number > MAX_PER_RULE:
-                    raise Endless
-                if (wall := each - shift) > horizon:
-                    return
+        shift = start.replace(year=start.year + (9990 - last.year) // 400 * 400) - start
+        begin = start + shift
+        if unit := _PERIODS.get(parts["FREQ"]):
+            if unit < DAY and parts.keys() & _DATE_FILTERS:
+                raise Endless
+            if unit == 1 and any(name.startswith("BY") for name in parts):
+                raise Endless
+            # Skip whole periods. Begin one early, as dateutil cuts its first week short.
+            period = unit * int(parts.get("INTERVAL", 1)) * _SECOND
+            begin += period * ((first - start) // period - 1)
+            if parts.keys() & _DATE_FILTERS:
+                self.spend((last - first).days)  # dateutil looks at every day.
+        text = ";".join(f"{name}={value}" for name, value in parts.items())
+        for number, each in enumerate(rrulestr(text, dtstart=begin)):
+            self.spend(1)
+            if number > MAX_PER_RULE:
+                raise Endless
+            if (wall := each - shift) > last:
+                return
+            if wall >= first:
                 yield wall
-                if number == last:
-                    return
-        except (ValueError, TypeError, IndexError, OverflowError):
-            raise Unreadable("its RRULE is malformed") from None
-        self.spend(_BARREN_COST)
+        self.spend(MAX_PER_RULE)
+
+
+def _parts(line: Line, start: Time) -> dict[str, str]:
+    """A rule's parts, in a form that dateutil reads rightly; or `ValueError`."""
+    pairs = [part.split("=") for part in line.value.upper().replace(" ", "").split(";") if part]
+    parts = dict(pairs)
+    if len(parts) < len(pairs) or "FREQ" not in parts or not parts.keys() <= _PARTS:
+        raise ValueError
+    if any(int(parts.get(name, 1)) < 1 for name in ("COUNT", "INTERVAL")):
+        raise ValueError
+    for name, most in _DATE_FILTERS.items():
+        least = 1 if name == "BYMONTH" else -most
+        if not all(n and least <= n <= most for n in map(int, parts.get(name, "1").split(","))):
+            raise ValueError
+    days = parts.get("BYDAY", "").split(",")
+    if any(day[:-2] for day in days):
+        weeks = 53 if parts["FREQ"] == "YEARLY" and "BYMONTH" not in parts else 5
+        if any(abs(int(day[:-2] or 1)) > weeks for day in days):
+            raise ValueError
+        # To dateutil, MO,1TU is a Monday that is also the first Tuesday.
+        parts["BYDAY"] = ",".join(
+            day if day[:-2] else f"{week}{day}" for day in days for week in range(1, weeks + 1)
+        )
+    # RFC 5545 has a time of day ignored in an all-day series.
+    return {n: value for n, value in parts.items() if not (start.is_date and n in _TIME_FILTERS)}

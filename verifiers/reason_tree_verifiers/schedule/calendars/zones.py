@@ -8,7 +8,7 @@ from icalendar.timezone.windows_to_olson import WINDOWS_TO_OLSON
 
 from reason_tree_verifiers.schedule import times
 from reason_tree_verifiers.schedule.calendars.lines import Component, Unreadable
-from reason_tree_verifiers.schedule.calendars.rules import Clock, Expander, read_time, utc
+from reason_tree_verifiers.schedule.calendars.rules import Clock, Expander, Time, read_time, utc
 
 
 def fixed(offset: int) -> Clock:
@@ -21,7 +21,8 @@ def named(name: str) -> Clock:
 
 
 class Zones:
-    """An IANA name first, since exports abridge its rules; then the file's own; then Windows'."""
+    """A place's IANA name first, since exports abridge its rules; then the file's own; then any
+    other known name. A file may define `GMT` as London's time."""
 
     def __init__(
         self, calendar: Component, owner: str | None, expander: Expander, window: times.Span
@@ -32,7 +33,8 @@ class Zones:
         for each in calendar.children:
             if each.kind == "VTIMEZONE":
                 self._defined.setdefault(_plain(each.word("TZID")), []).append(each)
-        self._clocks: dict[str | None, Clock | None] = {None: named(owner) if owner else None}
+        self._clocks: dict[str | None, Clock | None] = {"UTC": utc}
+        self._clocks[None] = named(owner) if owner else None
 
     def clock(self, tzid: str | None) -> Clock | None:
         """`None` for a zone that nothing defines. No TZID means the owner's zone."""
@@ -41,8 +43,8 @@ class Zones:
         return self._clocks[tzid]
 
     def _find(self, tzid: str) -> Clock | None:
-        if name := times.iana_name(tzid):
-            return named(name)
+        if "/" in tzid and times.iana_name(tzid) == tzid:
+            return named(tzid)
         if definitions := self._defined.get(tzid):
             try:
                 changes, *others = (self._changes(each) for each in definitions)
@@ -51,7 +53,7 @@ class Zones:
             return _clock(changes) if changes and all(c == changes for c in others) else None
         # A leading slash marks a maker's prefix, as in /mozilla.org/20050126_1/Europe/Berlin.
         parts = tzid.split("/") if tzid.startswith("/") else []
-        guesses = [WINDOWS_TO_OLSON.get(tzid, ""), *("/".join(parts[-n:]) for n in (3, 2, 1))]
+        guesses = [tzid, WINDOWS_TO_OLSON.get(tzid, ""), *("/".join(parts[-n:]) for n in (3, 2, 1))]
         name = next(filter(None, map(times.iana_name, guesses)), None)
         return named(name) if name else None
 
@@ -71,7 +73,9 @@ class Zones:
                 onsets += [read_time(line, text) for text in line.value.split(",")]
             walls = [t.wall + timedelta(seconds=before if t.zone == "UTC" else 0) for t in onsets]
             for line in period.each("RRULE"):
-                listed, until = self._expander.expand(line, walls[0], 0, self._latest)
+                listed, until = self._expander.expand(
+                    line, Time(walls[0], None, False), 0, self._latest
+                )
                 # Changes are months apart, so the zone of an UNTIL cannot matter.
                 walls += [w for w in listed if not until or (w - until.wall).days < 1]
             changes += [(wall, before, after) for wall in walls]

@@ -1,0 +1,144 @@
+"""Random small problems around clock changes, as a user would write them."""
+
+import json
+from datetime import datetime
+from pathlib import Path
+from random import Random
+from typing import Any
+
+from stress.domains.schedule.reading import DAYS, clock, local, minute_of, stamp
+
+Json = dict[str, Any]
+
+CHANGES = [
+    ("America/New_York", "2027-03-14"),
+    ("America/New_York", "2027-11-07"),
+    ("Europe/Berlin", "2027-03-28"),
+    ("Europe/London", "2027-10-31"),
+    ("America/St_Johns", "2027-03-14"),
+    ("America/Santiago", "2027-04-04"),
+    ("America/Santiago", "2027-09-05"),
+    ("Australia/Adelaide", "2027-04-04"),
+    ("Australia/Lord_Howe", "2027-10-03"),
+    ("Australia/Lord_Howe", "2027-04-04"),
+    ("Pacific/Chatham", "2027-09-26"),
+    ("Pacific/Chatham", "2027-04-04"),
+]
+ZONES = sorted(
+    {zone for zone, _ in CHANGES} | {"Asia/Kathmandu", "Asia/Kolkata", "Australia/Eucla"}
+)
+
+
+def random_problem(rng: Random, meetings: int = 1) -> Json:
+    """Several meetings get a short window, to keep the brute force quick."""
+    zone, day = rng.choice(CHANGES)
+    change = int(datetime.fromisoformat(day).replace(tzinfo=clock(zone)).timestamp()) // 60
+    repeats = rng.random() < 0.3
+    if meetings == 1:
+        start, length = change - rng.randrange(60, 2000), rng.randrange(300, 3000)
+    else:
+        start, length = change - rng.randrange(0, 240), rng.randrange(180, 420)
+    end = start + length + 1440 * repeats
+
+    def hours() -> list[str]:
+        ranges = []
+        for _ in range(rng.randint(1, 2 if meetings == 1 else 4)):
+            a = rng.randrange(0, 1440, rng.choice([5, 30, 60]))
+            days = ",".join(DAYS[day] for day in sorted(rng.sample(range(7), rng.randint(4, 7))))
+            b = (a + rng.randrange(60, 1080, 15)) % 1440
+            ranges.append(f"{days} {a // 60:02}:{a % 60:02}-{b // 60}:{b % 60:02}")
+        return ranges
+
+    people = {}
+    for name in ["ana", "ben", "cy", "dee"][: rng.randint(2, 4)]:
+        begins = [rng.randrange(start - 60, end) for _ in range(rng.randint(0, 6 // meetings))]
+        people[name] = {
+            "zone": zone if name == "ana" else rng.choice(ZONES),
+            "hours": hours() if rng.random() < 0.8 else None,
+            "preferred": hours() if rng.random() < 0.4 else None,
+            "busy": sorted(
+                {f"{stamp(b)}/{stamp(b + rng.randrange(5, 300 // meetings))}" for b in begins}
+            ),
+            "buffer": rng.choice(["0m", "0m", "0m", "10m", "30m"]),
+            "daily_cap": rng.choice([*[None] * 6, 2, 3, "150m"]),
+        }
+    wanted = []
+    for index in range(meetings):
+        names = rng.sample(list(people), len(people))
+        required = rng.randint(1, len(names))
+        rest = names[required:]
+        group = rest if len(rest) > 1 and rng.random() < 0.7 else []
+        gap = rng.choice([0, 0, 20])
+        after = index and {
+            "meeting": f"m{rng.randrange(index)}",
+            "min_gap": f"{gap}m",
+            "max_gap": rng.choice([None, f"{gap + 40}m"]),
+        }
+        meeting: Json = {
+            "name": f"m{index}",
+            "attendees": names[:required],
+            "one_of": group,
+            "optional": [] if group else rest,
+            "duration": f"{rng.choice([25, 30, 45, 60, 90])}m",
+        }
+        if repeats and index == 0:
+            meeting["repeat"] = {"every": "day", "times": 2, "zone": zone}
+        if rng.random() < 0.4 and after:
+            meeting["after"] = after
+        wanted.append(meeting)
+    step = rng.choice([1, 5, 15, 30] if meetings == 1 else [30, 60] if repeats else [20, 30])
+    window = {"from": stamp(start), "to": stamp(end)}
+    return {"window": window, "step": f"{step}m", "people": people, "meetings": wanted}
+
+
+def any_proposal(problem: Json, rng: Random) -> str:
+    """For `--answer`: each meeting starts at any minute of its own part of the window."""
+    first, last = map(minute_of, problem["window"].values())
+    meetings = problem["meetings"]
+    share = (last - first - 1440 * ("repeat" in meetings[0])) // len(meetings)
+    entries = [
+        {
+            "name": each["name"],
+            "start": stamp(first + number * share + rng.randrange(share // 2)),
+            "attendees": each["attendees"] + each["one_of"][:1],
+        }
+        for number, each in enumerate(meetings)
+    ]
+    return json.dumps(entries)
+
+
+def forget_a_zone(problem: Json) -> Json:
+    """The first attendee's times stay as that person's clock showed them."""
+    name = problem["meetings"][0]["attendees"][0]
+    person = problem["people"][name]
+    walls = [[_wall(end, person["zone"]) for end in each.split("/")] for each in person["busy"]]
+    busy = [f"{a:%Y-%m-%dT%H:%M}/{b:%Y-%m-%dT%H:%M}" for a, b in walls if a < b]
+    lost = person | {"zone": None, "daily_cap": None, "busy": busy}
+    return problem | {"step": "60m", "people": problem["people"] | {name: lost}}
+
+
+def export_calendars(problem: Json, folder: Path, rng: Random) -> Json:
+    """Move the busy times to files. Some events repeat or are free, and some exports are short."""
+    folder.mkdir()
+    first, last = map(minute_of, problem["window"].values())
+    people = {}
+    for name, person in problem["people"].items():
+        lines = ["BEGIN:VCALENDAR", "VERSION:2.0"]
+        if name == "ana" and rng.random() < 0.4:
+            lines.append(f"X-CLIPEND:{local(rng.randrange(first, last), 0):%Y%m%dT%H%M%SZ}")
+        for uid, period in zip("abcdef", person["busy"], strict=False):
+            start, end = (
+                f"{_wall(each, 'Asia/Kolkata'):%Y%m%dT%H%M%S}" for each in period.split("/")
+            )
+            extra = ["RRULE:FREQ=DAILY;COUNT=2", "TRANSP:TRANSPARENT", "STATUS:CONFIRMED"]
+            lines += ["BEGIN:VEVENT", f"UID:{uid}", rng.choice(extra)]
+            lines += [f"DTSTART;TZID=Asia/Kolkata:{start}", f"DTEND;TZID=Asia/Kolkata:{end}"]
+            lines.append("END:VEVENT")
+        path = folder / f"{name}.ics"
+        path.write_text("\r\n".join([*lines, "END:VCALENDAR", ""]), newline="")
+        people[name] = person | {"busy": [], "calendars": [str(path)]}
+    return problem | {"people": people}
+
+
+def _wall(text: str, zone: str) -> datetime:
+    return local(minute_of(text), zone).replace(tzinfo=None)
