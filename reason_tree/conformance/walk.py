@@ -6,7 +6,9 @@ import re
 import traceback
 from collections.abc import AsyncIterable, Hashable, Iterator, Mapping
 from contextlib import contextmanager
+from enum import Enum
 from itertools import islice
+from types import NoneType
 from typing import Any
 
 from reason_tree.conformance.report import Breach
@@ -17,6 +19,7 @@ from reason_tree.search.rules import Rules, resolved
 ACTIONS_A_STATE = 40
 
 _Node = Node[Any, Any]
+_PLAIN = (str, bytes, bytearray, int, float, complex, Enum, NoneType)
 
 
 class Walk:
@@ -26,6 +29,7 @@ class Walk:
         self.listings: list[tuple[str, list[str]]] = []
         """Each state's place and actions. The same adapter must give the same in any process."""
         self._chance = random.Random(0)
+        self._places: dict[_Node, str] = {}
         self._by_key: dict[Hashable, tuple[str, Any, Any]] = {}
 
     async def run(self, problem: Any, *, quick: int, slow: int) -> None:
@@ -52,6 +56,7 @@ class Walk:
         children = {}
         for text, action in self._chance.sample(steps, min(len(steps), 2)) if rules.slow else steps:
             children[text] = child = await rules.child(node, action)
+            self._places[child] = f"{place}; {text}" if node.parent else f"after {text}"
             if self._likeness(node) != before:
                 cause = (
                     "`transition` changes the state that it is given, or a list or dict inside it. "
@@ -141,8 +146,7 @@ class Walk:
         return _shape(node.state), jsonable(self.rules.snapshot(node.state))
 
     def _place(self, node: _Node) -> str:
-        steps = [self.rules.describe(n.parent.state, n.action) for n in node.path if n.parent]
-        return f"after {'; '.join(steps)}" if steps else "at the start"
+        return self._places.get(node, "at the start")
 
 
 def disagreement(one: list[str], other: list[str]) -> str:
@@ -183,7 +187,7 @@ def _well_formed(node: _Node, place: str) -> None:
 
 def _shape(value: Any, depth: int = 6) -> Any:
     """A frozen likeness of any object. Attributes that start with `_` may hold caches."""
-    if isinstance(value, str | bytes | int | float | None) or not depth:
+    if isinstance(value, _PLAIN) or not depth:
         return repr(value) if depth else None
     if isinstance(value, Mapping):
         return [(repr(key), _shape(item, depth - 1)) for key, item in value.items()]

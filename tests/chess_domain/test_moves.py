@@ -38,6 +38,7 @@ def test_the_oracles_rules_agree_with_python_chess(fen):
         (BUSY, "bb5", "f1b5"),
         (BUSY, "bc4", "f1c4"),
         (BUSY, "b3", "b2b3"),
+        (BUSY, "ed6", "e5d6"),
         (BUSY, "e1h1", None),
         (ROOKS, "e1h1", "e1g1"),
         (ROOKS, "e1a1", "e1c1"),
@@ -47,7 +48,7 @@ def test_the_oracles_rules_agree_with_python_chess(fen):
         ("4k3/8/8/3p4/4P3/8/8/4K3 w - -", "xd5", "e4d5"),
         ("4k3/8/8/3p4/4P3/8/8/4K3 w - -", "P:d5", "e4d5"),
         ("4k3/8/8/8/1P6/8/8/4KB2 w - -", "bb5", "f1b5"),
-        ("4k3/8/n7/1P6/8/8/4B3/4K3 w - -", "bxa6", "b5a6"),
+        ("2B1k3/8/n7/1P6/8/8/8/4K3 w - -", "bxa6", "b5a6"),
         ("4k3/8/8/8/8/8/8/K3R3 w - -", "e1g1", "e1g1"),
         ("4k3/8/8/8/8/8/8/R3K3 b Q -", "e8c8", None),
         ("4k3/8/8/R7/8/8/8/R3K3 w - -", "R5a3", "a5a3"),
@@ -85,6 +86,7 @@ MIRRORED = "7k/5pp1/5N1p/8/2PPp3/8/p3P3/4K3 b - -"
         (KNIGHT, "Nb1d2", "it is White's move, with no knight on b1"),
         (KNIGHT, "e4", "it is White's move, with no pawn on the e-file"),
         (KNIGHT, "bxa3", "it is White's move, with no pawn on the b-file"),
+        (KNIGHT, "3d5", "it is White's move, with no pawn on d3"),
         (KNIGHT, "R2c4", "it is White's move, with no rook on rank 2"),
         (KNIGHT, "Rc3", "White's own knight on c3 is in the way"),
         (KNIGHT, "Rc2=Q", "only a pawn that reaches the last rank promotes"),
@@ -154,3 +156,7 @@ MIRRORED = "7k/5pp1/5N1p/8/2PPp3/8/p3P3/4K3 b - -"
 )
 def test_why_a_move_is_illegal(fen, text, why):
     assert read_move(chess.Board(fen), text).why == why
+
+
+def test_illegal_castling_is_written_one_way():
+    assert [read_move(chess.Board(), text).text for text in ("00", "o-o-o")] == ["O-O", "O-O-O"]

@@ -4,6 +4,7 @@ import chess
 import pytest
 from pydantic import ValidationError
 
+from reason_tree import solve
 from reason_tree.contract import CouldNotRun, NoSolution, Refuted, Rejected, Solved
 from reason_tree_verifiers.chess import plans, verify
 from reason_tree_verifiers.chess.problem import ChessProblem
@@ -166,6 +167,45 @@ def test_a_forgery_is_rejected_by_its_flaw(flaw):
     assert isinstance(verdict, Rejected) and flaw in verdict.reason
 
 
+def test_the_line_shown_is_a_longest_defence():
+    fen = "4QN2/5K2/8/7k/8/8/8/8 w - -"
+    attack = [{"e8a4": 1}, {"h5g5": 2, "h5h6": 5}, {"f8g6": 3}, {"g5f5": 4, "g5h5": 5, "g5h6": 5}]
+    attack += [{"a4f4": 6}, {"a4h4": 6}, {}]
+    assert isinstance(mates(fen, "e8a4 h5g5 f8g6 g5h5 a4h4", attack), Solved)
+    assert "longest" in mates(fen, "e8a4 h5h6 a4h4", attack, {"mate_in": 3}).reason
+    before = "4QN2/5K2/7k/8/8/8/8/8 b - -"
+    proof = {"kind": "allows", "attack": attack, "instead": "h6g5", "defence": [{}]}
+    short = answer(before, "h6h5 e8a4 h5h6 a4h4")
+    assert "longest" in verify(ChessProblem(fen=before), short, proof).reason
+
+
+def test_white_can_allow_mate_too():
+    fen = chess.Board(BACK_RANK).mirror().fen()
+    proof = {"kind": "allows", "attack": steps("a8a1"), "instead": "h2h3", "defence": [{}]}
+    assert "Black has no" in verify(ChessProblem(fen=fen), answer(fen, "g1h1 a8a1"), proof).claim
+
+
+def test_a_position_that_two_lines_reach_is_played_once(monkeypatch):
+    played, listing = [], plans.Walk._moves
+
+    def counted(walk, step, choosing):
+        played.append(walk.board.fen())
+        return listing(walk, step, choosing)
+
+    monkeypatch.setattr(plans.Walk, "_moves", counted)
+    attack = [{"g5e5": 1}, {"f7f6": 4, "f7f8": 2}, {"h7h8q": 3}, {"f8f7": 6}, {"h7h8q": 5}]
+    attack += [{"f6f7": 6}, {"h8g7": 7}, {}]
+    verdict = mates("8/5k1P/7K/6R1/8/8/8/8 w - -", "g5e5 f7f6 h7h8q f6f7 h8g7", attack)
+    assert isinstance(verdict, Solved) and len(played) == len(set(played)) == 7
+    played.clear()
+    # The two pawns' moves reach one position in either order.
+    fen = "k7/8/8/8/8/8/P6P/7K w - -"
+    certificate = solve("chess", fen, mate=3).certificate
+    played.clear()
+    assert isinstance(no_mate(fen, 3, certificate["defence"]), NoSolution)
+    assert len(played) == len(set(played))
+
+
 def test_a_draw_counts_only_once_a_move_is_played_and_never_against_mate():
     mate_in_one = "6k1/5ppp/8/8/8/8/8/R5K1 w - - 120 90"
     assert isinstance(mates(LADDER.format(97), CLIMB, repeated=[SMOTHERED]), Solved)
@@ -189,8 +229,8 @@ def test_a_draw_counts_only_once_a_move_is_played_and_never_against_mate():
     ],
 )
 def test_no_check_is_overlooked_as_a_last_move(fen):
-    board = chess.Board(fen)
-    assert set(filter(board.gives_check, board.legal_moves)) <= set(plans._may_check(board))
+    for board in (chess.Board(fen), chess.Board(fen).mirror()):
+        assert set(filter(board.gives_check, board.legal_moves)) <= set(plans._may_check(board))
 
 
 def test_positions_differ_by_turn_rights_and_a_possible_en_passant():
@@ -208,7 +248,7 @@ def test_positions_differ_by_turn_rights_and_a_possible_en_passant():
     ("limit", "enough", "verdict"),
     [
         ("MAX_MATE", 2, lambda: mates(SMOTHERED, SMOTHER)),
-        ("MAX_POSITIONS", 7, lambda: no_mate(PAWN, 2, any_reply(PAWN))),
+        ("MAX_POSITIONS", 6, lambda: no_mate(PAWN, 2, any_reply(PAWN))),
     ],
 )
 def test_a_certificate_past_a_limit_is_not_judged(monkeypatch, limit, enough, verdict):

@@ -90,11 +90,12 @@ def _can_make(numbers: Iterable[int], target: int) -> bool:
     if len(hand) == 1:
         return hand[0] == goal
     # The last operation is undone rather than tried, which spares the largest set of values.
-    # Zero times anything is the one case in which the other operand cannot be worked out.
+    # Zero times anything cannot be undone, but then one lone number times zero works as well.
     return any(
-        a == goal == 0 or any(goal in _combine(a, b) for b in values(rest) & _combine(a, goal))
+        goal in _combine(a, b)
         for few, rest in _splits(hand)
         for a in values(few)
+        for b in values(rest) & _combine(a, goal)
     )
 
 

@@ -1,5 +1,6 @@
 """Play a certificate's plan out against every legal move, by python-chess's rules."""
 
+import struct
 from collections.abc import Hashable, Iterable, Sequence
 
 import chess
@@ -133,14 +134,12 @@ class Walk:
         return Flaw(f"after {line}, {what}" if line else f"at the start, {what}")
 
 
-def _identity(board: chess.Board) -> int:
+def _identity(board: chess.Board) -> bytes:
     """All that makes two positions the same under the repetition rule, in little memory."""
-    passed = board.ep_square if board.has_legal_en_passant() else None
-    identity = 2 * (passed or 0) + board.turn
+    passed = board.ep_square if board.has_legal_en_passant() else 0
     pieces = board.pawns, board.knights, board.bishops, board.rooks, board.queens, board.kings
-    for squares in (*pieces, board.occupied_co[chess.WHITE], board.clean_castling_rights()):
-        identity = identity << 64 | squares
-    return identity
+    white, rights = board.occupied_co[chess.WHITE], board.clean_castling_rights()
+    return struct.pack("8QB?", *pieces, white, rights, passed, board.turn)
 
 
 def _may_check(board: chess.Board) -> Iterable[chess.Move]:
