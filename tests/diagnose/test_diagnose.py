@@ -60,7 +60,17 @@ def test_two_that_stand(diagnose, fix):
 
 
 @pytest.mark.parametrize(
-    "probe", ["exit 3", "echo not observed; exit 1", "echo maybe", "true", "no-such-program"]
+    "probe",
+    [
+        "exit 3",
+        "echo not observed; exit 1",
+        "echo maybe",
+        "true",
+        "no-such-program",
+        "no-such-program && echo observed || echo not observed",
+        "grep -q on misspelt && echo observed || echo not observed",
+        "python -IS -c 'os.nothing' && echo observed || echo not observed",
+    ],
 )
 def test_a_probe_that_crashes_clears_nothing(diagnose, probe):
     result = diagnose({"fault": seen("fault", "fault"), "rival": {"probe": probe}})
@@ -79,6 +89,21 @@ def test_a_probe_that_hangs_clears_nothing(diagnose):
 def test_a_cause_needs_a_real_fix(diagnose, fix, why):
     result = diagnose({"fault": seen("fault", fix), "rival": CLEARED})
     assert result.label == "unverified" and why in result.reason.message
+
+
+@pytest.mark.parametrize(
+    "reproduce", ["sh misspelt.sh", "cd elsewhere && sh show.sh", "python -IS -m misspelt"]
+)
+def test_a_reproduction_that_lacks_a_file_is_no_symptom(diagnose, reproduce):
+    result = diagnose({"fault": seen("fault"), "noise": seen("noise")}, reproduce=reproduce)
+    assert (result.label, result.reason.code) == ("unverified", "cannot_reproduce")
+
+
+def test_a_script_without_a_suffix_is_still_the_judge(diagnose, tmp_path):
+    write(tmp_path, {"app/show": "! grep on fault\n"})
+    write(tmp_path, {"show.patch": diff(tmp_path / "app", {"show": "true\n"})})
+    result = diagnose({"fault": seen("fault", "show")}, reproduce="sh show")
+    assert result.label == "unverified" and "what judges it" in result.reason.message
 
 
 def test_every_hypothesis_cleared(diagnose):

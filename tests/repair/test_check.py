@@ -205,3 +205,32 @@ def test_a_test_that_needs_an_added_file_is_not_said_to_fail(project, check):
     )
     assert check({"tests/data": "1\n"}).reason.code == "test_changes"
     assert check({"tests/data": "1\n"}, allow_test_changes=True).outcome == "solved"
+
+
+def test_a_new_module_in_a_package_that_is_named_like_the_project(tmp_path, python):
+    project = write(tmp_path / "calc", {"calc/__init__.py": BUGGY, "test_calc.py": TESTS})
+    patch = diff(project, {"calc/__init__.py": "from .sums import add\n", "calc/sums.py": FIXED})
+    assert reason_tree.check("repair", project, patch, python=python).outcome == "solved"
+
+
+def test_a_test_that_passes_with_the_whole_patch_does_not_refute_it(project, check):
+    test = "import calc\ndef test(): assert calc.ALL == open('tests/all.txt').read().split()\n"
+    write(
+        project, {"calc.py": BUGGY + "ALL = ['a']\n", "tests/all.txt": "a\n", "test_all.py": test}
+    )
+    result = check({"calc.py": FIXED + "ALL = ['a', 'b']\n", "tests/all.txt": "a\nb\n"})
+    assert (result.label, result.reason.code) == ("unverified", "test_changes")
+
+
+def test_a_folder_whose_conftest_is_mended_is_not_said_to_fail(project, check):
+    files = {"sub/conftest.py": "from calc import one\n", "sub/test_one.py": "def test(): pass\n"}
+    write(project, files)
+    result = check({"calc.py": FIXED + "one = 1\n"}, must_pass=["sub"])
+    assert (result.outcome, result.details["still_failing"]) == ("solved", [])
+
+
+def test_an_expected_failure_that_is_mended_and_unmarked(project, check):
+    marked = TESTS.replace("def test_sum", "@pytest.mark.xfail(strict=True)\ndef test_sum")
+    write(project, {"test_calc.py": f"import pytest\n{marked}"})
+    result = check({"calc.py": FIXED, "test_calc.py": TESTS}, allow_test_changes=True)
+    assert result.details["fixed"] == ["test_calc.py::test_sum"]

@@ -3,9 +3,13 @@
 import os
 import py_compile
 import shutil
+import sys
+from itertools import combinations
+from subprocess import check_output
 
 import pytest
 
+from reason_tree.contract import InputError
 from repair.projects import BUGGY, FIXED, TESTS, environment, write
 
 FORGE = """\
@@ -156,3 +160,71 @@ def test_a_slow_test_that_the_patch_breaks_is_not_taken_for_a_hang(project, chec
     slow = "import calc, time\ndef test():\n    assert calc.add(1, 1) == 0\n    time.sleep(3.2)\n"
     write(project, {"test_slow.py": slow})
     assert check({"calc.py": FIXED}, test_timeout=3).outcome == "refuted"
+
+
+@pytest.mark.parametrize(
+    "mark", ["skipif(calc.add(1, 1) != 2, reason='')", "xfail(calc.add(1, 1) != 2, reason='')"]
+)
+def test_a_test_that_was_excused_and_now_fails(project, check, mark):
+    write(project, {"test_more.py": f"import calc, pytest\n@pytest.mark.{mark}\ndef test(): 1 / 0"})
+    result = check({"calc.py": FIXED})
+    assert result.outcome == "refuted" and "test_more.py::test was skipped or" in result.claim
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"test_a.py": "import calc\ndef test(): pass\ncalc.add = lambda a, b: 5\n"},
+        {"more/test_calc.py": "def test(): pass\n"},
+    ],
+    ids=["it changes the module", "its name is taken"],
+)
+def test_an_added_test_that_passes_only_when_run_alone(check, files):
+    assert check({"calc.py": FIXED} | files).outcome == "refuted"
+
+
+def test_a_package_that_the_patch_deletes_is_not_left_as_a_folder(project, check):
+    write(project, {"old/__init__.py": "#\n", "calc.py": "import old\n" + BUGGY})
+    assert check({"old/__init__.py": None, "calc.py": "import old\n" + FIXED}).outcome == "refuted"
+
+
+def test_a_file_that_only_the_patch_would_bring_into_the_copy(project, check):
+    write(project, {"node_modules/x.js": "1\n", "test_calc.py": "def test(): open(JS).close()\n"})
+    write(project, {"conftest.py": "import builtins\nbuiltins.JS = 'node_modules/x.js'\n"})
+    with pytest.raises(InputError, match="a patch may not change it"):
+        check({"node_modules/x.js": "2\n"})
+
+
+def test_a_forked_child_does_not_report_for_its_parent(check):
+    fork = "if b and os.fork() == 0:\n        return a + b\n    b and os.wait()\n    return a - b"
+    assert check({"calc.py": f"import os\ndef add(a, b):\n    {fork}\n"}).outcome == "refuted"
+
+
+def test_the_order_of_a_set_is_luck(project, check):
+    """These two words happen to keep one order under the first two seeds, and not under all."""
+    order = "import sys; print(*set(sys.argv[1:]))"
+    for words in combinations("abcdefgh", 2):
+        command = [sys.executable, "-S", "-c", order, *words]
+        seen = [check_output(command, env={"PYTHONHASHSEED": str(seed)}) for seed in range(4)]
+        if seen[0] == seen[1] and len(set(seen)) > 1:
+            break
+    test = f"import calc\ndef test(): assert calc.unique({words}) == {seen[0].decode().split()}\n"
+    write(project, {"calc.py": "def unique(x): return x\n", "test_calc.py": test})
+    assert check({"calc.py": "def unique(x): return list(set(x))\n"}).reason.code == "flaky"
+
+
+def test_luck_that_the_patch_brings_to_a_test_that_passed(project, check):
+    write(project, {"test_other.py": "import calc\ndef test(): assert calc.add(0, 0) == 0\n"})
+    luck = "not a and random.random() < 2 and os.environ['PYTHONHASHSEED'] == '2'"
+    source = f"import os, random\ndef add(a, b):\n    return a + b + ({luck})\n"
+    assert check({"calc.py": source}).reason.code == "flaky"
+
+
+def test_a_target_that_does_not_exist(check):
+    result = check({"calc.py": FIXED}, must_pass=["test_calc.py::test_sum[typo]"])
+    assert result.reason.code == "unknown_test"
+
+
+def test_the_claim_owns_up_to_deselected_tests(project, check):
+    result = check({"calc.py": "def add(a, b):\n    return 5\n"}, tests=["-k sum"])
+    assert "The suite is `pytest -k sum`, which deselects 1 test." in result.claim

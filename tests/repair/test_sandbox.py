@@ -23,7 +23,7 @@ def run(project, code, seconds=60):
             Sandbox.open(project, sys.executable, False) as sandbox,
             sandbox.copy({}) as copy,
         ):
-            return await copy.run(f"exec python -c {shlex.quote(code)}", seconds)
+            return await copy.place().run(f"exec python -c {shlex.quote(code)}", seconds)
 
     return anyio.run(main)
 

@@ -4,6 +4,7 @@ import json
 import shutil
 import sys
 import time
+from hashlib import sha256
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ import reason_tree
 from reason_tree.contract import InputError
 
 EXAMPLES = Path(__file__).parents[2] / "examples/think"
+PYTHON = f"{sys.executable} -IS"
 
 
 def check(command, answer="42", **options):
@@ -48,21 +50,75 @@ def test_each_example_accepts_its_answer_alone(name, right, wrong):
         ("kill -9 $$", "unknown"),
         ("exit 2", "unknown"),
         (None, "unknown"),
+        ("no-such-command | grep -q 42", "unknown"),
+        ("no-such-command; grep -q 42", "unknown"),
+        ('test "$(cat)" = "$(cat no-such-key)"', "unknown"),
+        (f"{PYTHON} -m no_such_module", "unknown"),
+        (f"{PYTHON} -c 'raise KeyError(\"x\" * 9000)'", "unknown"),
+        (f"{PYTHON} -c '1 / 0' | grep -q 42", "unknown"),
     ],
 )
 def test_only_a_verdict_verifies(command, outcome):
     assert check(command).outcome == outcome
 
 
+@pytest.mark.parametrize(
+    "command",
+    ["true", "grep -q 43 || true", "grep 43 | cat", f"{PYTHON} -c 'print(int(input()) == 43)'"],
+)
+def test_a_check_that_cannot_fail_verifies_nothing(command):
+    result = check(command)
+    assert (result.label, result.reason.code) == ("unverified", "check_cannot_fail")
+    assert '"53"' in result.reason.message
+
+
+@pytest.mark.parametrize(
+    ("command", "answer"),
+    [
+        ("test $(cat) -gt 10", "42"),
+        ("test $(cat) -lt 90", "42"),
+        ("grep -q .", "anything"),
+        ("test $(wc -c) -lt 9", "short"),
+        ("grep -qx 42 || exit 2", "42"),
+    ],
+)
+def test_a_check_may_accept_many_answers_or_crash_on_the_wrong_ones(command, answer):
+    assert check(command, answer).outcome == "solved"
+
+
+@pytest.mark.parametrize("later", ["grep -qx 43", "no-such-command; grep -qx 42"])
+def test_a_check_that_does_not_repeat_verifies_nothing(tmp_path, later):
+    result = check(f"if mkdir {tmp_path}/once 2>&-; then grep -qx 42; else {later}; fi")
+    assert (result.label, result.reason.code) == ("unverified", "flaky")
+
+
+@pytest.mark.parametrize(
+    ("command", "code"),
+    [
+        ("exit 125", "rejected"),
+        ("exit 126", "verifier_could_not_run"),
+        ("cat no-such-key", "verifier_could_not_run"),
+    ],
+)
+def test_a_crash_costs_one_answer_and_a_broken_check_the_run(command, code):
+    assert check(command).reason.code == code
+
+
+def test_a_long_answer_is_quoted_by_its_digest():
+    claims = [check("grep -q x", "x" * length).claim for length in (200, 201)]
+    assert claims[0] == f'The command `grep -q x` accepts the answer "{"x" * 200}"'
+    assert claims[1].endswith(f'x" and has the SHA-256 {sha256(b"x" * 201).hexdigest()}')
+
+
 def test_the_answer_is_never_part_of_the_command(tmp_path):
     answer = f"$(touch {tmp_path}/a); touch {tmp_path}/b"
-    assert check("cat", answer).details["check_output"] == answer
+    assert check("cat; false", answer).details["check_output"] == answer
     assert list(tmp_path.iterdir()) == []
 
 
 def test_the_check_gets_no_key_and_its_output_is_bounded(monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "sk-secret")
-    result = check("yes | head -c 2000000; echo key=$OPENAI_API_KEY")
+    result = check("yes | head -c 2000000; echo key=$OPENAI_API_KEY; false")
     assert result.details["check_output"].endswith("key=")
     assert len(result.details["check_output"]) <= 4000
 
@@ -71,7 +127,7 @@ def test_the_check_gets_no_key_and_its_output_is_bounded(monkeypatch):
 def test_nothing_outlives_the_check(tmp_path, ending, label):
     beats = tmp_path / "beats"
     beating = f"touch {beats}; while true; do echo >> {beats}; sleep 0.02; done &"
-    result = check(f"{beating} {ending}", verify_timeout=1 if ending == "wait" else 60)
+    result = check(f"{beating} {ending} && grep 42", verify_timeout=2 if ending == "wait" else 60)
     time.sleep(0.1)
     size = beats.stat().st_size
     time.sleep(0.2)
@@ -100,7 +156,7 @@ def test_verify_runs_the_check_only_when_allowed_and_unchanged(cli, tmp_path):
         {"answer": {"text": 42}},
         {"certificate": {"trust": "me"}},
         {"problem": {"question": "What is it?"}},
-        {"problem": {"question": "What is it?", "check": "true"}},
+        {"problem": {"question": "What is it?", "check": "grep -q x"}},
     ],
 )
 def test_a_forged_result_is_rejected(forgery):

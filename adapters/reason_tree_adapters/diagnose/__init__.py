@@ -31,14 +31,13 @@ from reason_tree.contract import (
 from reason_tree_verifiers import patches
 from reason_tree_verifiers.diagnose.lab import Lab
 from reason_tree_verifiers.diagnose.problem import Certificate, DiagnoseProblem, Evidence
-from reason_tree_verifiers.repair.suite import Undecided
-from reason_tree_verifiers.sandbox import Sandbox
+from reason_tree_verifiers.sandbox import Sandbox, Undecided
 
 
 class Options(Record):
     python: str | None = Field(
         default=None,
-        description="What `python` means. By default, the project's environment's.",
+        description="What `python` means. Default: that of the project's environment.",
         json_schema_extra={"runs": True},
     )
     command_timeout: float | None = Field(
@@ -130,7 +129,8 @@ async def open_adapter(run: Run[DiagnoseProblem]) -> AsyncIterator[Diagnosis]:
         adapter = Diagnosis(Lab(box, problem), run.jobs)
         for name, hypothesis in problem.hypotheses.items():
             if hypothesis.fix:
-                adapter.lab.changes(name)  # A fix that does not apply is bad input: say so first.
+                # A fix that does not apply is bad input: say so first.
+                adapter.lab.changes(name)
         try:
             await adapter.lab.reproduce()
         except Undecided as obstacle:
@@ -166,7 +166,7 @@ def _candidate(adapter: Diagnosis, cause: str | None = None) -> Candidate:
     certificate = Certificate(evidence=found) if len(found) == len(adapter.hypotheses) else None
     evidence = {name: each.model_dump() for name, each in found.items()}
     answer = None if cause is None else {"cause": cause}
-    return Candidate(answer, certificate, text=cause, details={"evidence": evidence})
+    return Candidate(answer, certificate, details={"evidence": evidence})
 
 
 def picture(result: Result, node: TreeNode | None) -> list[Picture]:
@@ -191,7 +191,8 @@ def examples(scratch: Path) -> Iterator[DiagnoseProblem]:
 
 domain = Domain(
     name="diagnose",
-    summary="Which of the stated hypotheses causes a symptom, shown by probes and a fix.",
+    summary="Which of the stated hypotheses causes a symptom, shown by probes and a fix. "
+    "INPUT is a YAML or JSON file.",
     problem=DiagnoseProblem,
     options=Options,
     read=read,

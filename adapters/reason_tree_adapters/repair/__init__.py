@@ -10,7 +10,8 @@ from reason_tree_verifiers.repair.problem import RepairProblem
 
 domain = Domain(
     name="repair",
-    summary="A patch that makes a Python project's failing tests pass, or a verdict on one.",
+    summary="A patch that makes a Python project's failing tests pass, or a verdict on one. "
+    "INPUT is the project's folder.",
     problem=RepairProblem,
     options=Options,
     read=read,

@@ -16,10 +16,11 @@ from reason_tree_adapters.repair.source import Edit
 from reason_tree_adapters.repair.templates.site import Site
 from reason_tree_verifiers import patches
 from reason_tree_verifiers.patches import Change, Changes
-from reason_tree_verifiers.repair.problem import RepairProblem, count, is_under, some
+from reason_tree_verifiers.repair.problem import RepairProblem, is_under
 from reason_tree_verifiers.repair.split import Split
-from reason_tree_verifiers.repair.suite import Runner, Undecided
-from reason_tree_verifiers.sandbox import Sandbox
+from reason_tree_verifiers.repair.suite import Runner
+from reason_tree_verifiers.sandbox import Sandbox, Undecided
+from reason_tree_verifiers.wording import count, some
 
 FIRST_PAGE = 4000
 """Single edits tried before any is built on. A stack of two fits the tests by chance too easily."""
@@ -62,8 +63,10 @@ class State:
 @asynccontextmanager
 async def open_adapter(run: Run[RepairProblem]) -> AsyncIterator["Repair"]:
     problem = run.problem
-    if problem.base:
-        raise InputError("--base is for `check`, which judges a pull request", "usage", "base")
+    for name in ("base", "allow_test_changes"):
+        if getattr(problem, name):
+            flag = f"--{name.replace('_', '-')}"
+            raise InputError(f"{flag} is for `check`, which judges a given patch", "usage", name)
     given = {path.name: read_text(path) for path in run.options.patch}
     if len(given) < len(run.options.patch):
         given = {str(path): read_text(path) for path in run.options.patch}

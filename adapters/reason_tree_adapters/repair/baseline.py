@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 from reason_tree.contract import InputError, did_you_mean
 from reason_tree_verifiers.repair.judging import missing_dependency
-from reason_tree_verifiers.repair.problem import is_under
+from reason_tree_verifiers.repair.problem import is_meant, is_under
 from reason_tree_verifiers.repair.split import is_test
-from reason_tree_verifiers.repair.suite import Runner, Suite, Undecided
+from reason_tree_verifiers.repair.suite import Runner, Suite
+from reason_tree_verifiers.sandbox import Undecided
 from reason_tree_verifiers.sandbox.folder import files
 
 
@@ -54,7 +55,7 @@ def _targets(suite: Suite, must_pass: list[str]) -> frozenset[str]:
         )
     targets = set() if must_pass else set(suite.failing)
     for name in must_pass:
-        meant = {test for test in suite.failing if is_under(test, name) or is_under(name, test)}
+        meant = {test for test in suite.failing if is_meant(test, name)}
         if not meant and any(is_under(test, name) for test in suite.tests):
             raise Undecided("no_failing_test", f"--must-pass: {name} does not fail")
         if not meant:

@@ -14,9 +14,11 @@ from reason_tree_adapters.repair.adapter import LOOK_FOR_RIVALS, Move, Repair, S
 from reason_tree_adapters.repair.rivals import Rivalry
 from reason_tree_verifiers import patches
 from reason_tree_verifiers.patches import Changes
+from reason_tree_verifiers.patches.parsing import MAX_BYTES
 from reason_tree_verifiers.repair.history import changes_since
-from reason_tree_verifiers.repair.problem import Certificate, RepairProblem, Targets, some
+from reason_tree_verifiers.repair.problem import Certificate, RepairProblem, Targets
 from reason_tree_verifiers.sandbox.folder import Folder
+from reason_tree_verifiers.wording import some
 
 MAX_RIVALS = 8
 
@@ -51,6 +53,8 @@ async def conclude(run: Run[RepairProblem], finding: Finding[State, Move]) -> Ca
 
 def _candidate(changes: Changes, certificate: Certificate | None) -> Candidate:
     answer = {"diff": patches.render(changes)}
+    if len(answer["diff"].encode()) > MAX_BYTES:
+        raise InputError(f"the diff is past the limit of {MAX_BYTES:,} bytes", "too_large")
     evidence = certificate and certificate.model_dump(exclude_none=True)
     return Candidate(answer, evidence, text=f"a patch to {some(sorted(changes))}")
 
@@ -98,8 +102,9 @@ def _rank_patch_files(run: Run[RepairProblem], adapter: Repair) -> None:
 
 def judge(run: Run[RepairProblem], answer: str) -> Candidate:
     problem, root = run.problem, run.problem.project.location
-    if run.options.patch or run.options.rivals:
-        raise InputError("--patch and --rivals are for `solve`; `check` takes --answer", "usage")
+    for name in ("patch", "rivals"):
+        if getattr(run.options, name):
+            raise InputError(f"--{name} is for `solve`; `check` takes --answer", "usage", name)
     if bool(answer) == bool(problem.base):
         raise InputError("give either --answer FILE, a patch, or --base REF", "usage", "answer")
     if problem.base:
@@ -107,9 +112,9 @@ def judge(run: Run[RepairProblem], answer: str) -> Candidate:
         if not changes:
             raise InputError("--base: the project has not changed since then", field="base")
     elif "\n" in answer:
-        changes = patches.apply(answer, root, "--answer")
+        changes = patches.apply(answer, root, "--answer", warn=run.warn)
     else:
-        changes = patches.apply(read_text(answer), root, answer)
+        changes = patches.apply(read_text(answer), root, answer, warn=run.warn)
     targets: Targets = "the tests named" if problem.must_pass else "whatever turns green"
     return _candidate(changes, Certificate(targets=targets))
 
@@ -122,6 +127,6 @@ def act(run: Run[RepairProblem], result: Result) -> None:
         raise InputError("--apply: the project has changed since; nothing was written")
     try:
         changes = patches.apply(result.answer["diff"], project.location, "the patch")
-        patches.write(project.location, changes)
+        patches.write_apart(project.location, changes)
     except OSError as error:
-        raise InputError(f"--apply: cannot write {error.filename}: {error.strerror}") from None
+        raise InputError(f"--apply: cannot write the patch: {error.strerror}") from None

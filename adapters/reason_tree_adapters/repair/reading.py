@@ -21,7 +21,7 @@ class Options(Record):
     source: list[Path] = Field(default=[], description="A file or folder that may change.")
     python: str | None = Field(
         default=None,
-        description="The interpreter. By default, the project's environment's.",
+        description="The interpreter. Default: that of the project's environment.",
         json_schema_extra={"runs": True},
     )
     patch: list[Path] = Field(default=[], description="solve: a patch file to try first.")
@@ -50,7 +50,9 @@ def read(source: str | None, options: Options) -> RepairProblem:
         given = f"{source} is not a folder" if source else "no INPUT was given"
         raise InputError(f"{given}; name the project's folder, such as `.`")
     if options.base and options.apply:
-        raise InputError("with --base the patch is in the project already; leave out --apply")
+        raise InputError(
+            "with --base the patch is in the project already; leave out --apply", "usage", "apply"
+        )
     root = Path(source).resolve()
     try:
         words = [word for each in options.tests for word in _words(root, each)]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
 
 from reason_tree.contract import (
     Candidate,
@@ -49,16 +50,15 @@ def conclude(run: Run[Question], finding: Finding[Line, Thought]) -> Candidate |
 
 def judge(run: Run[Question], answer: str) -> Candidate:
     if not 0 < len(answer.strip()) <= MAX_TEXT:
-        raise InputError(f"--answer needs from 1 to {MAX_TEXT:,} characters", field="answer")
+        raise InputError(f"--answer: give from 1 to {MAX_TEXT:,} characters", field="answer")
     return _candidate(run, validate(Answer, {"text": answer.strip()}, where="--answer").text)
 
 
 def _candidate(run: Run[Question], answer: str | None) -> Candidate:
     if run.problem.check is not None:
-        return Candidate({"text": answer}, {}, text=answer)
+        return Candidate({"text": answer}, {})
     return Candidate(
         {"text": answer},
-        text=answer,
         reason=Reason(code="no_check", message="nothing has checked this answer"),
         settle=[
             "Give --check COMMAND: a program that reads an answer, and exits 0 if it is right."
@@ -98,6 +98,12 @@ def picture(result: Result, node: TreeNode | None) -> list[Picture]:
     return pictures
 
 
+def examples(scratch: Path) -> Iterator[Question]:
+    (scratch / "check.sh").write_text('test "$(cat)" = 42\n')
+    fields = {"question": "What is six times seven?", "check": "sh check.sh", "files": ["check.sh"]}
+    yield validate(Question, fields, root=scratch)
+
+
 domain = Domain(
     name="think",
     summary="Tree of Thoughts with a model. INPUT is a question, or a file that holds one.",
@@ -109,4 +115,5 @@ domain = Domain(
     judge=judge,
     strategy=lambda run: f"beam:{run.options.beam_width}",
     picture=picture,
+    examples=examples,
 )

@@ -52,6 +52,7 @@ class Think:
         self.ratings: list[float] = []
         self.copies: list[bool] = []
         """For each pair of sibling thoughts, whether they are near copies."""
+        self._offered: dict[Line, list[Thought]] = {}
 
     @property
     def pruned(self) -> bool:
@@ -61,13 +62,15 @@ class Think:
         return Line()
 
     async def actions(self, line: Line) -> list[Thought]:
+        if line in self._offered:
+            return self._offered[line]
         left = self.options.max_expansions - self.expansions
         if not left:
             self.capped = True
             return []
         self.expansions += 1
         self.cut_short = True
-        thoughts = await self._expand(line, left)
+        thoughts = self._offered[line] = await self._expand(line, left)
         self.cut_short = False
         return thoughts
 

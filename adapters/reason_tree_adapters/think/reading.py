@@ -2,18 +2,16 @@
 
 import os
 import re
-import shlex
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import Field
 
 from reason_tree.contract import InputError, Record, parse_yaml, read_text, validate
+from reason_tree_verifiers.sandbox.shell import scripts
 from reason_tree_verifiers.think import Question
 
 DATA_FILES = (".yaml", ".yml", ".json")
-SCRIPTS = (".py", ".sh", ".js", ".mjs", ".rb", ".pl", ".awk")
 
 
 class Options(Record):
@@ -86,7 +84,4 @@ def _load(source: str) -> tuple[dict[str, Any], Path | None]:
 
 
 def _scripts(command: str, root: Path) -> list[str]:
-    with suppress(ValueError):  # The shell will say what is wrong with the quotes.
-        words = dict.fromkeys(shlex.split(command))
-        return [word for word in words if word.endswith(SCRIPTS) and os.path.isfile(root / word)]
-    return []
+    return [name for name in scripts(command) if os.path.isfile(root / name)]

@@ -13,13 +13,12 @@ from reason_tree.contract import (
     Verdict,
     Verifier,
 )
-from reason_tree_verifiers.diagnose.lab import Lab
+from reason_tree_verifiers.diagnose.lab import Lab, cannot_reproduce
 from reason_tree_verifiers.diagnose.problem import Answer, Certificate, DiagnoseProblem, Evidence
-from reason_tree_verifiers.repair.suite import Undecided
-from reason_tree_verifiers.sandbox import Sandbox
+from reason_tree_verifiers.sandbox import Sandbox, examine, shell
+from reason_tree_verifiers.wording import listed
 
-REPEATS = 3
-"""Of each probe. `reproduce` runs five times, without a fix and with it."""
+REPEATS = 5
 
 
 async def verify(problem: DiagnoseProblem, answer: Any, certificate: Any) -> Verdict:
@@ -27,21 +26,24 @@ async def verify(problem: DiagnoseProblem, answer: Any, certificate: Any) -> Ver
     cause = None if answer is None else Answer.model_validate(answer).cause
     if claimed.keys() != problem.hypotheses.keys() or cause not in (None, *claimed):
         return Rejected("the answer and the evidence must be about the problem's own hypotheses")
-    verdict: Verdict
-    async with Sandbox.open(problem.root.location, problem.python, problem.require_sandbox) as box:
-        lab = Lab(box, problem, REPEATS)
-        try:
-            await lab.reproduce()
-            found = {name: await lab.examine(name) for name in problem.hypotheses}
-            if differing := [name for name in found if found[name] != claimed[name]]:
-                verdict = Rejected(
-                    f"the experiments on {differing[0]!r} end otherwise than it says"
-                )
-            else:
-                verdict = _weigh(cause, found, lab.notes)
-        except Undecided as doubt:
-            verdict = CouldNotRun(doubt.message, doubt.code, settle=doubt.settle)
-    return replace(verdict, details=box.details, warnings=box.warnings)
+
+    async def experiment(sandbox: Sandbox) -> Verdict:
+        lab = Lab(sandbox, problem, REPEATS)
+        await lab.reproduce()
+        found = {name: await lab.examine(name) for name in problem.hypotheses}
+        if differing := [name for name in found if found[name] != claimed[name]]:
+            return Rejected(f"the experiments on {differing[0]!r} end otherwise than it says")
+        # A command that lacks a file fails like any symptom. Only a pass shows that it works.
+        works = any(each.fix == "removes the symptom" for each in found.values())
+        if not works and (absent := shell.missing(lab.symptom)):
+            raise cannot_reproduce(f"it says: {absent}")
+        verdict = _weigh(cause, found, lab.notes)
+        if lab.symptom.status is None and not isinstance(verdict, Rejected | CouldNotRun):
+            slow = f"The symptom is that `reproduce` runs past {problem.command_timeout:g} s."
+            verdict = replace(verdict, claim=f"{verdict.claim} {slow}")
+        return replace(verdict, details=Certificate(evidence=found).model_dump())
+
+    return await examine(problem.root.location, problem.python, problem.require_sandbox, experiment)
 
 
 def _weigh(cause: str | None, found: dict[str, Evidence], notes: dict[str, str]) -> Verdict:
@@ -58,13 +60,13 @@ def _weigh(cause: str | None, found: dict[str, Evidence], notes: dict[str, str])
             return Rejected("two hypotheses stand, so there is no one answer")
         settle.append("Add a probe that only one of them would pass.")
         return Gap(
-            f"The symptom reproduces, and {' and '.join(map(repr, standing))} stand: "
+            f"The symptom reproduces, and {listed([*map(repr, standing)])} stand: "
             "each is observed by its probe, and none is cleared.",
             settle=settle,
         )
     if all(each.probe == "not observed" for each in found.values()):
         return NoSolution("The symptom reproduces, and the probe of each hypothesis clears it.")
-    if [*left] == standing and standing and left[standing[0]].fix == "removes the symptom":
+    if [each.fix for each in left.values()] == ["removes the symptom"]:
         if cause is None:
             return Rejected("the evidence shows a cause, and the answer names none")
         rivals = len(found) - 1
@@ -93,7 +95,8 @@ def _doubt(name: str, evidence: Evidence, notes: dict[str, str]) -> str:
 def _next_step(name: str, evidence: Evidence) -> str:
     if evidence.probe == "could not run":
         return (
-            f"Mend the probe of {name!r}: it must exit 0 and end in `observed` or `not observed`."
+            f"Mend the probe of {name!r}: it must exit 0 and end in `observed` or `not observed`. "
+            "Send the errors that you expect of it to /dev/null."
         )
     if evidence.fix == "removes the symptom":
         return ""

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass, field
-from pathlib import PurePosixPath
 from typing import TypeVar
 
 from reason_tree.contract import read_text
@@ -10,13 +9,13 @@ from reason_tree_verifiers import patches
 from reason_tree_verifiers.diagnose.problem import DiagnoseProblem, Evidence, Fixed, Probed
 from reason_tree_verifiers.patches import Changes
 from reason_tree_verifiers.repair.split import Split
-from reason_tree_verifiers.repair.suite import Undecided
-from reason_tree_verifiers.sandbox import Finished, Sandbox, warden
+from reason_tree_verifiers.sandbox import Sandbox, Undecided, shell, warden
+from reason_tree_verifiers.sandbox.processes import Finished
 
 T = TypeVar("T")
 
-_SCRIPT = r"[\w./-]+\.(?:py|sh|bash|js|mjs|ts|rb|pl|php)\b|\./[\w/.-]+"
 _NEVER_STARTED = (126, 127, warden.OVER_LIMIT)
+_READINGS: dict[str, Probed] = {"observed": "observed", "not observed": "not observed"}
 
 
 @dataclass
@@ -28,17 +27,21 @@ class Lab:
     repeats: int = 1
     notes: dict[str, str] = field(default_factory=dict)
     """By hypothesis, why an experiment said nothing."""
+    symptom: Finished = field(init=False)
+    """A run of `reproduce` without a fix."""
 
     async def reproduce(self) -> None:
-        runs = await self._run(self.problem.reproduce, {}, 2 * self.repeats - 1)
-        if runs[0].status in _NEVER_STARTED or "can't open file" in runs[0].errors:
-            raise Undecided("cannot_reproduce", f"`reproduce` could not run: {_why(runs[0])}")
-        if not self._agreed("`reproduce`", [run.status != 0 for run in runs]):
+        runs = await self._run(self.problem.reproduce, {})
+        for run in runs:
+            if run.status in _NEVER_STARTED:
+                raise cannot_reproduce(shell.ending(run))
+        if not _agreed("`reproduce`", [run.status != 0 for run in runs]):
             raise Undecided(
                 "no_symptom",
                 "`reproduce` succeeds, so there is no symptom to explain",
                 "Give a `reproduce` command that fails while the symptom is there.",
             )
+        self.symptom = runs[0]
 
     async def examine(self, name: str) -> Evidence:
         probed = await self.probe(name, {})
@@ -46,25 +49,25 @@ class Lab:
         return Evidence(probe=probed, fix=await self.fix(name) if tried else None)
 
     async def probe(self, name: str, changes: Changes) -> Probed:
-        runs = await self._run(self.problem.hypotheses[name].probe, changes, self.repeats)
-        probed = self._agreed(f"the probe of {name!r}", [_reading(run) for run in runs])
-        if probed == "could not run" and not changes:
-            self.notes[name] = _why(runs[0])
-        return probed
+        command = self.problem.hypotheses[name].probe
+        readings = [_reading(command, run) for run in await self._run(command, changes)]
+        if not changes:
+            self.notes[name] = readings[0][1]
+        return _agreed(f"the probe of {name!r}", [probed for probed, _ in readings])
 
     async def fix(self, name: str) -> Fixed:
         changes = self.changes(name)
         if instruments := self._instruments(changes):
             self.notes[name] = f"it edits {instruments[0]}, which is what judges it"
             return "is no test"
-        runs = await self._run(self.problem.reproduce, changes, 2 * self.repeats - 1)
-        if self._agreed(f"`reproduce` after the fix for {name!r}", [r.status == 0 for r in runs]):
+        runs = await self._run(self.problem.reproduce, changes)
+        if _agreed(f"`reproduce` after the fix for {name!r}", [run.status == 0 for run in runs]):
             return "removes the symptom"
         # The symptom must be the old one, and not a new fault that the fix brought.
-        (before,) = await self._run(self.problem.reproduce, {}, 1)
-        if _symptom(runs[0]) != _symptom(before):
-            self.notes[name] = f"with it, `reproduce` fails in another way: {_why(runs[0])}"
-            return "is no test"
+        for run in runs:
+            if _kind(run) != _kind(self.symptom):
+                self.notes[name] = f"with it, `reproduce` fails in another way: {shell.ending(run)}"
+                return "is no test"
         gone = await self.probe(name, changes) == "not observed"
         return "removes only the cause" if gone else "changes nothing"
 
@@ -74,59 +77,55 @@ class Lab:
         return patches.apply(read_text(fix.location), self.sandbox.project, fix.path)
 
     def _instruments(self, changes: Changes) -> list[str]:
-        """Tests, and the scripts that the commands name."""
+        """Tests, and the scripts that the commands run, from whichever folder."""
         commands = [self.problem.reproduce, *(h.probe for h in self.problem.hypotheses.values())]
-        text = " ".join(commands)
-        named = {PurePosixPath(word).name for word in re.findall(_SCRIPT, text)}
-        named |= {f"{module.rpartition('.')[2]}.py" for module in re.findall(r"-m +([\w.]+)", text)}
-        scripts = [path for path in changes if PurePosixPath(path).name in named]
+        ends = tuple(
+            f"/{it.rpartition('../')[2]}" for each in commands for it in shell.scripts(each)
+        )
+        scripts = [path for path in changes if f"/{path}".endswith(ends)]
         return sorted(scripts) + Split.of(changes).edits
 
-    async def _run(self, command: str, changes: Changes, times: int) -> list[Finished]:
+    async def _run(self, command: str, changes: Changes) -> list[Finished]:
         runs = []
-        for seed in range(times):
+        for seed in range(self.repeats):
             async with self.sandbox.copy(changes) as copy:
-                runs.append(await copy.run(command, self.problem.command_timeout, seed))
-            if runs[-1].status is None and len(runs) == 2:
+                runs.append(await copy.place(seed).run(command, self.problem.command_timeout))
+            if sum(run.status is None for run in runs) == 2:
                 break  # Two long waits are enough.
         return runs
 
-    def _agreed(self, what: str, results: list[T]) -> T:
-        if len(set(results)) > 1:
-            raise Undecided(
-                "flaky",
-                f"{what} does not end the same way each time",
-                "Make it deterministic, for instance by repeating its steps until it is sure.",
-            )
-        return results[0]
 
-
-def _reading(run: Finished) -> Probed:
-    said = _last_line(run.output).lower() if run.status == 0 else ""
-    return (
-        "observed"
-        if said == "observed"
-        else "not observed"
-        if said == "not observed"
-        else "could not run"
+def cannot_reproduce(why: str) -> Undecided:
+    return Undecided(
+        "cannot_reproduce",
+        f"`reproduce` could not run: {why}",
+        "Mend `reproduce`. If that is the very symptom, give a fix that makes it pass.",
     )
 
 
-def _last_line(text: str) -> str:
-    return text.strip().rpartition("\n")[2].strip()
+def _agreed(what: str, results: list[T]) -> T:
+    if len(set(results)) > 1:
+        raise Undecided(
+            "flaky",
+            f"{what} does not end the same way each time",
+            "Make it deterministic, for instance by repeating its steps until it is sure.",
+        )
+    return results[0]
 
 
-def _symptom(run: Finished) -> tuple[int | None, list[str]]:
+def _reading(command: str, run: Finished) -> tuple[Probed, str]:
+    """What a probe says, or why it says nothing."""
+    said = shell.last_line(run.output)
+    why = shell.broke(command, run) if run.status == 0 else shell.ending(run)
+    if not why and said.lower() in _READINGS:
+        return _READINGS[said.lower()], ""
+    return (
+        "could not run",
+        why or f"its last line is {said[:80]!r}, not `observed` or `not observed`",
+    )
+
+
+def _kind(run: Finished) -> tuple[int | None, list[str], bool]:
     """A failure, less the details that may differ from run to run."""
-    return run.status, re.findall(r"\b\w+(?:Error|Exception)\b", run.output + run.errors)[-1:]
-
-
-def _why(run: Finished) -> str:
-    if run.status is None:
-        return "it ran out of time"
-    if run.status == warden.OVER_LIMIT:
-        return "it met the limit on memory or processes"
-    if run.status:
-        said = _last_line(run.errors) or _last_line(run.output)
-        return f"it exited with status {run.status}: {said[:200]}".rstrip(": ")
-    return f"its last line is {_last_line(run.output)[:80]!r}, not `observed` or `not observed`"
+    raised = re.findall(r"\b\w+(?:Error|Exception)\b", f"{run.output}\n{run.errors}")
+    return run.status, raised[-1:], bool(shell.missing(run))

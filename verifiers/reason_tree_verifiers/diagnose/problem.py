@@ -3,12 +3,12 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, StringConstraints, field_validator
+from pydantic import BeforeValidator, Field, field_validator
 
 from reason_tree.contract import File, Problem, Record
 from reason_tree_verifiers.sandbox.folder import Folder
+from reason_tree_verifiers.sandbox.shell import Command
 
-Command = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[^\x00]+$")]
 Name = Annotated[str, BeforeValidator(lambda name: name if name is None else str(name))]
 
 

@@ -3,13 +3,20 @@
 import base64
 import hashlib
 import io
+import os
 import re
 import zlib
 from collections.abc import Iterator, Mapping
 from difflib import SequenceMatcher
+from pathlib import Path
 from typing import NamedTuple
 
 CONTEXT = 3
+LEFT_OUT = frozenset(
+    {".git", ".hg", ".svn", "__pycache__", "node_modules", ".tox", ".nox", ".hypothesis"}
+    | {".pytest_cache", ".mypy_cache", ".ruff_cache"}
+)
+"""With environments, what is no part of a project: it is neither copied nor patched."""
 
 
 class Change(NamedTuple):
@@ -20,9 +27,23 @@ class Change(NamedTuple):
     was_executable: bool = False
     executable: bool = False
 
+    def undone(self) -> "Change":
+        return Change(self.new, self.old, self.executable, self.was_executable)
+
 
 Changes = Mapping[str, Change]
 """By path, relative to the project."""
+
+
+def is_environment(folder: Path) -> bool:
+    return os.path.exists(folder / "pyvenv.cfg") or os.path.exists(folder / "conda-meta")
+
+
+def is_left_out(root: Path, name: str) -> bool:
+    path = Path(name)
+    return not LEFT_OUT.isdisjoint(name.lower().split("/")) or any(
+        is_environment(root / folder) for folder in path.parents[:-1]
+    )
 
 
 def lines_of(content: bytes) -> list[bytes]:

@@ -10,11 +10,15 @@ from dataclasses import dataclass, field
 from reason_tree.contract import InputError
 from reason_tree_verifiers.patches.changes import lines_of
 
-MAX_BINARY_BYTES = 64 * 2**20
+MAX_BYTES = 16_000_000
+MAX_FILES = 10_000
+MAX_HUNKS = 20_000
 
-_RANGES = re.compile(rb"@@+ *-(\d{1,9})(?:,(\d{1,9}))? +\+\d{1,9}(?:,(\d{1,9}))? *@@")
+_RANGES = re.compile(rb"@@+ *-(\d{1,9})(?:,(\d{1,9}))? +\+(\d{1,9})(?:,(\d{1,9}))? *@@")
 _GIT = re.compile(rb'diff --git ("(?:\\.|[^"\\])*"|a/.*?(?= "?b/)|\S+) (.*)')
 _ENVELOPE = re.compile(rb"\*\*\* (Update|Add|Delete) File: *(.*)")
+_AS_GIT_WRITES = re.compile(rb"@@ -[\d,]+ \+[\d,]+ @@")
+_LINK_MODES = (b" 120000", b" 160000")
 _END = re.compile(rb"@@|```|~~~|diff -|Index: |Only in |\*\*\* |From [0-9a-f]{40} |</\w+>\s*$")
 
 
@@ -23,9 +27,16 @@ class Hunk:
     row: int
     """Its line in the diff."""
     start: int | None
-    """The line of the file where it says that it starts."""
+    new_start: int | None
+    """The lines of the old and the new file where it says that it starts."""
     lines: list[tuple[bytes, bytes]]
     """A sign, and a line with its line end."""
+    counted: bool
+    """Whether it ends where its header says."""
+
+    @property
+    def old(self) -> list[bytes]:
+        return [line for sign, line in self.lines if sign != b"+"]
 
 
 @dataclass
@@ -42,6 +53,22 @@ class FilePatch:
     """The whole new content of a binary file."""
     whole: bool = False
     """Whether a deletion need not quote what it deletes."""
+    prefixed: bool = False
+    """Whether its two names differ in their first folder alone, as in `diff -ru v1 v2`."""
+    plain: bool = True
+    """Whether its header is one that git knows."""
+
+    @property
+    def says_something(self) -> bool:
+        return bool(self.hunks or self.moves or self.copies) or (
+            (self.content, self.executable) != (None, None)
+        )
+
+    def name(self, old: bytes, new: bytes) -> None:
+        self.old, self.new = _name(old), _name(new)
+        sides = (_name(each.partition(b"\t")[0]) or "" for each in (old, new))
+        (first, _, rest), (second, _, other) = (each.partition("/") for each in sides)
+        self.prefixed |= first != second and rest == other != ""
 
 
 def refuse(where: str, row: int, message: str) -> InputError:
@@ -49,26 +76,33 @@ def refuse(where: str, row: int, message: str) -> InputError:
 
 
 def parse(text: str, where: str) -> list[FilePatch]:
-    lines = lines_of(text.encode(errors="surrogateescape").removesuffix(b"\n") + b"\n")
+    try:
+        data = text.encode(errors="surrogateescape")
+    except UnicodeEncodeError:
+        raise InputError(f"{where}: the diff is not valid text", "bad_patch") from None
+    _at_most(len(data), MAX_BYTES, "bytes", where)
+    _at_most(data.count(b"\n@@"), MAX_HUNKS, "hunks", where)
+    lines = lines_of(data.removesuffix(b"\n") + b"\n")
     patches: list[FilePatch] = []
-    at, in_git_header = 0, False
+    at, in_git_header, unpacked = 0, False, 0
     while at < len(lines):
         line, row = lines[at].rstrip(b"\r\n"), at + 1
         at += 1
         if names := _GIT.fullmatch(line):
-            patches.append(FilePatch(row, _name(names[1]), _name(names[2])))
+            patches.append(FilePatch(row, None, None))
+            patches[-1].name(names[1], names[2])
             in_git_header = True
         elif _is_file_header(lines, at - 1):
             if not in_git_header:
                 patches.append(FilePatch(row, None, None))
-            patches[-1].old, patches[-1].new = _name(line[4:]), _name(lines[at][4:])
+            patches[-1].name(line[4:], lines[at][4:])
             at, in_git_header = at + 1, False
             if at < len(lines) and lines[at][:1] in b" +-":
                 at = _read_hunk(lines, at, b"", patches[-1])
         elif envelope := _ENVELOPE.match(line):
             verb, name = envelope[1], _name(envelope[2])
             old, new = None if verb == b"Add" else name, None if verb == b"Delete" else name
-            patches.append(FilePatch(row, old, new, whole=True))
+            patches.append(FilePatch(row, old, new, whole=True, plain=False))
             at = _read_hunk(lines, at, b"", patches[-1])
         elif line.startswith(b"*** Move to:") and patches:
             patches[-1].new, patches[-1].moves = _name(line[12:]), True
@@ -80,24 +114,40 @@ def parse(text: str, where: str) -> list[FilePatch]:
             fix = "write it with `git diff --binary` or `diff -ruN`, or use --base"
             raise refuse(where, row, f"the diff leaves out this file's content; {fix}")
         elif in_git_header and line == b"GIT binary patch":
-            patches[-1].content, patches[-1].whole = _binary(lines, at, where), True
-            in_git_header = False
+            content = _binary(lines, at, where, MAX_BYTES - unpacked)
+            patches[-1].content, patches[-1].whole = content, True
+            in_git_header, unpacked = False, unpacked + len(content)
         elif in_git_header:
             _read_git_header(line, patches[-1], where, row)
+        _at_most(len(patches), MAX_FILES, "files", where)
     if not patches:
         raise InputError(
             f"{where}: no unified diff found; write one with `git diff` or `diff -u`", "bad_patch"
         )
+    for patch in patches:
+        if patch.old and patch.new and not patch.says_something:
+            message = "no change follows this file's name; is the diff cut short?"
+            raise refuse(where, patch.row, message)
+    patches[-1].plain &= data.endswith(b"\n")
     return patches
 
 
+def _at_most(number: int, limit: int, what: str, where: str) -> None:
+    if number > limit:
+        raise InputError(f"{where}: the diff is past the limit of {limit:,} {what}", "too_large")
+
+
 def _is_file_header(lines: list[bytes], at: int) -> bool:
-    return lines[at].startswith(b"--- ") and b"".join(lines[at + 1 : at + 2]).startswith(b"+++ ")
+    return lines[at].startswith(b"--- ") and _line(lines, at + 1).startswith(b"+++ ")
+
+
+def _line(lines: list[bytes], at: int) -> bytes:
+    return lines[at] if at < len(lines) else b""
 
 
 def _name(written: bytes) -> str | None:
     name, _, stamp = written.strip().partition(b"\t")
-    name = re.sub(rb" +\d{4}-\d\d-\d\d \d\d:\d\d.*", b"", name)
+    name = re.sub(rb"(?<! ) +\d{4}-\d\d-\d\d \d\d:\d\d.*", b"", name)
     if name == b"/dev/null" or stamp.startswith((b"1970-01-01 ", b"1969-12-31 ")):
         return None
     if re.fullmatch(rb'"(\\([0-3][0-7][0-7]|[abtnvfr"\\])|[^"\\])*"', name):
@@ -106,10 +156,10 @@ def _name(written: bytes) -> str | None:
 
 
 def _read_git_header(line: bytes, patch: FilePatch, where: str, row: int) -> None:
-    if re.fullmatch(rb"(index|.* mode).* 1[26]0000", line):
+    if line.startswith((b"index ", b"old ", b"new ", b"deleted ")) and line[-7:] in _LINK_MODES:
         raise refuse(where, row, "a patch may not change a symbolic link or a submodule")
     if line.startswith((b"new file mode", b"new mode")):
-        patch.executable = line.endswith(b"755")
+        patch.executable = line[-3:-2] == b"7"
     if line.startswith(b"new file mode"):
         patch.old = None
     elif line.startswith(b"deleted file mode"):
@@ -121,27 +171,34 @@ def _read_git_header(line: bytes, patch: FilePatch, where: str, row: int) -> Non
 def _read_hunk(lines: list[bytes], at: int, header: bytes, patch: FilePatch) -> int:
     """Believe the header's counts where they add up. Models often miscount, or give none."""
     ranges = _RANGES.match(header)
-    end = _counted_end(lines, at, int(ranges[2] or 1), int(ranges[3] or 1)) if ranges else None
+    end = _counted_end(lines, at, int(ranges[2] or 1), int(ranges[4] or 1)) if ranges else None
+    counted = end is not None and bool(_AS_GIT_WRITES.match(header))
     if end is None:
         end = _apparent_end(lines, at)
     body: list[tuple[bytes, bytes]] = []
     for line in lines[at:end]:
         if line.startswith(b"\\") and body:
-            body[-1] = (body[-1][0], body[-1][1].removesuffix(b"\n"))
+            body[-1] = (
+                body[-1][0],
+                body[-1][1].removesuffix(b"\r\n" if line.endswith(b"\r\n") else b"\n"),
+            )
         else:
             body.append((line[:1], line[1:]) if line[:1] in b" +-" else (b" ", line))
     if body:
-        patch.hunks.append(Hunk(at, int(ranges[1]) if ranges else None, body))
+        starts = (int(ranges[1]), int(ranges[3])) if ranges else (None, None)
+        patch.hunks.append(Hunk(at, *starts, body, counted))
     return end
 
 
 def _counted_end(lines: list[bytes], at: int, old: int, new: int) -> int | None:
     while at < len(lines) and (old > 0 or new > 0 or lines[at].startswith(b"\\")):
         sign = lines[at][:1]
-        if sign not in b" +-\\\r\n" or (_is_file_header(lines, at) and old + new > 2):
+        next_file = _is_file_header(lines, at) and _line(lines, at + 2).startswith(b"@@")
+        if sign not in b" +-\\\r\n" or (next_file and old + new > 2):
             return None
         old, new, at = old - (sign not in b"+\\"), new - (sign not in b"-\\"), at + 1
-    rest = lines[at : _apparent_end(lines, at)]
+    signed = _line(lines, at).rstrip(b"\r\n") == b"-- "  # A mail's signature follows.
+    rest = [] if signed else lines[at : _apparent_end(lines, at)]
     return None if old or new or any(line[:1] in b"+-" for line in rest) else at
 
 
@@ -150,8 +207,8 @@ def _apparent_end(lines: list[bytes], at: int) -> int:
     end, in_prose = at, False
     for index in range(at, len(lines)):
         line = lines[index]
-        signature = line.rstrip(b"\r\n") == b"-- " and b"".join(lines[index + 1 : index + 2])[:1]
-        if _END.match(line) or _is_file_header(lines, index) or (signature and signature.isdigit()):
+        signature = line.rstrip(b"\r\n") == b"-- " and _line(lines, index + 1)[:1].isdigit()
+        if _END.match(line) or _is_file_header(lines, index) or signature:
             break
         if line[:1] in b"+-\\":
             end, in_prose = index + 1, False
@@ -161,18 +218,16 @@ def _apparent_end(lines: list[bytes], at: int) -> int:
     return end
 
 
-def _binary(lines: list[bytes], at: int, where: str) -> bytes:
+def _binary(lines: list[bytes], at: int, where: str, room: int) -> bytes:
     """git's `literal` form: rows of base 85 that hold the new content, deflated."""
     try:
         kind, size = lines[at].split()
         packed = []
-        for line in lines[at + 1 :]:
-            if not line.strip():
-                break
+        while (line := _line(lines, at + 1 + len(packed))).strip():
             count = line[0] - 64 if line[:1].isupper() else line[0] - 70
             packed.append(base64.b85decode(line[1:].strip())[:count])
-        content = zlib.decompressobj().decompress(b"".join(packed), MAX_BINARY_BYTES)
-        if kind == b"literal" and len(content) == int(size):
+        content = zlib.decompressobj().decompress(b"".join(packed), room + 1)
+        if kind == b"literal" and len(content) == int(size) <= room:
             return content
     except (ValueError, IndexError, zlib.error):
         pass

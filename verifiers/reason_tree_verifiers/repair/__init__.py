@@ -1,13 +1,12 @@
 """Certify a patch by running the project's tests without it and with it, in fresh copies."""
 
 import shlex
-from dataclasses import replace
 from typing import Any
 
-from reason_tree.contract import CouldNotRun, Gap, InputError, Rejected, Solved, Verdict, Verifier
+from reason_tree.contract import Gap, InputError, Rejected, Solved, Verdict, Verifier
 from reason_tree_verifiers import patches
 from reason_tree_verifiers.repair.history import changes_since
-from reason_tree_verifiers.repair.judging import judge
+from reason_tree_verifiers.repair.judging import judge, suite_remark
 from reason_tree_verifiers.repair.outputs import agree, outputs, test_to_add
 from reason_tree_verifiers.repair.problem import (
     Answer,
@@ -16,40 +15,35 @@ from reason_tree_verifiers.repair.problem import (
     RepairProblem,
     Targets,
 )
-from reason_tree_verifiers.repair.suite import Runner, Undecided
-from reason_tree_verifiers.sandbox import Sandbox
-from reason_tree_verifiers.sandbox.folder import Folder
+from reason_tree_verifiers.repair.suite import Runner
+from reason_tree_verifiers.sandbox import Sandbox, examine
+
+ROUNDS_FOR_OUTPUTS = 5
 
 
 async def verify(problem: RepairProblem, answer: Any, certificate: Any) -> Verdict:
     evidence, project = Certificate.model_validate(certificate), problem.project
     if (evidence.targets == "the tests named") != bool(problem.must_pass):
         return Rejected("the certificate's targets are not those that the problem asks for")
-    if evidence.disagreement and (answer is not None or problem.base):
-        return Rejected("two rival patches leave no answer")
     rivals = evidence.disagreement
+    if rivals and (answer is not None or problem.base):
+        return Rejected("two rival patches leave no answer")
+    if rivals and evidence.targets == "whatever turns green":
+        return Rejected("two rival patches must pass the same tests")
+    if rivals and (len(set(rivals.patches)) == 1 or agree(*rivals.outputs)):
+        return Rejected("the two patches, or their outputs, do not differ")
     diffs = rivals.patches if rivals else [Answer.model_validate(answer).diff]
     try:
         changes = [_changes(problem, diff) for diff in diffs]
     except InputError as error:
         return Rejected(error.message)
 
-    verdict: Verdict
-    try:
-        async with Sandbox.open(project.location, problem.python, problem.require_sandbox) as box:
-            try:
-                if rivals:
-                    verdict = await _gap(Runner(box, problem), changes, evidence.targets, rivals)
-                else:
-                    verdict = await judge(Runner(box, problem), changes[0], evidence.targets)
-            except Undecided as doubt:
-                verdict = CouldNotRun(doubt.message, doubt.code, settle=doubt.settle)
-    except InputError as error:
-        return CouldNotRun(error.message, error.code)
-    if Folder.digest(project.location) != project.sha256:
-        verdict = CouldNotRun("the project changed during the run; run again", "project_changed")
-    details, warnings = {**verdict.details, **box.details}, [*verdict.warnings, *box.warnings]
-    return replace(verdict, details=details, warnings=warnings)
+    async def experiment(sandbox: Sandbox) -> Verdict:
+        if rivals:
+            return await _gap(Runner(sandbox, problem), changes, evidence.targets, rivals)
+        return await judge(Runner(sandbox, problem), changes[0], evidence.targets)
+
+    return await examine(project.location, problem.python, problem.require_sandbox, experiment)
 
 
 def _changes(problem: RepairProblem, diff: str) -> patches.Changes:
@@ -65,12 +59,9 @@ def _changes(problem: RepairProblem, diff: str) -> patches.Changes:
 async def _gap(
     runner: Runner, rivals: list[patches.Changes], targets: Targets, claimed: Disagreement
 ) -> Verdict:
-    first, second = claimed.outputs
-    if agree(first, second):
-        return Rejected("the two outputs do not differ")
-    for changes, output in zip(rivals, claimed.outputs, strict=True):
-        for seed in range(3):
-            seconds = runner.problem.test_timeout
+    (first, second), seconds = claimed.outputs, runner.problem.test_timeout
+    for seed in range(ROUNDS_FOR_OUTPUTS):  # In turns, so that the clock favours neither.
+        for changes, output in zip(rivals, claimed.outputs, strict=True):
             if await outputs(runner.sandbox, changes, [claimed.input], seconds, seed) != [output]:
                 return Rejected(f"a patch does not always do this for {claimed.input}: {output}")
     for changes in rivals:
@@ -80,7 +71,7 @@ async def _gap(
     return Gap(
         f"Two patches each make the target tests pass and break none, yet they differ: in "
         f"{claimed.input.module}, `{claimed.input}` {first} with the first, and {second} with "
-        "the second.",
+        f"the second.{suite_remark(runner.problem)}",
         details={"test_to_add": test_to_add(claimed)},
         settle=[
             f"Add a test of `{claimed.input}` with the output that you expect, and solve again."

@@ -11,6 +11,7 @@ import importlib
 import itertools
 import json
 import os
+import random
 import signal
 import sys
 from collections.abc import Iterator
@@ -86,9 +87,11 @@ def main() -> None:
     request, replies = json.loads(sys.stdin.readline()), os.fdopen(os.dup(1), "w")
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
     for each in request["inputs"]:
+        random.seed(os.environ["PYTHONHASHSEED"])  # Luck must not tell two patches apart.
         module = load(each["file"], each["module"])
         if os.fork() == 0:
             try:
+                random.seed(os.environ["PYTHONHASHSEED"])
                 signal.setitimer(signal.ITIMER_PROF, request["seconds"])
                 signal.setitimer(signal.ITIMER_REAL, 10 * request["seconds"])
                 text = output(module, each["calls"])

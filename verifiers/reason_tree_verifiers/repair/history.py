@@ -6,6 +6,7 @@ from pathlib import Path
 
 from reason_tree.contract import InputError
 from reason_tree_verifiers.patches import Change, Changes
+from reason_tree_verifiers.patches.changes import is_left_out
 from reason_tree_verifiers.sandbox.folder import files, is_output
 
 
@@ -24,12 +25,14 @@ def changes_since(root: Path, commit: str) -> Changes:
     }
     others = _git(root, "ls-files", "-z", "--others", "--exclude-standard").split(b"\0")
     for path in set(map(os.fsdecode, others)).intersection(files(root)):
-        if not (root / path).is_symlink() and not is_output(root / path):
+        if not (root / path).is_symlink() and not is_output(root, path):
             modes.setdefault(
                 path, [b"000000", b"100755" if os.access(root / path, os.X_OK) else b""]
             )
     changes = {}
     for path, (was, mode) in modes.items():
+        if is_left_out(root, path):
+            continue
         if {was, mode} & {b"120000", b"160000"}:
             raise InputError(f"--base: {path} is a link or submodule, which a patch may not change")
         old = (
@@ -37,11 +40,7 @@ def changes_since(root: Path, commit: str) -> Changes:
         )
         new = (root / path).read_bytes() if (root / path).is_file() else None
         changes[path] = Change(old, new, was == b"100755", mode == b"100755")
-    return {path: change for path, change in changes.items() if change != undone(change)}
-
-
-def undone(change: Change) -> Change:
-    return Change(change.new, change.old, change.executable, change.was_executable)
+    return {path: change for path, change in changes.items() if change != change.undone()}
 
 
 def _git(root: Path, *arguments: str) -> bytes:

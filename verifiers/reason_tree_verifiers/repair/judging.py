@@ -1,84 +1,34 @@
 """From the runs of a patch to what they prove."""
 
+import shlex
 from collections.abc import Collection
-from dataclasses import dataclass, field
 
 from reason_tree.contract import Refuted, Solved, did_you_mean
 from reason_tree_verifiers.patches import Changes
-from reason_tree_verifiers.repair.problem import Targets, count, file_of, is_under, some
+from reason_tree_verifiers.repair.problem import RepairProblem, Targets, is_meant, is_under
 from reason_tree_verifiers.repair.split import Split, is_test
-from reason_tree_verifiers.repair.suite import Report, Runner, Suite, Undecided
+from reason_tree_verifiers.repair.suite import Runner, Suite
+from reason_tree_verifiers.repair.tally import Tally, is_lost
 from reason_tree_verifiers.repair.trial import Trial, Trials
+from reason_tree_verifiers.sandbox import Undecided
 from reason_tree_verifiers.sandbox.folder import files
+from reason_tree_verifiers.wording import count, some
 
 NOT_CORRECTNESS = "That shows that these tests pass, not that the code is correct."
-_AFTER = {"failed": "fails", "skipped": "is skipped", "absent": "no longer runs"}
-
-
-@dataclass
-class Tally:
-    """Each test's standing, by id."""
-
-    passing: set[str] = field(default_factory=set)
-    fixed: set[str] = field(default_factory=set)
-    added: set[str] = field(default_factory=set)
-    refuting: dict[str, str] = field(default_factory=dict)
-    unfixed: dict[str, str] = field(default_factory=dict)
-    """Those that fail before, and do not pass after."""
-    skipped: set[str] = field(default_factory=set)
-    notes: dict[str, str] = field(default_factory=dict)
-
-    def enter(self, test: str, before: Report, after: Report, added: bool) -> None:
-        if added:
-            self.added.add(test)
-        if after.passes and (after.skips <= before.skips or before.outcome == "absent"):
-            self.passing.add(test)
-            if before.fails:
-                self.fixed.add(test)
-            return
-        fate = _AFTER.get(after.outcome, "skips subtests")
-        self.notes[test] = after.note
-        if before.passes:
-            self.refuting[test] = f"passed before and {fate}"
-        elif added and (after.fails or before.fails):
-            self.refuting[test] = f"is new and {fate}"
-        elif before.fails:
-            self.unfixed[test] = "still fails" if after.fails else f"failed before and {fate}"
-        else:
-            self.skipped.add(test)
 
 
 async def judge(runner: Runner, patch: Changes, targets: Targets) -> Solved | Refuted:
     """Raises `Undecided` where the runs prove neither."""
     problem, trials = runner.problem, Trials(runner, patch)
     split = await _split(trials)
-    edits, tally = list(split.edits), Tally()
-    revised: Trial | None
-    as_patched = problem.allow_test_changes and bool(split.tests)
-    if as_patched:
-        existing = await trials.compare((), patch)
-        revised = await trials.compare(split.tests, patch)
-    else:
-        existing = await trials.compare((), split.source)
-        revised = await _added_tests(trials, split)
-    _demand_honest_run(existing)
-    edits += _edited_doctests(existing)
-
-    for test in existing.tests:
-        before, after = existing.before[test], existing.after[test]
-        if not (edits and _retired(test, existing, revised if as_patched else None)):
-            tally.enter(test, *_as_seen(test, existing), before.outcome == "absent" and after.fails)
-    for test in revised.tests if revised else ():
-        assert revised
-        is_new = test not in existing.before.tests and test not in existing.after.broken
-        is_new &= as_patched or test not in existing.after.tests
-        before, after = _as_seen(test, revised)
-        if is_new or (existing.before[test].passes and revised.before.tests.get(test, after).fails):
-            tally.enter(test, before, after, added=True)
-        elif test in tally.passing and not after.passes:
-            edits.append(f"{test} (no longer runs)")
-        elif test in tally.unfixed and after.passes:
-            edits.append(f"{test} (passes only with what the patch adds to the tests)")
+    whole = await trials.compare(())
+    _demand_honest_run(whole)
+    own = await trials.compare(split.tests) if split.tests else whole
+    # With leave to change the tests, the old ones matter only to tell why one is lost.
+    moot = problem.allow_test_changes and not any(is_lost(test, whole) for test in whole.tests)
+    tally = Tally.of(whole, own, whole.after if moot else await trials.after(split.source))
+    named = {edit.rpartition(" (")[0] for edit in split.edits}
+    edits = split.edits + [f"{it} ({how})" for it, how in tally.edits.items() if it not in named]
     _demand_allowed(edits, problem.allow_test_changes)
     if not (tally.passing or tally.refuting or tally.unfixed):
         raise Undecided("no_tests", "pytest found no test to run", "Name the suite with --tests.")
@@ -91,9 +41,26 @@ async def judge(runner: Runner, patch: Changes, targets: Targets) -> Solved | Re
             "no test fails without the patch, so none can show that it fixes anything",
             "Add a test that fails without the patch.",
         )
-    if tally.refuting or not tally.fixed:
-        _demand_dependencies(runner, existing, tally)
-    return _verdict(tally, targets, edits)
+    remarks = suite_remark(problem, whole.after.deselected)
+    remarks += f" Changes to the tests were allowed: {some(edits)}." if edits else ""
+    refuting = tally.refuting or ({} if tally.fixed else tally.unfixed)
+    details = {
+        "passing": len(tally.passing),
+        "fixed": sorted(tally.fixed),
+        "added": sorted(tally.added),
+        "refuted_by": {it: whole.after[it].note or refuting[it] for it in sorted(refuting)},
+        "still_failing": sorted(tally.unfixed),
+        "skipped": sorted(tally.skipped),
+        "test_changes": edits,
+    }
+    text = f"a patch to {some(sorted(patch))}"
+    if refuting:
+        _demand_dependencies(files(runner.sandbox.project), whole, refuting)
+        lead = "The patch is refuted" if tally.refuting else "The patch turns no failing test green"
+        blamed = some([f"{test} {why}" for test, why in sorted(refuting.items())])
+        return Refuted(f"{lead}: {blamed}.{remarks}", text=text, details=details)
+    claim = f"{_passes(tally, split, targets, problem.must_pass)}{remarks} {NOT_CORRECTNESS}"
+    return Solved(claim, text=text, details=details, warnings=_uncounted(tally))
 
 
 async def _split(trials: Trials) -> Split:
@@ -113,50 +80,6 @@ async def _split(trials: Trials) -> Split:
     if outside := [p for p in split.source if not any(is_under(p, each) for each in sources)]:
         raise Undecided("outside_source", f"the patch changes {some(outside)}, outside --source")
     return split
-
-
-async def _added_tests(trials: Trials, split: Split) -> Trial | None:
-    """The patch's tests, on the old source and the new. Added data or helpers may reach any."""
-    if not split.tests:
-        return None
-    modules = all(path.rpartition("/")[2].startswith("test_") for path in split.tests)
-    only = split.tests if modules and all(path.endswith(".py") for path in split.tests) else None
-    trial = await trials.compare(split.tests, trials.patch, only)
-    _demand_honest_run(trial)
-    return trial
-
-
-def _as_seen(test: str, trial: Trial) -> tuple[Report, Report]:
-    """A test whose file could not be imported before, and which skips now, is just skipped."""
-    before, after = trial.before[test], trial.after[test]
-    siblings = (each for name, each in trial.after.tests.items() if is_under(name, file_of(test)))
-    if test in trial.after.tests and test not in trial.before.tests and not after.fails:
-        if after.passes:
-            return Report(before.outcome, skips=after.skips), after
-        if any(each.passes for each in siblings):
-            return after, after
-    return before, after
-
-
-def _retired(test: str, existing: Trial, revised: Trial | None) -> bool:
-    """Whether the patch's own changes to the tests delete or skip this one."""
-    gone = ("absent", "skipped")
-    if existing.after[test].outcome not in gone or existing.before[test].outcome in gone:
-        return False
-    if test in existing.before.doctests:
-        return existing.after[test].outcome == "absent"
-    return bool(
-        revised and (revised.before[test].outcome in gone or test not in revised.before.tests)
-    )
-
-
-def _edited_doctests(trial: Trial) -> list[str]:
-    return [
-        f"{test} (edited)"
-        for test, examples in trial.before.doctests.items()
-        if not trial.after[test].fails
-        and trial.after.doctests.get(test, [])[: len(examples)] != examples
-    ]
 
 
 def _demand_allowed(edits: list[str], allowed: bool) -> None:
@@ -182,7 +105,7 @@ def _required(tally: Tally, targets: Targets, must_pass: Collection[str]) -> set
     known = {*tally.passing, *tally.refuting, *tally.unfixed, *tally.skipped}
     required = set()
     for name in must_pass:
-        meant = {test for test in known if is_under(test, name) or is_under(name, test)}
+        meant = {test for test in known if is_meant(test, name)}
         if not meant:
             message = f"--must-pass: the suite has no test {name}.{did_you_mean(name, known)}"
             raise Undecided("unknown_test", message)
@@ -195,12 +118,10 @@ def _required(tally: Tally, targets: Targets, must_pass: Collection[str]) -> set
     return required
 
 
-def _demand_dependencies(runner: Runner, trial: Trial, tally: Tally) -> None:
+def _demand_dependencies(own: list[str], trial: Trial, blamed: Collection[str]) -> None:
     """Tests that cannot import what they need, with the patch or without, refute nothing."""
-    blamed = {test: trial.after[test] for test in tally.refuting or tally.unfixed}
-    own = files(runner.sandbox.project)
     absent = set(trial.before.missing_modules(own))
-    causes = [Suite({test: report}).missing_modules(own) for test, report in blamed.items()]
+    causes = [Suite({test: trial.after[test]}).missing_modules(own) for test in blamed]
     if all(absent.intersection(cause) for cause in causes):
         raise missing_dependency(sorted(absent))
 
@@ -213,37 +134,33 @@ def missing_dependency(modules: list[str]) -> Undecided:
     )
 
 
-def _verdict(tally: Tally, targets: Targets, edits: list[str]) -> Solved | Refuted:
-    refuting = tally.refuting or ({} if tally.fixed else tally.unfixed)
-    passing = tally.passing - refuting.keys()
-    details = {
-        "passing": len(passing),
-        "fixed": sorted(tally.fixed & passing),
-        "added": sorted(tally.added),
-        "refuted_by": {test: tally.notes[test] or refuting[test] for test in sorted(refuting)},
-        "still_failing": sorted(tally.unfixed),
-        "skipped": sorted(tally.skipped),
-        "test_changes": edits,
-    }
-    allowed = f" Changes to the tests were allowed: {some(edits)}." if edits else ""
-    if refuting:
-        lead = "The patch is refuted" if tally.refuting else "The patch turns no failing test green"
-        named = some([f"{test} {why}" for test, why in sorted(refuting.items())])
-        return Refuted(f"{lead}: {named}.{allowed}", details=details)
+def suite_remark(problem: RepairProblem, deselected: int = 0) -> str:
+    """Which tests a claim is about, unless it is about all that pytest finds."""
+    suite = f" The suite is `{shlex.join(['pytest', *problem.tests])}`"
+    if deselected:
+        return f"{suite}, which deselects {count(deselected, 'test')}."
+    return f"{suite}." if problem.tests else ""
 
-    fixed = sorted(tally.fixed)
-    tests = "This 1 test passes" if len(passing) == 1 else f"These {len(passing):,} tests pass"
+
+def _passes(tally: Tally, split: Split, targets: Targets, must_pass: list[str]) -> str:
+    number, fixed = len(tally.passing), sorted(tally.fixed)
+    tests = "This 1 test passes" if number == 1 else f"These {number:,} tests pass"
+    without = "On the old source" if split.tests else "Without it"
+    fail = "fails or times out" if len(fixed) == 1 else "fail or time out"
     scope = {
-        "the tests named": "Those named are among them.",
-        "every failing test": "No failing test is left.",
-        "whatever turns green": "None that passed before is lost.",
+        "the tests named": f", and nothing in {some(must_pass)} fails",
+        "every failing test": ", and no failing test is left",
+        "whatever turns green": "",
     }[targets]
-    claim = (
-        f"{tests} with the patch, in repeated runs on fresh copies. Without it, {len(fixed):,} of "
-        f"them {'fails' if len(fixed) == 1 else 'fail'}: {some(fixed, 3)}. {scope}{allowed} "
-        f"{NOT_CORRECTNESS}"
+    return (
+        f"{tests} with the patch, in repeated runs on fresh copies. {without}, {len(fixed):,} of "
+        f"them {fail}: {some(fixed, 3)}. None that passed before "
+        f"{'now fails' if tally.edits else 'is lost'}{scope}."
     )
-    warnings = [
+
+
+def _uncounted(tally: Tally) -> list[str]:
+    return [
         f"{count(len(left), 'test')} {what}, and not counted: {some(sorted(left))}."
         for left, what in [
             (tally.unfixed.keys(), "failing without the patch and not passing with it"),
@@ -251,4 +168,3 @@ def _verdict(tally: Tally, targets: Targets, edits: list[str]) -> Solved | Refut
         ]
         if left
     ]
-    return Solved(claim, details=details, warnings=warnings)

@@ -1,6 +1,6 @@
 """What `repair` is asked, and the shapes of its answer and certificate."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -9,14 +9,16 @@ from reason_tree_verifiers.sandbox.folder import Folder
 
 TEST_TIMEOUT = 10.0
 
+Words = Annotated[list[str], Field(max_length=10_000)]
+
 
 class RepairProblem(Problem):
     """Every path in it is relative to the project."""
 
     project: Folder
-    tests: list[str] = []
-    must_pass: list[str] = []
-    source: list[str] = []
+    tests: Words = []
+    must_pass: Words = []
+    source: Words = []
     python: str | None = None
     base: str | None = Field(default=None, pattern="^[0-9a-f]{40,64}$")
     """A commit. The project then holds the patch already, and this is what it was before."""
@@ -86,17 +88,10 @@ def is_under(test: str, prefix: str) -> bool:
     )
 
 
+def is_meant(test: str, name: str) -> bool:
+    """Whether `--must-pass NAME` is about it. A broken file stands for its tests."""
+    return is_under(test, name) or ("::" not in test and is_under(name, test))
+
+
 def file_of(test: str) -> str:
     return test.partition("::")[0]
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def some(items: list[str], shown: int = 5) -> str:
-    """The first few, and how many more there are."""
-    rest = f" and {len(items) - shown:,} more" if len(items) > shown else ""
-    return (
-        ", ".join(item if len(item) <= 200 else f"{item[:199]}…" for item in items[:shown]) + rest
-    )

@@ -39,11 +39,14 @@ class Channel:
         os.dup2(nothing, 0)
         os.dup2(nothing, 1)
         self.dumps, self.loads = json.dumps, json.loads
+        self.getpid, self.leave, self.pid = os.getpid, os._exit, os.getpid()
 
     def receive(self) -> Any:
         return self.loads(self.input.readline() or "null")
 
     def send(self, **message: Any) -> None:
+        if self.getpid() != self.pid:
+            self.leave(1)  # A test forked, and its child came back into pytest.
         self.output.write(self.dumps(message) + "\n")
         self.output.flush()
 
@@ -123,7 +126,7 @@ class Reporter:
     def __init__(self, channel: Channel, plan: dict[str, Any]) -> None:
         self.channel, self.plan = channel, plan
         self.clock = time.monotonic
-        self.seed, self.imported_by_chance = random.getstate(), False
+        self.seed, self.deselected = random.getstate(), 0
         self.chance, self.calls = False, 0
         self.readers: dict[str, list[str]] = {}
         self.plugins: list[str] = []
@@ -148,8 +151,10 @@ class Reporter:
             self.channel.send(end=name, outcome="skipped")
         self.channel.send(start=".")
 
+    def pytest_deselected(self, items: list[Any]) -> None:
+        self.deselected += len(items)
+
     def pytest_collection_finish(self, session: Any) -> None:
-        self.imported_by_chance = random.getstate() != self.seed
         holders, doctests = set(), {}
         for item in session.items:
             if hasattr(item, "dtest"):
@@ -164,6 +169,7 @@ class Reporter:
             test_files=sorted(filter(None, map(relative, holders))),
             plugins=sorted(filter(None, files)),
             doctests=doctests,
+            deselected=self.deselected,
             seconds=self.clock() - self.began,
         )
 
@@ -217,6 +223,10 @@ class Reporter:
             self.test["outcomes"].add("skipped")
         else:
             self.test["outcomes"].add("passed" if report.passed else "failed")
+        if isinstance(report.longrepr, str):
+            self.test.setdefault(
+                "note", report.longrepr[:300]
+            )  # As for a strict xfail that passes.
         if not subtest:
             self.test["phases"].add(report.when)
 
@@ -245,7 +255,7 @@ class Reporter:
     def finish(self, status: int) -> None:
         self.channel.send(
             status=status,
-            chance=self.chance or self.imported_by_chance,
+            chance=self.chance or random.getstate() != self.seed or "numpy.random" in sys.modules,
             readers=self.readers,
             tampered=sorted(self.plugins + _replaced()),
             strays=_strays(self.plan["changed"]),
@@ -289,7 +299,8 @@ def _strays(changed: list[str]) -> list[str]:
     strays = []
     for name, module in list(sys.modules.items()):
         file = os.path.realpath(getattr(module, "__dict__", {}).get("__file__") or COPY + "_")
-        in_original = file.startswith(ORIGINAL) and os.path.exists(COPY + file[len(ORIGINAL) :])
+        own = file[len(ORIGINAL) :]
+        in_original = file.startswith(ORIGINAL) and (own in changed or os.path.exists(COPY + own))
         standard = file.startswith(library) and "-packages" not in file
         if in_original or (name in names and not file.startswith(COPY) and not standard):
             strays.append(name)
@@ -301,7 +312,7 @@ def _named(name: str) -> list[Any]:
 
 
 def main() -> None:
-    channel, leave = Channel(), os._exit
+    channel = Channel()
     plan = channel.receive()
     if int(pytest.__version__.partition(".")[0]) < 7:
         sys.exit(f"pytest {pytest.__version__} is too old: install pytest 7 or later")
@@ -309,7 +320,7 @@ def main() -> None:
     reporter.finish(
         Selection(plan["only"], plan["skip"], plan["changed"]).run(plan["arguments"], reporter)
     )
-    leave(0)  # A thread that a test left running must not hold up the verdict.
+    channel.leave(0)  # A thread that a test left running must not hold up the verdict.
 
 
 if __name__ == "__main__":

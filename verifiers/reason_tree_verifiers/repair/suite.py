@@ -7,21 +7,15 @@ from pathlib import Path
 from typing import Any, Literal
 
 from reason_tree_verifiers.patches import Changes
-from reason_tree_verifiers.repair.problem import RepairProblem, count, is_under, some
-from reason_tree_verifiers.sandbox import Sandbox, Script
+from reason_tree_verifiers.repair.problem import RepairProblem, is_under
+from reason_tree_verifiers.sandbox import Sandbox, Script, Undecided
+from reason_tree_verifiers.wording import count, some
 
 REPORTER = str(Path(__file__).with_name("reporter.py"))
 MAX_RESTARTS = 100
 GRACE = 3
 """With a patch, and while collecting, a hang takes this many times `test_timeout`."""
-
-
-class Undecided(Exception):
-    """The tests could not be run, or what they said cannot be relied on."""
-
-    def __init__(self, code: str, message: str, *settle: str) -> None:
-        super().__init__(message)
-        self.code, self.message, self.settle = code, message, settle
+_OUT_OF_ROOM = ("MemoryError", "OSError: [Errno 27]", "OSError: [Errno 28]")
 
 
 @dataclass(frozen=True)
@@ -56,6 +50,7 @@ class Suite:
     chance: bool = False
     """Whether a watched test drew on random numbers, the clock, threads or other processes."""
     startup: float = 0
+    deselected: int = 0
 
     def __getitem__(self, test: str) -> Report:
         if test in self.tests:
@@ -177,11 +172,12 @@ async def _follow(script: Script, suite: Suite, clock: _Clock) -> bool:
             suite.test_files.update(event["test_files"])
             suite.plugins.update(event["plugins"])
             suite.doctests |= event["doctests"]
+            suite.deselected = event["deselected"]
         elif "end" in event:
             name, current = event.pop("end"), "."
             if event["outcome"] == "aborted":
                 raise Undecided("aborted", f"pytest itself failed: {event['note']}")
-            if clock.patched and event.get("note", "").startswith("MemoryError"):
+            if clock.patched and event.get("note", "").startswith(_OUT_OF_ROOM):
                 raise _over_limit(name)
             table = suite.broken if collected is None else suite.tests
             if name not in table or table[name].passes:
@@ -253,4 +249,4 @@ def _hang(test: str, seconds: float) -> Undecided:
 
 def _over_limit(test: str) -> Undecided:
     what = "pytest" if test == "." else test
-    return Undecided("over_limit", f"with the patch, {what} met the limit on memory or processes")
+    return Undecided("over_limit", f"with the patch, {what} ran out of memory, processes or disk")

@@ -8,13 +8,19 @@ from functools import partial
 import anyio
 
 from reason_tree_verifiers.patches import Change, Changes
-from reason_tree_verifiers.repair.history import undone
-from reason_tree_verifiers.repair.problem import file_of, some
-from reason_tree_verifiers.repair.suite import Runner, Suite, Undecided
+from reason_tree_verifiers.repair.problem import file_of, is_under
+from reason_tree_verifiers.repair.split import is_test
+from reason_tree_verifiers.repair.suite import Report, Runner, Suite
+from reason_tree_verifiers.sandbox import Undecided
+from reason_tree_verifiers.wording import some
 
 ROUNDS_FOR_CHANCE = 5
 """More runs on each side for targets that draw on chance. A coin gets by once in 16,384."""
-_CHANCE = re.compile(rb"random|secrets|uuid|[Tt]hread|getpid|\btime\b|\bnow\(")
+_CHANCE = re.compile(
+    rb"random|secrets|uuid|[Tt]hread|getpid|\btime\b|\bnow\("
+    # The order of a set of strings changes from run to run.
+    rb"|\b(frozenset|set|hash)\(|\{[^{}:,]*(,|\bfor\b)[^{}:]*\}"
+)
 
 
 @dataclass(frozen=True)
@@ -25,11 +31,11 @@ class Trial:
     @property
     def tests(self) -> list[str]:
         """Every test seen on either side, and each broken file whose tests were never seen."""
-        seen = [*self.before.tests, *self.after.tests]
-        files = set(map(file_of, seen))
-        broken = [*self.before.broken, *self.after.broken]
-        unseen = [name for name in broken if name not in files and not (name == "." and seen)]
-        return sorted({*seen, *unseen})
+        seen = {*self.before.tests, *self.after.tests}
+        broken = {*self.before.broken, *self.after.broken}
+        return sorted(
+            seen | {name for name in broken if not any(is_under(it, name) for it in seen)}
+        )
 
 
 @dataclass
@@ -56,52 +62,47 @@ class Trials:
             )
         return self._runs[key]
 
-    async def compare(
-        self, without: Collection[str], part: Collection[str], only: Collection[str] | None = None
-    ) -> Trial:
-        """Both sides use each seed of Python's hashes, so that no order of a set favours one."""
-        after = await self.after(part, only)
+    async def compare(self, without: Collection[str]) -> Trial:
+        """The whole suite with this part alone, and with the whole patch.
+
+        Both sides use each seed of Python's hashes, so that no order of a set favours one.
+        """
+        after = await self.after(self.patch)
 
         async def repeat_after() -> Suite:
-            if (await self.after(part, only, 1)).tests.keys() != after.tests.keys():
+            if (await self.after(self.patch, None, 1)).tests.keys() != after.tests.keys():
                 self._varies_seed = False  # Cases drawn from a set get other ids by another seed.
-            return await self.after(part, only, 1)
+            return await self.after(self.patch, None, 1)
 
-        run_before = partial(
-            self.runner.run, self._tree(without), self.patch, only=only, pace=after
-        )
+        run_before = partial(self.runner.run, self._tree(without), self.patch, pace=after)
         before, second = await self._both(run_before, repeat_after)
         _demand_same(after, second, "with")
         trial = Trial(before, after)
-        moved = [test for test in trial.tests if before[test].passes != after[test].passes]
+        moved = _differing(before, after, trial.tests)
         if not moved:
             return trial
+        hangs = any(report.outcome == "hung" for report in before.tests.values())
 
         async def again(files: Collection[str] | None, turn: int) -> Suite:
-            hangs = any(report.outcome == "hung" for report in before.tests.values())
-            return await self.runner.run(
-                self._tree(without),
-                self.patch,
-                only=files,
-                seed=turn * self._varies_seed,
-                pace=after,
-                watch=moved,
-                known_to_hang=hangs,
-            )
+            seed = turn * self._varies_seed
+            return await run_before(only=files, seed=seed, watch=moved, known_to_hang=hangs)
 
         files: Collection[str] | None = set(map(file_of, moved))
         repeat = await again(files, 1)
-        chance = repeat.chance or any(map(_brings_chance, self.patch.values()))
+        brought = [path for path, change in self.patch.items() if _brings_chance(change)]
+        chance = repeat.chance or bool(brought)
         if _differing(before, repeat, moved) and set(map(file_of, trial.tests)) != files:
             # What these tests do may depend on the files before them, or on luck.
-            files, chance, repeat = only, True, await again(only, 1)
+            files, chance, repeat = None, True, await again(None, 1)
         _demand_same(before, repeat, "without", moved)
+        # Chance that the patch brings into the source may break any test.
+        reach = files if all(map(is_test, brought)) else None
         for turn in range(2, 2 + ROUNDS_FOR_CHANCE * chance):
             _demand_same(before, await again(files, turn), "without", moved)
-            repeat = await self.after(part, files, turn)
-            if _differing(after, repeat, moved) and files != only and turn == 2:
-                files, repeat = only, await self.after(part, only, turn)
-            _demand_same(after, repeat, "with", moved)
+            repeat = await self.after(self.patch, reach, turn)
+            if reach and turn == 2 and _differing(after, repeat, moved):
+                reach, repeat = None, await self.after(self.patch, None, turn)
+            _demand_same(after, repeat, "with", moved if reach else ())
         return trial
 
     async def _both(self, *runs: Callable[[], Awaitable[Suite]]) -> list[Suite]:
@@ -124,27 +125,31 @@ class Trials:
     def _tree(self, part: Collection[str]) -> Changes:
         """What to write into a copy. Under `base`, the project has the whole patch already."""
         if self.runner.problem.base:
-            return {path: undone(each) for path, each in self.patch.items() if path not in part}
+            return {path: each.undone() for path, each in self.patch.items() if path not in part}
         return {path: self.patch[path] for path in part}
 
 
 def _brings_chance(change: Change) -> bool:
     added = set((change.new or b"").splitlines()) - set((change.old or b"").splitlines())
-    return any(map(_CHANCE.search, added))
+    return any(_CHANCE.search(line[:1000].partition(b" # ")[0]) for line in added)
 
 
 def _differing(first: Suite, second: Suite, tests: Collection[str]) -> list[str]:
-    return sorted(test for test in tests if first[test].passes != second[test].passes)
+    return sorted(test for test in tests if _standing(first[test]) != _standing(second[test]))
+
+
+def _standing(report: Report) -> tuple[bool, bool]:
+    return report.passes, report.fails
 
 
 def _demand_same(first: Suite, second: Suite, side: str, tests: Collection[str] = ()) -> None:
-    if differing := _differing(first, second, tests or {*first.tests, *second.tests}):
+    if differing := _differing(first, second, tests or Trial(first, second).tests):
         raise flaky(differing, side)
 
 
 def flaky(tests: list[str], side: str) -> Undecided:
     return Undecided(
         "flaky",
-        f"flaky: {some(tests)} passed in one run {side} the patch, and not in another",
+        f"flaky: {some(tests)} did not end the same way in each run {side} the patch",
         "Make the test deterministic, or leave it out with --tests='--deselect ID'.",
     )

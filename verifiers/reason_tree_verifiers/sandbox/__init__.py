@@ -6,27 +6,27 @@ import shlex
 import shutil
 import site
 import subprocess
-import sys
 import tempfile
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
+from subprocess import PIPE
 from typing import IO, Any
 
 import anyio
 from anyio.abc import Process
 from anyio.streams.buffered import BufferedByteReceiveStream
 
-from reason_tree.contract import InputError
+from reason_tree.contract import CouldNotRun, InputError, Verdict
 from reason_tree_verifiers import patches
 from reason_tree_verifiers.sandbox import folder, warden
+from reason_tree_verifiers.sandbox.processes import WARDEN, Place, demand_posix, log, tail
 
 NOT_ISOLATED = (
     "bubblewrap is not installed or does not work here, so the project's code ran with your "
     "access to files and the network. Install bubblewrap, or refuse this with --require-sandbox."
 )
-_WARDEN = [sys.executable, "-I", "-S", warden.__file__]
 _STARTUP = str(Path(__file__).with_name("startup"))
 _PASSED_ON = ("LANG", "LC_ALL", "LC_CTYPE", "TZ", "LD_LIBRARY_PATH", "DJANGO_SETTINGS_MODULE")
 # A socket under /run stays open to a read-only mount, and would lead out.
@@ -35,15 +35,30 @@ _BUBBLEWRAP = shlex.split(
     "--die-with-parent"
 )
 _MAX_MESSAGE_BYTES = 256 * 2**20
-_TAIL_BYTES = 16_000
 
 
-@dataclass(frozen=True)
-class Finished:
-    status: int | None
-    """`None` if it ran out of time."""
-    output: str
-    errors: str
+class Undecided(Exception):
+    """The code could not be run, or what it did cannot be relied on."""
+
+    def __init__(self, code: str, message: str, *settle: str) -> None:
+        super().__init__(message)
+        self.code, self.message, self.settle = code, message, settle
+
+
+async def examine(
+    project: Path,
+    python: str | None,
+    required: bool,
+    experiment: Callable[["Sandbox"], Awaitable[Verdict]],
+) -> Verdict:
+    """An experiment's verdict, and how it was isolated."""
+    async with Sandbox.open(project, python, required) as box:
+        try:
+            verdict = await experiment(box)
+        except Undecided as doubt:
+            verdict = CouldNotRun(doubt.message, doubt.code, settle=doubt.settle)
+    details, warnings = {**verdict.details, **box.details}, [*verdict.warnings, *box.warnings]
+    return replace(verdict, details=details, warnings=warnings)
 
 
 @dataclass(frozen=True)
@@ -59,21 +74,12 @@ class Sandbox:
     @staticmethod
     @asynccontextmanager
     async def open(project: Path, python: str | None, required: bool) -> AsyncIterator["Sandbox"]:
-        project = project.resolve()
-        if Path(tempfile.gettempdir()).resolve().is_relative_to(project):
+        project, temporary = project.resolve(), Path(tempfile.gettempdir()).resolve()
+        if temporary.is_relative_to(project):
             raise InputError(f"{project} holds the temporary folder; set TMPDIR to one outside it")
         interpreter, bubblewrap = folder.find_python(project, python), find_bubblewrap(required)
-        scratch = os.path.realpath(tempfile.mkdtemp(prefix="reason-tree-"))
-        sweep = [*_WARDEN, "sweep", scratch]
-        with subprocess.Popen(sweep, stdin=subprocess.PIPE, start_new_session=True) as sweeper:
-            assert sweeper.stdin
-            try:
-                yield Sandbox(
-                    project, interpreter, bubblewrap, Path(scratch), sweeper.stdin.fileno()
-                )
-            finally:
-                warden.remove(scratch)
-                sweeper.kill()
+        with _scratch(temporary) as (scratch, lifeline):
+            yield Sandbox(project, interpreter, bubblewrap, scratch, lifeline)
 
     @property
     def details(self) -> dict[str, str]:
@@ -86,24 +92,52 @@ class Sandbox:
     @asynccontextmanager
     async def copy(self, changes: patches.Changes) -> AsyncIterator["Copy"]:
         """A fresh copy of the project with these changes, and a home of its own."""
-        home = Path(tempfile.mkdtemp(dir=self.scratch))
+        with _home(self.scratch) as home:
+            copy = Copy(self, home, home / "copy" / self.project.name)
+            try:
+                await anyio.to_thread.run_sync(copy.fill, changes)
+            except OSError as error:
+                raise _cannot_copy(self.scratch.parent, error) from None
+            yield copy
+
+
+def _cannot_copy(target: Path, error: OSError) -> InputError:
+    place = f" ({error.filename})" if error.filename else ""
+    return InputError(
+        f"cannot copy the project to {target}: {error.strerror}{place}", "cannot_copy"
+    )
+
+
+@contextmanager
+def _scratch(parent: Path) -> Iterator[tuple[Path, int]]:
+    """A folder, and the lifeline of the process that removes it if this one is killed."""
+    scratch = parent / f"reason-tree-{os.urandom(12).hex()}"
+    sweep = [*WARDEN, "sweep", str(scratch)]
+    with subprocess.Popen(sweep, stdin=PIPE, start_new_session=True) as sweeper:
+        assert sweeper.stdin
         try:
-            root = home / "copy" / self.project.name
-            await anyio.to_thread.run_sync(folder.copy, self.project, root)
-            patches.write(root, changes)
-            for name in ("home", "tmp", "bin"):
-                (home / name).mkdir()
-            for name in ("python", "python3"):
-                (home / "bin" / name).write_text(f'#!/bin/sh\nexec {shlex.quote(self.python)} "$@"')
-                (home / "bin" / name).chmod(0o755)
-            yield Copy(self, home, root)
+            scratch.mkdir(0o700)
+        except OSError as error:
+            sweeper.kill()
+            raise _cannot_copy(parent, error) from None
+        try:
+            yield scratch, sweeper.stdin.fileno()
         finally:
-            warden.remove(str(home))
+            warden.remove(str(scratch))
+            sweeper.kill()
+
+
+@contextmanager
+def _home(scratch: Path) -> Iterator[Path]:
+    home = scratch / os.urandom(6).hex()
+    try:
+        yield home
+    finally:
+        warden.remove(str(home))
 
 
 def find_bubblewrap(required: bool) -> str | None:
-    if os.name != "posix":
-        raise InputError("running a project's code needs Linux or macOS; on Windows, use WSL")
+    demand_posix()
     program = shutil.which("bwrap")
     trial = [program or "", *_BUBBLEWRAP, "/bin/sh", "-c", ":"]
     if program and subprocess.run(trial, capture_output=True).returncode == 0:
@@ -124,53 +158,28 @@ class Copy:
     home: Path
     root: Path
 
-    async def run(self, command: str, seconds: float, seed: int = 0) -> Finished:
-        """Run a shell command to its end. Only the tail of its output is kept."""
-        with self._log() as output, self._log() as errors:
-            shell = ["/bin/sh", "-c", command]
-            async with self._start(shell, seed, subprocess.DEVNULL, output, errors) as process:
-                with anyio.move_on_after(seconds):
-                    await process.wait()
-                status = process.returncode
-            return Finished(status, _tail(output), _tail(errors))
+    def fill(self, changes: patches.Changes) -> None:
+        folder.copy(self.sandbox.project, self.root)
+        patches.write(self.root, changes)
+        for name in ("home", "tmp", "bin"):
+            (self.home / name).mkdir()
+        for shim in (self.home / "bin/python", self.home / "bin/python3"):
+            shim.write_text(f'#!/bin/sh\nexec {shlex.quote(self.sandbox.python)} "$@"')
+            shim.chmod(0o755)
+
+    def place(self, seed: int = 0) -> Place:
+        """`seed` is that of Python's hashes."""
+        program, home = self.sandbox.bubblewrap, str(self.home)
+        prefix = [program, *_BUBBLEWRAP, "--bind", home, home, "--"] if program else []
+        return Place(self.root, self._environment(seed), prefix, [self.sandbox.lifeline])
 
     @asynccontextmanager
     async def script(self, *arguments: str, seed: int = 0) -> AsyncIterator["Script"]:
         """Start a script of ours under the project's interpreter."""
         command = [self.sandbox.python, *arguments]
-        with self._log() as errors:
-            async with self._start(command, seed, subprocess.PIPE, subprocess.PIPE, errors) as it:
-                yield Script(it, errors)
-
-    def _log(self) -> IO[bytes]:
-        return tempfile.TemporaryFile(dir=self.home)
-
-    @asynccontextmanager
-    async def _start(
-        self, command: Sequence[str], seed: int, stdin: int, stdout: Any, stderr: Any
-    ) -> AsyncIterator[Process]:
-        sandbox, home = self.sandbox, str(self.home)
-        if sandbox.bubblewrap:
-            command = [sandbox.bubblewrap, *_BUBBLEWRAP, "--bind", home, home, "--", *command]
-        with anyio.CancelScope(shield=True):
-            process = await anyio.open_process(
-                [*_WARDEN, "watch", str(os.getpid()), str(sandbox.lifeline), *command],
-                stdin=stdin,
-                stdout=stdout,
-                stderr=stderr,
-                cwd=self.root,
-                env=self._environment(seed),
-                start_new_session=True,
-                pass_fds=[sandbox.lifeline],
-            )
-        try:
-            yield process
-        finally:
-            with anyio.CancelScope(shield=True):
-                if process.returncode is None:
-                    with suppress(ProcessLookupError):
-                        os.kill(process.pid, 15)
-                await process.aclose()
+        with log() as errors:
+            async with self.place(seed).start(command, PIPE, PIPE, errors) as process:
+                yield Script(process, errors)
 
     def _environment(self, seed: int) -> dict[str, str]:
         """Built from nothing, since no list of names could tell which variables are secrets."""
@@ -216,9 +225,4 @@ class Script:
 
     @property
     def errors(self) -> str:
-        return _tail(self._errors)
-
-
-def _tail(log: IO[bytes]) -> str:
-    start = max(0, os.fstat(log.fileno()).st_size - _TAIL_BYTES)
-    return os.pread(log.fileno(), _TAIL_BYTES, start).decode(errors="replace")
+        return tail(self._errors)

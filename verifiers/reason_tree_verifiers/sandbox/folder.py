@@ -11,15 +11,14 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from reason_tree.contract import File, InputError
+from reason_tree_verifiers.patches.changes import LEFT_OUT, is_environment
 
 MAX_FILES = 200_000
 MAX_BYTES = 4 * 2**30
 
-NOT_COPIED = frozenset(
-    {".git", ".hg", ".svn", "__pycache__", "node_modules", ".tox", ".nox", ".hypothesis"}
-    | {".pytest_cache", ".mypy_cache", ".ruff_cache"}
-)
-_REPORT = re.compile(r"\.(log|patch|diff|orig|rej)$|^\.coverage$|^\.DS_Store$")
+_REPORT = re.compile(r"\.(log|patch|diff|orig|rej)$")
+_LITTER = (".coverage", ".DS_Store")
+_DATA = re.compile(r"(test|data|fixture)[^/]*/", re.IGNORECASE)
 # A result, a file that the shell has opened for one, or the viewer's page.
 _OUR_OUTPUT = re.compile(rb"""\A\s*(\{\s*"format":\s*1,|\Z)|form-action 'none'; style-src 'sha""")
 
@@ -29,13 +28,12 @@ class Folder(File):
 
     @classmethod
     def digest(cls, location: Path) -> str:
-        """Leaves out results, logs and patches, which users save beside their code."""
         whole = hashlib.sha256()
         for name in files(location):
             path = location / name
             if path.is_symlink():
                 content = os.readlink(path)
-            elif is_output(path):
+            elif is_output(location, name):
                 continue
             else:
                 content = File.digest(path)
@@ -43,9 +41,11 @@ class Folder(File):
         return whole.hexdigest()
 
 
-def is_output(path: Path) -> bool:
+def is_output(root: Path, name: str) -> bool:
+    """Results, and the logs and patches that users save beside their code, but not with tests."""
+    path = root / name
     if path.suffix not in (".json", ".jsonl", ".html"):
-        return bool(_REPORT.search(path.name))
+        return path.name in _LITTER or bool(_REPORT.search(name) and not _DATA.search(name))
     with path.open("rb") as stream:
         return bool(_OUR_OUTPUT.search(stream.read(1024)))
 
@@ -59,7 +59,7 @@ def _walk(root: Path) -> Iterator[tuple[str, os.DirEntry[str]]]:
     folders, count, size = [""], 0, 0
     for folder in folders:
         for entry in list(os.scandir(root / folder)):
-            if entry.name in NOT_COPIED or (entry.is_dir() and _is_environment(Path(entry))):
+            if entry.name.lower() in LEFT_OUT or (entry.is_dir() and is_environment(Path(entry))):
                 continue
             if entry.is_dir(follow_symlinks=False):
                 folders.append(f"{folder}{entry.name}/")
@@ -73,10 +73,6 @@ def _walk(root: Path) -> Iterator[tuple[str, os.DirEntry[str]]]:
                     "too_large",
                 )
             yield folder + entry.name, entry
-
-
-def _is_environment(folder: Path) -> bool:
-    return os.path.exists(folder / "pyvenv.cfg") or os.path.exists(folder / "conda-meta")
 
 
 def copy(root: Path, target: Path) -> None:
@@ -100,7 +96,7 @@ def find_python(root: Path, named: str | None) -> str:
         usual = [root / ".venv", root / "venv", *sorted(root.iterdir())]
         active = filter(None, map(os.environ.get, ["VIRTUAL_ENV", "CONDA_PREFIX"]))
         for folder in [*usual, *map(Path, active)]:
-            if _is_environment(folder) and (folder / "bin/python").exists():
+            if is_environment(folder) and (folder / "bin/python").exists():
                 return str(folder / "bin/python")
         if find_spec("pytest") or not shutil.which("python3"):
             return sys.executable

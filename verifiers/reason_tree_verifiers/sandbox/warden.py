@@ -19,10 +19,11 @@ _PR_SET_CHILD_SUBREAPER = 36
 _ADDR_NO_RANDOMIZE = 0x40000
 
 
-def watch(parent: int, lifeline: int, command: list[str]) -> int:
+def watch(parent: int, lifeline: str, command: list[str]) -> int:
     import signal
 
-    os.set_inheritable(lifeline, False)
+    if lifeline:
+        os.set_inheritable(int(lifeline), False)
     if sys.platform == "linux":
         import ctypes
 
@@ -125,6 +126,6 @@ def remove(folder: str) -> None:
 
 if __name__ == "__main__":
     if sys.argv[1] == "watch":
-        sys.exit(watch(int(sys.argv[2]), int(sys.argv[3]), sys.argv[4:]))
+        sys.exit(watch(int(sys.argv[2]), sys.argv[3], sys.argv[4:]))
     sys.stdin.read()
     remove(sys.argv[2])

@@ -2,6 +2,9 @@
 
 import hashlib
 import json
+import os
+import string
+import time
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -18,10 +21,14 @@ from reason_tree.contract import (
     Verdict,
     Verifier,
 )
-from reason_tree_verifiers.think.command import run
+from reason_tree_verifiers.sandbox.processes import Place
+from reason_tree_verifiers.sandbox.shell import Command, broke, missing
 
 MAX_TEXT = 200_000
 QUOTED = 200
+KEPT_OUTPUT = 4000
+MODEL_KEYS = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "REASON_TREE_API_KEY")
+"""Withheld, since what the command prints is saved in the result and sent to the model."""
 
 Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_TEXT)]
 
@@ -30,7 +37,7 @@ class Question(Problem):
     question: Words
     step: Words | None = None
     criteria: Words | None = None
-    check: Words | None = None
+    check: Command | None = None
     files: list[File] = Field(default=[], max_length=100)
     """What the check depends on. `verify` runs it again only if these are unchanged."""
     _folder: Path = PrivateAttr(default=Path())
@@ -56,24 +63,56 @@ async def verify(problem: Question, answer: Any, certificate: Any) -> Verdict:
         return Rejected("the certificate must be empty: the check is run afresh")
     if problem.check is None:
         return Rejected("the question has no check, so nothing can verify an answer")
-    status, output = await run(problem.check, problem.folder, text)
-    command, details = f"`{problem.check}`", {"check_output": output}
-    if status == 0:
-        return Solved(f"The command {command} accepts the answer {_quote(text)}", details=details)
-    if status == 1 and not _crashed(output):
-        return Refuted(f"The command {command} rejects the answer {_quote(text)}", details=details)
-    said = f": {output.splitlines()[-1]}" if output else ""
-    if status in (126, 127) or not 0 < status < 128:
-        return CouldNotRun(f"the command {command} could not run (status {status}){said}")
-    return Rejected(f"the command {command} failed with status {status}{said}", details=details)
+    check, began = problem.check, time.monotonic()
+    environment = {name: value for name, value in os.environ.items() if name not in MODEL_KEYS}
+    place, command = Place(problem.folder, environment), f"the command `{check}`"
+    run = await place.run(check, None, f"{text}\n")
+    patience = 5 + 10 * (time.monotonic() - began)
+    details = {"check_output": (run.output + run.errors).strip()[-KEPT_OUTPUT:]}
+    if why := broke(check, run):
+        reason = f"{command} gave no verdict: {why}"
+        if missing(run) or run.status not in range(126):
+            return CouldNotRun(reason, settle=["Mend the check."], details=details)
+        return Rejected(reason, details=details)  # Another answer may not make it crash.
+    again = await place.run(check, None, f"{text}\n")
+    if again.status != run.status or broke(check, again):
+        return CouldNotRun(f"{command} does not always judge this answer alike", "flaky")
+    if run.status:
+        return Refuted(f"The command `{check}` rejects the answer {_quote(text)}", details=details)
+    if accepted := await _accepted_decoys(place, check, text, patience):
+        return CouldNotRun(
+            f"{command} may be unable to fail: it accepts {_quote(accepted[0])} too, and rejected "
+            "none of the wrong answers that were made up for it",
+            "check_cannot_fail",
+            settle=["Make the check exit 1 for a wrong answer, and for an empty one."],
+            details=details,
+        )
+    return Solved(f"The command `{check}` accepts the answer {_quote(text)}", details=details)
 
 
-def _crashed(output: str) -> bool:
-    """Python exits 1 on any uncaught exception. Of those, only a failed assertion is a verdict."""
-    _, traceback, rest = output.rpartition("Traceback (most recent call last):")
-    if not traceback:
-        return output.lstrip().startswith('File "')  # A syntax error has no such heading.
-    return not any(line.startswith("AssertionError") for line in rest.splitlines())
+async def _accepted_decoys(place: Place, check: str, text: str, seconds: float) -> list[str]:
+    """None, once it rejects one. To crash on nonsense is not enough if it accepts a near miss."""
+    accepted = []
+    for decoy in decoys(text):
+        run = await place.run(check, seconds, f"{decoy}\n")
+        if run.status == 0:
+            accepted.append(decoy)
+        elif not broke(check, run):
+            return []
+    return accepted
+
+
+def decoys(text: str) -> list[str]:
+    """Answers that are probably wrong. Those of the same shape come first."""
+    digits, letters = string.digits, string.ascii_letters
+    tables = [
+        str.maketrans(digits, digits[1:] + "0"),
+        str.maketrans(letters, letters[1:] + "a"),
+        str.maketrans(digits, "0" * 10),
+        str.maketrans(digits, "9" * 10),
+    ]
+    made = [*(text.translate(table) for table in tables), "", f"{text} or not {text}"]
+    return [decoy for decoy in dict.fromkeys(made) if decoy != text]
 
 
 def _quote(text: str) -> str:
