@@ -48,6 +48,7 @@ def test_ranges(line):
         ("P(a) in [0.1, 0.2)", ">= 1/10, < 1/5"),
         ("P(a) in (0,1)", "> 0, < 1"),
         ("0.1 < P(a)", "> 1/10"),
+        ("P(a)<=0.1", "<= 1/10"),
         ("P(a) is at most 1", "<= 1"),
         ("P(a) in 0...20%", ">= 0, <= 1/5"),
         ("P(a) = 1 to 20%", ">= 1/100, <= 1/5"),
@@ -79,6 +80,7 @@ def test_expressions(written, meant):
     ("line", "message"),
     [
         ("P(a) = 90", "needs its % sign"),
+        ("P(a) = 1.01", "more than 1"),
         ("P(a) = -0.1", "not a probability"),
         ("P(a) = 1/0", "not a probability"),
         ("P(a) = 1e-999999999", "not a probability"),
@@ -182,3 +184,8 @@ def test_limits(at_the_limit, past_it, message):
     assert parse([at_the_limit], "P(a)").facts
     with pytest.raises(ValueError, match=message):
         parse([past_it], "P(a)")
+
+
+def test_a_scenario_adds_its_facts_and_events():
+    problem = ProbabilityProblem(facts=["P(a) = 1"], question="P(a)", scenarios={"s": ["P(b) = 0"]})
+    assert [problem.puzzle(each).system().size for each in (None, "s")] == [2, 4]

@@ -1,5 +1,6 @@
 """The verifier alone: its exact claims, and each way in which a certificate can be wrong."""
 
+from dataclasses import replace
 from fractions import Fraction
 
 import pytest
@@ -94,7 +95,13 @@ def point(value):
     ],
 )
 def test_claims(case, verdict):
-    assert judged(case) == verdict
+    assert replace(judged(case), text=None) == verdict
+
+
+def test_the_answer_in_words():
+    assert judged(HALF).text == "P(a) is 1/2 (50%)"
+    assert judged(CLOSED).text == "P(a) is from 1/4 (25%) to 1/2 (50%)"
+    assert judged(HALF, {"proposed": "20%", "answer": point("1/5")}).text == "20%"
 
 
 @pytest.mark.parametrize(
@@ -135,6 +142,7 @@ def test_a_number_under_judgement(case, text, kind, ending):
         (HALF, {"low.world": world(a_and_a=1, not_a=1)}, "not a case"),
         (HALF, {"low.world.total": "3"}, "do not add up"),
         (HALF, {"low.dual": {"P(a) = 1/3": "1"}}, "does not follow from the facts"),
+        (HALF, {"low.dual": {"P(a) < 1/2": "0", "P(a) = 1/2": "1"}}, "should match pattern"),
         (HALF, {"low.dual": {}}, "no strict inequality"),
         (HALF, {"low.dual": {"P(a) < 1/2": "1"}}, "does not add up"),
         (HALF, {"low.dual": {"P(a) < 1/2": "2", "P(a) = 1/2": "2"}}, "lowest terms"),
@@ -198,6 +206,9 @@ def test_independence_in_pairs_is_not_mutual():
     puzzle = ProbabilityProblem(facts=["independent(a, b, c)"], question="P(a)").puzzle()
     assert puzzle.facts[0].holds(dict.fromkeys(range(8), 1))
     assert not puzzle.facts[0].holds(dict.fromkeys([0b000, 0b011, 0b101, 0b110], 1))
+    # c is as likely as ever where a and b agree, and nowhere else.
+    assert not puzzle.facts[0].holds(dict.fromkeys(range(8), 2) | {1: 1, 5: 3, 2: 3, 6: 1})
+    assert len(list(puzzle.system().anchors())) == 3
 
 
 @pytest.mark.parametrize(

@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from reason_tree.contract import Candidate, Domain, Finding, InputError, Run
+from reason_tree.contract import Candidate, Domain, Finding, InputError, Run, require_extra
 from reason_tree_adapters.probability.pictures import picture
 from reason_tree_verifiers.probability.numbers import read_number
 from reason_tree_verifiers.probability.problem import ProbabilityProblem
@@ -15,9 +14,7 @@ _Run = Run[ProbabilityProblem]
 
 
 def _adapter(run: _Run) -> Any:
-    if not find_spec("highspy"):
-        message = 'probability needs the extra `data`: run pip install ".[data]" in the checkout'
-        raise InputError(message, "missing_extra")
+    require_extra("data", "highspy", "numpy", by="probability")
     from reason_tree_adapters.probability.adapter import Bounding
 
     return Bounding([None])
@@ -52,7 +49,10 @@ def _examples(folder: Path) -> Iterator[ProbabilityProblem]:
 
 domain = Domain(
     name="probability",
-    summary="Bound a probability exactly, and name what to measure if the facts do not fix it.",
+    summary=(
+        "Bound a probability exactly, and name what to measure if the facts do not fix it. "
+        "INPUT is a YAML or JSON file of facts and a question."
+    ),
     problem=ProbabilityProblem,
     adapter=_adapter,
     conclude=_conclude,

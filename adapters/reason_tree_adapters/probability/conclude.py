@@ -14,10 +14,16 @@ from reason_tree_adapters.probability.slips import one_sided, slips
 from reason_tree_verifiers.probability.certificate import Range
 from reason_tree_verifiers.probability.events import Quantity
 from reason_tree_verifiers.probability.facts import Puzzle
-from reason_tree_verifiers.probability.numbers import percent, read_number, read_rounded, spoken
+from reason_tree_verifiers.probability.numbers import (
+    percent,
+    read_number,
+    read_rounded,
+    spoken_range,
+)
 from reason_tree_verifiers.probability.parse import names_in
 from reason_tree_verifiers.probability.problem import ProbabilityProblem
 from reason_tree_verifiers.probability.verify import excludes
+from reason_tree_verifiers.wording import listed
 
 _Run = Run[ProbabilityProblem]
 
@@ -40,14 +46,9 @@ async def conclude(run: _Run, solution: Solution, proposed: str | None) -> Candi
     return replace(candidate, tree=Branch("start", "survived", children=branches))
 
 
-def _said(found: Bounded) -> str:
-    low, high = spoken(found.low), spoken(found.high)
-    return low if found.low == found.high else f"from {low} to {high}"
-
-
 async def _bounded(run: _Run, puzzle: Puzzle, found: Bounded, proposed: str | None) -> Candidate:
-    answer, text = found.answer, f"{puzzle.question} is {_said(found)}"
-    branch = Branch("the stated facts", "survived", _said(found), state=answer.model_dump())
+    answer, said = found.answer, spoken_range(found.low, found.high)
+    branch = Branch("the stated facts", "survived", said, state=answer.model_dump())
     certificate = found.certificate.model_copy(update={"proposed": proposed})
     if found.low < found.high:
         for warning in one_sided(puzzle):
@@ -58,9 +59,9 @@ async def _bounded(run: _Run, puzzle: Puzzle, found: Bounded, proposed: str | No
             branch.children.append(Branch(f"{end} world", note=sentence, state={"world": end}))
     if proposed is not None and excludes(*found.ends, *read_rounded(proposed)):
         value = read_number(proposed)
-        return Candidate(Range.of(value, value), certificate, text=proposed, tree=branch)
+        return Candidate(Range.of(value, value), certificate, tree=branch)
     settle = await _advise(run, puzzle, found, branch) if found.low < found.high else []
-    return Candidate(answer, certificate, text=text, settle=settle, tree=branch)
+    return Candidate(answer, certificate, settle=settle, tree=branch)
 
 
 def _collided(puzzle: Puzzle, found: Collided) -> Candidate:
@@ -99,7 +100,7 @@ async def _scenarios(run: _Run) -> list[Branch]:
         if solution := adapter.solved.get(name):
             state = adapter.snapshot(solution)
             if isinstance(solution.found, Bounded):
-                said = _said(solution.found)
+                said = spoken_range(solution.found.low, solution.found.high)
             elif isinstance(solution.found, Collided):
                 said = "no value is possible"
             else:
@@ -138,8 +139,7 @@ async def _advise(run: _Run, puzzle: Puzzle, found: Bounded, branch: Branch) -> 
     elif finding.kind == "exhausted" and measuring.trials:
         advice.append("No single measurement on offer is sure to narrow the range.")
     if names:
-        listed = f"{', '.join(names[:-1])} and {names[-1]}"
-        return [*advice, f"Measuring {listed} together would settle it."]
+        return [*advice, f"Measuring {listed(names)} together would settle it."]
     return [*advice, f"Measure {puzzle.question} itself: no set of others on offer fixes it."]
 
 

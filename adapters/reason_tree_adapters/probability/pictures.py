@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 from reason_tree.contract import Bars, Picture, Result, Span, Table, TreeNode
-from reason_tree_verifiers.probability.certificate import Certificate, fraction
+from reason_tree_verifiers.probability.certificate import Certificate, Range, fraction
 from reason_tree_verifiers.probability.events import Event, Quantity, World, weight
 from reason_tree_verifiers.probability.facts import Puzzle
 from reason_tree_verifiers.probability.numbers import percent
@@ -57,7 +57,12 @@ def picture(result: Result, node: TreeNode | None) -> list[Picture]:
     worlds = [end.world.world(puzzle) for end in (proof.low, proof.high)]
     if len({puzzle.question.value(world) for world in worlds}) == 1:
         return [_table(problem, puzzle, worlds[:1], "a world that fits the facts")]
-    ranges = [(each.action, each.state) for each in result.tree if "low" in (each.state or {})]
+    ends = [(end.limit or end.world).world(puzzle) for end in (proof.low, proof.high)]
+    low, high = (puzzle.question.value(world) or Fraction(0) for world in ends)
+    ranges = [("the stated facts", Range.of(low, high).model_dump())]
+    ranges += [
+        (n.action, n.state) for n in result.tree if n.action.startswith("scenario") and n.state
+    ]
     table = _table(problem, puzzle, worlds, "two worlds that both fit the facts")
     return [table] if node else [_bars(ranges), table]
 

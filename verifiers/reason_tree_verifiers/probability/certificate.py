@@ -61,7 +61,7 @@ class Population(Record):
         for name, count in self.counts.items():
             parts = name.split(" and ")[:MAX_EVENTS]
             case = sum(1 << bit for bit, part in enumerate(parts) if not part.startswith("not "))
-            if case >> len(puzzle.events) or puzzle.case_name(case) != name:
+            if puzzle.case_name(case) != name:
                 raise ValueError(f"{name!r} is not a case of this problem")
             world[case] = integer(count)
         if sum(world.values()) != integer(self.total):

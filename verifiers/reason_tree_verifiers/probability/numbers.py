@@ -40,7 +40,7 @@ def read_rounded(text: str) -> tuple[Fraction, Fraction]:
     """
     value = read_number(text)
     digits, scale = _plain(text)
-    if "." in digits and re.fullmatch(_DECIMAL, digits):
+    if "." in digits:
         _, significant, exponent = Decimal(digits).as_tuple()
         if len(significant) >= 3:
             return value, Fraction(10) ** int(exponent) / (2 * scale)
@@ -77,3 +77,7 @@ def spoken(value: Fraction) -> str:
     if value.denominator >= 10**12:
         return f"about {percent(value, 6)}".replace("about just", "just")
     return str(value) if value.denominator == 1 else f"{value} ({percent(value)})"
+
+
+def spoken_range(low: Fraction, high: Fraction) -> str:
+    return spoken(low) if low == high else f"from {spoken(low)} to {spoken(high)}"

@@ -19,7 +19,7 @@ from reason_tree_verifiers.probability.certificate import (
 )
 from reason_tree_verifiers.probability.events import Quantity, Row, World, cases, weight
 from reason_tree_verifiers.probability.facts import Fact, Puzzle, System, ways_to_differ
-from reason_tree_verifiers.probability.numbers import read_rounded, spoken
+from reason_tree_verifiers.probability.numbers import read_rounded, spoken, spoken_range
 from reason_tree_verifiers.probability.problem import ProbabilityProblem
 
 
@@ -40,17 +40,17 @@ def verify(problem: ProbabilityProblem, answer: Any, certificate: Any) -> Verdic
 
 def judge(puzzle: Puzzle, answer: Any, proof: Certificate) -> Verdict:
     """Raises `ValueError` where the certificate is at fault."""
-    if proof.low and proof.high:
-        system = _linear(puzzle.system(), proof.pins)
-        _require(not system.pending, "some stated independence is not shown to be linear")
-        system = system.assuming(Row.occurs(puzzle.question.given))
-        low, least = _end(puzzle, system, proof.low, "<")
-        high, most = _end(puzzle, system, proof.high, ">")
-        _require(least < most or low == high, "the two worlds do not show the range")
-        return _range(puzzle.question, low, high, Range.model_validate(answer), proof.proposed)
-    assert proof.collision
-    _require(answer is None, "facts that collide have no answer")
-    return _collision(puzzle, proof.collision, proof.pins)
+    if proof.collision:
+        _require(answer is None, "facts that collide have no answer")
+        return _collision(puzzle, proof.collision, proof.pins)
+    assert proof.low and proof.high
+    system = _linear(puzzle.system(), proof.pins)
+    _require(not system.pending, "some stated independence is not shown to be linear")
+    system = system.assuming(Row.occurs(puzzle.question.given))
+    low, least = _end(puzzle, system, proof.low, "<")
+    high, most = _end(puzzle, system, proof.high, ">")
+    _require(least < most or low == high, "the two worlds do not show the range")
+    return _range(puzzle.question, low, high, Range.model_validate(answer), proof.proposed)
 
 
 def _require(condition: bool, complaint: str) -> None:
@@ -141,15 +141,16 @@ def _range(question: Quantity, low: Bound, high: Bound, answer: Range, text: str
         if excludes(low, high, proposed, slack):
             _require(answer == Range.of(proposed, proposed), f"the answer is not {text}")
             truth = f"it is {low}" if single else f"it ranges from {ends}"
-            return Refuted(f"{question} is not {text} in any world {worlds}: {truth}.")
+            return Refuted(f"{question} is not {text} in any world {worlds}: {truth}.", text=text)
+        exact = not excludes(low, high, proposed, Fraction(0))
         if single:
-            claim += f", which {'is' if proposed == low.value else 'rounds to'} {text}"
+            claim += f", which {'is' if exact else 'rounds to'} {text}"
         else:
-            inside = not excludes(low, high, proposed, Fraction(0))
-            value = text if inside else f"a value that rounds to {text}"
+            value = text if exact else f"a value that rounds to {text}"
             claim += f", so {value} is one possibility among many"
     _require(answer == Range.of(low.value, high.value), "the answer is not the proven range")
-    return Solved(f"{claim}.") if single else Gap(f"{claim}.")
+    kind = Solved if single else Gap
+    return kind(f"{claim}.", text=f"{question} is {spoken_range(low.value, high.value)}")
 
 
 def _collision(puzzle: Puzzle, collision: Collision, pins: Sequence[Pin]) -> Verdict:
