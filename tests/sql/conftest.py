@@ -1,3 +1,4 @@
+import json
 from contextlib import chdir
 from pathlib import Path
 
@@ -6,6 +7,7 @@ import pytest
 from reason_tree.contract import validate
 from reason_tree_verifiers.sql.engine.database import Database
 from reason_tree_verifiers.sql.problem import Source
+from reason_tree_verifiers.sql.session import Engine
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "sql"
 
@@ -23,3 +25,29 @@ def engine(tmp_path):
         return database
 
     return open_
+
+
+class LocalEngine:
+    def __init__(self, megabytes, folder):
+        self.database, self.folder, self.requests = Database(megabytes), folder, []
+
+    async def exchange(self, request):
+        self.requests.append(json.loads(request))
+        with chdir(self.folder):
+            return json.loads(json.dumps(self.database.reply(*json.loads(request))))
+
+    async def stop(self):
+        pass
+
+
+@pytest.fixture
+def in_process(monkeypatch):
+    """Sessions talk to the real engine, without a process for it. Gives the engines started."""
+    started = []
+
+    async def start(megabytes, folder):
+        started.append(LocalEngine(megabytes, folder))
+        return started[-1]
+
+    monkeypatch.setattr(Engine, "start", start)
+    return started

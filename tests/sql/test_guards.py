@@ -57,7 +57,7 @@ def test_a_candidate_only_reads_the_tables(engine, surroundings):
 
 def test_the_connection_is_confined_even_without_the_parser(engine, surroundings, monkeypatch):
     db = engine()
-    monkeypatch.setattr(database, "tables_read", lambda connection, query: set())
+    monkeypatch.setattr(database, "Reading", lambda connection, query: None)
     for statement in [*STATEMENTS[:8], "WITH gone AS (DELETE FROM t RETURNING *) FROM gone"]:
         try:
             status = db.judge(statement.format(**surroundings), None, False)["status"]
@@ -70,6 +70,7 @@ def test_the_connection_is_confined_even_without_the_parser(engine, surroundings
     "query",
     [
         "FROM t; -- a comment",
+        "; SELECT 'random()' AS uuid, 'it''s' AS sample",
         "SELECT 'DROP TABLE t; --' AS read_csv",
         "WITH RECURSIVE n(i) AS (SELECT 1 UNION SELECT i + 1 FROM n WHERE i < 3) FROM n",
         "PIVOT t ON customer IN ('north') USING sum(amount)",
@@ -90,8 +91,86 @@ def test_a_candidate_cannot_read_a_rivals_output(engine):
 
 @pytest.mark.parametrize(
     "invariant",
-    ["FROM t WHERE false", "WITH result AS (SELECT 1) FROM result", "DELETE FROM result", "SELEC"],
+    [
+        "FROM t WHERE false",
+        "WITH result AS (SELECT 1) FROM result",
+        "DELETE FROM result",
+        "SELEC",
+        "FROM result WHERE amount < 0 USING SAMPLE 10%",
+        "FROM result WHERE amount < 0 AND random() < 0.1",
+    ],
 )
-def test_an_invariant_must_read_the_result(engine, invariant):
+def test_an_invariant_must_read_all_of_the_result(engine, invariant):
     with pytest.raises(BadInput, match="invariant 'odd'"):
         engine(invariants={"odd": invariant})
+
+
+@pytest.mark.parametrize(
+    ("query", "status", "note"),
+    [
+        ("SELECT 1\0", "refused", "a NUL character"),
+        ("SELECT 1; SELECT 2", "refused", "2 statements"),
+        ("DELETE FROM t WHERE 'pivot' = ''", "refused", "of the kind DELETE"),
+        ("WITH x AS (DELETE FROM t RETURNING *) FROM x", "refused", "of the kind DELETE"),
+        ("FROM duckdb_tables()", "refused", "the table function duckdb_tables"),
+        ("FROM 'other.csv'", "refused", "it reads a file"),
+        ("PIVOT t ON customer", "undecided", "list a PIVOT's columns"),
+        ("PRAGMA version", "refused", "of the kind PRAGMA"),
+        (f"SELECT {'1 + ' * 400}1", "undecided", "nested too deeply"),
+    ],
+    ids=lambda each: each[:30],
+)
+def test_a_refusal_says_why(engine, query, status, note):
+    reply = engine().reply("judge", [query, None, False])
+    assert (reply["value"]["status"] if "value" in reply else "undecided") == status
+    assert note in str(reply)
+
+
+@pytest.mark.parametrize(
+    "invariant",
+    [
+        "SELECT sum(amount) = 215 FROM result",
+        "SELECT count(*) FROM result WHERE amount < 0",
+        "SELECT COUNT(*) FROM result JOIN t USING (order_id) LIMIT 1",
+        "SELECT (SELECT count(*) FROM result) = 3",
+        "SELECT amount >= 0 FROM result",
+        "SELECT customer, count(*) FROM result GROUP BY customer",
+    ],
+)
+def test_an_invariant_written_as_an_assertion_refutes_nothing(engine, invariant):
+    trial = engine(invariants={"it": invariant}).judge("FROM t", None, False)
+    assert trial["status"] == "untestable" and "from any output" in trial["note"]
+
+
+@pytest.mark.parametrize(
+    "invariant",
+    [
+        "SELECT abs(amount), sum(amount) OVER (), (SELECT max(1)) FROM result WHERE amount < 50",
+        "SELECT sum(amount) FROM result HAVING sum(amount) <> 1",
+        "SELECT customer, count(*) FROM result WHERE amount < 50 GROUP BY customer",
+        "SELECT customer, count(*) FROM result WHERE amount < 50 GROUP BY ALL",
+        "FROM result QUALIFY row_number() OVER (PARTITION BY customer) > 1",
+        "FROM result OFFSET 2",
+        "FROM result EXCEPT FROM t WHERE amount > 50",
+        "FROM result ANTI JOIN (SELECT 1 AS order_id) USING (order_id)",
+        "WITH low AS (FROM result WHERE amount < 50) FROM low",
+        "SELECT unnest(list_filter([amount], lambda x: x < 50)) FROM result",
+        "SELECT 1 WHERE EXISTS (FROM result WHERE amount < 50)",
+    ],
+)
+def test_any_filter_makes_an_invariant(engine, invariant):
+    assert engine(invariants={"it": invariant}).judge("FROM t", None, False)["status"] == "broken"
+
+
+@pytest.mark.parametrize(
+    ("expression", "clock"),
+    [
+        ("CURRENT_DATE", True),
+        ("today()", True),
+        ("age(TIMESTAMP '2020-01-01')", True),
+        ("age(TIMESTAMP '2020-01-01', TIMESTAMP '2019-01-01')", False),
+        ("lower('now()')", False),
+    ],
+)
+def test_reading_the_clock_is_noticed(engine, expression, clock):
+    assert engine().judge(f"SELECT {expression}", None, False)["clock"] == clock

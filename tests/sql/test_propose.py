@@ -11,6 +11,8 @@ EXAMPLE = parse_yaml((EXAMPLES / "net-revenue.yaml").read_text(), "example")
 EXAMPLE["tables"] = {name: str(EXAMPLES / path) for name, path in EXAMPLE["tables"].items()}
 WRONG, RIGHT = (query.strip() for query in EXAMPLE["candidates"].values())
 
+pytestmark = pytest.mark.usefixtures("in_process")
+
 
 def propose(problem, suggest):
     def respond(call):

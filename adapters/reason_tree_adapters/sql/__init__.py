@@ -1,5 +1,6 @@
 """SQL: run rival queries on the data, and keep those that no invariant rules out."""
 
+import re
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -7,13 +8,22 @@ from typing import Any
 
 from pydantic import Field
 
-from reason_tree.contract import Candidate, Domain, Finding, InputError, Record, Run, validate
-from reason_tree_adapters.sql.adapter import Contest
+from reason_tree.contract import (
+    Candidate,
+    Domain,
+    Finding,
+    InputError,
+    Record,
+    Run,
+    did_you_mean,
+    validate,
+)
+from reason_tree_adapters.sql.adapter import Contest, unfenced
 from reason_tree_adapters.sql.conclude import conclude
 from reason_tree_adapters.sql.pictures import picture
+from reason_tree_verifiers.sql.invariants import MAX_QUERY_LENGTH
 from reason_tree_verifiers.sql.problem import SqlProblem
 from reason_tree_verifiers.sql.session import open_session
-from reason_tree_verifiers.sql.verify import Certificate
 
 _Run = Run[SqlProblem]
 
@@ -26,10 +36,10 @@ class Options(Record):
         description="Try candidates on the first N rows of each table first, only to order them.",
     )
     query_timeout: float | None = Field(
-        default=None, description="Seconds for one query and its invariants; 30 by default."
+        default=None, description="Seconds for one query and its invariants. Default: 30."
     )
     memory: int | None = Field(
-        default=None, description="Megabytes for the tables and one query; 4096 by default."
+        default=None, description="Megabytes for the tables and one query. Default: 4096."
     )
 
 
@@ -53,7 +63,17 @@ async def _conclude(run: _Run, finding: Finding[Any, Any]) -> Candidate:
 
 
 async def _judge(run: _Run, text: str) -> Candidate:
-    query = validate(Certificate, {"submitted": text.strip()}, where="--answer").submitted
+    """A candidate's name or a file's is no SQL, and must not be refuted for that."""
+    query = run.problem.candidates.get(text.strip()) or unfenced(text)
+    if re.fullmatch(r"[\w./\\:~-]*|[\w./\\:~ -]*\.sql", query):
+        raise InputError(
+            "--answer: give the query itself, or the name of a candidate."
+            + did_you_mean(query, run.problem.candidates),
+            field="answer",
+        )
+    if len(query) > MAX_QUERY_LENGTH:
+        message = f"--answer: longer than the limit of {MAX_QUERY_LENGTH:,} characters"
+        raise InputError(message, "too_large", "answer")
     async with _adapter(run, query) as contest:
         await run.explore(contest, run.problem, "dfs")
     return conclude(run.problem, contest)
@@ -74,7 +94,10 @@ def _examples(folder: Path) -> Iterator[SqlProblem]:
 
 domain = Domain(
     name="sql",
-    summary="Run rival queries on your tables, and test each against invariants.",
+    summary=(
+        "Run rival queries on your tables, and test each against invariants. "
+        "INPUT is a YAML or JSON file that names all three."
+    ),
     problem=SqlProblem,
     options=Options,
     adapter=_adapter,

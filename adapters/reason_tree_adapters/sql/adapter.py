@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import AsyncIterator
+from functools import partial
 from typing import Any, NamedTuple
 
 from reason_tree.contract import Check, Status, Stop
@@ -10,6 +11,11 @@ from reason_tree_verifiers.sql.session import Session, Trial, row_text
 from reason_tree_verifiers.sql.verify import Answer, Certificate, entries
 
 FAILURES_IN_PROMPT = 6
+
+
+def unfenced(text: str) -> str:
+    """A query as a model writes it, or as it is pasted from one."""
+    return re.sub(r"^```(?:sql)?|```$", "", text.strip(), flags=re.IGNORECASE).strip()
 
 
 class Tried(NamedTuple):
@@ -55,7 +61,8 @@ class Contest:
                 return
         answers = [entry.answer for entry in entries(self._problem, Certificate())]
         if rows := self._sample:
-            promising = {each for each in answers if await self.session.rehearse(each.query, rows)}
+            rehearse = partial(self.session.whether, "rehearse")
+            promising = {each for each in answers if await rehearse(each.query, rows)}
             answers.sort(key=lambda each: each not in promising)
         for answer in answers:
             yield answer
@@ -83,7 +90,7 @@ class Contest:
     def snapshot(self, state: State) -> dict[str, Any] | None:
         if isinstance(state, SqlProblem):
             return None
-        return {"query": state.answer.query, **state.trial.model_dump(exclude_none=True)}
+        return {"query": state.answer.query, **state.trial.model_dump(exclude_defaults=True)}
 
     def prompt(self, state: State) -> str:
         lines = ["Write a DuckDB SELECT query that answers a question.", "", "Tables:"]
@@ -109,7 +116,7 @@ class Contest:
         return "\n".join(lines)
 
     def parse(self, state: State, text: str) -> Answer | None:
-        query = re.sub(r"^```(?:sql)?|```$", "", text.strip(), flags=re.IGNORECASE).strip()
+        query = unfenced(text)
         if not query or len(self._proposed) == MAX_QUERIES:
             return None
         names = (name for name, own in self._problem.candidates.items() if own.strip() == query)

@@ -1,6 +1,7 @@
 """Short forms of the usual invariants. Each becomes a query for the rows that break it."""
 
 import re
+from decimal import Decimal
 from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
@@ -8,14 +9,35 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 from reason_tree.contract import Record
 from reason_tree_verifiers.sql.quoting import identifier, literal
 
-Query = Annotated[str, Field(min_length=1, max_length=100_000)]
+MAX_QUERY_LENGTH = 100_000
+
+Query = Annotated[str, Field(min_length=1, max_length=MAX_QUERY_LENGTH)]
 
 
 def _listed(value: Any) -> Any:
     return [name.strip() for name in value.split(",")] if isinstance(value, str) else value
 
 
+def _unquoted(value: Any) -> Any:
+    """In quotes, DuckDB would compare 9.5 with text as text, and round it beside whole numbers."""
+    if isinstance(value, bool):
+        raise ValueError("give a number, not true or false")
+    if isinstance(value, str) and re.fullmatch(r"-?(0|[1-9]\d{0,40})(\.\d+)?", value, re.ASCII):
+        return float(value) if "." in value else int(value)
+    return value
+
+
+def _number_or_query(value: Any) -> Any:
+    """As SQL, a range such as `1-5` would be -4."""
+    if isinstance(value := _unquoted(value), str) and not re.search(
+        r"(?i)\b(select|from)\b", value
+    ):
+        raise ValueError(f"{value!r} is not a plain number or a SELECT; a range has min and max")
+    return value
+
+
 Columns = Annotated[list[str], Field(min_length=1), BeforeValidator(_listed)]
+Limit = Annotated[int | float | str | None, BeforeValidator(_unquoted)]
 
 
 def _column(name: str) -> str:
@@ -28,13 +50,14 @@ def _beside(value: int | float | str, measure: str) -> str:
     The query comes first, where no column of the output is in scope. Otherwise a name that its
     own tables lack would be read from the output, which would then be compared with itself.
     """
-    expected = f"({value.strip().rstrip(';')}\n)" if isinstance(value, str) else repr(value)
+    stated = f"({value.strip().rstrip(';')}\n)" if isinstance(value, str) else repr(value)
+    expected = f"coalesce({stated}, error('its own query gives NULL'))"
     return f"(VALUES ({expected})) AS stated(expected), (SELECT {measure} FROM result)"
 
 
 class Between(Record):
-    min: int | float | str | None = None
-    max: int | float | str | None = None
+    min: Limit = None
+    max: Limit = None
 
     @model_validator(mode="after")
     def _has_an_end(self) -> Self:
@@ -64,14 +87,29 @@ class AcceptedRange(Between):
 
 class Totals(Record):
     column: str
-    equals: int | float | Query
+    equals: Annotated[int | float | Query, BeforeValidator(_number_or_query)]
     tolerance: float = Field(default=0, ge=0)
+
+    def query(self) -> str:
+        """Floats get room for rounding, which grows with the terms however small their sum."""
+        column = _column(self.column)
+        sums = f"coalesce(sum({column}), 0) AS total, sum(abs({column}::DOUBLE)) AS terms"
+        beyond = f"abs(total - expected) - {self.tolerance!r}"
+        return f"""
+            SELECT total, expected FROM {_beside(self.equals, sums)} WHERE CASE
+                WHEN typeof(total - expected) <> 'DOUBLE'
+                    THEN abs(total - expected) > {Decimal(repr(self.tolerance)):f}
+                WHEN NOT isfinite((total - expected)::DOUBLE) THEN true
+                WHEN {beyond} <= 1e-12 * coalesce(terms, 0) THEN false
+                WHEN {beyond} > 1e-9 THEN true
+                ELSE error('the totals differ by what may be noise; give a tolerance') END
+        """
 
 
 class ShortForm(Record):
     unique: Columns | None = None
     not_null: Columns | None = None
-    row_count: int | Query | Between | None = None
+    row_count: Annotated[int, Field(ge=0)] | Query | Between | None = None
     accepted_range: AcceptedRange | None = None
     totals_agree: Totals | None = None
 
@@ -79,7 +117,7 @@ class ShortForm(Record):
     @classmethod
     def _as_a_range(cls, count: Any) -> Any:
         """So that a fault in a range is worded as one, and not as a bad number."""
-        return Between.model_validate(count) if isinstance(count, dict) else count
+        return Between.model_validate(count) if isinstance(count, dict) else _number_or_query(count)
 
     @model_validator(mode="after")
     def _just_one(self) -> Self:
@@ -96,21 +134,14 @@ class ShortForm(Record):
             return f"SELECT * FROM result WHERE {missing}"
         if span := self.accepted_range:
             return f"SELECT * FROM result WHERE {span.outside(_column(span.column))}"
-        if totals := self.totals_agree:
-            both = _beside(totals.equals, f"sum({_column(totals.column)}) AS total")
-            return f"""
-                SELECT total, expected FROM {both}
-                WHERE (abs(total - expected) <= {totals.tolerance!r} + CASE
-                    WHEN typeof(total - expected) = 'DOUBLE' AND isfinite(expected::DOUBLE)
-                    THEN 1e-12 * abs(expected) ELSE 0 END
-                ) IS NOT TRUE
-            """
+        if self.totals_agree:
+            return self.totals_agree.query()
         assert self.row_count is not None
         if isinstance(self.row_count, Between):
             wrong = self.row_count.outside("count(*)")
             return f"SELECT count(*) AS row_count FROM result HAVING {wrong}"
         both = _beside(self.row_count, "count(*) AS row_count")
-        return f"SELECT row_count, expected FROM {both} WHERE row_count IS DISTINCT FROM expected"
+        return f"SELECT row_count, expected FROM {both} WHERE row_count <> expected"
 
 
 def form_name(text: Any) -> str:
@@ -134,9 +165,12 @@ def tidy(invariants: Any) -> Any:
 
 
 def _tidy_one(each: Any) -> Any:
-    return (
-        {form_name(key): value for key, value in each.items()} if isinstance(each, dict) else each
-    )
+    if not isinstance(each, dict):
+        return each
+    tidied = {form_name(key): value for key, value in each.items()}
+    if len(tidied) < len(each):
+        raise ValueError("one short form is given twice under one name; give each its own")
+    return tidied
 
 
 def _title(each: Any, number: int) -> str:

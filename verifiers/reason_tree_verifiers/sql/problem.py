@@ -25,7 +25,14 @@ class Source(Record):
     header: int | None = Field(default=None, ge=1, description="The line of the column names.")
     footer: int | None = Field(default=None, ge=0, description="Rows to drop from the end.")
     decimal: Literal[".", ","] | None = None
-    dates: str | None = Field(default=None, description="Such as %d/%m/%Y.")
+    dates: str | None = None
+
+    @field_validator("dates")
+    @classmethod
+    def _is_a_format(cls, dates: str | None) -> str | None:
+        if dates is not None and "%" not in dates:
+            raise ValueError("write it with % signs, as in %d/%m/%Y")
+        return dates
 
     @model_validator(mode="before")
     @classmethod
@@ -56,8 +63,6 @@ class SqlProblem(Problem):
     def _name_candidates(cls, candidates: Any) -> Any:
         if isinstance(candidates, list | None):
             return {f"candidate {n}": query for n, query in enumerate(candidates or [], 1)}
-        if isinstance(candidates, dict):
-            return {str(name): query for name, query in candidates.items()}
         return candidates
 
     @field_validator("invariants", mode="before")

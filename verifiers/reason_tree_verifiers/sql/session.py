@@ -6,7 +6,6 @@ import subprocess
 import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from importlib.util import find_spec
 from tempfile import TemporaryDirectory
 from typing import Any, Literal
 
@@ -14,7 +13,7 @@ import anyio
 from anyio.abc import Process
 from anyio.streams.buffered import BufferedByteReceiveStream
 
-from reason_tree.contract import InputError, Record
+from reason_tree.contract import InputError, Record, require_extra
 from reason_tree_verifiers.sql.problem import SqlProblem
 
 LOADING_SECONDS = 600
@@ -59,16 +58,56 @@ class Trial(Record):
     output: Excerpt | None = None
     breach: Excerpt | None = None
     difference: Difference | None = None
+    null_columns: list[str] = []
+    clock: bool = False
+    """Whether the query or an invariant reads the date or the time."""
+
+    @property
+    def is_empty(self) -> bool:
+        """The sum of no rows is a NULL, and that is as empty."""
+        return self.output is not None and self.output.columns == self.null_columns
 
 
 class _Undecided(Exception):
     """Its arguments are a code and a note."""
 
 
+class Engine:
+    """The process that holds DuckDB."""
+
+    def __init__(self, process: Process) -> None:
+        self._process = process
+
+    @staticmethod
+    async def start(megabytes: int, folder: str) -> "Engine":
+        process = await anyio.open_process(
+            [sys.executable, "-P", "-m", f"{__package__}.engine", str(megabytes)],
+            cwd=folder,
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
+            stderr=subprocess.DEVNULL,
+        )
+        return Engine(process)
+
+    async def exchange(self, request: str) -> Any:
+        assert self._process.stdin and self._process.stdout
+        try:
+            await self._process.stdin.send(f"{request}\n".encode())
+            replies = BufferedByteReceiveStream(self._process.stdout)
+            return json.loads(await replies.receive_until(b"\n", MAX_REPLY_BYTES))
+        except (anyio.IncompleteRead, anyio.BrokenResourceError, anyio.DelimiterNotFound):
+            raise _Undecided("query_memory", "ended DuckDB, perhaps for lack of memory") from None
+
+    async def stop(self) -> None:
+        with suppress(ProcessLookupError):
+            self._process.kill()
+        with anyio.CancelScope(shield=True):
+            await self._process.aclose()
+
+
 class Session:
     def __init__(self, problem: SqlProblem, folder: str) -> None:
         self._problem, self._folder = problem, folder
-        self._process: Process | None = None
+        self._engine: Engine | None = None
         self._lock = anyio.Lock()
         self.schema: dict[str, dict[str, str]] = {}
         self.warnings: list[str] = []
@@ -81,18 +120,14 @@ class Session:
         except _Undecided as why:
             return Trial(status="undecided", code=why.args[0], note=why.args[1])
 
-    async def rehearse(self, query: str, rows: int) -> bool:
+    async def whether(self, test: Literal["rehearse", "minds_order"], *arguments: Any) -> bool:
+        """A question that only guides, so no answer in time is a no."""
         with suppress(_Undecided):
-            return bool(await self._ask("rehearse", self._problem.query_timeout, query, rows))
+            return bool(await self._ask(test, self._problem.query_timeout, *arguments))
         return False
 
     async def start(self) -> None:
-        self._process = await anyio.open_process(
-            [sys.executable, "-P", "-m", f"{__package__}.engine", str(self._problem.memory)],
-            cwd=self._folder,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
-            stderr=subprocess.DEVNULL,
-        )
+        self._engine = await Engine.start(self._problem.memory, self._folder)
         sources = {
             name: source.model_dump(exclude={"file"})
             | {"path": source.file.path, "location": str(source.file.location.resolve())}
@@ -106,38 +141,27 @@ class Session:
         self.schema, self.warnings = opened["schema"], opened["warnings"]
 
     async def stop(self) -> None:
-        if process := self._process:
-            self._process = None
-            with suppress(ProcessLookupError):
-                process.kill()
-            with anyio.CancelScope(shield=True):
-                await process.aclose()
+        if engine := self._engine:
+            self._engine = None
+            await engine.stop()
 
     async def _ask(self, method: str, seconds: float, *arguments: Any) -> Any:
         async with self._lock:
-            if self._process is None:
+            if self._engine is None:
                 await self.start()
             return await self._exchange(method, seconds, *arguments)
 
     async def _exchange(self, method: str, seconds: float, *arguments: Any) -> Any:
-        assert self._process and self._process.stdin and self._process.stdout
-        reply: dict[str, Any] = {}
+        assert self._engine
+        reply: dict[str, Any] = {"undecided": ["query_timeout", f"timed out after {seconds:g} s"]}
         try:
-            with anyio.fail_after(seconds):
-                request = json.dumps([method, seconds, arguments]) + "\n"
-                await self._process.stdin.send(request.encode())
-                replies = BufferedByteReceiveStream(self._process.stdout)
-                reply = json.loads(await replies.receive_until(b"\n", MAX_REPLY_BYTES))
-        except TimeoutError:
-            limit = self._problem.query_timeout if method != "open" else seconds
-            raise _Undecided("query_timeout", f"timed out after {limit:g} s") from None
-        except (anyio.IncompleteRead, anyio.BrokenResourceError, anyio.DelimiterNotFound):
-            raise _Undecided("query_memory", "ended DuckDB, likely for lack of memory") from None
+            with anyio.move_on_after(seconds):
+                reply = await self._engine.exchange(json.dumps([method, arguments]))
         finally:
             if "value" not in reply:
                 await self.stop()
         if "bad_input" in reply:
-            raise InputError(reply["bad_input"])
+            raise InputError(*reply["bad_input"])
         if "undecided" in reply:
             raise _Undecided(*reply["undecided"])
         return reply["value"]
@@ -145,9 +169,7 @@ class Session:
 
 @asynccontextmanager
 async def open_session(problem: SqlProblem) -> AsyncIterator[Session]:
-    if not find_spec("duckdb"):
-        message = 'sql needs the extra `data`: run pip install ".[data]" in the checkout'
-        raise InputError(message, "missing_extra")
+    require_extra("data", "duckdb", by="sql")
     with TemporaryDirectory(prefix="reason-tree-") as folder:
         session = Session(problem, folder)
         try:

@@ -1,15 +1,13 @@
-"""Answer requests, one JSON line each: `[method, seconds, arguments]`."""
+"""Answer requests, one JSON line each: `[method, arguments]`."""
 
-import faulthandler
 import json
 import os
 import signal
 import sys
+from queue import SimpleQueue
+from threading import Thread
 
-import duckdb
-
-from reason_tree_verifiers.sql.engine import BadInput
-from reason_tree_verifiers.sql.engine.database import Database, brief
+from reason_tree_verifiers.sql.engine.database import Database
 
 
 def limit_memory(megabytes: int) -> None:
@@ -23,24 +21,21 @@ def limit_memory(megabytes: int) -> None:
             resource.setrlimit(resource.RLIMIT_DATA, (allowed, hard))
 
 
+def listen(requests: SimpleQueue[str]) -> None:
+    """Input ends when the parent does, even if it was killed. No query may outlive it."""
+    for line in sys.stdin:
+        requests.put(line)
+    os._exit(0)
+
+
 def main(megabytes: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle.
     limit_memory(megabytes)
+    requests: SimpleQueue[str] = SimpleQueue()
+    Thread(target=listen, args=[requests], daemon=True).start()
     database = Database(megabytes)
-    for line in sys.stdin:
-        method, seconds, arguments = json.loads(line)
-        # The parent ends us at the limit. This is for when the parent itself was killed.
-        faulthandler.dump_traceback_later(seconds + 5, exit=True)
-        try:
-            reply = {"value": getattr(database, method)(*arguments)}
-        except BadInput as error:
-            reply = {"bad_input": str(error)}
-        except (MemoryError, duckdb.OutOfMemoryException):
-            reply = {"undecided": ["query_memory", f"ran out of its {megabytes:,} MB of memory"]}
-        except duckdb.Error as error:
-            reply = {"undecided": ["query_undecided", f"could not be run here: {brief(error)}"]}
-        faulthandler.cancel_dump_traceback_later()
-        print(json.dumps(reply), flush=True)
+    while True:
+        print(json.dumps(database.reply(*json.loads(requests.get()))), flush=True)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Give each column of text its type, from all of its cells. Where that is ambiguous, ask."""
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from duckdb import DuckDBPyConnection
@@ -14,6 +15,7 @@ MAX_SCALE = 6
 """Up to this many decimals, a number is exact, so that sums of money agree to the cent."""
 
 MISSING = ("null", "na", "n/a", "#n/a", "nan", "none", "\\n", "-")
+TOTAL = "(grand |sub[- ]?)?totals?|totaal|totale"
 _CURRENCY = "[$€£¥₹]"
 _SPACES = " '’\xa0\u202f"
 _ISO = r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d(\.\d+)?)?(?P<zone>Z| ?[-+]\d\d(:?\d\d)?)?)?"
@@ -39,7 +41,7 @@ class _Number(NamedTuple):
 def _number(cell: str, decimal: str) -> _Number | None:
     """Leading zeros mark a code, such as a postcode, and no number."""
     group = "[" + _SPACES + ("," if decimal == "." else ".") + "]"
-    cell = re.sub(rf" ?{_CURRENCY}\s?|\s(?={_CURRENCY})", "", cell, count=2)
+    cell = re.sub(rf"^([-+−(]?){_CURRENCY}\s?|\s?{_CURRENCY}([-)]?)$", r"\1\2", cell)
     match = re.fullmatch(
         rf"[-+−]?(0|[1-9]\d*|[1-9]\d{{0,2}}(?:{group}\d{{3}})+|(?=[.,]\d))"
         rf"(?:[{decimal}](\d+))?([eE][-+]?\d{{1,3}})?",
@@ -89,11 +91,20 @@ def typed(
             expressions[key] = "NULL"  # With no type, it goes with any.
         else:
             expressions[key] = key
-            data = sum(count for cell, count in cells.items() if looks_like_data(cell))
-            if cells and 2 * data >= sum(cells.values()):
-                odd = [cell for cell in cells if not looks_like_data(cell)] or list(cells)[:3]
-                notes.append(f"column {names[key]} is text, as it holds {repr(odd[:3])[1:-1]}")
+            if not _holds(db, f"{key} NOT IN ('NULL', '\\N')", key):
+                notes.append(f"column {names[key]} spells out NULL, which among words stays text")
+            notes += [f"column {names[key]} {doubt}" for doubt in _doubts(cells)]
     return expressions, notes
+
+
+def _doubts(cells: dict[str, int]) -> Iterator[str]:
+    """What a column that stays text may have been meant as."""
+    data = sum(count for cell, count in cells.items() if looks_like_data(cell.rstrip("% ")))
+    if cells and 2 * data >= sum(cells.values()):
+        odd = [cell for cell in cells if not looks_like_data(cell)] or list(cells)
+        yield f"is text, as it holds {repr(odd[:3])[1:-1]}"
+    if totals := [cell for cell in cells if re.fullmatch(f"(.* )?({TOTAL}):?", cell, re.I)]:
+        yield f"holds {totals[0]!r}, and that row is counted like any other"
 
 
 def _shapes(db: DuckDBPyConnection, key: str) -> dict[str, int]:
@@ -131,32 +142,39 @@ def _as_number(value: str, cells: list[str], mark: str) -> str:
     if re.search(rf"[^-\d{'.' if mark == '.' else ''}]", "".join(cells)):
         value = f"regexp_replace({value}, '[^-−(0-9eE{mark}]', '', 'g')"
         value = f"translate({value}, '−({mark}', '--.')"
-    if scale > MAX_SCALE or any(n.exponent for n in numbers) or (scale and digits + scale > 18):
+    if scale > MAX_SCALE or any(n.exponent for n in numbers) or (scale and digits + scale > 38):
         return f"{value}::DOUBLE"
-    if scale:
-        return f"{value}::DECIMAL(18, {scale})::DECIMAL(38, {scale})"
+    if scale:  # Text becomes a narrow decimal much faster than a wide one.
+        narrow = f"::DECIMAL(18, {scale})" * (digits + scale <= 18)
+        return f"{value}{narrow}::DECIMAL(38, {scale})"
     return f"{value}::{'BIGINT' if digits <= 18 else 'HUGEINT' if digits <= 38 else 'VARCHAR'}"
+
+
+def _holds(db: DuckDBPyConnection, condition: str, value: str) -> bool:
+    """In each row that has the value."""
+    breaking = f"FROM temp.cells WHERE {value} IS NOT NULL AND NOT ({condition}) LIMIT 1"
+    return not db.execute(breaking).fetchall()
 
 
 def _as_date(
     db: DuckDBPyConnection, value: str, name: str, cells: list[str], stated: str | None
 ) -> str | None:
-    def holds(condition: str) -> bool:
-        query = f"SELECT bool_and({condition}) FROM temp.cells WHERE {value} IS NOT NULL"
-        return bool(db.execute(query).fetchall()[0][0])
-
     timed = any(":" in cell for cell in cells)
     kind = "TIMESTAMP" if timed else "DATE"
     if all(iso := [re.fullmatch(_ISO, cell) for cell in cells]):
         kind += "TZ" * any(match and match["zone"] for match in iso)
-        return f"{value}::{kind}" if holds(f"TRY_CAST({value} AS {kind}) IS NOT NULL") else None
+        return (
+            f"{value}::{kind}"
+            if _holds(db, f"TRY_CAST({value} AS {kind}) IS NOT NULL", value)
+            else None
+        )
     if not stated and not all(re.fullmatch(_DATE, cell, re.IGNORECASE) for cell in cells):
         return None
     formats = [stated] if stated else _DAY_FORMATS
-    if not stated and not all(re.search(r"\d{4}", cell) for cell in cells):
-        # With a short year, 1.2.3 is more likely a version than a date.
-        short = (each for each in formats if "." not in each and not each.startswith("%Y"))
-        formats = [each.replace("%Y", "%y") for each in short] + ["%y-%m-%d", "%y/%m/%d"]
+    if not all(re.search(r"\d{4}", cell) for cell in cells):
+        if not stated:  # With a short year, 1.2.3 is more likely a version than a date.
+            formats = [each for each in formats if "." not in each]
+        formats = [each.replace("%Y", "%y") for each in formats]
     readings = {}
     for each in formats:
         spellings = ", ".join(
@@ -166,13 +184,13 @@ def _as_date(
         [(first,)] = db.execute(
             f"SELECT try_strptime(?, [{spellings}])::TEXT", cells[:1]
         ).fetchall()
-        if first and holds(f"{reading} IS NOT NULL"):
+        if first and _holds(db, f"{reading} IS NOT NULL", value):
             readings[each] = reading
     if not readings:
         return None
     chosen, *others = readings
     for other in others:
-        if not holds(f"{readings[chosen]} = {readings[other]}"):
+        if not _holds(db, f"{readings[chosen]} = {readings[other]}", value):
             raise BadInput(
                 f"in column {name}, dates such as {cells[0]} may be {chosen} or {other}; say "
                 f'which, as in {{file: ..., dates: "{chosen}"}}'

@@ -1,24 +1,25 @@
 """CSV as spreadsheets save it: find the table in the file, and read its cells as text."""
 
 import csv
+import os
 import re
 from collections import Counter
-from itertools import chain, islice
-from typing import Any, NamedTuple
+from itertools import chain, compress
+from typing import Any, NamedTuple, TextIO
 
 import duckdb
 
-from reason_tree_verifiers.sql.engine import BadInput
+from reason_tree_verifiers.sql.engine import BadInput, TooLarge
 from reason_tree_verifiers.sql.engine.cells import MISSING, looks_like_data, typed
+from reason_tree_verifiers.sql.engine.footer import ask_about_footer, drop_footer
+from reason_tree_verifiers.sql.engine.rows import columns, is_number
 from reason_tree_verifiers.sql.quoting import identifier, literal
 
 HEAD_LINES = 200
-FOOT_ROWS = 10
 MAX_LINE = 2_000_000
+MAX_COLUMNS = 2000
 DELIMITERS = "\t;|,"
 """In the order that breaks ties: a comma is the likeliest to be part of a cell."""
-
-_TOTAL = r"(grand |sub)?totals?|sum|summe|gesamt|totaal|totale"
 
 
 class _Record(NamedTuple):
@@ -34,7 +35,7 @@ class _Record(NamedTuple):
 def load_csv(db: duckdb.DuckDBPyConnection, name: str, source: dict[str, Any]) -> list[str]:
     try:
         with open(source["location"], encoding="utf-8-sig") as text:
-            head = list(islice(iter(lambda: text.readline(MAX_LINE), ""), HEAD_LINES))
+            head = _head(text)
             delimiter = source["delimiter"] or _delimiter(head)
             records = _records(head, delimiter)
             header = _header(records, source["header"])
@@ -48,16 +49,33 @@ def load_csv(db: duckdb.DuckDBPyConnection, name: str, source: dict[str, Any]) -
     except csv.Error as error:
         raise BadInput(f"it is not CSV: {error}") from None
 
+    if len(header.cells) > MAX_COLUMNS:
+        raise TooLarge(f"it has {len(header.cells):,} columns, and the limit is {MAX_COLUMNS:,}")
     _read_cells(db, delimiter, len(header.cells))
-    _drop_footer(db, source["footer"])
+    os.remove("body.csv")
+    drop_footer(db, source["footer"] or 0)
     names = _names(db, header)
     expressions, notes = typed(db, names, delimiter, source["decimal"], source["dates"])
     selected = ", ".join(f"{expressions[key]} AS {identifier(names[key])}" for key in names)
+    if source["footer"] is None:
+        kinds = columns(db, f"SELECT {selected} FROM temp.cells").values()
+        numbers = compress(expressions.values(), map(is_number, kinds))
+        notes += ask_about_footer(db, list(numbers))
     db.execute(f"CREATE TABLE memory.main.{identifier(name)} AS SELECT {selected} FROM temp.cells")
     db.execute("DROP TABLE temp.cells")
     if header is not records[0] and not source["header"]:
         notes.append(f"the column names are taken from line {header.line}, below a title")
     return notes
+
+
+def _head(text: TextIO) -> list[str]:
+    """The first lines, or fewer if they are long."""
+    head: list[str] = []
+    while len(head) < HEAD_LINES and sum(map(len, head)) < MAX_LINE:
+        if len(line := text.readline(MAX_LINE)) == MAX_LINE:
+            raise TooLarge(f"line {len(head) + 1} passes the limit of {MAX_LINE:,} characters")
+        head.append(line)
+    return head
 
 
 def _records(head: list[str], delimiter: str) -> list[_Record]:
@@ -79,7 +97,7 @@ def _width(records: list[_Record]) -> tuple[int, int]:
 
 
 def _delimiter(head: list[str]) -> str:
-    if head and (stated := re.fullmatch(r"sep=(.)\n?", head[0])):
+    if stated := re.fullmatch(r'sep=([^"])\n', head[0]):
         return stated[1]
 
     def support(delimiter: str) -> int:
@@ -127,7 +145,9 @@ def _heads(record: _Record, rest: list[_Record]) -> bool:
 
 def _read_cells(db: duckdb.DuckDBPyConnection, delimiter: str, width: int) -> None:
     keys = [f"c{index}" for index in range(width)]
-    cells = ", ".join(f"nullif(trim({key}, ' \t\xa0'), '') AS {key}" for key in keys)
+    # DuckDB sees no quotes that follow more than one space.
+    bare = r"""if({0} LIKE '  %', regexp_replace({0}, '^ +"(.*)" *$', '\1'), {0})"""
+    cells = ", ".join(f"nullif(trim({bare.format(k)}, ' \t\xa0'), '') AS {k}" for k in keys)
     try:
         db.execute(f"""
             CREATE TEMP TABLE cells AS FROM (
@@ -148,22 +168,6 @@ def _read_cells(db: duckdb.DuckDBPyConnection, delimiter: str, width: int) -> No
             f"{f'line {place[1]}' if place else 'a line'} {fault}. Mend or remove it, and quote "
             f"any cell that holds the separator {delimiter!r}"
         ) from None
-
-
-def _drop_footer(db: duckdb.DuckDBPyConnection, stated: int | None) -> None:
-    if stated is not None:
-        last = f"SELECT rowid FROM temp.cells ORDER BY rowid DESC LIMIT {stated}"
-        db.execute(f"DELETE FROM temp.cells WHERE rowid IN ({last})")
-        return
-    last_rows = db.execute(f"FROM temp.cells ORDER BY rowid DESC LIMIT {FOOT_ROWS}").fetchall()
-    for count, row in enumerate(last_rows, 1):
-        if any(re.fullmatch(f"({_TOTAL}):?", cell or "", re.IGNORECASE) for cell in row):
-            raise BadInput(
-                "it ends in what looks like a total, which would be counted twice; write "
-                f"{{file: ..., footer: {count}}} to drop it, or footer: 0 to keep it"
-            )
-        if len(row) == 1 or any(row[1:]):  # Only notes, in the first column, come below a total.
-            return
 
 
 def _names(db: duckdb.DuckDBPyConnection, header: _Record) -> dict[str, str]:

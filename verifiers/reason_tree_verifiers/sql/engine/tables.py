@@ -2,6 +2,7 @@
 
 import glob
 import json
+import os
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -9,32 +10,45 @@ from typing import Any
 
 from duckdb import DuckDBPyConnection
 
-from reason_tree_verifiers.sql.engine import BadInput
+from reason_tree_verifiers.sql.engine import BadInput, TooLarge
 from reason_tree_verifiers.sql.engine.spreadsheet import load_csv
 from reason_tree_verifiers.sql.quoting import identifier, literal
 
+_CSV_KEYS = ("delimiter", "header", "footer", "decimal", "dates")
+
 
 def load(
-    db: DuckDBPyConnection, name: str, source: dict[str, Any], readable: list[str]
+    db: DuckDBPyConnection, name: str, source: dict[str, Any], megabytes: int, readable: list[str]
 ) -> list[str]:
     """Returns notes for the user. A file that is read in place is added to `readable`."""
     location = Path(source["location"])
     with location.open("rb") as stream:
         magic = stream.read(16)
     if magic.startswith(b"PAR1"):
+        _refuse_keys(source, "Parquet", "table", *_CSV_KEYS)
         pattern = glob.escape(str(location))
         readable += [str(location), pattern]
         scan = f"read_parquet({literal(pattern)}, hive_partitioning = false)"
         db.execute(f"CREATE VIEW {identifier(name)} AS FROM {scan}")
         return []
     if magic == b"SQLite format 3\0":
+        _refuse_keys(source, "SQLite", *_CSV_KEYS)
         try:
             return _load_sqlite(db, name, source["table"], location)
         except sqlite3.Error as error:
             raise BadInput(f"SQLite cannot read it: {error}") from None
     if magic.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")):
         raise BadInput("this is a workbook or an archive; save the table as CSV or Parquet")
+    _refuse_keys(source, "CSV", "table")
+    if location.stat().st_size > megabytes * 2**20:
+        raise TooLarge(f"it is larger than {megabytes:,} MB; raise --memory, or save it as Parquet")
     return load_csv(db, name, source)
+
+
+def _refuse_keys(source: dict[str, Any], kind: str, *keys: str) -> None:
+    for key in keys:
+        if source[key] is not None:
+            raise BadInput(f"`{key}` does not apply to a {kind} file; remove it")
 
 
 def _load_sqlite(
@@ -56,6 +70,10 @@ def _load_sqlite(
         names = [each[0] for each in sqlite.execute(f"SELECT * FROM {table} LIMIT 0").description]
         stored = ", ".join(f"group_concat(DISTINCT typeof({identifier(each)}))" for each in names)
         kinds = sqlite.execute(f"SELECT {stored} FROM {table}").fetchone()
+        longest = ", ".join(f"max(length({identifier(each)}))" for each in names)
+        lengths = dict(
+            zip(names, sqlite.execute(f"SELECT {longest} FROM {table}").fetchone(), strict=True)
+        )
         with open("rows.json", "w", encoding="utf-8") as copy:
             for row in sqlite.execute(f"SELECT * FROM {table}"):
                 print(json.dumps(row, default=bytes.hex), file=copy)
@@ -70,7 +88,9 @@ def _load_sqlite(
         elif found <= {"integer", "real"}:
             value += "::DOUBLE" if "real" in found else "::BIGINT"
         elif found == {"text"} and declared[column] in ("DATE", "DATETIME", "TIMESTAMP"):
-            value += f"::{declared[column]}"
+            # SQLite keeps whatever was written: a DATE may hold a time, and that a zone.
+            timed = declared[column] != "DATE" or lengths[column] > len("2024-01-31")
+            value += "::TIMESTAMPTZ::TIMESTAMP" if timed else "::DATE"
         elif len(found) > 1:
             notes.append(f"column {column} mixes {' and '.join(sorted(found))}, so it is text")
         selected.append(f"{value} AS {identifier(column)}")
@@ -79,6 +99,7 @@ def _load_sqlite(
         FROM read_json('rows.json', format = 'newline_delimited', records = false,
                        columns = {{cells: 'VARCHAR[]'}})
     """)
+    os.remove("rows.json")
     return notes
 
 
