@@ -1,6 +1,8 @@
 from pathlib import Path
 
 import reason_tree
+from reason_tree.contract import validate
+from reason_tree_verifiers.schedule import Schedule, verifier
 
 CALENDARS = Path(__file__).parent / "calendars"
 
@@ -26,6 +28,10 @@ def solve(data, **options):
 
 def check(data, answer, **options):
     return reason_tree.check("schedule", data, answer, **options)
+
+
+def verdict(data, answer, certificate):
+    return verifier.verify(validate(Schedule, data), answer, certificate)
 
 
 def starts(result):

@@ -7,16 +7,12 @@ import pytest
 
 from reason_tree.contract import NoSolution, Refuted, Rejected, Solved, validate
 from reason_tree_verifiers.schedule import Schedule, verifier
-from schedule.helpers import problem, solve
+from schedule.helpers import problem, solve, verdict
 from stress.domains.schedule.brute import Brute
 from stress.domains.schedule.problems import random_problem
 
 OFFICE = {"zone": "UTC", "hours": "Mon-Fri 09:00-17:00"}
 ONE = problem({"ana": OFFICE, "ben": OFFICE}, attendees=["ana"], optional=["ben"])
-
-
-def verdict(data, answer, certificate):
-    return verifier.verify(validate(Schedule, data), answer, certificate)
 
 
 def at(start, end, attendees=("ana", "ben"), name="call"):

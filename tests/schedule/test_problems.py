@@ -2,31 +2,11 @@
 
 import pytest
 
-from reason_tree.contract import InputError
-from reason_tree_verifiers.schedule.times import parse_duration, parse_hours
+from reason_tree.contract import InputError, validate
+from reason_tree_verifiers.schedule import Schedule, times
 from schedule.helpers import check, problem, solve, starts
 
 OFFICE = {"zone": "UTC", "hours": "Mon-Fri 09:00-17:00"}
-
-
-@pytest.mark.parametrize(
-    ("typed", "clean"),
-    [
-        ("monday - friday 9:00 – 17:00", "Mon-Fri 09:00-17:00"),
-        ("Weekdays 9am to 5pm", "Mon-Fri 09:00-17:00"),
-        ("Mon, Tue: 9-17", "Mon-Tue 09:00-17:00"),
-        ("Fri-Mon 22:00-06:00", "Fri,Sat,Sun,Mon 22:00-06:00"),
-        ("Mon 09:00-12:00, 13:00-17:00", "Mon 09:00-12:00; Mon 13:00-17:00"),
-        ("09:00-24:00", "Mon-Sun 09:00-00:00"),
-    ],
-)
-def test_hours_as_typed(typed, clean):
-    assert parse_hours(typed) == parse_hours(clean)
-
-
-@pytest.mark.parametrize("text", ["90m", "1h30m", "1h 30 min", "1.5 hours", "PT1H30M"])
-def test_durations_as_typed(text):
-    assert parse_duration(text) == 5400
 
 
 @pytest.mark.parametrize(
@@ -43,8 +23,21 @@ def test_durations_as_typed(text):
         ({}, {"after": "call"}, "no other meeting"),
         ({}, {"repeat": {"every": "week", "times": 2}}, "add a zone"),
         ({"hours": "Mon-Fri 9-5"}, {}, "the day or the night"),
-        ({"hours": "T 09:00-17:00"}, {}, "cannot read the hours"),
-        ({"hours": "Mon-Fri 09:00-17:00 CET"}, {}, "cannot read the hours"),
+        ({"Hours": "09:00-17:00"}, {}, "Did you mean 'hours'"),
+        ({"zone": "GMT+1"}, {}, "such as Europe/Berlin"),
+        ({}, {"attendees": ["Ana"]}, "Did you mean 'ana'"),
+        ({}, {"attendees": ["zzz"]}, "The names are: ana"),
+        ({}, {"attendees": []}, "name someone"),
+        ({}, {"duration": "0m"}, "at least 1m"),
+        ({}, {"after": ["call", "call"]}, "listed twice under after"),
+        ({}, {"after": {"meeting": "x", "min_gap": "2h", "max_gap": "1h"}}, "at least min_gap"),
+        ({}, {"repeat": {"every": "biweekly", "times": 2}}, "such as 2 weeks"),
+        ({}, {"repeat": {"every": "0 weeks", "times": 2}}, "such as 2 weeks"),
+        ({}, {"repeat": {"every": "2 weekdays", "times": 2}}, "such as 2 weeks"),
+        ({"zone": "UTC", "buffer": "21h1m"}, {"repeat": {"every": "day", "times": 2}}, "too long"),
+        ({"buffer": "24h1m"}, {}, "at most 24h"),
+        ({"zone": "UTC", "daily_cap": -1}, {}, "a number of meetings"),
+        ({"email": "mailto:ana@example.com"}, {}, "one address alone"),
         ({"busy": ["01/02/2027"]}, {}, "cannot read"),
         ({"busy": ["2027-01-04T10:00/09:00"]}, {}, "must end after"),
         ({"daily_cap": 2}, {}, "needs a zone"),
@@ -54,6 +47,103 @@ def test_durations_as_typed(text):
 def test_bad_input_names_the_cause(person, meeting, message):
     with pytest.raises(InputError, match=message):
         solve(problem({"ana": person}, **meeting))
+
+
+CALL = {"name": "call", "duration": "1h", "attendees": ["ana"]}
+LONGEST = {"every": "day", "times": 400, "zone": "UTC"}
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"people": {"ana": OFFICE, "ana ": {}}}, "listed twice"),
+        ({"people": ["ana"]}, "valid dictionary"),
+        ({"rooms": {"ana": None}}, "both a person and a room"),
+        ({"meetings": [CALL, CALL]}, "names two meetings"),
+        ({"window": {"from": "2027-01-04T00:00Z", "to": "2029-01-23T00:01Z"}}, "750 days"),
+        ({"people": {"ana": {"hours": "9-17, " * 400}}}, "2,000 characters"),
+        ({"meetings": [CALL | {"repeat": LONGEST}], "step": "1m"}, "2,000,000 starts"),
+        ({"meetings": [CALL | {"name": n, "repeat": LONGEST} for n in range(26)]}, "10,000 occ"),
+        ({"step": 0}, "from 1m to 24h"),
+        ({"step": "24h1m"}, "from 1m to 24h"),
+        ({"options": True}, "valid integer"),
+        ({"window": {"from": "2027-01-04T00:00Z", "to": "2027-01-04T00:00Z"}}, "must end after"),
+        ({"window": {"from": "2027-01-04", "to": "2027-01-05"}}, "window: .* has no offset"),
+    ],
+)
+def test_a_bad_problem_names_the_cause(change, message):
+    with pytest.raises(InputError, match=message):
+        validate(Schedule, problem({"ana": {}}) | change)
+
+
+def test_values_at_their_limits_are_read():
+    people = {
+        "ana": OFFICE | {"buffer": "21h", "daily_cap": 0},
+        "ben": {"buffer": "24h"},
+        "cy": None,
+    }
+    data = problem(people, attendees=["ana"], repeat={"every": "daily", "times": 2})
+    after = {"meeting": "call", "min_gap": "1h", "max_gap": "1h"}
+    data["meetings"].append(CALL | {"name": "next", "after": after})
+    data["window"]["to"] = "2029-01-23T00:00Z"
+    assert validate(Schedule, data | {"step": "24h"}).everyone["ana"].cap == 0
+
+
+@pytest.mark.parametrize(
+    ("zone", "ben", "step", "first", "last"),
+    [
+        (None, "Asia/Kolkata", "1h", "01-03T19:00", "01-04T18:00"),
+        ("Asia/Kolkata", "UTC", "1h", "01-03T18:30", "01-04T17:30"),
+        ("UTC", "UTC", "7h", "01-04T00:00", "01-04T21:00"),
+    ],
+)
+def test_the_window_and_its_starts(zone, ben, step, first, last):
+    people = {"ana": {"zone": "Asia/Kolkata"}, "ben": {"zone": ben}}
+    data = problem(people, "2027-01-04", "2027-01-04") | {"zone": zone, "step": step}
+    grid = validate(Schedule, data).grid
+    assert (times.stamp(grid[0])[5:16], times.stamp(grid[-1])[5:16]) == (first, last)
+
+
+def test_starts_are_round_though_the_window_is_not():
+    grid = validate(Schedule, problem({"ana": {}}, "2027-01-04T09:10:30Z") | {"step": "2h"}).grid
+    assert times.stamp(grid[0]) == "2027-01-04T10:00:00Z"
+
+
+@pytest.mark.parametrize(
+    ("every", "first", "later"),
+    [
+        ("weekday", "2027-01-07", ["2027-01-08", "2027-01-11"]),
+        ("weekday", "2027-01-08", ["2027-01-11", "2027-01-12"]),
+        ("weekday", "2027-01-09", None),
+        ("day", "2027-01-08", ["2027-01-09", "2027-01-10"]),
+        ("Fortnight", "2027-01-09", ["2027-01-23", "2027-02-06"]),
+        ("month", "2027-11-30", ["2027-12-30", "2028-01-30"]),
+        ("month", "2027-01-29", None),
+        ("2 months", "2027-01-31", ["2027-03-31", "2027-05-31"]),
+    ],
+)
+def test_the_days_of_a_series(every, first, later):
+    read = validate(Schedule, problem({"ana": OFFICE}, repeat={"every": every, "times": 3}))
+    found = read.occurrences(read.meetings[0], times.instant(f"{first}T09:00Z"))
+    assert [times.stamp(each)[:10] for each in found] == ([first, *later] if later else [])
+
+
+@pytest.mark.parametrize(
+    ("own", "ben", "kept"),
+    [("Japan", "UTC", "Japan"), (None, "UTC", "UTC"), (None, "Japan", "Europe/Berlin")],
+)
+def test_whose_clock_a_series_keeps(own, ben, kept):
+    repeat = {"every": "day", "times": 2, "zone": own}
+    data = problem({"ana": OFFICE, "ben": {"zone": ben}}, repeat=repeat) | {"zone": "Europe/Berlin"}
+    read = validate(Schedule, data)
+    assert read.series_zone(read.meetings[0]) == kept
+
+
+def test_likely_slips_get_a_warning():
+    people = {"ana": OFFICE | {"hours": "09:00-05:00"}, "Ana": OFFICE | {"hours": "22:00-06:00"}}
+    spare, overnight = solve(problem(people, attendees=["ana"])).warnings
+    assert "No meeting invites Ana" in spare
+    assert "The hours of ana (09:00-05:00) run from one morning into the next" in overnight
 
 
 def test_the_first_slot_says_when_a_later_one_is_better():

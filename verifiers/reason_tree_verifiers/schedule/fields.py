@@ -1,6 +1,6 @@
 """The types of a problem's fields, and the checks that they share."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from typing import Annotated, Any, Literal
 
 from pydantic import (
@@ -11,9 +11,11 @@ from pydantic import (
     StringConstraints,
     WithJsonSchema,
 )
+from pydantic_core import PydanticCustomError
 
 from reason_tree.contract import did_you_mean
 from reason_tree_verifiers.schedule import times
+from reason_tree_verifiers.wording import some
 
 
 def as_list(value: Any) -> Any:
@@ -30,6 +32,7 @@ def _seconds(value: Any) -> int:
 
 def _hours(value: Any) -> str:
     text = "; ".join(map(str, as_list(value)))
+    refuse_past(2000, len(text), "characters")
     times.parse_hours(text)
     return text
 
@@ -54,10 +57,15 @@ Period = Annotated[str, AfterValidator(_period)]
 Blocks = Literal["busy", "free"]
 
 
-def refuse_unknown(name: str, known: Iterable[str], complaint: str) -> None:
-    if name not in (known := list(known)):
-        hint = did_you_mean(name, known) or f" The names are: {', '.join(known) or 'none'}."
+def refuse_unknown(name: str, known: Collection[str], complaint: str) -> None:
+    if name not in known:
+        hint = did_you_mean(name, known) or f" The names are: {some([*known], 20) or 'none'}."
         raise ValueError(f"{complaint} {name!r}.{hint}")
+
+
+def refuse_past(limit: int, amount: float, what: str) -> None:
+    if amount > limit:
+        raise PydanticCustomError("too_large", f"past the limit of {limit:,} {what}")
 
 
 def refuse_repeats(names: list[str], complaint: str) -> None:

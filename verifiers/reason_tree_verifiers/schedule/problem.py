@@ -28,6 +28,7 @@ from reason_tree_verifiers.schedule.fields import (
     Seconds,
     Zone,
     as_list,
+    refuse_past,
     refuse_repeats,
     refuse_unknown,
 )
@@ -58,7 +59,7 @@ class Person(_Part):
     hours: Hours | None = None
     preferred: Hours | None = None
     busy: Annotated[list[Period], Many] = []
-    calendars: Annotated[list[File], Many] = []
+    calendars: Annotated[list[File], Field(max_length=50), Many] = []
     email: str | None = Field(default=None, max_length=320)
     buffer: Seconds = 0
     daily_cap: StrictInt | str | None = None
@@ -218,18 +219,15 @@ class Schedule(Problem):
     @model_validator(mode="after")
     def _is_within_limits(self) -> Self:
         start, end = self.span
-        if not 0 < end - start <= MAX_DAYS * DAY:
-            raise ValueError(f"the window must end after it starts, and within {MAX_DAYS} days")
+        if end <= start:
+            raise ValueError("the window must end after it starts")
         if not 0 < self.step <= DAY:
             raise ValueError("the step must be from 1m to 24h")
+        refuse_past(MAX_DAYS, (end - start) / DAY, "days; use a shorter window")
         occurrences = sum(each.repeat.times if each.repeat else 1 for each in self.meetings)
-        if occurrences > MAX_OCCURRENCES:
-            raise ValueError(f"past the limit of {MAX_OCCURRENCES:,} occurrences in all")
-        if len(self.grid) * occurrences > MAX_STARTS:
-            raise ValueError(
-                f"past the limit of {MAX_STARTS:,} starts times occurrences; "
-                "use a longer step or a shorter window"
-            )
+        refuse_past(MAX_OCCURRENCES, occurrences, "occurrences in all")
+        advice = "starts times occurrences; use a longer step or a shorter window"
+        refuse_past(MAX_STARTS, len(self.grid) * occurrences, advice)
         for meeting in self.meetings:
             if meeting.repeat:
                 self.series_zone(meeting)

@@ -14,7 +14,6 @@ from reason_tree.contract import did_you_mean
 MINUTE, HOUR, DAY, WEEK = 60, 3600, 86_400, 604_800
 EPOCH = datetime(1970, 1, 1)
 A_MONDAY = 4 * DAY
-MAX_HOURS_TEXT = 2000
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 
 Span = tuple[int, int]
@@ -157,8 +156,6 @@ def parse_period(text: str) -> tuple[str, str]:
 @lru_cache(maxsize=1024)
 def parse_hours(text: str) -> tuple[Span, ...]:
     """Seconds from Monday 00:00. A range that ends no later than it starts runs overnight."""
-    if len(text) > MAX_HOURS_TEXT:
-        raise ValueError(f"hours may have at most {MAX_HOURS_TEXT:,} characters")
     plain = re.sub(r" ?(?:[-–—]|\bto\b) ?", "-", " ".join(text.lower().split()))
     ranges: list[Span] = []
     days, position = list(range(7)), 0

@@ -17,6 +17,7 @@ from reason_tree_verifiers.schedule.calendars.zones import Zones, fixed
 from reason_tree_verifiers.schedule.times import DAY, HOUR, Span
 
 MAX_BYTES = 100_000_000
+MAX_DOUBTS = 50
 _TIMELESS = ("VTIMEZONE", "VTODO", "VJOURNAL")
 
 
@@ -34,10 +35,9 @@ class Owner(NamedTuple):
 @lru_cache(maxsize=1024)
 def read_file(location: Path, where: str, sha256: str, owner: Owner) -> Diary:
     """Cached by digest, so that the search and the verifier parse a file once between them."""
-    with location.open("rb") as stream:
-        data = stream.read(MAX_BYTES + 1)
-    if len(data) > MAX_BYTES:
+    if location.stat().st_size > MAX_BYTES:
         raise InputError(f"{where}: larger than the limit of {MAX_BYTES:,} bytes", "too_large")
+    data = location.read_bytes()
     if hashlib.sha256(data).hexdigest() != sha256:
         raise InputError(f"{where} changed while it was being read; try again", "unreadable")
     diary, expander = Diary(owner.window), Expander()
@@ -57,12 +57,12 @@ class _Reader:
 
     def read(self) -> None:
         families: dict[str | int, list[Component]] = {}
-        feeds = []
+        feeds, strays = [], {}
         if "DTSTART" in self.calendar.raw or self.calendar.garbled:
-            self.doubt([self.calendar], "it has lines that belong to no event")
+            strays[self.calendar] = "it has lines that belong to no event"
         for each in self.calendar.children:
             if any(inner.kind in ("VEVENT", "VFREEBUSY") for inner in each.children):
-                self.doubt([each, *each.children], "it has an event inside it")
+                strays[each] = "it has an event inside it"
             elif _is_event(each):
                 families.setdefault(each.word("UID") or each.number, []).append(each)
             elif each.kind == "VFREEBUSY":
@@ -70,7 +70,10 @@ class _Reader:
             elif each.kind == "VAVAILABILITY" or (
                 "DTSTART" in each.raw and each.kind not in _TIMELESS
             ):
-                self.doubt([each], "it is of a kind that is not supported")
+                strays[each] = "it is of a kind that is not supported"
+        for each, fault in strays.items():
+            with self.reading([each, *each.children]):
+                raise Unreadable(fault)
         for family in families.values():
             with self.reading(family):
                 self.read_family(family)
@@ -99,6 +102,10 @@ class _Reader:
                 "too_large",
                 row=family[0].number,
             ) from None
+        if len(self.diary.doubts) > MAX_DOUBTS:
+            first = next(iter(self.diary.doubts.values())).question
+            message = f"{self.where}: past the limit of {MAX_DOUBTS} entries in doubt. {first}"
+            raise InputError(message, "too_large")
 
     def read_family(self, family: list[Component]) -> None:
         """The components of one UID: series or separate events, and their exceptions."""
