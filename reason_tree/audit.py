@@ -143,7 +143,7 @@ def _compare(saved: Saved, verdict: Verdict, now: VerifierInfo | None) -> tuple[
         said = f"{saved.outcome}, {saved.label}"
         return "rejected", f"the file says {said}, and the verifier finds {outcome}, {label}"
     then = saved.verifier
-    if not (now and then and (then.name, then.independent) == (now.name, now.independent)):
+    if not (then and now and (then.name, then.independent) == (now.name, now.independent)):
         return "rejected", "the file names another verifier than this domain's"
     if reworded := _reworded(saved, verdict):
         if not _precedes(then.version, now.version):

@@ -36,7 +36,6 @@ def main() -> None:
         gc.set_threshold(100_000)
         try:
             status = _run(sys.argv[1:])
-            sys.stdout.flush()
         finally:  # Nothing is left to clean up.
             _ending.append(True)
     except BrokenPipeError:
@@ -88,7 +87,7 @@ def usage() -> str:
 def _run(arguments: list[str]) -> int:
     name = arguments[0] if arguments else ""
     if name in ("-h", "--help", "help", "--version"):
-        print(VERSION if name == "--version" else usage())
+        print(VERSION if name == "--version" else usage(), flush=True)
         return 0
     from reason_tree.cli.output import Output, status_of
     from reason_tree.contract import InputError, did_you_mean

@@ -31,6 +31,9 @@ class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message}. See `{self.prog} --help`", "usage")
 
+    def print_help(self, file: Any = None) -> None:
+        print(self.format_help(), end="", flush=True)  # argparse would hide a closed pipe.
+
     def exit(self, status: int = 0, message: str | None = None) -> NoReturn:
         raise HelpShown
 

@@ -47,7 +47,7 @@ class Output:
             sys.stdout.buffer.flush()
 
     def render(self, renderable: Any) -> None:
-        with self._console.capture() as capture:
+        with writing("standard output"), self._console.capture() as capture:
             self._console.print(renderable)
         self.line("\n".join(line.rstrip() for line in capture.get().splitlines()))
 

@@ -8,6 +8,11 @@ from pydantic import ValidationError
 class InputError(Exception):
     """Bad input or usage. The message names the file, the place and the fix."""
 
+    message: str
+    code: str
+    field: str | None
+    row: int | None
+
     def __init__(
         self,
         message: str,
@@ -31,7 +36,8 @@ def invalid(error: ValidationError, where: str = "", row: int | None = None) -> 
     if first["type"] == "missing":
         message = "this is missing; add it"
     message = ": ".join(filter(None, [where, field, message]))
-    return InputError(message, field=field or None, row=row)
+    past_limit = first["type"] in ("too_large", "too_long", "string_too_long")
+    return InputError(message, "too_large" if past_limit else "bad_input", field or None, row)
 
 
 def require_extra(extra: str, *modules: str, by: str, package: str = "reason-tree") -> None:

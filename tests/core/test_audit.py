@@ -116,7 +116,7 @@ def test_a_changed_file(changes, status, message):
     [
         *[("1", "2", True), ("9", "10", True), ("1.9", "1.10", True), ("1", "1.1", True)],
         *[("2", "2", False), ("02", "2", False), ("3", "2", False), ("0.9", "1", False)],
-        *[("", "2", False), ("1b", "2", False), ("1.0", "1", False)],
+        *[("", "2", False), ("1b", "2", False), ("1.x", "2", False), ("1.0", "1", False)],
     ],
 )
 def test_only_an_earlier_version_excuses_other_words_and_never_in_silence(then, now, excused):
@@ -260,7 +260,7 @@ class TestOutsideFiles:
             path, before = note.file.location, note.file.location.stat()
             if edit == "swap":
                 path.rename("kept")
-            path.write_text("maybe" if edit == "size" else "nay")
+            path.write_text("maybe" if edit == "size" else "yes")  # Or edited and put back.
             os.utime(path, ns=(0, before.st_mtime_ns + (edit == "time") * 10**9))
             verdict = read(note, answer, certificate)
             if edit == "gone":
@@ -294,7 +294,7 @@ class TestOutsideFiles:
             solve(notes(), {"file": path})
 
     def test_a_server_reads_only_its_own_folder(self, result, tmp_path):
-        confined_to.append(tmp_path / "other")
+        confined_to.extend([tmp_path / "other", tmp_path / "scratch"])
         try:
             Path("other/own").touch()
             Path("other/link").symlink_to("../old/data.txt")

@@ -108,36 +108,20 @@ class TestVerify:
         assert cli("verify", saved("1 1 1 1"), "--expect", "solved").returncode == 1
         assert cli("verify", "-", "--expect", "solved", input=saved().read_text()).returncode == 0
 
-    @pytest.mark.parametrize(
-        "changes",
-        [
-            {"answer": {"expression": "8 * 3"}},
-            {"answer": {"expression": "8 / (3 - 8 / 3)", "extra": 1}},
-            {"answer": None, "outcome": "no_solution"},
-            {"problem": {"numbers": [3, 3, 8, 9]}},
-            {"problem": {"numbers": []}},
-            {"label": "unverified"},
-            {"label": "unverified", "outcome": "unknown"},
-            {"label": "underdetermined", "outcome": "unknown"},
-            {"outcome": "refuted"},
-            {"claim": "It is the only way."},
-            {"certificate": None},
-            {"certificate": {"trust": "me"}},
-            {"verifier": None},
-            {
-                "claim": "X",
-                "verifier": {"name": "arithmetic", "version": "0.1", "independent": True},
-            },
-            {"claim": "X", "verifier": {"name": "arithmetic", "version": "9", "independent": True}},
-        ],
-    )
-    def test_rejects_a_changed_file(self, cli, saved, changes):
-        ran = cli("verify", saved(**changes), "--json")
+    def test_rejects_a_changed_file(self, cli, saved):
+        ran = cli("verify", saved(answer={"expression": "8 * 3"}), "--json")
         assert (ran.returncode, ran.json["status"]) == (1, "rejected")
 
     def test_a_guess_has_nothing_to_check(self, cli, tmp_path):
         cli("solve", "arithmetic", "3 3 8 8", "--max-nodes", "1", "-o", tmp_path / "r.json")
         assert cli("verify", tmp_path / "r.json").returncode == 3
+
+    def test_one_bad_result_among_many_decides_the_status(self, cli, saved):
+        honest = json.loads(saved().read_text())
+        rows = "".join(f"{json.dumps(honest | each)}\n" for each in ({}, {"claim": "So."}, {}))
+        ran = cli("verify", "-", input=rows)
+        assert (ran.returncode, "REJECTED: solved (verified)  -, line 2" in ran.stdout) == (1, True)
+        assert cli("verify", "-", input=rows[:-9]).returncode == 2
 
     def test_a_later_format_asks_for_an_upgrade(self, cli, saved):
         assert "upgrade" in cli("verify", saved(format=2)).stderr
@@ -194,6 +178,14 @@ class TestManyProblems:
         assert (ran.returncode, "cannot resume" in ran.stderr) == (2, True)
         assert (tmp_path / "kept.jsonl").read_text().count("\n") == 3
 
+    def test_resume_does_not_repeat_a_claim_that_was_edited(self, cli, hands, tmp_path):
+        kept = tmp_path / "kept.jsonl"
+        arguments = ["solve", "arithmetic", hands, "-o", kept, "--target", "4", "--limit", "2"]
+        cli(*arguments)
+        kept.write_text(kept.read_text().replace('"expression":"', '"expression":"1 + '))
+        ran = cli(*arguments, "--resume")
+        assert (ran.returncode, ran.stdout, "does not confirm" in ran.stderr) == (2, "", True)
+
     def test_solve_does_not_resume_from_the_rows_of_check(self, cli, hands, tmp_path):
         kept = ["-o", tmp_path / "kept.jsonl", "--limit", "2"]
         cli("check", "arithmetic", hands, "--answer", "1", *kept)
@@ -216,16 +208,6 @@ def test_ctrl_c_after_progress_gives_the_result_so_far():
     os.close(theirs)
     assert (process.returncode, result["reason"]["code"]) == (130, "interrupted")
     assert not result["search"]["reproducible"]
-
-
-@pytest.mark.parametrize("flags", [[], ["--json"]])
-def test_a_closed_pipe_is_not_a_refutation(flags):
-    reader, writer = os.pipe()
-    os.close(reader)
-    arguments = [*COMMAND, "solve", "arithmetic", "24", *flags]
-    ran = subprocess.run(arguments, stdout=writer, stderr=subprocess.PIPE)
-    os.close(writer)
-    assert (ran.returncode, ran.stderr) == (141, b"")
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")

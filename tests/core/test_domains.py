@@ -54,6 +54,7 @@ from reason_tree.contract import *
 
 class Walk(Problem):
     goal: int
+    limit: int = 0
 
 class Walker:
     def state(self, walk): return walk.goal
@@ -68,8 +69,9 @@ domain = Domain(name="odd", problem=Walk, adapter=lambda run: Walker(), verifier
 
 def test_a_plugin_gets_its_command_line_for_free(cli, plugin, tmp_path):
     env, saved = plugin(PLAIN.format(transition="left - step")), tmp_path / "result.json"
-    ran = cli("solve", "odd", "--goal", "2", "--json", "-o", saved, env=env)
+    ran = cli("solve", "odd", "--goal", "2", "--odd-limit", "7", "--json", "-o", saved, env=env)
     assert ran.json["answer"] == {"actions": ["1", "1"]}
+    assert ran.json["problem"]["limit"] == 7  # Its own flag is taken, so it gets a prefix.
     assert cli("verify", saved, env=env).returncode == 0
     assert cli("verify", saved).returncode == 3
     assert cli("show", saved).returncode == 0
@@ -79,4 +81,4 @@ def test_a_plugin_gets_its_command_line_for_free(cli, plugin, tmp_path):
 @pytest.mark.parametrize("transition", ["1 / 0", "sys.exit(1)"])
 def test_a_crashing_adapter_is_a_fault_not_a_refutation(cli, plugin, transition):
     ran = cli("solve", "odd", "--goal", "2", env=plugin(PLAIN.format(transition=transition)))
-    assert (ran.returncode, "odd.py:11" in ran.stderr) == (70, True)
+    assert (ran.returncode, "odd.py:12" in ran.stderr) == (70, True)

@@ -82,6 +82,7 @@ def test_with_no_verifier_a_goal_is_only_a_guess():
 def test_a_faulty_verifier_certifies_nothing(verifier):
     result = solve(Counting(), 4, verifier=verifier)
     assert (result.label, result.reason.code) == ("unverified", "verifier_could_not_run")
+    assert "AttributeError" not in result.reason.message  # It is told what it did wrong.
 
 
 def test_a_verdict_must_fit_the_answer():
@@ -265,6 +266,18 @@ def test_a_model_that_json_would_change_is_not_judged():
 
     result = check(Keyed(), Loose(goals={1: 2}), "double", verifier="replay")
     assert (result.label, "read back" in result.reason.message) == ("unverified", True)
+
+
+def test_a_plain_problem_is_read_into_the_verifiers_model():
+    class Goal(Problem):
+        goal: int
+
+    class Given(Counting):
+        def state(self, given):
+            return 1, given["goal"]
+
+    verifier = Verifier("v", Goal, lambda given, *rest: count_up(given.goal, *rest))
+    assert solve(Given(), {"goal": 2}, verifier=verifier).outcome == "solved"
 
 
 def test_an_option_is_never_dropped_for_a_problem_given_as_an_object():

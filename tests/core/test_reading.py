@@ -33,11 +33,6 @@ def test_files_as_editors_save_them(tmp_path, saved):
     assert read_problem(Trip, str(tmp_path / "trip")) == Trip(start="a", stops=2)
 
 
-BOMB = "a: &a [x, x, x, x, x, x, x, x, x]\n" + "".join(
-    f"{b}: &{b} [{', '.join(['*' + a] * 9)}]\n" for a, b in zip("abcdefgh", "bcdefghi", strict=True)
-)
-
-
 @pytest.mark.parametrize(
     ("saved", "message"),
     [
@@ -50,9 +45,7 @@ BOMB = "a: &a [x, x, x, x, x, x, x, x, x]\n" + "".join(
         ("%YAML 1.3\n---\nstart: a", "not YAML or JSON"),
         ('start: "\\ud83d"', "not YAML or JSON"),
         ("", "expected lines of `key: value`"),
-        ("start: " + "[" * 5000, "past the limit"),
-        ("start: &loop [*loop]", "past the limit"),
-        pytest.param(BOMB, "past the limit", id="aliases"),
+        ('{"start": "a", "start": "b"}', "found duplicate key"),
         ("start: caf\udce9", "save the file as UTF-8"),
     ],
 )

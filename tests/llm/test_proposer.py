@@ -1,5 +1,6 @@
 """Suggestions go first, through the real transition, and never decide anything."""
 
+import anyio
 import pytest
 
 import reason_tree
@@ -108,3 +109,18 @@ def test_the_model_hears_of_failures_and_a_transition_can_refuse():
 def test_an_adapter_that_cannot_parse_says_so():
     with serving("") as server, pytest.raises(InputError, match="leave out --propose"):
         reason_tree.solve(Lock(), "", propose=True, **server.options)
+
+
+def test_suggestions_go_one_at_a_time_and_the_adapters_own_actions_together():
+    class Busy(HelpfulLock):
+        async def transition(self, state, code):
+            begun.setdefault(code, [*self.failed])
+            while code == 1 and 2 not in begun:
+                await anyio.sleep(0.01)
+            return code
+
+    begun = {}
+    with serving(suggesting(lambda text: ["7", "8"])) as server:
+        reason_tree.solve(Busy(), "", propose=True, strategy="dfs", timeout=60, **server.options)
+    assert begun == {7: [], 8: [7], 1: [7, 8], 2: [7, 8]}
+    assert "[7, 8, 2, 1]" in server.calls[2].prompt

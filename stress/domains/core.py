@@ -1,0 +1,85 @@
+"""The controller's own parsers: result files, and problems in YAML or JSON."""
+
+import json
+from contextlib import suppress
+from html.parser import HTMLParser
+from io import StringIO
+from pathlib import Path
+
+from rich.console import Console
+
+import reason_tree
+from reason_tree.cli.show import domain_if_installed
+from reason_tree.cli.summary import summary_of
+from reason_tree.contract import InputError, Result, parse_yaml
+from reason_tree.contract.reading import nests_too_deep
+from reason_tree.storage import as_result, read_objects
+from reason_tree.view.html import page
+from reason_tree.view.mermaid import flowchart
+from reason_tree.view.terminal import full_view
+from reason_tree.view.text import audit_view, one_line, printable
+from stress import REPOSITORY, Target
+from stress.fuzz import MAX_BYTES
+
+
+class _Scripts(HTMLParser):
+    count = 0
+
+    def handle_starttag(self, tag: str, attrs: object) -> None:
+        self.count += tag == "script"
+
+
+def _show(path: Path) -> None:
+    for where, data in read_objects(path):
+        result = as_result(Result, data, where)
+        domain, screen, scripts = domain_if_installed(result.domain), StringIO(), _Scripts()
+        Console(file=screen, color_system=None).print(full_view(result, domain, recorded=True))
+        shown = screen.getvalue() + one_line(1, result) + flowchart(result)
+        assert shown == printable(shown)
+        scripts.feed(page(result, domain).encode().decode())
+        assert scripts.count == 3
+        summary_of(result)
+
+
+def _verify(path: Path) -> None:
+    audit = reason_tree.verify(path)
+    assert "crashed" not in audit.message
+    audit_view(audit, "").encode(), audit.model_dump_json()
+    if audit:
+        saved = json.loads(path.read_bytes())
+        assert (saved["outcome"], saved["claim"]) == (audit.outcome, audit.claim)
+
+
+def _result(path: Path) -> None:
+    with suppress(InputError):
+        _show(path)
+    _verify(path)
+
+
+def _yaml(text: str) -> None:
+    assert not nests_too_deep(parse_yaml(text, "INPUT"))
+
+
+def _small(path: Path) -> str:
+    """A saved result, with little enough of its tree to be fuzzed whole."""
+    result = json.loads(path.read_bytes())
+    return json.dumps(result | {"tree": result["tree"][:3]})
+
+
+_SAVED = sorted(REPOSITORY.glob("tests/release/format-1/results/*/result.json"))
+_PROBLEMS = ["schedule/first-slot", "sql/short-forms", "probability/one-test"]
+
+FUZZ = {
+    "result": Target(
+        _result, [text for text in map(_small, _SAVED) if len(text) < MAX_BYTES], suffix=".json"
+    ),
+    "yaml": Target(
+        _yaml,
+        [
+            *((REPOSITORY / f"examples/{name}.yaml").read_bytes() for name in _PROBLEMS),
+            "%YAML 1.2\n---\na: &a {x: !!float 1e3, ? [k]: 0x1F}\nb: {<<: [*a], c: !!set {z}}\n",
+            "d: |+\n  text\ne: >-\n  more\nf: [&s '1''', *s, !!binary aGk=, !!omap [k: ~]]\n...\n",
+            '{"a": [1, -2.5e3, true, null, "\\ud83d\\ude80\\n"], "b": {"c": {}}}',
+        ],
+    ),
+}
