@@ -30,6 +30,7 @@ def read(engine, tmp_path):
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         CLEAN.replace(",", "\t").replace("name", "NAME"),
         CLEAN.replace(",", " , "),
+        CLEAN.replace("Köln", "Ko\u0308ln\xa0"),
         CLEAN.replace("Köln", '   "Köln"'),
         CLEAN.replace("\n", ",,\n\n,,,,,\n"),
         GERMAN.replace("-0,25", "0,25-") + "  \n",

@@ -147,7 +147,9 @@ def _read_cells(db: duckdb.DuckDBPyConnection, delimiter: str, width: int) -> No
     keys = [f"c{index}" for index in range(width)]
     # DuckDB sees no quotes that follow more than one space.
     bare = r"""if({0} LIKE '  %', regexp_replace({0}, '^ +"(.*)" *$', '\1'), {0})"""
-    cells = ", ".join(f"nullif(trim({bare.format(k)}, ' \t\xa0'), '') AS {k}" for k in keys)
+    # Text that looks the same must group and join as the same.
+    plain = f"nullif(trim(replace(nfc_normalize({bare}), '\xa0', ' '), ' \t'), '')"
+    cells = ", ".join(f"{plain.format(key)} AS {key}" for key in keys)
     try:
         db.execute(f"""
             CREATE TEMP TABLE cells AS FROM (
