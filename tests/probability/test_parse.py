@@ -182,8 +182,9 @@ def test_advice_leaves_out_what_the_condition_says(written, shown):
 )
 def test_limits(at_the_limit, past_it, message):
     assert parse([at_the_limit], "P(a)").facts
-    with pytest.raises(ValueError, match=message):
-        parse([past_it], "P(a)")
+    with pytest.raises(InputError, match=message) as refusal:
+        validate(ProbabilityProblem, {"facts": [past_it], "question": "P(a)"})
+    assert refusal.value.code == "too_large" or "independent" in past_it
 
 
 def test_a_scenario_adds_its_facts_and_events():

@@ -10,10 +10,14 @@ _DECIMAL = r"(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d{1,2})?"
 _WHOLE = r"[1-9]\d{0,2}(?:[,_ ]\d{3})+|\d+"
 
 
+class TooLarge(ValueError):
+    """Past one of the stated limits."""
+
+
 def read_number(text: str) -> Fraction:
     """A decimal, a percentage or a fraction, exactly as written."""
     if len(text) > MAX_NUMBER_LENGTH:
-        raise ValueError(f"a number is longer than the limit of {MAX_NUMBER_LENGTH} characters")
+        raise TooLarge(f"a number is longer than the limit of {MAX_NUMBER_LENGTH} characters")
     digits, scale = _plain(text)
     if re.fullmatch(_DECIMAL, digits):
         return Fraction(digits) / scale

@@ -7,6 +7,7 @@ from itertools import accumulate
 from reason_tree_verifiers.probability.comparisons import HOW, comparisons
 from reason_tree_verifiers.probability.events import Event, Quantity, Row
 from reason_tree_verifiers.probability.facts import Fact, Independence, Puzzle
+from reason_tree_verifiers.probability.numbers import TooLarge
 
 MAX_EVENTS = 12
 MAX_NESTING = 32
@@ -34,7 +35,7 @@ def parse(facts: Sequence[str], question: str) -> Puzzle:
         line = question
         return Puzzle(events, parsed, _question(question, events))
     except ValueError as error:
-        raise ValueError(f"in {line!r}: {error}") from None
+        raise type(error)(f"in {line!r}: {error}") from None
 
 
 def names_in(line: str) -> list[str]:
@@ -52,7 +53,7 @@ def _add_names(names: dict[str, str], line: str) -> None:
                 "and give two events two names"
             )
     if len(names) > MAX_EVENTS:
-        raise ValueError(f"that makes {len(names)} events, and the limit is {MAX_EVENTS}")
+        raise TooLarge(f"that makes {len(names)} events, and the limit is {MAX_EVENTS}")
     # As an event of its own, `not_ill` would have nothing to do with `ill`.
     known = f"(?:{'|'.join(map(re.escape, names))})"
     for folded, name in names.items():
@@ -158,7 +159,7 @@ class _Reader:
 
     def _single(self, depth: int) -> Event:
         if depth > MAX_NESTING:
-            raise ValueError(f"nested deeper than the limit of {MAX_NESTING}")
+            raise TooLarge(f"nested deeper than the limit of {MAX_NESTING}")
         if self._take("not"):
             return ~self._single(depth + 1)
         if self._take("("):

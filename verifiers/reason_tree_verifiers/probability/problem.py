@@ -3,9 +3,11 @@
 from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
+from pydantic_core import PydanticCustomError
 
 from reason_tree.contract import Problem
 from reason_tree_verifiers.probability.facts import Puzzle
+from reason_tree_verifiers.probability.numbers import TooLarge
 from reason_tree_verifiers.probability.parse import parse
 
 MAX_FACTS = 200
@@ -46,6 +48,9 @@ class ProbabilityProblem(Problem):
 
     @model_validator(mode="after")
     def _parses(self) -> Self:
-        for scenario in [None, *self.scenarios]:
-            self.puzzle(scenario)
+        try:
+            for scenario in [None, *self.scenarios]:
+                self.puzzle(scenario)
+        except TooLarge as error:
+            raise PydanticCustomError("too_large", "{why}", {"why": str(error)}) from None
         return self
