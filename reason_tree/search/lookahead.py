@@ -3,7 +3,7 @@
 Everything here is a guess, however sure it looks. Only the prover's findings reach the gate.
 """
 
-from collections.abc import Awaitable, Callable, Hashable
+from collections.abc import Awaitable, Callable, Hashable, Sequence
 from math import inf, log, nextafter
 from typing import Any, NamedTuple
 
@@ -20,13 +20,15 @@ DECISIVE = WIN / 2
 
 ASSURED_DEPTH, HOPELESS_DEPTH = 4, 2
 """How near the leaves a side that is far ahead, or far behind, is taken to stay there."""
+_EARLY = (0, 5, 8, 13)
+"""By depth: how many quiet actions are tried, before only those that force."""
 
 _REDUCTIONS = [
     [max(depth - 1 - int(0.5 + log(depth or 1) * log(tried + 1) / 3), 1) for tried in range(64)]
     for depth in range(MAX_PLIES + 1)
 ]
 """The depth left for a quiet action, by the depth here and how many were tried before it."""
-_STAGES = _REMEMBERED, _SHARP, _QUIET = "remembered", "sharp", "quiet"
+_STAGES = _REMEMBERED, _SHARP, _QUIET, _LATE = "remembered", "sharp", "quiet", "late"
 
 Line = tuple[Any, Any, Check, Stop, "Line"] | None
 """An action, the state that it leads to with its check and stop, and the rest of the line."""
@@ -151,7 +153,7 @@ def lookahead(search: Search[Any, Any]) -> Lookahead:
         if comfortable and skip and (idle := skip(state)) is not None:
             # If doing nothing is good enough, then surely some action is.
             await meter.count()
-            far = max(depth - 4 - depth // 4, 0)
+            far = max(depth - 3 - depth // 4, 0)
             value = -await visit(idle, -score, not ours, far, -beta, -alpha, ply + 1)
             if value >= beta:
                 guesses += 1
@@ -159,14 +161,21 @@ def lookahead(search: Search[Any, Any]) -> Lookahead:
 
         on_path.add(position)
         best, floor, guesses_before, below = -inf, alpha, guesses, ply + 1
-        near_the_end = scouting and depth <= HOPELESS_DEPTH and not pressed
+        selective = forcing and scouting and depth < len(_EARLY) and not pressed
+        near_the_end = selective and depth <= HOPELESS_DEPTH
         tried: list[Any] = []
+        late: Sequence[Any] = ()
         for stage in _STAGES:
             actions: Any
             if stage is _REMEMBERED:
                 actions, reductions = chosen, None
             elif stage is _SHARP:
                 actions = tactics(state) if sharp is None else sharp
+            elif stage is _LATE:
+                if not late:
+                    break
+                guesses += 1
+                actions = forcing(state) if forcing and best >= -DECISIVE else late
             elif forcing and near_the_end and score + slacks[depth] <= alpha < DECISIVE:
                 # So far behind that no other quiet action can catch up in time.
                 guesses += 1
@@ -176,6 +185,9 @@ def lookahead(search: Search[Any, Any]) -> Lookahead:
                 actions = await rules.list_actions(state) if slowly else rules.actions(state)
                 actions = histories[ours].ranked(actions, first=killers[ply])
                 reductions = _REDUCTIONS[depth] if margin and depth > 2 and not pressed else None
+                if selective:
+                    actions = [each for each in actions if each not in tried] if tried else actions
+                    actions, late = actions[: _EARLY[depth]], actions[_EARLY[depth] :]
             earlier = tried[:]
 
             for action in actions:
@@ -224,7 +236,7 @@ def lookahead(search: Search[Any, Any]) -> Lookahead:
                         lines[ply] = action, child, check, stop, lines[below]
                         if value >= beta:
                             guesses = guesses_before + guesses - guesses_here
-                            if stage is _QUIET:
+                            if stage is _QUIET or stage is _LATE:
                                 killers[ply] = action
                                 histories[ours].reward(action, depth**2, tried[len(earlier) :])
                             break

@@ -16,9 +16,9 @@ from reason_tree_adapters.chess.evaluation import (
     PHASES,
     TEMPO,
     blend,
+    in_an_ending,
     pawns_on,
     placements,
-    races,
 )
 from reason_tree_adapters.chess.geometry import BLACK, KING, MOVES, PAWN
 from reason_tree_adapters.chess.state import State, fen_of
@@ -63,7 +63,7 @@ class Chess:
     """
 
     exhaustive = True
-    margin = 1.0
+    margin = 1.3
     check, our_turn, pressed = itemgetter(1), itemgetter(2), itemgetter(3)
     actions = staticmethod(threats.legal_moves)
     tactics = staticmethod(threats.tactics)
@@ -89,8 +89,9 @@ class Chess:
         pawns = pawns_on(start.pieces_mask(PAWN, True), start.pieces_mask(PAWN, False))
         worth = sum((self._worths[man][square] for square, man in enumerate(men)), pawns.worth)
         phase = sum(PHASES[man] for man in men)
+        total = worth if phase > ENDING else in_an_ending(worth, pawns, men, white, phase)
         # Whatever draw could be claimed here, a move is asked for.
-        check = _ending(board, ours) or _SCORED[ours][floor((worth * self._blends[phase]).real)]
+        check = _ending(board, ours) or _SCORED[ours][floor((total * self._blends[phase]).real)]
         state = board, check, ours, start.is_check(), white, men, worth, phase, pawns, None
         return self.transition(state, self._after) if self._after else state
 
@@ -124,9 +125,7 @@ class Chess:
             worth += worths[men[beside]][beside] - worths[men[beside]][corner]
 
         ours, white, pressed = not ours, not white, board.is_check()
-        total = worth
-        if phase <= ENDING and pawns.passed:
-            total += races(pawns, men, white, phase)
+        total = worth if phase > ENDING else in_an_ending(worth, pawns, men, white, phase)
         check = _SCORED[ours][floor((total * self._blends[phase]).real)]
         if board.halfmove_clock >= 100:
             check = _FIFTY_MOVES
@@ -165,7 +164,7 @@ class Chess:
         king = men.index(KING if white else BLACK + KING)
         board.retain_generator_mask(_RINGS[king])
         into_ring: Any = board.generate_moves()
-        return replies + 2.0 * [move.source.get_index() for move in into_ring].count(king)
+        return replies + 2 * [move.source.get_index() for move in into_ring].count(king)
 
     def describe(self, state: State, uci: str) -> str:
         if self._described[0] is not state:
@@ -190,7 +189,7 @@ def searching(
     run: Run[ChessProblem], attacker: bool, mate: int | None, after: str | None = None
 ) -> AbstractAsyncContextManager[Any]:
     """The adapter, with the engine's advice if the user named one."""
-    if run.options and run.options.engine:
+    if run.options.engine:
         from reason_tree_adapters.chess.engine import advised
 
         return advised(run, attacker, mate, after)

@@ -1,6 +1,7 @@
 """The moves that cannot wait: captures that do not lose material, promotions, and checks."""
 
 from collections.abc import Callable
+from sys import intern
 from typing import Any
 
 import rust_chess
@@ -32,9 +33,10 @@ _uci: Callable[[Any], str] = Move.get_uci
 
 
 def legal_moves(state: State) -> list[str]:
+    """Interned, since the prover keeps millions."""
     board = state[0]
     board.reset_move_generator()
-    return list(map(_uci, board.generate_legal_moves()))
+    return list(map(intern, map(_uci, board.generate_legal_moves())))
 
 
 def tactics(state: State) -> list[str]:
