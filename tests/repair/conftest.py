@@ -3,7 +3,8 @@ import os
 import pytest
 
 import reason_tree
-from repair.projects import BUGGY, TESTS, diff, environment, needs_bubblewrap, write
+from repair.projects import BUGGY, TESTS, diff, needs_bubblewrap, write
+from stress.domains.repair.trees import environment
 
 
 @pytest.fixture(scope="session")

@@ -2,10 +2,7 @@
 
 import os
 import subprocess
-import venv
 from difflib import unified_diff
-from importlib.util import find_spec
-from pathlib import Path
 from textwrap import dedent
 
 import pytest
@@ -52,18 +49,6 @@ def git(root, *arguments, input=None):
     who = ["-c", "user.name=Maintainer", "-c", "user.email=maintainer@example.org"]
     command = ["git", *who, "-c", "commit.gpgsign=false", *arguments]
     return subprocess.run(command, cwd=root, input=input, check=True, capture_output=True).stdout
-
-
-def environment(folder, with_pytest=True):
-    """A virtual environment with nothing but pytest. Returns its site-packages."""
-    venv.create(folder, symlinks=True)
-    (packages,) = folder.glob("lib/*/site-packages")
-    for name in ["pytest", "_pytest", "pluggy", "iniconfig", "packaging", "pygments", "py"]:
-        origin = Path(find_spec(name).origin)
-        origin = origin.parent if origin.name == "__init__.py" else origin
-        for part in [origin, *origin.parent.glob(f"{name}-*.dist-info")] if with_pytest else ():
-            (packages / part.name).symlink_to(part)
-    return packages
 
 
 def needs_bubblewrap():

@@ -6,7 +6,8 @@ import pytest
 
 import reason_tree
 from reason_tree.contract import InputError
-from repair.projects import BUGGY, FIXED, TESTS, diff, environment, git, snapshot, write
+from repair.projects import BUGGY, FIXED, TESTS, diff, git, snapshot, write
+from stress.domains.repair.trees import environment
 
 NEW_TEST = "\n\ndef test_negative():\n    assert add(1, -1) == 0\n"
 

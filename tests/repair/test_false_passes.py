@@ -10,7 +10,8 @@ from subprocess import check_output
 import pytest
 
 from reason_tree.contract import InputError
-from repair.projects import BUGGY, FIXED, TESTS, environment, write
+from repair.projects import BUGGY, FIXED, TESTS, write
+from stress.domains.repair.trees import environment
 
 FORGE = """\
 import pytest

@@ -4,7 +4,8 @@ import pytest
 
 import reason_tree
 from reason_tree.contract import InputError
-from repair.projects import BUGGY, FIXED, TESTS, diff, environment, snapshot, write
+from repair.projects import BUGGY, FIXED, TESTS, diff, snapshot, write
+from stress.domains.repair.trees import environment
 
 
 def changed(result):

@@ -21,7 +21,7 @@ def apply(
 ) -> Changes:
     """The changes that a diff makes, on top of `base`. Raises `InputError` if it does not fit.
 
-    Unless `git apply` would make the very same changes of this text, `warn` is told so.
+    If `git apply` might make other changes of this text, `warn` is told so.
     """
     parts = parse(text, where)
     tree = _Tree(root.resolve(), base or {}, where, parts)

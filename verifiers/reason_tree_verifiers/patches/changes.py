@@ -6,8 +6,12 @@ import io
 import os
 import re
 import zlib
+from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from difflib import SequenceMatcher
+from itertools import pairwise
+from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +21,10 @@ LEFT_OUT = frozenset(
     | {".pytest_cache", ".mypy_cache", ".ruff_cache"}
 )
 """With environments, what is no part of a project: it is neither copied nor patched."""
+
+_SHORT = 200 * 200
+_Span = tuple[int, int, int, int]
+"""From and to a line of the old file, and the same of the new."""
 
 
 class Change(NamedTuple):
@@ -100,8 +108,8 @@ def _binary(content: bytes) -> str:
 
 
 def _hunks(old: list[bytes], new: list[bytes]) -> Iterator[bytes]:
-    groups: list[list[tuple[int, int, int, int]]] = []
-    for span in _differences(old, new):
+    groups: list[list[_Span]] = []
+    for span in _differences(old, new, (0, len(old), 0, len(new)), depth=3):
         if not groups or span[0] - groups[-1][-1][1] > 2 * CONTEXT:
             groups.append([])
         groups[-1].append(span)
@@ -118,17 +126,43 @@ def _hunks(old: list[bytes], new: list[bytes]) -> Iterator[bytes]:
         yield from _marked(b" ", old[at:end])
 
 
-def _differences(old: list[bytes], new: list[bytes]) -> Iterator[tuple[int, int, int, int]]:
-    """The common head and tail are set aside first: that is quicker, and keeps the diff small."""
-    head, tail, shorter = 0, 0, min(len(old), len(new))
-    while head < shorter and old[head] == new[head]:
-        head += 1
-    while head + tail < shorter and old[-1 - tail] == new[-1 - tail]:
-        tail += 1
-    matcher = SequenceMatcher(None, old[head : len(old) - tail], new[head : len(new) - tail])
-    for tag, start, stop, new_start, new_stop in matcher.get_opcodes():
-        if tag != "equal":
-            yield start + head, stop + head, new_start + head, new_stop + head
+def _differences(old: list[bytes], new: list[bytes], whole: _Span, depth: int) -> Iterator[_Span]:
+    """The common head and tail are set aside first: that is quicker, and keeps the diff small.
+
+    difflib takes quadratic time, so long stretches are cut at lines that each side has once.
+    """
+    start, stop, new_start, new_stop = whole
+    while start < stop and new_start < new_stop and old[start] == new[new_start]:
+        start, new_start = start + 1, new_start + 1
+    while start < stop and new_start < new_stop and old[stop - 1] == new[new_stop - 1]:
+        stop, new_stop = stop - 1, new_stop - 1
+    before, after = old[start:stop], new[new_start:new_stop]
+    if len(before) * len(after) <= _SHORT:
+        for tag, a, b, c, d in SequenceMatcher(None, before, after).get_opcodes():
+            if tag != "equal":
+                yield start + a, start + b, new_start + c, new_start + d
+    elif depth and (anchors := _anchors(before, after)):
+        for (a, c), (b, d) in pairwise([(-1, -1), *anchors, (len(before), len(after))]):
+            between = start + a + 1, start + b, new_start + c + 1, new_start + d
+            yield from _differences(old, new, between, depth - 1)
+    else:
+        yield start, stop, new_start, new_stop
+
+
+def _anchors(old: list[bytes], new: list[bytes]) -> list[tuple[int, int]]:
+    """The most lines that stand once on each side, and in the same order: their two places."""
+    olds, news = Counter(old), Counter(new)
+    places = {line: at for at, line in enumerate(new) if olds[line] == news[line] == 1}
+    ends: list[tuple[int, int]] = []
+    previous = {}
+    for pair in ((at, places[line]) for at, line in enumerate(old) if line in places):
+        length = bisect_left(ends, pair[1], key=itemgetter(1))
+        previous[pair] = ends[length - 1] if length else None
+        ends[length : length + 1] = [pair]
+    chain = ends[-1:]
+    while chain and (earlier := previous[chain[-1]]):
+        chain.append(earlier)
+    return chain[::-1]
 
 
 def _range(start: int, stop: int) -> bytes:

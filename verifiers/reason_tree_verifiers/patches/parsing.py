@@ -18,6 +18,10 @@ _RANGES = re.compile(rb"@@+ *-(\d{1,9})(?:,(\d{1,9}))? +\+(\d{1,9})(?:,(\d{1,9})
 _GIT = re.compile(rb'diff --git ("(?:\\.|[^"\\])*"|a/.*?(?= "?b/)|\S+) (.*)')
 _ENVELOPE = re.compile(rb"\*\*\* (Update|Add|Delete) File: *(.*)")
 _AS_GIT_WRITES = re.compile(rb"@@ -[\d,]+ \+[\d,]+ @@")
+_GIT_HEADER = re.compile(
+    rb"(old|new|new file|deleted file) mode 100(644|755)|(rename|copy) (from|to) .+"
+    rb"|(dis)?similarity index \d+%|index \w+\.\.\w+( 100(644|755))?"
+)
 _LINK_MODES = (b" 120000", b" 160000")
 _END = re.compile(rb"@@|```|~~~|diff -|Index: |Only in |\*\*\* |From [0-9a-f]{40} |</\w+>\s*$")
 
@@ -97,7 +101,8 @@ def parse(text: str, where: str) -> list[FilePatch]:
                 patches.append(FilePatch(row, None, None))
             patches[-1].name(line[4:], lines[at][4:])
             at, in_git_header = at + 1, False
-            if at < len(lines) and lines[at][:1] in b" +-":
+            patches[-1].plain &= _line(lines, at).startswith(b"@@")
+            if _line(lines, at).startswith((b" ", b"+", b"-")):
                 at = _read_hunk(lines, at, b"", patches[-1])
         elif envelope := _ENVELOPE.match(line):
             verb, name = envelope[1], _name(envelope[2])
@@ -158,6 +163,7 @@ def _name(written: bytes) -> str | None:
 def _read_git_header(line: bytes, patch: FilePatch, where: str, row: int) -> None:
     if line.startswith((b"index ", b"old ", b"new ", b"deleted ")) and line[-7:] in _LINK_MODES:
         raise refuse(where, row, "a patch may not change a symbolic link or a submodule")
+    patch.plain &= bool(_GIT_HEADER.fullmatch(line))
     if line.startswith((b"new file mode", b"new mode")):
         patch.executable = line[-3:-2] == b"7"
     if line.startswith(b"new file mode"):
@@ -184,6 +190,7 @@ def _read_hunk(lines: list[bytes], at: int, header: bytes, patch: FilePatch) -> 
             )
         else:
             body.append((line[:1], line[1:]) if line[:1] in b" +-" else (b" ", line))
+    patch.plain &= bool(body)
     if body:
         starts = (int(ranges[1]), int(ranges[3])) if ranges else (None, None)
         patch.hunks.append(Hunk(at, *starts, body, counted))
