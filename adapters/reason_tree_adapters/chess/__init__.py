@@ -56,7 +56,7 @@ def read(
 
 def strategy(run: Run[ChessProblem]) -> str:
     """Most mates fall to a short proof search. Alphabeta hands it any others that it sees."""
-    share = 95 if run.problem.mate else 50 if run.options and run.options.engine else 10
+    share = 95 if run.problem.mate else 50 if run.options.engine else 10
     return f"proof@{share}%,alphabeta"
 
 
@@ -69,7 +69,8 @@ def examples(folder: Path) -> list[ChessProblem]:
 
 domain = Domain(
     name="chess",
-    summary="The best move in a position. A forced mate comes with every defence.",
+    summary="The best move in a position; a forced mate comes with every defence. "
+    "INPUT is a FEN, or a FEN, EPD, PGN or Lichess CSV file.",
     problem=ChessProblem,
     options=Options,
     read=read,

@@ -59,11 +59,11 @@ def _best_guess(problem: ChessProblem, board: chess.Board, best: Node[Any, str])
         return Candidate(answer, text=text, details=details, settle=settle)
     reason = Reason(
         code="no_forced_mate",
-        message="No forced mate was proved, and any other best move is the search's opinion.",
+        message="no forced mate was proved, and any other best move is the search's opinion",
     )
     settle = ["Only a mate can be verified. Try more --max-nodes, or ask for one with --mate N."]
     if root.check.note:
-        reason = Reason(code="drawn", message=f"The game is {root.check.note}; no move matters.")
+        reason = Reason(code="drawn", message=f"the game is {root.check.note}; no move matters")
         settle = ["Give a position in which mate is still possible."]
     return Candidate(answer, text=text, details=details, reason=reason, settle=settle)
 

@@ -109,16 +109,16 @@ class _Trial:
         answer = answer_of(self.board, line)
         tree = self._tree(self._branch(line, "survived", "", value))
         details: dict[str, Any] = {"score": rounded(value)}
-        message = f"{answer.san} is legal, and no proof was found for or against it."
+        message = f"{answer.san} is legal, and no proof was found for or against it"
         if value == -math.inf:
-            message += " It seems to allow mate, but no other move was shown to avoid that."
+            message += "; it seems to allow mate, but no other move was shown to avoid that"
         if ours:
             favourite = answer_of(self.board, ours).san
             details["favourite"] = {"san": favourite, "score": rounded(best)}
             if ours[0] == self.move:
-                message += " It is also the search's own choice."
+                message += "; it is also the search's own choice"
             else:
-                message += f" The search prefers {favourite}{in_words(best)}."
+                message += f"; the search prefers {favourite}{in_words(best)}"
                 tree.children.append(self._branch(ours, "open", "", best))
         return Candidate(
             answer,
