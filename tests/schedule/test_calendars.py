@@ -97,6 +97,7 @@ def test_calendars_in_which_tools_have_missed_busy_time(name):
         ("X-SOME_STAMP:20270104T090000Z\r\nDTSTAMP:20270104T090000Z\r\nCLASS:PUBLIC", {}, True),
         ("DESCRIPTION:an\r\nAgenda: one\r\ntwo", {}, True),
         (NINE_TO_TEN[0], {}, True),
+        ("DESCRIPTION:at the\r\nend of a line,\r\n...\r\nuid\r\nand more", {}, True),
         ("EXDATE:", {}, True),
         ("BEGIN:VALARM\r\nDURATION:PT5M\r\nSTATUS:CANCELLED\r\nEND:VALARM", {}, True),
         ("DESCRIPTION:one line\r\nand one that is not folded", {}, True),
@@ -117,12 +118,43 @@ def test_a_decline_needs_an_email(owner):
     assert not diary(owner(event(*NINE_TO_TEN), email=None)).warnings
 
 
+def test_only_the_owner_s_reply_among_many(owner):
+    replies = [f"ATTENDEE;PARTSTAT={p}@example.com" for p in ("ACCEPTED:you", "DECLINED:me")]
+    assert busy(owner(event(*NINE_TO_TEN, *replies))) == []
+    assert not diary(owner(event(*NINE_TO_TEN, replies[0]), email=None)).warnings
+    assert busy(owner(event(*NINE_TO_TEN, "ATTENDEE;PARTSTAT=DECLINED:"), email=None)) == MONDAY
+
+
+@pytest.mark.parametrize("start", ["20270103T225900Z", "20270109T000100Z"])
+def test_events_beside_the_window_count_for_buffers_and_caps(owner, start):
+    beside = event(f"DTSTART:{start}", "DURATION:PT1H")
+    assert not diary(owner(beside)).events
+    assert diary(owner(beside, buffer="2m")).events
+    assert diary(owner(beside, daily_cap=1)).events
+
+
+def test_the_longest_day_counts_for_a_cap(owner):
+    early = event("DTSTART:20271030T220000Z", "DURATION:PT30M")
+    assert diary(
+        owner(early, start="2027-10-31T22:45Z", end="2027-11-01T00:00Z", daily_cap=1)
+    ).events
+    late = event("DTSTART:20271031T223000Z", "DURATION:PT30M")
+    assert diary(
+        owner(late, start="2027-10-30T22:00Z", end="2027-10-30T22:15Z", daily_cap=1)
+    ).events
+
+
+def test_a_calendar_is_a_constraint(owner):
+    assert validate(Schedule, owner()).constraints == [("busy", "owner")]
+
+
 def test_events_that_are_passed_over_get_a_warning(owner):
     (revised,) = diary(owner(event(*NINE_TO_TEN), event(*BERLIN, "SEQUENCE:1"))).warnings
     assert "higher SEQUENCE" in revised
     (empty,) = diary(owner(event("DTSTART:20270103T230000Z", "DURATION:PT1H"))).warnings
     assert "Nothing in" in empty
     assert not diary(owner(event("DTSTART:soon"))).warnings
+    assert not diary(owner(event(*BERLIN), event(*NINE_TO_TEN))).warnings
 
 
 SERIES = {
@@ -320,6 +352,49 @@ SERIES = {
         ["01-04T23:00/01-05T09:00", "01-06T09:00/01-07T00:00"],
     ),
     "a flight": ([event("DTSTART;TZID=Japan:20270104T180000", BERLIN[1])], MONDAY),
+    "a second": ([event(BERLIN[0], "DTEND:20270104T090001Z")], ["01-04T09:00/01-04T09:00"]),
+    "this and future, made weeks long": (
+        [
+            event("DTSTART:20261115T090000Z", "DURATION:PT1H", "RRULE:FREQ=MONTHLY;COUNT=2"),
+            event("RECURRENCE-ID;RANGE=THISANDFUTURE:20261115T090000Z", "DURATION:P20D"),
+        ],
+        ["01-04T00:00/01-04T09:00"],
+    ),
+    "an exception in an unknown zone, long before": (
+        [
+            event("DTSTART:20260104T090000Z", "DURATION:PT1H", "RRULE:FREQ=YEARLY"),
+            event("RECURRENCE-ID:20260104T090000Z", "DTSTART;TZID=Office:20260105T090000"),
+        ],
+        MONDAY,
+    ),
+    "two exceptions, one revised": (
+        [
+            event("RECURRENCE-ID:20270104T090000Z", *BERLIN),
+            event("RECURRENCE-ID:20270105T090000Z", "SEQUENCE:1"),
+        ],
+        MONDAY,
+    ),
+    "no UIDs, one revised": (
+        [event(*BERLIN, uid=""), event(BERLIN[0], "SEQUENCE:1", uid="")],
+        MONDAY,
+    ),
+    "an unreadable exception that is cancelled": (
+        [event("RECURRENCE-ID:soon", "STATUS:CANCELLED")],
+        [],
+    ),
+    "a titled task": ([["BEGIN:VTODO", "SUMMARY:Task", *NINE_TO_TEN, "END:VTODO"]], []),
+    "a feed with a stamp": (
+        [
+            [
+                "BEGIN:VFREEBUSY",
+                "DTSTAMP:20270101T000000Z",
+                "DTSTART:20270101",
+                "DTEND:20270201",
+                "END:VFREEBUSY",
+            ]
+        ],
+        [],
+    ),
     "a moment": ([event(BERLIN[0]), event(BERLIN[0], "DTEND:20270104T090000Z")], []),
     "no end": ([event("DTSTART:20260101", "DTEND:99991231")], WEEK),
     "an unreadable revision number": (
@@ -394,6 +469,12 @@ def test_series_and_exceptions(owner, name):
         ("20270101", "DAILY;UNTIL=20270103T075959Z", [1, 2]),
         ("20260101", "DAILY;UNTIL=20260201", []),
         ("20280101", "DAILY", []),
+        ("19000101", "HOURLY;INTERVAL=24;UNTIL=20270102", [1, 2]),
+        (
+            "20270101",
+            "YEARLY;INTERVAL=1;COUNT=1;UNTIL=20280101;WKST=MO;BYDAY=FR;BYMONTH=1;BYMONTHDAY=1",
+            [1],
+        ),
     ],
 )
 def test_odd_rules(owner, start, rule, days):
@@ -510,6 +591,22 @@ def test_an_unknown_zone_in_any_part_of_a_series(owner, components):
     assert "'Office'" in in_doubt(owner(*components))[0]
 
 
+def test_a_floating_end_is_in_the_zone_of_its_start(owner):
+    assert busy(owner(event(BERLIN[0], "DTEND:20270104T110000"), zone=None)) == MONDAY
+
+
+def test_past_events_in_an_unknown_zone_cost_nothing(owner, monkeypatch):
+    monkeypatch.setattr(rules, "MAX_PER_FILE", 0)
+    far = [event(f"DTSTART:{year}0104T090000", "DURATION:PT1H", uid=year) for year in (2026, 2028)]
+    assert busy(owner(*far, zone=None)) == []
+
+
+def test_a_rule_that_has_ended_is_not_listed(owner):
+    assert (
+        busy(owner(event("DTSTART:20260101T000000Z", "RRULE:FREQ=SECONDLY;UNTIL=20260102"))) == []
+    )
+
+
 @pytest.mark.parametrize(
     ("lines", "expected"),
     [
@@ -555,6 +652,10 @@ def test_over_a_clock_change(owner, lines, expected):
         ["DTSTART:20270104", "DTEND:20270103"],
         ["DTSTART;TZID=Here:20270104T090000", "DTEND;TZID=There:20270104T100000"],
         [*NINE_TO_TEN, "STATUS:CANCELLED", "BEGIN VEVENT"],
+        ["DTSTART:20270104T090000Z", "DESCRIPTION:a", "DURATION PT1H"],
+        ["DTSTART;TZID=Office:20270104T090000", "DTEND;TZID=Office:20260104T100000"],
+        ["DESCRIPTION:a", *NINE_TO_TEN, "until noon"],
+        [*NINE_TO_TEN, ":noon"],
         [*NINE_TO_TEN, "DESCRIPTION:a", ":20270104T100000Z"],
         [*NINE_TO_TEN, "DESCRIPTION:a", "DTEDN 20270104T100000Z"],
         [*NINE_TO_TEN, "RDATES:20270105T090000Z,20270106T090000Z"],
@@ -562,7 +663,7 @@ def test_over_a_clock_change(owner, lines, expected):
         [*NINE_TO_TEN, "EXRULE:FREQ=DAILY"],
         [*NINE_TO_TEN, "X-MICROSOFT-RRULE:FREQ=YEARLY"],
         [*NINE_TO_TEN, "RECURRENCE-ID;RANGE=THISANDPRIOR:20270104T090000Z"],
-        ["DTSTART:20270104T090000Z", "DURATION:P999999999D", "RDATE:00010101/P9999999999D"],
+        ["DTSTART:20270104T090000Z", "DURATION:P9999999999D"],
         *(
             [*NINE_TO_TEN, f"RRULE:{rule}"]
             for rule in (
@@ -605,6 +706,20 @@ def test_an_unreadable_event_is_never_free_time(owner, lines):
         ),
         ([["DTSTART:20270106T090000Z"]], "01-04T00:00"),
         ([["BEGIN VEVENT"]], "01-04T00:00"),
+        (
+            [event(*BERLIN, "STATUS:CANCELLED"), event(*BERLIN, "STATUS:CANCELLED", "?")],
+            "01-04T09:00",
+        ),
+        ([event("DTSTART:20270106T090000Z"), event(*BERLIN, "RDATE:soon")], "01-04T00:00"),
+        (
+            [
+                event("DTSTART:20270101T090000Z", "RDATE:20270106T090000Z"),
+                event(
+                    "RECURRENCE-ID;RANGE=THISANDFUTURE:00010101T090000Z", "DTSTART:99990101T090000Z"
+                ),
+            ],
+            "01-04T00:00",
+        ),
         ([["BEGIN:VAVAILABILITY", "END:VAVAILABILITY"]], "01-04T00:00"),
         ([["BEGIN:VEVNT", "DTSTART:20270106T090000Z", "END:VEVNT"]], "01-04T00:00"),
         ([event("DTSTART:20270106T090000Z", *event(*BERLIN))], "01-04T09:00"),
@@ -670,6 +785,16 @@ def test_tentative_time_in_a_feed(owner, kind, tentative, blocks):
         (rules, "MAX_PER_RULE", 3, [*NINE_TO_TEN, "RRULE:FREQ=DAILY;COUNT=3"]),
         (rules, "MAX_PER_FILE", 1, NINE_TO_TEN),
         (rules, "MAX_PER_FILE", 105, ["DTSTART;TZID=Office:20270104T090000", "DURATION:PT1H"]),
+        (
+            rules,
+            "MAX_PER_FILE",
+            210,
+            [
+                "DTSTART;TZID=Office:20270104T090000",
+                "DURATION:PT1H",
+                "RDATE:20270105T090000Z,20270106T090000Z",
+            ],
+        ),
         (rules, "MAX_PER_FILE", 8, [*NINE_TO_TEN, "RRULE:FREQ=DAILY;COUNT=3"]),
         (rules, "MAX_PER_FILE", 11, [*NINE_TO_TEN, "RRULE:FREQ=DAILY;COUNT=1;BYMONTH=1"]),
         (rules, "MAX_PER_FILE", 200_001, [*NINE_TO_TEN, "RRULE:FREQ=YEARLY;BYSETPOS=2"]),
@@ -742,6 +867,7 @@ def test_a_damaged_file_is_refused(owner, tmp_path, spoil):
         lambda data: data.lower(),
         lambda data: data + data,
         lambda data: data.replace(b"\r\n", b"\r"),
+        lambda data: data.replace(b"T1000", b"T10\r\n\r\n 00"),
         lambda data: b" \r\n  " + data + b"X-COMMENT:cached",
     ],
 )

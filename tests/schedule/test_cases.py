@@ -47,7 +47,11 @@ def tiny(rng):
     for index in range(rng.randint(2, 3)):
         first, *rest = rng.sample(NAMES, 3)
         roles = [{"attendees": [first]}, {"attendees": rest}, {"attendees": [], "one_of": rest}]
-        meeting = rng.choice([*roles, {"attendees": [first], "one_of": rest}])
+        roles += [
+            {"attendees": [first], "one_of": rest},
+            {"attendees": [], "one_of": rest, "room": first},
+        ]
+        meeting = rng.choice(roles)
         meeting["duration"] = rng.choice(["30m", "1h", "1h", "2h"])
         if two_days and rng.random() < 0.4:
             meeting["repeat"] = TWICE
@@ -116,6 +120,7 @@ SPACED = {"buffer": "1h"}
 LONG = {"duration": "2h"}
 LUNCH = {"busy": "2027-01-04T03:00/04:00"}
 AWAY = {"busy": "2027-01-04"}
+LATER = {"busy": "2027-01-04T01:00/02:00"}
 CAPPED = {"capped": "ana"}
 
 SPLITS = {
@@ -172,10 +177,58 @@ SPLITS = {
     "a stranger tried": (day(1, EITHER, EITHER, EITHER), [pick(*NAMES), None, None, None], False),
     "no such group": (day(1, EITHER, EITHER, EITHER), [pick("ben", group=1), None], False),
     "a pick where nothing is left": (day(1, EITHER, {}, ana=AWAY), [pick("ben"), None], True),
-    "a pick keeps the other groups": (
-        day(1, {"attendees": [], "one_of": [["ben", "cy"], ["ana"]]}, {"attendees": ["ben"]}),
-        [pick("cy"), None],
+    "a stranger beside all the rest": (
+        day(1, EITHER, EITHER, EITHER),
+        [pick("ben", "cy", "z"), None, None, None],
         False,
+    ),
+    "each group must have someone": (
+        day(
+            2,
+            {"attendees": [], "one_of": [["ben", "cy"], ["ana"]]},
+            ana={"busy": "2027-01-04T00:00/01:00"},
+            ben=LATER,
+            cy=LATER,
+        ),
+        [None],
+        True,
+    ),
+    "the longer of two buffers": (day(2, BOTH, BOTH, ben=SPACED), [None], True),
+    "a series that may move": (
+        day(26, {"repeat": TWICE}, {}, ana={"busy": "2027-01-04T02:00/2027-01-05T00:00"}),
+        [None],
+        False,
+    ),
+    "a series' second day is taken": (
+        day(25, {"repeat": TWICE}, BOTH, ben=AWAY),
+        [None],
+        True,
+    ),
+    "a series' second day is capped": (
+        day(48, {"repeat": TWICE}, BOTH, ana={"daily_cap": 1}, ben=AWAY),
+        [None],
+        True,
+    ),
+    "a weekly series that just fits": (
+        day(169, {"repeat": TWICE | {"every": "week"}}),
+        [None],
+        False,
+    ),
+    "a monthly one that cannot start": (
+        day(1, {"repeat": TWICE | {"every": "month"}})
+        | {"window": {"from": "2027-01-29", "to": "2027-02-28"}},
+        [None],
+        True,
+    ),
+    "a pick keeps the other groups": (
+        day(
+            1,
+            {"attendees": [], "one_of": [["ben", "cy"], ["ana"]]},
+            {"one_of": ["ben", "cy"], "attendees": []},
+            EITHER,
+        ),
+        [pick("ana", group=1), pick("ben", "cy"), None, None],
+        True,
     ),
 }
 
@@ -184,6 +237,14 @@ SPLITS = {
 def test_what_a_case_split_shows(name):
     data, cases, proves = SPLITS[name]
     assert type(judged(data, *cases)) is (NoSolution if proves else Rejected)
+
+
+@pytest.mark.parametrize(
+    "cases",
+    [[split(1), split(1), None, None], [pick("ben", "cy"), None], [split(0, 1), None, None]],
+)
+def test_a_split_with_too_few_cases_is_turned_down_before_any_is_built(cases):
+    assert "leaves cases out" in judged(day(2, EITHER, {}), *cases).reason
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,9 @@
 
 import pytest
 
-from reason_tree.contract import Gap, NoSolution, Refuted, Rejected, Solved
+from reason_tree.contract import Gap, NoSolution, Refuted, Rejected, Solved, validate
+from reason_tree_verifiers.schedule import Schedule
+from reason_tree_verifiers.schedule.calendars.diary import diaries
 from schedule.helpers import problem, verdict
 
 FOUND, PROPOSED = {"kind": "found"}, {"kind": "proposed"}
@@ -81,6 +83,7 @@ def test_the_best_slots_or_the_only_ones():
 
 LATE = OFFICE | {"preferred": "11:00-12:00"}
 OUT_AT_NINE = OFFICE | FLOATING
+BUSY = OFFICE | {"busy": "2027-01-04"}
 GROUP = {"attendees": ["ana"], "one_of": ["ben", "cy"]}
 GUEST = {"attendees": ["ana"], "optional": ["ben"]}
 
@@ -128,6 +131,26 @@ def test_how_slots_rank(data, best, worse):
     right, wrong = (answer(first, others=[[e] for e in rest]) for first, *rest in (best, worse))
     assert type(verdict(data, right, FOUND)) is Solved
     assert "ranks above" in rejection(data, wrong, FOUND)
+
+
+def test_a_slot_displeases_if_any_occurrence_does():
+    ana = OFFICE | {"preferred": "Mon 09:00-12:00; Tue 11:00-12:00"}
+    data = morning({"ana": ana}, end="2027-01-05T12:00Z", repeat={"every": "day", "times": 2})
+    assert "ranks above" in rejection(
+        data | {"options": 1}, answer(at(9), at(9, day="01-05")), FOUND
+    )
+
+
+def test_a_rival_ranks_by_the_gladdest_of_its_group():
+    data = morning({"ana": OFFICE, "ben": LATE, "cy": OFFICE}, **GROUP) | {"options": 1}
+    assert "ranks above" in rejection(data, answer(at(11, "ana", "ben")), FOUND)
+
+
+def test_a_guest_who_cannot_come_is_not_displeased():
+    people = {"ana": OFFICE, "ben": OUT_AT_NINE, "cy": OFFICE | {"busy": "2027-01-04T10:00/12:00"}}
+    people["cy"]["preferred"] = "16:00-17:00"
+    data = morning(people, attendees=["ana"], optional=["ben", "cy"]) | {"options": 1}
+    assert type(verdict(data, answer(at(10, "ana", "ben")), FOUND)) is Solved
 
 
 def test_a_slot_offered_twice():
@@ -254,6 +277,27 @@ NEXT = at(10, name="next")
             [at(9, "ana", "ana")],
             ["call must list the same attendees each time, once each"],
         ),
+        (
+            morning(),
+            [at(9) | {"end": at(8)["start"]}],
+            [
+                "call at Mon 2027-01-04 09:00 UTC must last 1h",
+                f"call at Mon 2027-01-04 09:00-08:00 UTC {WINDOW}",
+            ],
+        ),
+        (
+            morning({"ana": BUSY | {"hours": "05:00-06:00"}}),
+            [at(9) | {"end": at(9)["start"]}],
+            ["call at Mon 2027-01-04 09:00 UTC must last 1h"],
+        ),
+        (
+            morning(THREE | {"ben": OUT_AT_NINE, "cy": OUT_AT_NINE}, **GROUP),
+            [at(9, *THREE)],
+            [
+                "call needs one of ben or cy, and it has 2",
+                *(f"{who} is busy for 1h of {NINE}" for who in ("ben", "cy")),
+            ],
+        ),
         (morning(), [at(9, "cy")], ["call lacks ana", "cy is not invited to call"]),
         (morning(THREE, **GROUP), [at(9)], ["call needs one of ben or cy, and it has 0"]),
         (
@@ -337,7 +381,6 @@ def test_a_cap_counts_time_in_doubt_once_and_only_when_cautious():
     assert [type(judged(cap)) for cap in ("3h30m", "3h29m", "1h29m")] == [Solved, Rejected, Refuted]
 
 
-BUSY = OFFICE | {"busy": "2027-01-04"}
 EVENING = {"zone": "UTC", "hours": "12:30-20:00"}
 
 
@@ -363,6 +406,20 @@ def test_a_conflict_of_one_meeting():
     stranger = morning({"ana": BUSY, "ben": OFFICE}, **GUEST)
     assert "once each" in rejection(stranger, None, conflict("busy ana", "hours ben"))
     assert "once each" in rejection(data, None, conflict("busy ana", "cap ana"))
+
+
+def test_a_change_is_given_in_each_constraint_s_own_unit():
+    ana = OFFICE | {"daily_cap": 5, "busy": "2027-01-04T10:00/10:30"}
+    data = morning({"ana": ana}, {"after": {"meeting": "call", "max_gap": "15m"}})
+    proof = conflict("meeting call", "meeting next", "order call next", "busy ana")
+    for hour, text in [
+        (10, "free 30m of the busy time of ana"),
+        (11, "ease the gap between call and next by 45m"),
+    ]:
+        found = verdict(data, None, proof | {"change": [placed(9), placed(hour, "next")]})
+        assert found.details["change"]["text"] == text
+    in_disorder = witness("busy ana", placed(11), placed(9, "next"))
+    assert "fails" in rejection(data, None, proof | {"witnesses": [in_disorder]})
 
 
 @pytest.mark.parametrize(
@@ -550,6 +607,13 @@ def test_two_timetables_are_a_gap_only_if_none_is_safe():
     assert claim.endswith("No timetable avoids all the time that is in doubt.")
     roomy = morning({"ana": FLOATING}, {}, end="2027-01-05T00:00Z")
     assert "not ruled out" in rejection(roomy, None, proof)
+    assert "leaves cases out" in rejection(
+        morning({"ana": FLOATING}, {}), None, readings(one, other)
+    )
+    alike = readings(
+        one, (answer(at(11), at(10, name="next")), FOUND), choices=("UTC", "UTC"), unsafe=[None]
+    )
+    assert "same answer" in rejection(morning({"ana": FLOATING}, {}), None, alike)
     none = (None, conflict("meeting call", "meeting next", "busy ana"))
     tight = morning({"ana": FLOATING}, {}, end="2027-01-04T11:00Z")
     assert type(verdict(tight, None, readings(none, other))) is Gap
@@ -578,3 +642,40 @@ def test_a_time_with_two_meanings():
         assert f"If {local} means Sun 2027-11-07 06:00 UTC: The proposal" in found.claim
         assert found.settle == [f"Ask which {local} is meant, and give its offset."]
     assert "not what fails" in rejection(night(), None, gap(early | {"attendees": []}, late))
+    after = night()
+    after["window"]["from"] = "2027-11-07T06:00Z"
+    assert type(verdict(after, None, gap(early, late))) is Gap
+
+
+def test_only_the_doubts_that_bear_are_named():
+    twofold = "2027-11-07T01:30/03:00"
+    people = {
+        "ana": {"preferred": "09:00-10:00"},
+        "ben": {"zone": "America/New_York", "busy": twofold},
+    }
+    data = problem(
+        people | {"cy": {"hours": "09:00-10:00"}},
+        "2027-11-07T05:00Z",
+        "2027-11-08T00:00Z",
+        attendees=list(people),
+    )
+    early, late = (answer(at(hour, *people, day="11-07")) for hour in (5, 9))
+    subject = f"the busy time {twofold} of ben"
+    assert verdict(data, late, PROPOSED).claim.endswith(
+        f"every reading of the zone of ana and {subject} (for a zone, each "
+        "quarter hour from UTC-12:00 to UTC+14:00)."
+    )
+    choices = [f"Sun 2027-11-07 0{hour}:30-08:00 UTC" for hour in (5, 6)]
+    proof = readings((early, PROPOSED), (early, PROPOSED), subject, choices)
+    for world in proof["worlds"]:
+        world["reading"]["the zone of ana"] = "UTC"
+    assert verdict(data, None, proof).claim.startswith(f"The answer depends on {subject}. ")
+
+
+@pytest.mark.parametrize("end", ["03:00", "03:30", "04:00"])
+def test_a_busy_time_that_starts_in_a_skipped_hour(end):
+    ana = {"zone": "Europe/Berlin", "busy": f"2027-03-28T02:30/{end}"}
+    data = problem({"ana": ana}, "2027-03-28T00:00Z", "2027-03-29T00:00Z")
+    choices = diaries(validate(Schedule, data))["ana"].doubts.popitem()[1].choices
+    assert len(choices) == 2
+    assert ("no time at all" in choices) == (end != "04:00")

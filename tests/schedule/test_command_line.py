@@ -82,6 +82,12 @@ def test_check_takes_a_timetable(cli, folder):
     assert "large_room is busy for 15m" in broken
 
 
+def test_one_end_of_the_window_can_be_overridden(cli):
+    text = (EXAMPLES / "first-slot.yaml").read_text()
+    ran = cli("solve", "schedule", "-", "--from", "2027-03-11T00:00Z", "--json", input=text)
+    assert ran.json["answer"]["meetings"][0]["start"] == "2027-03-11T14:00:00Z"
+
+
 def test_an_input_is_never_overwritten(cli, folder):
     before = (folder / "berlin.ics").read_bytes()
     assert cli("solve", "schedule", *QUICK, "--ics", "./berlin.ics", cwd=folder).returncode == 2

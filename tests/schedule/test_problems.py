@@ -78,7 +78,7 @@ def test_a_bad_problem_names_the_cause(change, message):
 
 def test_values_at_their_limits_are_read():
     people = {
-        "ana": OFFICE | {"buffer": "21h", "daily_cap": 0},
+        "ana": OFFICE | {"email": None, "busy": None, "buffer": "21h", "daily_cap": 0},
         "ben": {"buffer": "24h"},
         "cy": None,
     }
@@ -86,7 +86,15 @@ def test_values_at_their_limits_are_read():
     after = {"meeting": "call", "min_gap": "1h", "max_gap": "1h"}
     data["meetings"].append(CALL | {"name": "next", "after": after})
     data["window"]["to"] = "2029-01-23T00:00Z"
-    assert validate(Schedule, data | {"step": "24h"}).everyone["ana"].cap == 0
+    read = validate(Schedule, data | {"step": "24h"})
+    assert read.everyone["ana"].cap == 0
+    assert validate(Schedule, data | {"step": read.step}).step == 86_400
+
+
+def test_a_series_must_leave_room_for_the_longest_buffer():
+    data = problem({"ana": OFFICE, "ben": OFFICE | {"buffer": "22h"}}, repeat=LONGEST)
+    with pytest.raises(InputError, match="too long"):
+        validate(Schedule, data)
 
 
 @pytest.mark.parametrize(

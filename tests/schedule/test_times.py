@@ -41,7 +41,19 @@ def test_a_range_as_typed(typed, opens, closes):
     "typed",
     [
         *("9-5", "9:00-5:00", "09:00-5:00", "10:00-4:00", "9:00-1:00", "10-2", "8:00-8:00"),
-        *("12:30-12", "9:00-12:00, 1:00-5:00", "1-5pm", "7-9pm", "1pm-5", "9am-5:30", "9am-9"),
+        *(
+            "12:30-12",
+            "9:00-12:00, 1:00-5:00",
+            "1-5pm",
+            "7-9pm",
+            "1pm-5",
+            "4:59-5pm",
+            "1pm-12:30",
+            "5:30-9:00",
+            "2-12:30",
+            "9am-5:30",
+            "9am-9",
+        ),
     ],
 )
 def test_a_range_that_lacks_its_pm(typed):
@@ -116,6 +128,10 @@ def test_a_time_that_could_be_misread(typed, message):
         instant(typed, times.zone("Europe/Berlin"))
 
 
+def test_what_is_a_date():
+    assert [*map(times.is_date, [" 2027-03-08", "2027-03-08T9", "2027"])] == [True, False, False]
+
+
 def test_a_day_whose_midnight_is_skipped():
     assert times.stamp(instant("2027-09-05", times.zone("America/Santiago")))[11:16] == "04:00"
 
@@ -146,6 +162,20 @@ def test_the_end_of_a_busy_time(typed, end):
 def test_a_busy_time_that_cannot_be_read(typed, message):
     with pytest.raises(ValueError, match=message):
         times.parse_period(typed)
+
+
+@pytest.mark.parametrize(
+    ("typed", "hint"),
+    [
+        ("Rome", "'Europe/Rome'"),
+        ("Factory", "such as"),
+        ("MSTT", "Name a city"),
+        ("EST5", "EST5EDT"),
+    ],
+)
+def test_a_zone_that_is_not_known(typed, hint):
+    with pytest.raises(ValueError, match=hint):
+        times.parse_zone(typed)
 
 
 def test_spans_written_out():

@@ -63,9 +63,11 @@ def read(source: str | None, options: Options) -> Schedule:
     elif misplaced := [name for name in _QUICK if name in given]:
         message = f"--{misplaced[0]} takes the place of a problem file; give one or the other"
         raise InputError(message, "usage", misplaced[0])
+    elif len(window) == 1:  # The other end is the file's. Standard input can be read only once.
+        problem = read_problem(Schedule, source, **shared)
+        stated = {name: getattr(problem, name) for name in Schedule.model_fields}
+        problem = validate(Schedule, stated | {"window": problem.window.model_dump() | window})
     else:
-        if len(window) == 1:
-            window = read_problem(Schedule, source, **shared).window.model_dump() | window
         problem = read_problem(Schedule, source, **shared, **{"window": window} if window else {})
     inputs = [file.location for each in problem.everyone.values() for file in each.calendars]
     for path in filter(None, (options.ics, options.save_problem)):

@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import cache
-from itertools import combinations, pairwise
+from itertools import chain, combinations, pairwise
 
 from reason_tree_verifiers.schedule.certificate import Capped, Case, Crowd, Pick, Split, require
 from reason_tree_verifiers.schedule.facts import Facts
@@ -127,7 +127,7 @@ class _Rules:
     def _counting_on(self, left: _Left, name: str) -> Iterator[str]:
         """The meetings for whose groups someone at this one might yet stand."""
         for other, groups in left.groups.items():
-            if any(len(group) > 1 and not left.present[name].isdisjoint(group) for group in groups):
+            if left.present[name].intersection(chain(*groups)):
                 yield other
 
     def _groups(self, left: _Left, name: str) -> Iterator[tuple[str, list[int]]]:

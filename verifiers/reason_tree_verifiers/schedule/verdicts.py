@@ -209,10 +209,10 @@ class _Checker:
         conditions = [[f"{name} is {w.reading[name]}" for name in differing] for w in worlds]
         settle = [self.doubts[name].question for name in differing]
         differ = shown[0].verdict is not shown[1].verdict
-        proposals = [isinstance(world.certificate, Proposed) for world in worlds]
-        require(all(proposals) or not any(proposals), "judge a proposal in both or in neither")
+        proposal, also = (isinstance(world.certificate, Proposed) for world in worlds)
+        require(proposal == also, "judge a proposal in both or in neither")
         if evidence.local is not None:
-            require(all(proposals), "only a proposal can have two meanings")
+            require(proposal, "only a proposal can have two meanings")
             meanings = self.meanings(evidence.local, [one.answer, other.answer])
             for world, each, condition, start in zip(
                 worlds, shown, conditions, meanings, strict=True
@@ -223,7 +223,7 @@ class _Checker:
                 condition.append(f"{evidence.local} means {times.spoken(start)} UTC")
             differing.append(f"the meaning of {evidence.local}")
             settle.append(f"Ask which {evidence.local} is meant, and give its offset.")
-        elif all(proposals):
+        elif proposal:
             require(one.answer == other.answer, "judge one proposal in both")
         else:
             differ = starts_of(one.answer) != starts_of(other.answer)

@@ -10,7 +10,8 @@ from reason_tree_verifiers.schedule.times import Span
 
 OFFSETS = {
     str(timezone(timedelta(minutes=15 * quarters))): quarters * 900
-    for quarters in sorted(range(-48, 57), key=lambda quarters: (quarters % 4 > 0, abs(quarters)))
+    for stride in (4, 1)
+    for quarters in sorted(range(-48, 57, stride), key=abs)
 }
 """The readings of an unknown zone, likeliest first. Every zone in use keeps one of them."""
 

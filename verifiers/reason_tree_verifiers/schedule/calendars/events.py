@@ -40,9 +40,6 @@ class Period(NamedTuple):
             raise Unreadable("it ends before it starts")
         return Length(0, seconds)
 
-    def span(self, clocks: Clocks) -> Span:
-        return _span(self.start.wall, clocks(self.start.zone), self.length(clocks))
-
     @property
     def reach(self) -> int:
         """Its length in seconds, give or take the zones."""
@@ -133,6 +130,8 @@ class Event:
 
     def expand(self, component: Component, expander: Expander, window: Span) -> None:
         """List the rules' times that can reach the window. Call it once `exceptions` is set."""
+        if "RRULE" not in component.raw:
+            return
         moved = [each for each in self.exceptions if each.onwards]
         reach = max(each.period.reach for each in (self, *moved))
         shifts = [utc(e.period.start.wall) - utc(e.replaces.wall) for e in moved if e.replaces]

@@ -110,11 +110,11 @@ def read_calendars(lines: Iterable[str], where: str) -> list[Component]:
         elif match[2] and name:
             top.titled |= name == "SUMMARY"
             if not name.startswith(_PROSE + _HARMLESS) and _HOLDS_A_TIME.search(line):
-                top.garbled = top.garbled or number
+                top.garbled = number
         elif in_prose and match[1] not in KEPT and not _LIKE_A_TIME.search(line):
             continue  # Some programs break a description's lines without folding them.
         else:
-            top.garbled = top.garbled or number
+            top.garbled = number
         in_prose = name.startswith(_PROSE) or (in_prose and name not in (*KEPT, "BEGIN", "END"))
     if len(stack) > 1:
         raise refuse(stack[-1].number, "this BEGIN has no END, so the file is cut short")

@@ -130,8 +130,7 @@ class _Reader:
         for event in series:
             event.exceptions = list(exceptions.values())
         for component, event in (mains | exceptions).items():
-            if "RRULE" in component.raw:
-                event.expand(component, self.expander, self.owner.window)
+            event.expand(component, self.expander, self.owner.window)
         for event in (mains | exceptions).values():
             self.add(event)
 
@@ -148,12 +147,13 @@ class _Reader:
             self.expander.spend(len(spans))
             self.diary.add(spans)
             return
-        start, end = self.owner.window
-        near = sum(a < end + DAY and b > start - DAY for a, b in placed(0))
+        if not (event.rules or event.added) and event.period.reach >= 0:  # Most are long past.
+            first = utc(event.period.start.wall)
+            last = first + event.period.reach
+            if last < self.owner.window[0] - 2 * DAY or first > self.owner.window[1] + 2 * DAY:
+                return
         listed = sum(len(walls) for walls, _ in event.rules) + len(event.added)
-        if not near and not listed and len(event.zones) == 1:
-            return
-        self.expander.spend(max(near, listed) * len(OFFSETS))
+        self.expander.spend(max(listed, 1) * len(OFFSETS))
         subject, question = zone_doubt(self.owner.name)
         if unknown[0] is not None:
             subject = f"the zone {unknown[0]!r} in {self.where}"
@@ -275,7 +275,7 @@ def _drop_copied_rules(exception: Component, series: Iterable[Component]) -> Non
 
 def _latest(family: list[Component]) -> list[Component]:
     """A higher SEQUENCE supersedes a lower. With the same one, both are separate events."""
-    if len(family) == 1:
+    if not family[1:]:
         return family
     versions: dict[object, list[tuple[int, Component]]] = {}
     for each in family:
