@@ -41,7 +41,7 @@ class Trial:
         self.seeds = [seed.encode() if isinstance(seed, str) else seed for seed in target.seeds]
         self.counts: Counter[str] = Counter()
         self.findings: dict[str, bytes] = {}
-        self._refusals = (InputError, *target.refusals)
+        self._refusals: tuple[type[Exception], ...] = (InputError, *target.refusals)
 
     def feed(self, data: bytes) -> None:
         given: str | Path = data.decode(errors="replace")

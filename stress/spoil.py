@@ -37,8 +37,9 @@ class Tally:
     findings: list[tuple[str, Json]] = field(default_factory=list)
 
 
-def spoil(domain: Any, count: int, folder: Path, seed: int = 0, **options: Any) -> Tally:
-    """`domain` is a module of `stress.domains`. The options go to `verify`."""
+def spoil(domain: Any, count: int, folder: Path, seed: int = 0) -> Tally:
+    """`domain` is a module of `stress.domains`."""
+    options = getattr(domain, "VERIFY", {})
     rng, tally, each = Random(seed), Tally(), getattr(domain, "EACH", 40)
     near = getattr(domain, "near", lambda place, value, result: ())
     results = (json.loads(r.model_dump_json()) for r in domain.results(folder, Random(seed)))
@@ -89,7 +90,9 @@ def _standing(
         return "crashed", repr(error)
     if audit.message.startswith("the verifier crashed"):
         return "crashed", audit.message
-    words = [(audit.label, audit.outcome, audit.claim)] if audit.label != "unverified" else []
+    words: list[tuple[str, str, Any]] = []
+    if audit.label != "unverified":
+        words.append((audit.label, audit.outcome, audit.claim))
     if audit.status == "confirmed":
         words.append((data["label"], data["outcome"], data.get("claim")))
     try:

@@ -142,7 +142,7 @@ def _many_hands(folder: Path, scale: int) -> Callable[[], object]:
 
 
 def _large_numbers(folder: Path, scale: int) -> Callable[[], object]:
-    """Five numbers that cannot make the target, with ten times the digits."""
+    """Five numbers that cannot make the target, with many more digits."""
     numbers = [10**scale + step for step in (1, 3, 7, 19, 43)]
     return lambda: reason_tree.solve("arithmetic", {"numbers": numbers, "target": 999_999_999_989})
 
@@ -165,4 +165,4 @@ FUZZ = {
         suffix=".txt",
     ),
 }
-SIZES = {"a file of 100 hands": _many_hands, "five numbers of two digits": _large_numbers}
+SIZES = {"a file of 100 hands": _many_hands, "five numbers, of 2 and 11 digits": _large_numbers}

@@ -107,6 +107,7 @@ def test_the_reader_raises_only_its_own_error(text):
         "3 3 8 8\n1 2 3 4",
         "\ufeff3,3,8,8\r\n\r\n,,,\r\n1,2,3,4\r\n",
         "Hands for 2026\na;b;c;d\n3;3;8;8\n1;2;3;4 # easy\n",
+        "A,B,C,D\n\uff13,3,8,8\n(1, 2, 3, 4)\n",
         '"3 3 8 8"\n[1, 2, 3, 4]\n',
         "3.0\t3.0\t8.0\t8.0\n1\t2\t3\t4\t\n",
     ],
@@ -120,7 +121,7 @@ def test_files_as_people_save_them(tmp_path, saved):
 @pytest.mark.parametrize(
     "hand",
     [
-        *("1 2 3 4 5 6 7", "1.5 2", "one two", " ", "3,5;2", "1) 1 1 1 1", "(1) 1 1 1 1"),
+        *("1 2 3 4 5 6 7", "1.5 2", "one two", " ", "3,5;2", "1) 1 1 1 1", "1 (8) 1", "3,,8,8"),
         *("1,000 24", "1,000,25", "1,224, 1200", '"1,224",1200'),
         *("1.000 976", "1 000 976", "1'224 1", "1\u202f224 1200"),
     ],
@@ -167,7 +168,10 @@ def test_a_models_step_is_checked_against_the_numbers():
     assert game.parse(state, "4 * 4") is None
 
 
-def test_a_first_hand_with_a_slip_is_a_bad_row_and_no_title(tmp_path):
-    (tmp_path / "hands.txt").write_text("Game of 24\n3 3 8 eight\n1 2 3 4\n")
+@pytest.mark.parametrize(
+    "slip", ["3 3 8 eight", "A K Q J", "1e3 2e3", "#DIV/0!,3,8,8", "3,3,8,#N/A"]
+)
+def test_a_first_hand_with_a_slip_is_a_bad_row_and_no_title(tmp_path, slip):
+    (tmp_path / "hands.txt").write_text(f"Game of 24\n{slip}\n1 2 3 4\n")
     bad, good = hands.read(str(tmp_path / "hands.txt"), hands.Options())
     assert (bad.row, good.numbers) == (2, (1, 2, 3, 4))

@@ -46,6 +46,7 @@ def test_the_oracles_rules_agree_with_python_chess(fen):
         (ROOKS, "Kg1", "e1g1"),
         (ROOKS, "000", "e1c1"),
         ("4k3/8/8/3p4/4P3/8/8/4K3 w - -", "xd5", "e4d5"),
+        ("4k3/8/8/3p4/4P3/8/8/4K3 w - -", "Pd5", "e4d5"),
         ("4k3/8/8/3p4/4P3/8/8/4K3 w - -", "P:d5", "e4d5"),
         ("4k3/8/8/8/1P6/8/8/4KB2 w - -", "bb5", "f1b5"),
         ("2B1k3/8/n7/1P6/8/8/8/4K3 w - -", "bxa6", "b5a6"),

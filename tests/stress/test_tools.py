@@ -39,7 +39,8 @@ def test_spoiling_reports_a_verifier_that_crashes(tmp_path):
         certificate.keys()
         return verifier.verify(hand, answer, certificate)
 
-    tally = spoil(arithmetic, 80, tmp_path, verifier=replace(verifier.verifier, verify=brittle))
+    options = {"verifier": replace(verifier.verifier, verify=brittle)}
+    tally = spoil(SimpleNamespace(**vars(arithmetic), VERIFY=options), 80, tmp_path)
     assert tally.counts["crashed"]
 
 
@@ -60,8 +61,9 @@ def test_spoiling_edits_outside_files_and_puts_them_back(tmp_path):
     notes = SimpleNamespace(
         results=lambda folder, rng: iter([reason_tree.check(domain, problem, "7")]),
         oracle=lambda said: (said.root / "note.txt").read_text() == "7",
+        VERIFY={"verifier": blind},
     )
-    tally = spoil(notes, 40, tmp_path, verifier=blind)
+    tally = spoil(notes, 40, tmp_path)
     assert tally.findings and all("with its digest" in finding for finding, _ in tally.findings)
     assert tally.counts["unchecked"]
     assert (tmp_path / "note.txt").read_text() == "7"

@@ -28,7 +28,7 @@ def judge(run: Run[Hand], answer: str) -> Candidate:
     try:
         reader.read(answer)
     except reader.ExpressionError as error:
-        message = f"--answer: {error}. Write one expression with + - * / and brackets"
+        message = f"--answer: {error}. An answer is one expression, such as (1 + 2) * 8"
         raise InputError(message, field="answer") from None
     return Candidate({"expression": reader.bare(reader.tidy(answer), run.problem.target)}, {})
 

@@ -18,6 +18,8 @@ MAX_LINE = 1000
 
 _SEPARATORS = re.compile(r"""[\s,;|"'\[\]()]+""")
 _THOUSANDS = re.compile(r"\d(\.000|['\xa0\u202f]\d{3})(?!\d)|\d[ ,]+0\d\d")
+_COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?]).*")
+"""A spreadsheet's error, such as #REF!, stands for a number that is missing."""
 _OTHER_COLUMNS = {"id", "index", "no", "rank", "row", "target", "goal", "result", "answer"}
 
 
@@ -50,7 +52,7 @@ def _hands(path: str, target: int) -> Iterator[Hand | InputError]:
                 if len(line) == MAX_LINE:
                     message = f"{path}, line {row}: longer than {MAX_LINE:,} characters"
                     raise InputError(message, "too_large", row=row)
-                if not _words(line := line.partition("#")[0]):
+                if not _words(line := _COMMENT.sub("", line)):
                     continue
                 if not started and _is_title(line):
                     header = line
@@ -69,10 +71,11 @@ def _hands(path: str, target: int) -> Iterator[Hand | InputError]:
 
 
 def _is_title(line: str) -> bool:
-    """A line that is mostly numbers is a hand with a slip in it, and must not vanish."""
+    """A line of mostly numbers, or of cards, is a hand with a slip in it, and must not vanish."""
     words = _words(line)
     mostly_numbers = 2 * sum(word.isdecimal() for word in words) > len(words)
-    return not mostly_numbers and bool(re.search(r"[^\W\d]{2}|^\W*[a-z]", line))
+    cards = all(re.fullmatch(r"[AJQKT]|[-+.\d]+", word) for word in words)
+    return not (mostly_numbers or cards) and bool(re.search(r"\b[^\W\d]", line))
 
 
 def _refuse_other_columns(header: str, first: str, path: str) -> None:
@@ -121,15 +124,20 @@ def _has_inner_comma(text: str) -> bool:
 
 def _hand(text: str, target: int, where: str) -> Hand:
     words = _words(text)
+    for word in words:
+        if not re.fullmatch(r"[-+]?\d{1,20}(\.0+)?", word):
+            raise InputError(f'{where}: {word!r} is not a whole number; write a hand as "3 3 8 8"')
     if _has_inner_comma(text) or _THOUSANDS.search(text):
         raise InputError(
             f"{where}: a mark inside a number is unclear; write whole numbers, as 1000"
         )
-    if re.match(r"\s*(\d+\)|[(\[]\d+[)\]]\s+\d)", text):
-        raise InputError(f"{where}: the hand seems to be numbered; write its own numbers only")
-    for word in words:
-        if not re.fullmatch(r"[-+]?\d{1,20}(\.0+)?", word):
-            raise InputError(f'{where}: {word!r} is not a whole number; write a hand as "3 3 8 8"')
+    if len(words) > 1 and re.search(r"(^\s*|\()\d+\)", text):
+        raise InputError(
+            f"{where}: a number in brackets may be a label or negative; write it plainly"
+        )
+    if re.search(r'\d[" ]*[,;][" ]*[,;]\W*\d', text):
+        raise InputError(f"{where}: a cell between two numbers is empty; fill it or close the gap")
     if not 1 <= len(words) <= 6:
         raise InputError(f"{where}: a hand has one to six numbers, and this has {len(words)}")
-    return validate(Hand, {"numbers": words, "target": target}, where=where)
+    numbers = [int(word.partition(".")[0]) for word in words]
+    return validate(Hand, {"numbers": numbers, "target": target}, where=where)

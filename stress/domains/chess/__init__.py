@@ -89,10 +89,10 @@ def near(place: Place, value: Any, result: dict[str, Any]) -> Iterator[Any]:
             board.push_uci(move)
             yield [*value, board.epd()]
     elif place == ("answer",):
-        blank = {"san": None, "line": [], "mate_in": None}
+        answer: dict[str, Any] = value or {"line": [], "mate_in": None}
         for move in moves:
-            line = [move.uci(), *(value or blank)["line"][1:]]
-            yield (value or blank) | {"move": move.uci(), "san": board.san(move), "line": line}
+            line = [move.uci(), *answer["line"][1:]]
+            yield answer | {"move": move.uci(), "san": board.san(move), "line": line}
     elif place[-1] in ("move", "instead") or place[:2] == ("answer", "line"):
         yield from (move.uci() for move in moves)
     elif place == ("certificate",) and value:
@@ -104,11 +104,8 @@ def near(place: Place, value: Any, result: dict[str, Any]) -> Iterator[Any]:
 
 def _neighbours(board: chess.Board, rng: Random) -> Iterator[chess.Board]:
     """The same position but for one man, one right or the clock."""
-    for change in [{"halfmove_clock": clock} for clock in (0, 97, 98, 99)] + [
-        {"turn": not board.turn},
-        {"castling_rights": 0},
-        {"ep_square": None},
-    ]:
+    states: list[dict[str, Any]] = [{"halfmove_clock": clock} for clock in (0, 97, 98, 99)]
+    for change in [*states, {"turn": not board.turn}, {"castling_rights": 0}, {"ep_square": None}]:
         vars(other := board.copy()).update(change)
         yield other
     for square in board.piece_map():

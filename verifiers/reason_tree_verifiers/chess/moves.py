@@ -51,7 +51,7 @@ def _read(board: chess.Board, text: str) -> chess.Move | Illegal:
     else:
         piece_type = chess.PIECE_SYMBOLS.index((letter or "p").lower())
         kind, men = chess.piece_name(piece_type), board.pieces_mask(piece_type, board.turn)
-        if piece_type == chess.PAWN and not file and mark not in ("x", ":"):
+        if not (letter or file or mark in ("x", ":")):  # A bare square is a pawn's push.
             file = target[0]
     men &= chess.BB_FILES[chess.parse_file(file)] if file else chess.BB_ALL
     men &= chess.BB_RANKS[chess.parse_rank(rank)] if rank else chess.BB_ALL
