@@ -17,8 +17,9 @@ test-model: $(VENV)/.tools
 test-browser: $(VENV)/.tools
 	$(BIN)/pytest -q -m browser
 
+# NEWEST_PYTHON names a second interpreter to install on.
 test-install: $(VENV)/.tools
-	$(BIN)/pytest -q -m install
+	$(BIN)/pytest -q -n 2 -m install
 
 lint: $(VENV)/.tools
 	$(BIN)/ruff check .
@@ -28,6 +29,7 @@ lint: $(VENV)/.tools
 
 reference: $(VENV)/.tools
 	$(BIN)/python scripts/reference.py
+	$(BIN)/python scripts/surface.py
 
 $(VENV)/.product: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)

@@ -141,7 +141,8 @@ def _problem(domain: Domain[Any], given: Any, options: BaseModel) -> Any:
         return _problem(domain, json.dumps(problems.jsonable(given)), options)
     overrides = problems.overrides(domain, options)
     if overrides and isinstance(given, dict | BaseModel):
-        given = dict(given) | overrides
+        fields = given if isinstance(given, dict) else type(given).model_fields
+        given = {name: value for name, value in dict(given).items() if name in fields} | overrides
     return validate(domain.problem, given)
 
 

@@ -97,7 +97,7 @@ class File(Record):
         file = handler({"path": _relative(data, root), "sha256": ""} if named else data)
         location = root / file.path
         if confined_to and not any(map(location.resolve().is_relative_to, confined_to)):
-            raise ValueError(f"{file.path} is outside the folder that may be read")
+            raise _outside_file(f"{file.path} is outside the folder that may be read")
         try:
             if location.exists() and not (location.is_file() or location.is_dir()):
                 raise _outside_file(f"{file.path} is not a regular file; save it as one")

@@ -123,11 +123,13 @@ def _parse_as_yaml(text: str, where: str) -> Any:
         return yaml.load(text)
     except InputError:
         raise
-    except MarkedYAMLError as error:
-        line = error.problem_mark.line + 1
-        message = f"{where}, line {line}: {error.problem}. Mend the YAML or JSON there."
-        raise InputError(message, row=line) from None
     except Exception as error:  # On a bad tag or directive, the parser raises almost anything.
+        if isinstance(error, MarkedYAMLError) and (
+            mark := error.problem_mark or error.context_mark
+        ):
+            what, line = error.problem or error.context, mark.line + 1
+            message = f"{where}, line {line}: {what}. Mend the YAML or JSON there."
+            raise InputError(message, row=line) from None
         raise InputError(f"{where}: not YAML or JSON: {error}") from None
 
 

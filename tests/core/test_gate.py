@@ -288,6 +288,7 @@ def test_an_option_is_never_dropped_for_a_problem_given_as_an_object():
         "meetings": [{"name": "review", "duration": "1h", "attendees": ["berlin"]}],
     }
     assert solve("schedule", week, to="2027-01-06T00:00:00Z").outcome == "no_solution"
+    assert solve("schedule", Schedule.model_validate(week), options=2).answer["alternatives"]
     with pytest.raises(InputError, match="needs the problem as text"):
         solve("schedule", Schedule.model_validate(week), to="2027-01-06T00:00:00Z")
 

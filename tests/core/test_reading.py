@@ -41,6 +41,7 @@ def test_files_as_editors_save_them(tmp_path, saved):
         ("start: a\nstart: b", "line 2: found duplicate key"),
         ("start: a\n  stops: 1", "line 2"),
         ("start: !!python/object:os.system x", "line 1"),
+        ("start: |+\n \n  more", "Mend the YAML"),
         ("start: !!bool maybe", "not YAML or JSON"),
         ("%YAML 1.3\n---\nstart: a", "not YAML or JSON"),
         ('start: "\\ud83d"', "not YAML or JSON"),

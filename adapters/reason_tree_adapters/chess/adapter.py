@@ -6,8 +6,6 @@ from operator import itemgetter
 from typing import Any
 
 import chess
-import rust_chess
-from rust_chess import BLACK_PAWN, WHITE_PAWN
 
 from reason_tree.contract import Check, Run, Status, Stop
 from reason_tree_adapters.chess import threats
@@ -21,10 +19,12 @@ from reason_tree_adapters.chess.evaluation import (
     placements,
 )
 from reason_tree_adapters.chess.geometry import BLACK, KING, MOVES, PAWN
+from reason_tree_adapters.chess.rules import rust_chess
 from reason_tree_adapters.chess.state import State, fen_of
 from reason_tree_verifiers.chess.moves import NotAMove, read_move
 from reason_tree_verifiers.chess.problem import ChessProblem
 
+BLACK_PAWN, WHITE_PAWN = rust_chess.BLACK_PAWN, rust_chess.WHITE_PAWN
 _EXPAND, _ONGOING = Stop.EXPAND, rust_chess.BoardStatus.ONGOING
 _CASTLING = {"e1g1": (7, 5), "e1c1": (0, 3), "e8g8": (63, 61), "e8c8": (56, 59)}
 """The rook's two squares."""

@@ -4,7 +4,6 @@ A man is python-chess's piece type, plus `BLACK` for Black. A set of squares is 
 """
 
 import chess
-import rust_chess
 from chess import (
     BB_DIAG_ATTACKS,
     BB_DIAG_MASKS,
@@ -13,6 +12,8 @@ from chess import (
     BB_RANK_ATTACKS,
     BB_RANK_MASKS,
 )
+
+from reason_tree_adapters.chess.rules import rust_chess
 
 BLACK = 8
 PAWN, KNIGHT, BISHOP, ROOK, QUEEN, KING = chess.PIECE_TYPES

@@ -1,9 +1,8 @@
 """A position, as the search holds it."""
 
-import rust_chess
-
 from reason_tree.contract import Check
 from reason_tree_adapters.chess.evaluation import Pawns
+from reason_tree_adapters.chess.rules import rust_chess
 
 State = tuple[
     rust_chess.Board,

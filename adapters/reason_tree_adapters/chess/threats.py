@@ -4,9 +4,7 @@ from collections.abc import Callable
 from sys import intern
 from typing import Any
 
-import rust_chess
 from chess import BB_KING_ATTACKS, BB_KNIGHT_ATTACKS, BB_PAWN_ATTACKS, BB_RANK_2, BB_RANK_7, between
-from rust_chess import Bitboard, Board, Move
 
 from reason_tree_adapters.chess.geometry import (
     BISHOP,
@@ -20,6 +18,7 @@ from reason_tree_adapters.chess.geometry import (
     diagonals,
     straights,
 )
+from reason_tree_adapters.chess.rules import rust_chess
 from reason_tree_adapters.chess.state import State
 
 _PRICES = (0, 100, 325, 325, 500, 950, 0, 0) * 2
@@ -29,7 +28,7 @@ _, _, _BISHOPS, _ROOKS, _QUEENS, _ = rust_chess.PIECE_TYPES
 _MEN = [[rust_chess.Piece(kind, colour) for kind in rust_chess.PIECE_TYPES] for colour in _COLOURS]
 _EMPTY_DIAGONALS = [diagonals(square, 0) for square in range(64)]
 _EMPTY_STRAIGHTS = [straights(square, 0) for square in range(64)]
-_uci: Callable[[Any], str] = Move.get_uci
+_uci: Callable[[Any], str] = rust_chess.Move.get_uci
 
 
 def legal_moves(state: State) -> list[str]:
@@ -64,7 +63,7 @@ def tactics(state: State) -> list[str]:
     return [uci for _, uci in sorted(found)]
 
 
-def _defended(board: Board, white: bool, source: int, target: int) -> bool:
+def _defended(board: rust_chess.Board, white: bool, source: int, target: int) -> bool:
     """Whether a piece could retake. Playing the whole exchange out solves no more puzzles."""
     squares_of = board.get_piece_bitboard
     _, knight, bishop, rook, queen, king = _MEN[not white]
@@ -114,7 +113,7 @@ def checks(state: State) -> list[str]:
             if (reach | screens.get(source, 0)) >> target & 1:
                 found.append(uci)
         return found
-    board.retain_generator_mask(Bitboard.from_uint(posts[KNIGHT] | posts[QUEEN]))
+    board.retain_generator_mask(rust_chess.Bitboard.from_uint(posts[KNIGHT] | posts[QUEEN]))
     return [
         uci
         for uci in map(_uci, board.generate_moves())
@@ -129,7 +128,7 @@ def _attacks(piece: int, square: int, occupied: int) -> int:
     return slanting | (0 if piece == BISHOP else straights(square, occupied))
 
 
-def _screens(board: Board, king: int, occupied: int, own: int) -> dict[int, int]:
+def _screens(board: rust_chess.Board, king: int, occupied: int, own: int) -> dict[int, int]:
     """Each man that would uncover a check, and the squares that it would do so by going to."""
     squares_of = board.get_piece_type_bitboard
     queens = squares_of(_QUEENS).to_uint()
