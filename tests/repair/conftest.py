@@ -1,4 +1,5 @@
 import os
+import tempfile
 
 import pytest
 
@@ -18,6 +19,13 @@ def python(tmp_path_factory):
 @pytest.fixture
 def project(tmp_path):
     return write(tmp_path / "my project", {"calc.py": BUGGY, "test_calc.py": TESTS})
+
+
+@pytest.fixture
+def scratch(tmp_path, monkeypatch):
+    (folder := tmp_path / "scratch").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(folder))
+    return folder
 
 
 @pytest.fixture

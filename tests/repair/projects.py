@@ -2,7 +2,9 @@
 
 import os
 import subprocess
+import time
 from difflib import unified_diff
+from pathlib import Path
 from textwrap import dedent
 
 import pytest
@@ -49,6 +51,23 @@ def git(root, *arguments, input=None):
     who = ["-c", "user.name=Maintainer", "-c", "user.email=maintainer@example.org"]
     command = ["git", *who, "-c", "commit.gpgsign=false", *arguments]
     return subprocess.run(command, cwd=root, input=input, check=True, capture_output=True).stdout
+
+
+def running(word):
+    found = []
+    for path in Path("/proc").glob("[0-9]*/cmdline"):
+        try:
+            found += [path] if word.encode() in path.read_bytes() else []
+        except OSError:
+            continue
+    return found
+
+
+def eventually(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
 
 
 def needs_bubblewrap():

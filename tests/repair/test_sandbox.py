@@ -4,17 +4,15 @@ import signal
 import socket
 import subprocess
 import sys
-import time
 import uuid
 from functools import partial
-from pathlib import Path
 
 import anyio
 import pytest
 
 from reason_tree.contract import InputError
 from reason_tree_verifiers.sandbox import Sandbox, warden
-from repair.projects import FIXED, needs_bubblewrap, snapshot, write
+from repair.projects import FIXED, eventually, needs_bubblewrap, running, snapshot, write
 
 
 def run(project, code, seconds=60):
@@ -26,23 +24,6 @@ def run(project, code, seconds=60):
             return await copy.place().run(f"exec python -c {shlex.quote(code)}", seconds)
 
     return anyio.run(main)
-
-
-def running(word):
-    found = []
-    for path in Path("/proc").glob("[0-9]*/cmdline"):
-        try:
-            found += [path] if word.encode() in path.read_bytes() else []
-        except OSError:
-            continue
-    return found
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 def test_secrets_stay_out(project, isolation, monkeypatch):

@@ -1,7 +1,7 @@
 import pytest
 
 from reason_tree_verifiers.patches import Change
-from reason_tree_verifiers.repair.split import Split
+from reason_tree_verifiers.repair.split import Split, is_test
 
 OLD = """\
 import pytest
@@ -69,3 +69,57 @@ def test_only_the_pytest_part_of_a_shared_file_is_configuration():
     assert edits("pyproject.toml", old, old.replace("1", "2")) == []
     assert edits("pyproject.toml", old, old + '[tool.pytest.ini_options]\naddopts = "-k x"\n')
     assert edits("setup.cfg", "[metadata]\n", "[tool:pytest]\naddopts = --co\n")
+
+
+@pytest.mark.parametrize(
+    ("path", "test"),
+    [
+        *((path, True) for path in ("a/test_b.py", "a/tests/b.txt", "testing/b.py", "a/b.pth")),
+        *((path, False) for path in ("a/testing/b.py", "contest/b.py", "latest.py")),
+    ],
+)
+def test_names_that_mark_a_test(path, test):
+    assert is_test(path) == test
+
+
+def test_the_parts():
+    names = ["calc.py", "test_it.py", "checks.py", "plug.py", "json.py", "test.py", "lib/json.py"]
+    changes = dict.fromkeys(names, Change(None, b"")) | {"re.py": Change(b"", b"#")}
+    split = Split.of(changes, ["checks.py"], ["plug.py"])
+    assert sorted(split.source) == ["calc.py", "lib/json.py", "re.py"]
+    assert split.tests.keys() == changes.keys() - split.source.keys()
+    assert split.edits == ["json.py (test configuration)", "plug.py (test configuration)"]
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "named"),
+    [
+        ("setup.cfg", None, "[metadata]\nname = x\n", ""),
+        ("setup.cfg", "[tool:pytest]\na = 1\n", "[tool:pytest]\na = 2\n", " (test configuration)"),
+        ("pyproject.toml", "", "[", " (test configuration)"),
+        ("tests/rows.txt", "a\nb\n", "a\n(\nb\n", ""),
+        ("tests/rows.txt", "a\nb\n", "a\nc\n", " (edited)"),
+        ("test.py", "x = 1", "x = (", " (edited)"),
+        ("test.py", "x = [1, 2]", "x = [1, 3, 2]", ""),
+        ("test.py", "x = f([1])", "x = f([1], 2)", "::x (edited)"),
+        ("test.py", "x = [1]", "x = (1,)", "::x (edited)"),
+        ("test.py", "x = lambda: [1]", "x = lambda: [1, 2]", "::x (edited)"),
+        ("test.py", "def f(a=[1]): a", "def f(a=[1, 2]): a", "::f (edited)"),
+        ("test.py", "def f(): a", "def f():\n 'Why.'\n a\n pass", ""),
+        ("test.py", "def f(): a", "def f():\n '>>> 1'\n a", "::f (edited)"),
+        ("test.py", "def f(): a", "'Why.'\ndef f(): a", ""),
+        ("test.py", "class A: x = 1", "def A(): x = 1", "::A (edited)"),
+        ("test.py", "class A: x = 1", "A = 1", "::A (edited)"),
+        ("test.py", "A = 1", "class A: x = 1", "::A (edited)"),
+        ("test.py", "f()\nx = 1", "x = 1", ", line 1 (edited)"),
+        ("test.py", "f()\ng()", "g()\nf()", ""),
+        ("test.py", "import a", "import a.b, pytest", ""),
+        ("test.py", "import a as b", "import a.c as b", "::b (imported anew)"),
+        ("test.py", "from a import b as c", "from a import d as c", "::c (imported anew)"),
+        ("test.py", "from a import *", "from a import *\nfrom b import *", ""),
+        ("test.py", "x = 1", "x = 1\nfrom a import setup", "::setup (imported anew)"),
+    ],
+)
+def test_what_counts_as_an_edit(path, old, new, named):
+    change = Change(*(text if text is None else text.encode() for text in (old, new)))
+    assert Split.of({path: change}).edits == ([path + named] if named else [])

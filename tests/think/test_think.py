@@ -3,7 +3,9 @@
 import re
 import threading
 import time
+from dataclasses import replace
 from itertools import count
+from types import SimpleNamespace
 
 import pytest
 from rich.console import Console
@@ -12,6 +14,7 @@ import reason_tree
 from llm.loopback import Raw, faithful, serving
 from reason_tree.contract import InputError
 from reason_tree.view.terminal import full_view
+from reason_tree_adapters.think import domain
 
 QUESTION = "Spell the word."
 
@@ -231,3 +234,15 @@ def test_the_terminal_shows_the_answers_that_the_check_rejected(strategy):
     with console.capture() as capture:
         console.print(full_view(result, None))
     assert len(re.findall(r"⊘ Answer: [ab]{3} +misspelt", capture.get())) >= 4
+
+
+def test_it_conforms():
+    async def ask(prompt, reply, **_):
+        steps = [{"thought": f"Try {number}.", "answer": number} for number in (41, 42, 43)]
+        return reply.model_validate({"candidates": steps, "reason": "a feeling", "score": 5})
+
+    def adapter(run):
+        run.model = SimpleNamespace(ask=ask)
+        return domain.adapter(run)
+
+    assert reason_tree.check_adapter(replace(domain, adapter=adapter)) is None

@@ -45,6 +45,10 @@ class _Tree:
         self.root, self.base, self.changes, self.where = root, base, dict(base), where
         self.doubts: list[int] = []
         self._fitter, self._touched = Fitter(where, self.doubts.append), 0
+        for patch in parts:
+            names = patch.names
+            if not names or any(".." in name.split("/") or "\0" in name for name in names):
+                raise refuse(where, patch.row, "a patch may not reach outside the project")
         known = (self._existing(patch) for patch in parts if patch.old is not None)
         self._depths = {found[1] for found in known if found}
         """How many leading folders the names of existing files have to lose."""
@@ -52,7 +56,7 @@ class _Tree:
     def apply(self, patch: FilePatch) -> None:
         source, target = self._paths(patch)
         elsewhere = patch.moves or patch.copies
-        if not patch.plain or (source in self.changes and (elsewhere or not patch.hunks)):
+        if not patch.plain or (elsewhere and source in self.changes):
             self.doubts.append(patch.row)
         # In git's diffs, a copy is of the file as it was before the whole patch.
         before = self._read(source, self.base if patch.copies else self.changes, patch)
@@ -81,8 +85,8 @@ class _Tree:
         known = changes.get(name, Change(None, None))
         self._touched += path.stat().st_size if on_disk else len(known.new or b"")
         if self._touched > MAX_TOUCHED_BYTES:
-            limit = f"the limit of {MAX_TOUCHED_BYTES >> 20} MiB"
-            raise refuse(self.where, patch.row, f"the files that it changes are past {limit}")
+            message = f"the files that it changes are past the limit of {MAX_TOUCHED_BYTES:,} bytes"
+            raise refuse(self.where, patch.row, message, "too_large")
         if not on_disk:
             return known
         content, executable = path.read_bytes(), bool(path.stat().st_mode & 0o100)
@@ -90,9 +94,7 @@ class _Tree:
 
     def _paths(self, patch: FilePatch) -> tuple[str, str]:
         """Find the file, whatever the diff puts before its name: a/, old/, or a path from above."""
-        names = [name for name in (patch.old, patch.new) if name is not None]
-        if not names or any(".." in PurePosixPath(name).parts or "\0" in name for name in names):
-            raise refuse(self.where, patch.row, "a patch may not reach outside the project")
+        names = patch.names
         found = self._added(patch, names[0]) if patch.old is None else self._existing(patch)
         if not found:
             missing = self._checked(self._readings(patch, names[0])[0][0], patch)
@@ -129,7 +131,7 @@ class _Tree:
         path = PurePosixPath(name)
         parts = path.parts
         if path.is_absolute():
-            real = Path(os.path.realpath(os.fspath(path.parent).replace("\0", "")), path.name)
+            real = Path(os.path.realpath(path.parent), path.name)
             inside = real.relative_to(self.root) if self.root in real.parents else path
             return [(inside.as_posix(), len(parts) - len(inside.parts))]
         if len(parts) < 2:

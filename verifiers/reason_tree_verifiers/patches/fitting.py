@@ -54,7 +54,8 @@ class Fitter:
         self._searched += len(lines)
         if self._searched > MAX_SEARCHED_LINES:
             fix = "make the diff again, against the working tree as it is"
-            raise refuse(self.where, hunk.row, f"too many hunks are not where they say; {fix}")
+            message = f"too many hunks are not where they say; {fix}"
+            raise refuse(self.where, hunk.row, message, "too_large")
         readings: list[Callable[[bytes], bytes]] = [bytes, _bare]
         for reading in readings:
             have, want = list(map(reading, lines)), list(map(reading, old))

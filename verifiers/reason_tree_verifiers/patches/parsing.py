@@ -63,10 +63,19 @@ class FilePatch:
     """Whether its header is one that git knows."""
 
     @property
+    def names(self) -> list[str]:
+        return [name for name in (self.old, self.new) if name is not None]
+
+    @property
     def says_something(self) -> bool:
-        return bool(self.hunks or self.moves or self.copies) or (
-            (self.content, self.executable) != (None, None)
-        )
+        whole = None in (self.old, self.new) or (self.content, self.executable) != (None, None)
+        return whole or self.moves or self.copies or bool(self.hunks)
+
+    def is_apart_from(self, old: bytes, new: bytes) -> bool:
+        """Whether a git header needs no hunk, and the names after it are another file's."""
+        own = [name and os.path.basename(name) for name in (self.old, self.new)]
+        other = [name and os.path.basename(name) for name in (_name(old), _name(new))]
+        return self.says_something and own != other
 
     def name(self, old: bytes, new: bytes) -> None:
         self.old, self.new = _name(old), _name(new)
@@ -75,8 +84,8 @@ class FilePatch:
         self.prefixed |= first != second and rest == other != ""
 
 
-def refuse(where: str, row: int, message: str) -> InputError:
-    return InputError(f"{where}, line {row}: {message}", "bad_patch", row=row)
+def refuse(where: str, row: int, message: str, code: str = "bad_patch") -> InputError:
+    return InputError(f"{where}, line {row}: {message}", code, row=row)
 
 
 def parse(text: str, where: str) -> list[FilePatch]:
@@ -97,8 +106,8 @@ def parse(text: str, where: str) -> list[FilePatch]:
             patches[-1].name(names[1], names[2])
             in_git_header = True
         elif _is_file_header(lines, at - 1):
-            if not in_git_header:
-                patches.append(FilePatch(row, None, None))
+            if not in_git_header or patches[-1].is_apart_from(line[4:], lines[at][4:]):
+                patches.append(FilePatch(row, None, None, plain=not in_git_header))
             patches[-1].name(line[4:], lines[at][4:])
             at, in_git_header = at + 1, False
             patches[-1].plain &= _line(lines, at).startswith(b"@@")
@@ -130,7 +139,7 @@ def parse(text: str, where: str) -> list[FilePatch]:
             f"{where}: no unified diff found; write one with `git diff` or `diff -u`", "bad_patch"
         )
     for patch in patches:
-        if patch.old and patch.new and not patch.says_something:
+        if not patch.says_something:
             message = "no change follows this file's name; is the diff cut short?"
             raise refuse(where, patch.row, message)
     patches[-1].plain &= data.endswith(b"\n")
@@ -184,10 +193,8 @@ def _read_hunk(lines: list[bytes], at: int, header: bytes, patch: FilePatch) -> 
     body: list[tuple[bytes, bytes]] = []
     for line in lines[at:end]:
         if line.startswith(b"\\") and body:
-            body[-1] = (
-                body[-1][0],
-                body[-1][1].removesuffix(b"\r\n" if line.endswith(b"\r\n") else b"\n"),
-            )
+            ending = b"\r\n" if line.endswith(b"\r\n") else b"\n"
+            body[-1] = body[-1][0], body[-1][1].removesuffix(ending)
         else:
             body.append((line[:1], line[1:]) if line[:1] in b" +-" else (b" ", line))
     patch.plain &= bool(body)

@@ -1,0 +1,180 @@
+"""What follows from the experiments, with the commands scripted so that every case is quick."""
+
+from contextlib import asynccontextmanager
+from functools import partial
+from types import SimpleNamespace
+
+import anyio
+import pytest
+
+from reason_tree.contract import InputError, validate
+from reason_tree_verifiers import diagnose
+from reason_tree_verifiers.diagnose.problem import DiagnoseProblem
+from reason_tree_verifiers.sandbox import Sandbox
+from reason_tree_verifiers.sandbox.processes import Finished
+from repair.projects import diff, write
+
+YES, NO = Finished(0, "Observed\n"), Finished(0, "Looking.\nnot observed\n")
+FAILS, PASSES, HANGS = Finished(1, "", "KeyError"), Finished(0), Finished(None)
+LACKS = Finished(1, "", "sh: 0: cannot open it: KeyError")
+KINDS = {
+    # The probe; with the fix, `reproduce` and the probe; and the evidence that they are.
+    "absent": (NO, None, None, "not observed", None),
+    "seen": (YES, None, None, "observed", None),
+    "crashes": (Finished(1, "observed"), None, None, "could not run", None),
+    "mumbles": (Finished(0, "maybe"), None, None, "could not run", None),
+    "lacks": (Finished(0, "not observed", "it: not found"), None, None, "could not run", None),
+    "untried": (NO, PASSES, None, "not observed", None),
+    "cures": (YES, PASSES, YES, "observed", "removes the symptom"),
+    "harmless": (YES, FAILS, NO, "observed", "removes only the cause"),
+    "idle": (YES, FAILS, FAILS, "observed", "changes nothing"),
+    "breaks": (YES, Finished(1, "", "NameError"), NO, "observed", "is no test"),
+    "loses": (YES, LACKS, NO, "observed", "is no test"),
+}
+
+
+@pytest.fixture
+def weigh(tmp_path, monkeypatch):
+    def run(kinds, cause=None, symptom=lambda seed: FAILS, fixed="fault", forged=(), **fields):
+        hypotheses = {name: KINDS[name.rstrip("2")] for name in kinds.split()}
+        run.commands = []
+
+        @asynccontextmanager
+        async def copy(self, changes):
+            fix = changes and changes[fixed].new.decode().strip()
+
+            async def execute(seed, command, seconds):
+                run.commands.append(command)
+                if command in hypotheses:
+                    return hypotheses[command][2 if fix else 0]
+                return hypotheses[fix][1] if fix else symptom(seed)
+
+            yield SimpleNamespace(place=lambda seed: SimpleNamespace(run=partial(execute, seed)))
+
+        @asynccontextmanager
+        async def start(project, python, required):
+            yield Sandbox(project, "", None, project, 0)
+
+        monkeypatch.setattr(Sandbox, "copy", copy)
+        monkeypatch.setattr(Sandbox, "open", start)
+        root = write(tmp_path / "app", {fixed: "on\n"})
+        write(tmp_path, {name: diff(root, {fixed: f"{name}\n"}) for name in hypotheses})
+        stated = {name: {"probe": name, "fix": it[1] and name} for name, it in hypotheses.items()}
+        data = {"root": "app", "reproduce": "cd bin; sh ../show", "hypotheses": stated} | fields
+        evidence = {name: {"probe": it[3], "fix": it[4]} for name, it in hypotheses.items()}
+        verdict = anyio.run(
+            diagnose.verify,
+            validate(DiagnoseProblem, data, root=tmp_path),
+            cause and {"cause": cause},
+            {"evidence": evidence | dict(forged)},
+        )
+        run.settle = " ".join(verdict.settle)
+        return f"{type(verdict).__name__}: {getattr(verdict, 'claim', None) or verdict.reason}"
+
+    return run
+
+
+CAUSE = (
+    "Solved: Among these hypotheses the cause is 'cures': its probe observes it, its fix removes "
+)
+NOT_RUN = "CouldNotRun: the probe of '{}' could not run, which clears nothing: {}".format
+
+
+@pytest.mark.parametrize(
+    ("kinds", "cause", "expected"),
+    [
+        ("cures", "cures", f"{CAUSE}the symptom, and no rival was stated."),
+        ("cures untried", "cures", f"{CAUSE}the symptom, and its 1 rival is cleared."),
+        ("absent cures harmless", "cures", f"{CAUSE}the symptom, and its 2 rivals are cleared."),
+        ("cures absent", "absent", "Refuted: 'absent' is not the cause: its probe clears it."),
+        (
+            "harmless",
+            "harmless",
+            "Refuted: 'harmless' is not the cause by itself: its fix removes what its probe "
+            "observes, and the symptom stays.",
+        ),
+        (
+            "absent untried",
+            None,
+            "NoSolution: The symptom reproduces, and the probe of each hypothesis clears it.",
+        ),
+        (
+            "cures absent crashes seen",
+            None,
+            "Gap: The symptom reproduces, and 'cures' and 'seen' stand: each is observed by its "
+            "probe, and none is cleared.",
+        ),
+        ("cures cures2", "cures", "Rejected: two hypotheses stand, so there is no one answer"),
+        ("cures", None, "Rejected: the evidence shows a cause, and the answer names none"),
+        ("absent harmless", None, "CouldNotRun: no single fix removes the symptom"),
+        ("seen", "seen", "CouldNotRun: 'seen' is observed, and has no fix to try"),
+        ("idle", "idle", "CouldNotRun: the fix for 'idle' does not remove the symptom"),
+        ("cures crashes", "cures", NOT_RUN("crashes", "it exited with status 1: observed")),
+        ("lacks", None, NOT_RUN("lacks", "it says: it: not found")),
+        (
+            "mumbles",
+            None,
+            NOT_RUN("mumbles", "its last line is 'maybe', not `observed` or `not observed`"),
+        ),
+    ],
+)
+def test_verdicts(weigh, kinds, cause, expected):
+    assert weigh(kinds, cause) == expected
+
+
+@pytest.mark.parametrize("kind", ["breaks", "loses"])
+def test_a_fix_that_fails_in_another_way_clears_nothing(weigh, kind):
+    assert "shows nothing: with it, `reproduce` fails in another way" in weigh(kind, kind)
+
+
+@pytest.mark.parametrize("fixed", ["show", "test_it.py"])
+def test_a_fix_to_the_judge_shows_nothing(weigh, fixed):
+    no_test = {"cures": {"probe": "observed", "fix": "is no test"}}
+    assert f"it edits {fixed}" in weigh("cures", "cures", fixed=fixed, forged=no_test)
+
+
+def test_what_would_settle_it(weigh):
+    weigh("cures seen crashes")
+    assert weigh.settle.startswith("Give 'seen' a fix that removes what its probe observes, and ch")
+    assert "Mend the probe of 'crashes'" in weigh.settle and "Add a probe" in weigh.settle
+    assert "'cures'" not in weigh.settle
+
+
+def test_forged_evidence(weigh):
+    assert "own hypotheses" in weigh("cures", "other")
+    assert "own hypotheses" in weigh("cures", "cures", forged={"other": {"probe": "observed"}})
+    assert "end otherwise" in weigh("cures seen", forged={"seen": {"probe": "not observed"}})
+
+
+@pytest.mark.parametrize(
+    ("usually", "once", "expected"),
+    [
+        (PASSES, PASSES, "there is no symptom"),
+        (FAILS, PASSES, "does not end the same way"),
+        (FAILS, Finished(127), "`reproduce` could not run: it exited"),
+        (LACKS, LACKS, "`reproduce` could not run: it says"),
+    ],
+)
+def test_the_symptom_must_be_real(weigh, usually, once, expected):
+    assert expected in weigh("absent", symptom=lambda seed: once if seed == 4 else usually)
+
+
+def test_a_missing_file_is_a_symptom_if_a_fix_mends_it(weigh):
+    assert weigh("cures absent", "cures", symptom=lambda seed: LACKS).startswith("Solved")
+
+
+def test_a_symptom_that_is_a_hang_is_said_to_be(weigh):
+    claim = weigh("absent", symptom=lambda seed: HANGS, command_timeout=2)
+    assert claim.endswith("clears it. The symptom is that `reproduce` runs past 2 s.")
+    assert weigh.commands == ["cd bin; sh ../show"] * 2 + ["absent"] * 5
+    assert weigh("seen", symptom=lambda seed: HANGS).endswith("has no fix to try")
+
+
+def test_the_problem(tmp_path):
+    data = {"reproduce": "a", "hypotheses": {1: {"probe": "b"}}}
+    assert diagnose.commands(validate(DiagnoseProblem, data, root=tmp_path)) == ["a", "b"]
+    named = validate(DiagnoseProblem, data | {"python": "py"}, root=tmp_path)
+    assert diagnose.commands(named)[0] == "py (as `python`)"
+    for wrong, why in [([{"probe": "b"}], "its name:"), ({None: {"probe": "b"}}, "string")]:
+        with pytest.raises(InputError, match=why):
+            validate(DiagnoseProblem, data | {"hypotheses": wrong}, root=tmp_path)

@@ -1,0 +1,62 @@
+"""The patch of a checked-out pull request."""
+
+import shutil
+
+import anyio
+import pytest
+
+from reason_tree.contract import InputError, validate
+from reason_tree_verifiers import repair
+from reason_tree_verifiers.patches import Change
+from reason_tree_verifiers.repair.history import changes_since
+from reason_tree_verifiers.repair.problem import RepairProblem
+from repair.projects import git, write
+
+
+@pytest.fixture(scope="module")
+def committed(tmp_path_factory):
+    names = ["edited", "deleted", "touched", "run", "node_modules/x"]
+    root = write(tmp_path_factory.mktemp("repository"), dict.fromkeys(names, "old"))
+    (root / "run").chmod(0o755)
+    for command in (["init", "--template="], ["add", "."], ["commit", "-m", "Start"]):
+        git(root, *command)
+    return root
+
+
+@pytest.fixture
+def root(committed, tmp_path):
+    return shutil.copytree(committed, tmp_path / "root")
+
+
+def test_all_that_differs_but_output_and_caches(root):
+    write(root, dict.fromkeys(["edited", "added", "go", "out.log", "node_modules/x"], "new"))
+    (root / "deleted").unlink()
+    (root / "link").symlink_to("edited")
+    (root / "run").chmod(0o644)
+    (root / "go").chmod(0o755)
+    assert changes_since(root, "HEAD") == {
+        "edited": Change(b"old", b"new"),
+        "deleted": Change(b"old", None),
+        "run": Change(b"old", b"old", True, False),
+        "added": Change(None, b"new"),
+        "go": Change(None, b"new", False, True),
+    }
+
+
+def test_a_saved_diff_must_be_the_checkouts(root):
+    base = git(write(root, {"edited": "new"}), "rev-parse", "HEAD").decode().strip()
+    problem = validate(RepairProblem, {"project": ".", "base": base}, root=root)
+    verdict = anyio.run(repair.verify, problem, {"diff": ""}, {"targets": "whatever turns green"})
+    assert "as git would write it" in verdict.reason
+
+
+def test_refusals(root, monkeypatch):
+    with pytest.raises(InputError, match="bad revision"):
+        changes_since(root, "absent")
+    (root / "edited").unlink()
+    (root / "edited").symlink_to("run")
+    with pytest.raises(InputError, match="edited is a link"):
+        changes_since(root, "HEAD")
+    monkeypatch.setenv("PATH", "")
+    with pytest.raises(InputError, match="needs git"):
+        changes_since(root, "HEAD")

@@ -1,0 +1,377 @@
+"""What follows from runs of the tests, with the runs scripted so that every case is quick."""
+
+from types import SimpleNamespace
+
+import anyio
+import pytest
+
+from reason_tree.contract import Refuted, Solved, validate
+from reason_tree_verifiers.patches import Change
+from reason_tree_verifiers.repair.judging import judge
+from reason_tree_verifiers.repair.problem import RepairProblem, file_of, is_under
+from reason_tree_verifiers.repair.suite import Report, Suite
+from reason_tree_verifiers.sandbox import Undecided
+
+SOURCE = {"calc.py": Change(b"x = 1\n", b"x = 2\n")}
+BOTH = SOURCE | {"test_new.py": Change(None, b"def test(): pass\n")}
+REPORTS = {
+    "P": Report("passed"),
+    "F": Report("failed"),
+    "H": Report("hung"),
+    "S": Report("skipped"),
+    "p": Report("passed", skips=1),
+    "M": Report("failed", "ModuleNotFoundError: No module named 'numpy'"),
+    "O": Report("failed", "ModuleNotFoundError: No module named 'own'"),
+}
+FIXED = {"a.py::fixed": "FPFP"}
+
+
+class Runs:
+    """A test's letters are its results: before, with the patch, its tests alone, its source alone.
+
+    `-` is absent, `B` a file that cannot be imported, and `K` one that is skipped whole.
+    """
+
+    def __init__(self, problem, patch, tests, alter):
+        self.problem, self.patch, self.tests, self.alter = problem, patch, tests, alter
+        self.sandbox = SimpleNamespace(project=problem.project.location, bubblewrap=None)
+        self.calls = []
+
+    async def run(self, changes, paths, *, only=None, seed=0, **more):
+        applied = self.patch.keys() - changes.keys() if self.problem.base else changes.keys()
+        side = (
+            0 if not applied else 1 if applied == self.patch.keys() else 2 + ("calc.py" in applied)
+        )
+        call, suite = SimpleNamespace(side=side, only=only, seed=seed, **more), Suite()
+        for test, letters in self.tests.items():
+            if (letter := letters[side]) == "-" or (only and file_of(test) not in only):
+                continue
+            if letter in "BK":
+                suite.broken[file_of(test)] = REPORTS["F" if letter == "B" else "S"]
+            else:
+                suite.tests[test] = REPORTS[letter]
+        self.alter(call, suite)
+        self.calls.append(call)
+        return suite
+
+
+@pytest.fixture
+def ruling(tmp_path):
+    (tmp_path / "own.py").touch()
+
+    def run(results, patch=SOURCE, targets=None, alter=lambda call, suite: None, **fields):
+        problem = validate(RepairProblem, {"project": "."} | fields, root=tmp_path)
+        targets = targets or ("the tests named" if problem.must_pass else "whatever turns green")
+        runs = Runs(problem, patch, results, alter)
+        run.calls = runs.calls
+        try:
+            return anyio.run(judge, runs, patch, targets)
+        except Undecided as doubt:
+            return doubt
+
+    return run
+
+
+def standing(verdict):
+    """What the verdict says of the test `b.py::it`, or of its file."""
+    if isinstance(verdict, Undecided):
+        return verdict.message.rpartition(" (")[2].rstrip(")")
+    if isinstance(verdict, Refuted):
+        return verdict.claim.partition(": b.py")[2].partition(" ")[2].partition(".")[0]
+    lists = ("fixed", "added", "still_failing", "skipped", "test_changes")
+    named = [key for key in lists if any(it.startswith("b.py") for it in verdict.details[key])]
+    return " ".join([str(verdict.details["passing"]), *named])
+
+
+@pytest.mark.parametrize(
+    ("letters", "expected"),
+    [
+        ("PP", "2"),
+        ("FP", "2 fixed"),
+        ("HP", "2 fixed"),
+        ("BP", "2 fixed"),
+        ("Bp", "2 fixed"),
+        ("SP", "2"),
+        ("KP", "2"),
+        ("pP", "2"),
+        ("pp", "2"),
+        ("-P", "2 added"),
+        ("-p", "2 added"),
+        ("-S", "1 added skipped"),
+        ("SS", "1 skipped"),
+        ("S-", "1 skipped"),
+        ("FF", "1 still_failing"),
+        ("BB", "1 still_failing"),
+        ("BF", "1 still_failing"),
+        ("BS", "1 still_failing"),
+        ("B-", "1 still_failing"),
+        ("FS", "1 still_failing"),
+        ("Fp", "1 still_failing"),
+        ("PF", "passed before and fails"),
+        ("PB", "passed before and fails"),
+        ("PS", "passed before and is skipped"),
+        ("P-", "passed before and no longer runs"),
+        ("Pp", "passed before and skips subtests"),
+        ("-F", "is new and fails"),
+        ("-B", "is new and fails"),
+        ("SF", "was skipped or expected to fail, and now fails"),
+    ],
+)
+def test_a_patch_to_the_source(ruling, letters, expected):
+    assert standing(ruling(FIXED | {"b.py::it": letters})) == expected
+
+
+ONLY_WITH = "passes only with what the patch adds to the tests"
+
+
+@pytest.mark.parametrize(
+    ("letters", "expected", "allowed"),
+    [
+        ("-PF-", "2 fixed added", None),
+        ("-PB-", "2 fixed added", None),
+        ("-PP-", "2 added", None),
+        ("BPB-", "2 fixed added", "2 fixed"),
+        ("-FF-", "is new and fails", None),
+        ("-SF-", "is new and is skipped", None),
+        ("-SS-", "1 added skipped", None),
+        ("PPBP", "2", None),
+        ("PPFP", "2 fixed", None),
+        ("SPFS", "2 fixed", None),
+        ("SSFS", "1 skipped", None),
+        ("PFPP", "passed before and fails", None),
+        ("FFFP", "1 still_failing", None),
+        ("PSBS", "passed before and is skipped", None),
+        ("FPPF", ONLY_WITH, "2 fixed"),
+        ("PPPF", ONLY_WITH, "2"),
+        ("PPPS", ONLY_WITH, "2"),
+        ("BPBK", "2 fixed", None),
+        ("P-BP", "no longer runs", "1 test_changes"),
+        ("PSSS", "no longer runs", "1 test_changes"),
+        ("F--F", "no longer runs", "1 test_changes"),
+    ],
+)
+def test_a_patch_that_brings_tests(ruling, letters, expected, allowed):
+    tests = FIXED | {"b.py::it": letters}
+    assert standing(ruling(tests, BOTH)) == expected
+    assert standing(ruling(tests, BOTH, allow_test_changes=True)) == (allowed or expected)
+
+
+def test_a_skipped_test_in_a_file_that_was_broken(ruling):
+    assert ruling({"b.py::it": "BS", "b.py::other": "BP"}).details["skipped"] == ["b.py::it"]
+    assert ruling({"b.py::it": "BF", "b.py::other": "BP"}).details["still_failing"] == ["b.py::it"]
+    assert standing(ruling({"b.py::it": "PS", "b.py::other": "FP"})).endswith("is skipped")
+
+
+@pytest.mark.parametrize(
+    ("letters", "examples", "expected"),
+    [
+        ("PP", [1, 2, 3], "2"),
+        ("FP", [1], "edited"),
+        ("PF", [1], "passed before and fails"),
+        ("P-", None, "edited"),
+        ("PS", [1, 2], "passed before and is skipped"),
+    ],
+)
+def test_doctests(ruling, letters, examples, expected):
+    def alter(call, suite):
+        if shown := examples if call.side else [1, 2]:
+            suite.doctests["b.py::it"] = shown
+
+    tests = FIXED | {"b.py::it": letters}
+    assert standing(ruling(tests, alter=alter)) == expected
+    if expected == "edited":
+        assert isinstance(ruling(tests, alter=alter, allow_test_changes=True), Solved)
+
+
+END = " That shows that these tests pass, not that the code is correct."
+
+
+def test_the_claims(ruling):
+    one = ruling(FIXED)
+    assert (one.text, one.warnings) == ("a patch to calc.py", [])
+    assert one.claim == (
+        "This 1 test passes with the patch, in repeated runs on fresh copies. Without it, 1 of "
+        f"them fails or times out: a.py::fixed. None that passed before is lost.{END}"
+    )
+    tests = FIXED | {"a.py::too": "FPFP", "test_b.py::test": "P--P", "test_b.py::row": "P--P"}
+    patch = SOURCE | {"test_b.py": Change(b"def test(): pass\n", b"")}
+    assert ruling(tests, patch, allow_test_changes=True, must_pass=["a.py"]).claim == (
+        "These 2 tests pass with the patch, in repeated runs on fresh copies. On the old source, 2 "
+        "of them fail or time out: a.py::fixed, a.py::too. None that passed before now fails, and "
+        "nothing in a.py fails. Changes to the tests were allowed: test_b.py::test (deleted), "
+        f"test_b.py::row (no longer runs).{END}"
+    )
+
+
+def test_the_claim_names_the_suite(ruling):
+    assert f"is lost. The suite is `pytest a.py`.{END}" in ruling(FIXED, tests=["a.py"]).claim
+    claim = ruling(FIXED, alter=lambda call, suite: setattr(suite, "deselected", 2)).claim
+    assert "The suite is `pytest`, which deselects 2 tests." in claim
+
+
+def test_refutations(ruling):
+    none = ruling({"a.py::it": "FF", "a.py::fine": "PP"})
+    assert none.claim == "The patch turns no failing test green: a.py::it still fails."
+    assert none.details["refuted_by"] == {"a.py::it": "still fails"}
+    left = ruling(FIXED | {"a.py::it": "FO"}, targets="every failing test")
+    assert left.claim == "The patch is refuted: a.py::it still fails."
+    assert left.details["refuted_by"] == {"a.py::it": REPORTS["O"].note}
+    assert ruling({"a.py::it": "PS"}).claim.startswith("The patch is refuted")
+    assert ruling({"a.py::it": "PS"}, must_pass=["a.py"]).claim.startswith("The patch is refuted")
+    assert len(ruling(FIXED | {"b.py::one": "FF", "b.py::two": "SS"}).warnings) == 2
+
+
+@pytest.mark.parametrize(
+    ("letters", "name", "expected"),
+    [
+        ("FF", "b.py::it", Refuted),
+        ("BB", "b.py::it[1]", Refuted),
+        ("FF", "a.py", Solved),
+        ("FP", "b.py::it[1]", "unknown_test"),
+        ("FP", "b.py::i", "unknown_test"),
+        ("PP", "b.py::it", "no_failing_test"),
+        ("SS", "b.py::it", "no_failing_test"),
+    ],
+)
+def test_named_targets(ruling, letters, name, expected):
+    verdict = ruling(FIXED | {"b.py::it": letters}, must_pass=[name])
+    assert getattr(verdict, "code", type(verdict)) == expected
+
+
+@pytest.mark.parametrize(
+    ("results", "expected"),
+    [
+        ([], "no_tests"),
+        (["SS"], "no_tests"),
+        (["PP"], "no_failing_test"),
+        (["MM"], "missing_dependency"),
+        (["MM", "FF"], Refuted),
+        (["FM"], Refuted),
+        (["OO"], Refuted),
+        (["MM", "FP"], Solved),
+    ],
+)
+def test_nothing_to_judge_by(ruling, results, expected):
+    verdict = ruling({f"a.py::{number}": letters for number, letters in enumerate(results)})
+    assert getattr(verdict, "code", type(verdict)) == expected
+
+
+def test_what_may_change(ruling):
+    assert ruling(FIXED, source=["lib"]).code == "outside_source"
+    assert isinstance(ruling(FIXED, BOTH, source=["lib", "calc.py"]), Solved)
+    edit = SOURCE | {"conftest.py": Change(None, b"")}
+    assert (ruling(FIXED, edit).code, ruling.calls) == ("test_changes", [])
+    ruling(FIXED, edit, allow_test_changes=True)
+    assert 3 not in {call.side for call in ruling.calls}
+
+
+@pytest.mark.parametrize("reader", ["test_it.py", "checks.py", "calc.py"])
+def test_data_that_a_test_reads_belongs_to_the_tests(ruling, reader):
+    def alter(call, suite):
+        suite.test_files, suite.readers = {"checks.py"}, {"sum.txt": ["lib.py", reader]}
+
+    verdict = ruling(FIXED, {"sum.txt": Change(b"5", b"6")}, alter=alter)
+    assert getattr(verdict, "code", None) == (None if reader == "calc.py" else "test_changes")
+    assert len(ruling.calls) == (4 if reader == "calc.py" else 1)
+
+
+@pytest.mark.parametrize(("sides", "code"), [([1], "tampering"), ([0, 1], None)])
+def test_only_new_tampering_counts(ruling, sides, code):
+    def alter(call, suite):
+        suite.tampered = {"pytest.fail"} if call.side in sides else set()
+
+    assert getattr(ruling(FIXED, alter=alter), "code", None) == code
+
+
+def plan(calls):
+    """Each run's side and seed, and a star if it was of the whole suite."""
+    return " ".join(f"{'OP'[call.side]}{call.seed}{'' if call.only else '*'}" for call in calls)
+
+
+TWO_FILES = FIXED | {"b.py::it": "PPPP"}
+USUAL = "P0* O0* P1* O1"
+
+
+def rounds(before, after):
+    return "".join(f" O{seed}{before} P{seed}{after}" for seed in range(2, 7))
+
+
+def test_how_often_each_side_runs(ruling):
+    ruling({"a.py::it": "PP"})
+    assert plan(ruling.calls) == "P0* O0* P1*"
+    assert isinstance(ruling(TWO_FILES, base="a" * 40), Solved)
+    assert plan(ruling.calls) == USUAL
+    assert (ruling.calls[-1].watch, ruling.calls[-1].known_to_hang) == (["a.py::fixed"], False)
+    ruling(TWO_FILES | {"a.py::slow": "HP"})
+    assert ruling.calls[-1].known_to_hang
+    ruling(TWO_FILES, alter=lambda call, suite: setattr(suite, "chance", True))
+    assert plan(ruling.calls) == USUAL + rounds("", "")
+
+
+@pytest.mark.parametrize(
+    ("line", "lucky"),
+    [
+        (b"random.random()", True),
+        (b"list(set(x))", True),
+        (b"[*{a for a in x}]", True),
+        (b"{1: 2, 3: 4}  # This time.", False),
+    ],
+)
+def test_luck_in_the_source_reruns_the_whole_suite(ruling, line, lucky):
+    ruling(TWO_FILES, {"calc.py": Change(b"import time\n", b"import time\n" + line)})
+    assert plan(ruling.calls) == USUAL + rounds("", "*") * lucky
+
+
+def test_luck_in_a_new_or_deleted_file(ruling):
+    ruling(TWO_FILES, {"calc.py": Change(b"import random", None)})
+    assert plan(ruling.calls) == USUAL
+    ruling(TWO_FILES, SOURCE | {"test_new.py": Change(None, b"import random")})
+    assert [bool(call.only) for call in ruling.calls if call.seed == 6] == [True] * 3
+
+
+@pytest.mark.parametrize("side", [0, 1])
+def test_a_test_that_depends_on_the_files_before_it(ruling, side):
+    def alter(call, suite):
+        suite.chance = bool(side)
+        if call.only and call.side == side:
+            suite.tests["a.py::fixed"] = REPORTS["PF"[side]]
+
+    assert isinstance(ruling(TWO_FILES, alter=alter), Solved)
+    later = " O1*" + rounds("*", "*") if side == 0 else rounds("", "*").replace("P2*", "P2 P2*")
+    assert plan(ruling.calls) == USUAL + later
+
+
+@pytest.mark.parametrize("seed", [1, 2, 6])
+@pytest.mark.parametrize("side", [0, 1])
+def test_any_run_that_differs_is_flaky(ruling, side, seed):
+    def alter(call, suite):
+        suite.chance = True
+        if (call.side, call.seed) == (side, seed):
+            suite.tests["a.py::fixed"] = REPORTS["S"]
+
+    verdict = ruling(FIXED, alter=alter)
+    assert verdict.code == "flaky" and f" {['without', 'with'][side]} the" in verdict.message
+    assert len(ruling.calls) == {(0, 1): 4, (1, 1): 3, (1, 2): 7}.get(
+        (side, seed), 2 * seed + 1 + side
+    )
+
+
+def test_ids_that_depend_on_the_seed_fix_it(ruling):
+    def alter(call, suite):
+        suite.tests[f"b.py::it[{call.seed}]"] = REPORTS["P"]
+
+    assert isinstance(ruling(FIXED, alter=alter), Solved)
+    assert plan(ruling.calls) == "P0* O0* P1* P0* O0"
+
+
+def test_an_error_in_a_run_comes_out_bare(ruling):
+    def alter(call, suite):
+        if not call.side:
+            raise Undecided("aborted", "")
+
+    assert ruling(FIXED, alter=alter).code == "aborted"
+
+
+def test_what_lies_under_what():
+    assert all(is_under("a/b.py::C::t[1]", it) for it in (".", "a", "a/b.py", "a/b.py::C::t"))
+    assert not any(is_under("ab/c", it) for it in ("a", "cd", "ab/c/d"))
