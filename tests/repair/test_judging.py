@@ -364,12 +364,22 @@ def test_ids_that_depend_on_the_seed_fix_it(ruling):
     assert plan(ruling.calls) == "P0* O0* P1* P0* O0"
 
 
-def test_an_error_in_a_run_comes_out_bare(ruling):
-    def alter(call, suite):
-        if not call.side:
-            raise Undecided("aborted", "")
+@pytest.mark.parametrize(("bubblewrap", "begun"), [(None, [1, 0]), ("bwrap", [1, 0, 1])])
+def test_runs_overlap_only_in_isolation_and_an_error_comes_out_bare(
+    ruling, monkeypatch, bubblewrap, begun
+):
+    real, sides = Runs.run, []
 
-    assert ruling(FIXED, alter=alter).code == "aborted"
+    async def run(self, changes, *given, **named):
+        self.sandbox.bubblewrap = bubblewrap
+        sides.append(len(changes))
+        await anyio.sleep(0)
+        if not changes:
+            raise Undecided("aborted", "")
+        return await real(self, changes, *given, **named)
+
+    monkeypatch.setattr(Runs, "run", run)
+    assert (ruling(FIXED).code, sides) == ("aborted", begun)
 
 
 def test_what_lies_under_what():

@@ -16,6 +16,7 @@ from reason_tree_verifiers.patches import Changes
 from reason_tree_verifiers.repair.problem import RepairProblem, file_of
 from reason_tree_verifiers.repair.suite import REPORTER
 from reason_tree_verifiers.sandbox import Sandbox, Script
+from reason_tree_verifiers.tasks import task_group
 
 _WORKER = str(Path(__file__).with_name("worker.py"))
 
@@ -53,12 +54,9 @@ class Pool:
     @staticmethod
     @asynccontextmanager
     async def open(sandbox: Sandbox, problem: RepairProblem, jobs: int) -> AsyncIterator["Pool"]:
-        try:
-            async with anyio.create_task_group() as group:
-                yield Pool(sandbox, problem, jobs, group)
-                group.cancel_scope.cancel()
-        except BaseExceptionGroup as errors:
-            raise errors.exceptions[0] from None
+        async with task_group() as group:
+            yield Pool(sandbox, problem, jobs, group)
+            group.cancel_scope.cancel()
 
     async def run(
         self, variant: Variant, tests: Sequence[Planned], patience: float = 5, **tracing: Any

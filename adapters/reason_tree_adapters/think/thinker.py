@@ -1,20 +1,19 @@
 """The calls of a Tree of Thoughts: make thoughts, then rate them. Nothing here is evidence."""
 
 from collections import Counter
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from statistics import fmean
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import anyio
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
 from reason_tree.contract import Model, ModelError, Run
 from reason_tree_adapters.think.reading import Options
+from reason_tree_verifiers.tasks import gather
 from reason_tree_verifiers.think import Question
-
-T = TypeVar("T")
 
 SHOWN_REJECTIONS = 6
 LONGEST_GRAMMAR = 1000
@@ -161,19 +160,3 @@ def _text(length: int) -> Any:
 
 def _written(thought: Thought) -> str:
     return f"{thought.text} Final answer: {thought.answer}" if thought.answer else thought.text
-
-
-async def gather(jobs: Sequence[Callable[[], Awaitable[T]]]) -> list[T]:
-    """Run at once, and return in the order given."""
-    results: dict[int, T] = {}
-
-    async def work(index: int) -> None:
-        results[index] = await jobs[index]()
-
-    try:
-        async with anyio.create_task_group() as group:
-            for index in range(len(jobs)):
-                group.start_soon(work, index)
-    except BaseExceptionGroup as failed:
-        raise failed.exceptions[0] from None
-    return [results[index] for index in range(len(jobs))]

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from posixpath import basename
 from typing import TypeVar
 
 from reason_tree.contract import read_text
@@ -79,10 +80,8 @@ class Lab:
     def _instruments(self, changes: Changes) -> list[str]:
         """Tests, and the scripts that the commands run, from whichever folder."""
         commands = [self.problem.reproduce, *(h.probe for h in self.problem.hypotheses.values())]
-        ends = tuple(
-            f"/{it.rpartition('../')[2]}" for each in commands for it in shell.scripts(each)
-        )
-        scripts = [path for path in changes if f"/{path}".endswith(ends)]
+        named = {basename(path) for command in commands for path in shell.scripts(command)}
+        scripts = [path for path in changes if basename(path) in named]
         return sorted(scripts) + Split.of(changes).edits
 
     async def _run(self, command: str, changes: Changes) -> list[Finished]:

@@ -199,8 +199,8 @@ def _read_hunk(lines: list[bytes], at: int, header: bytes, patch: FilePatch) -> 
             body.append((line[:1], line[1:]) if line[:1] in b" +-" else (b" ", line))
     patch.plain &= bool(body)
     if body:
-        starts = (int(ranges[1]), int(ranges[3])) if ranges else (None, None)
-        patch.hunks.append(Hunk(at, *starts, body, counted))
+        start, new_start = (int(ranges[1]), int(ranges[3])) if ranges else (None, None)
+        patch.hunks.append(Hunk(at, start, new_start, body, counted))
     return end
 
 
@@ -236,7 +236,7 @@ def _binary(lines: list[bytes], at: int, where: str, room: int) -> bytes:
     """git's `literal` form: rows of base 85 that hold the new content, deflated."""
     try:
         kind, size = lines[at].split()
-        packed = []
+        packed: list[bytes] = []
         while (line := _line(lines, at + 1 + len(packed))).strip():
             count = line[0] - 64 if line[:1].isupper() else line[0] - 70
             packed.append(base64.b85decode(line[1:].strip())[:count])

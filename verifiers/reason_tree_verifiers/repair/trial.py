@@ -1,17 +1,16 @@
 """Run the tests without a patch and with it, until what they say is known to repeat."""
 
 import re
-from collections.abc import Awaitable, Callable, Collection
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import partial
-
-import anyio
 
 from reason_tree_verifiers.patches import Change, Changes
 from reason_tree_verifiers.repair.problem import file_of, is_under
 from reason_tree_verifiers.repair.split import is_test
 from reason_tree_verifiers.repair.suite import Report, Runner, Suite
 from reason_tree_verifiers.sandbox import Undecided
+from reason_tree_verifiers.tasks import gather
 from reason_tree_verifiers.wording import some
 
 ROUNDS_FOR_CHANCE = 5
@@ -75,7 +74,10 @@ class Trials:
             return await self.after(self.patch, None, 1)
 
         run_before = partial(self.runner.run, self._tree(without), self.patch, pace=after)
-        before, second = await self._both(run_before, repeat_after)
+        if self.runner.sandbox.bubblewrap:
+            before, second = await gather([lambda: run_before(), repeat_after])
+        else:  # Two runs could meet on a port or a file.
+            before, second = await run_before(), await repeat_after()
         _demand_same(after, second, "with")
         trial = Trial(before, after)
         moved = _differing(before, after, trial.tests)
@@ -104,23 +106,6 @@ class Trials:
                 reach, repeat = None, await self.after(self.patch, None, turn)
             _demand_same(after, repeat, "with", moved if reach else ())
         return trial
-
-    async def _both(self, *runs: Callable[[], Awaitable[Suite]]) -> list[Suite]:
-        """Side by side only in isolation: else two runs could meet on a port or a file."""
-        suites: dict[int, Suite] = {}
-        turns = anyio.Semaphore(2 if self.runner.sandbox.bubblewrap else 1)
-
-        async def run(index: int) -> None:
-            async with turns:
-                suites[index] = await runs[index]()
-
-        try:
-            async with anyio.create_task_group() as group:
-                for index in range(len(runs)):
-                    group.start_soon(run, index)
-        except BaseExceptionGroup as errors:
-            raise errors.exceptions[0] from None
-        return [suites[index] for index in range(len(runs))]
 
     def _tree(self, part: Collection[str]) -> Changes:
         """What to write into a copy. Under `base`, the project has the whole patch already."""
