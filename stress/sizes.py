@@ -16,7 +16,7 @@ Prepare = Callable[[Path, int], Callable[[], object]]
 
 
 def capped(
-    *arguments: object, megabytes: int = 1000, seconds: int = 10
+    *arguments: object, megabytes: int = 1000, seconds: int = 10, stdout: int = subprocess.PIPE
 ) -> subprocess.CompletedProcess[str]:
     """Run the real command with no more than this memory and CPU time."""
 
@@ -25,12 +25,15 @@ def capped(
         resource.setrlimit(resource.RLIMIT_CPU, (seconds, seconds))
 
     command = [sys.executable, "-P", "-m", "reason_tree", *map(str, arguments)]
-    return subprocess.run(command, preexec_fn=cap, input="", capture_output=True, encoding="utf-8")
+    return subprocess.run(
+        command, preexec_fn=cap, input="", stdout=stdout, stderr=subprocess.PIPE, encoding="utf-8"
+    )
 
 
 def command(*arguments: object) -> None:
     """Run the real command as a job to measure. It must get as far as a result."""
-    done = capped(*arguments, megabytes=8000, seconds=600)
+    # Output kept here would count as the job's memory.
+    done = capped(*arguments, megabytes=8000, seconds=600, stdout=subprocess.DEVNULL)
     if done.returncode not in (0, 1, 3, 4):
         raise RuntimeError(f"exit status {done.returncode}: {done.stderr}")
 
