@@ -13,22 +13,24 @@ from pathlib import Path
 
 from schedule_weeks import STYLES, boundary, cp_sat, problem, week
 
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
+sys.path.append(str(Path(__file__).parents[1]))
 
-from schedule.oracle import BruteForce, as_problem, random_case, stamp
+from stress.domains.schedule.brute import Brute
+from stress.domains.schedule.problems import random_problem
+from stress.domains.schedule.reading import stamp
 
 
 def small(meetings, each):
     """So many cases with a timetable, and as many without."""
     rng, wanted = random.Random(f"holdout {meetings}"), {True: each, False: each}
     while any(wanted.values()):
-        case = random_case(rng, meetings)
-        key = {"feasible": BruteForce(case).feasible()}
+        case = random_problem(rng, meetings)
+        key = {"feasible": Brute(case).feasible()}
         if wanted[key["feasible"]]:
             wanted[key["feasible"]] -= 1
             if meetings == 1 and key["feasible"]:
-                key["start"] = stamp(BruteForce(case).first_start())
-            yield as_problem(case), key
+                key["start"] = stamp(Brute(case).first_start())
+            yield case, key
 
 
 def weeks():

@@ -110,9 +110,8 @@ def test_what_blocks_time(owner, line, options, blocks):
 
 def test_a_decline_needs_an_email(owner):
     declined = event(*NINE_TO_TEN, "ATTENDEE;PARTSTAT=DECLINED:mailto:me@example.com")
-    result = solve(owner(declined, email=None))
-    assert result.details["busy"]["owner"]
-    assert any("email" in warning for warning in result.warnings)
+    assert busy(owner(declined, email=None)) == MONDAY
+    assert "an email" in diary(owner(declined, email=None)).warnings.pop()
     assert not diary(owner(declined, email=None), declined="busy").warnings
     assert not diary(owner(declined, email="other@example.com")).warnings
     assert not diary(owner(event(*NINE_TO_TEN), email=None)).warnings
@@ -325,7 +324,14 @@ SERIES = {
         [*MONDAY, "01-05T10:00/01-05T11:00"],
     ),
     "excluded times keep the series' clock": (
-        [event(*NINE_TO_TEN, "RRULE:FREQ=DAILY;COUNT=2", "EXDATE:20270105T090000")],
+        [
+            event(
+                "DTSTART;TZID=Japan:20270104T180000",
+                "DURATION:PT1H",
+                "RRULE:FREQ=DAILY;COUNT=2",
+                "EXDATE:20270105T180000",
+            )
+        ],
         MONDAY,
     ),
     "an excluded date takes all of that day's": (
@@ -556,6 +562,7 @@ def test_a_zone_that_nothing_defines(owner, name, definitions):
     ("lines", "time"),
     [
         (["DTSTART:20270103T120000", "DURATION:PT1H"], "01-04T00:00/01-04T01:00"),
+        (["DTSTART:20261203T120000", "DURATION:P31DT1H"], "01-04T00:00/01-04T01:00"),
         (["DTSTART:20270109T130000", "DURATION:PT1H"], "01-08T23:00/01-09T00:00"),
         (
             ["DTSTART:20260103T120000", "DURATION:PT1H", "RRULE:FREQ=YEARLY"],
@@ -597,11 +604,17 @@ def test_a_floating_end_is_in_the_zone_of_its_start(owner):
 
 def test_past_events_in_an_unknown_zone_cost_nothing(owner, monkeypatch):
     monkeypatch.setattr(rules, "MAX_PER_FILE", 0)
-    far = [event(f"DTSTART:{year}0104T090000", "DURATION:PT1H", uid=year) for year in (2026, 2028)]
+    far = [event(f"DTSTART:{year}0104T090000", uid=year) for year in (2026, 2028)]
     assert busy(owner(*far, zone=None)) == []
 
 
-def test_a_rule_that_has_ended_is_not_listed(owner):
+def test_a_rule_is_listed_only_near_the_window(owner, monkeypatch):
+    monkeypatch.setattr(rules, "MAX_PER_RULE", 20)
+    assert (
+        busy(owner(event("DTSTART:19800107T090000Z", "DURATION:PT1H", "RRULE:FREQ=WEEKLY")))
+        == MONDAY
+    )
+    assert busy(owner(event("DTSTART:20280101T000000Z", "RRULE:FREQ=HOURLY;BYMONTH=1"))) == []
     assert (
         busy(owner(event("DTSTART:20260101T000000Z", "RRULE:FREQ=SECONDLY;UNTIL=20260102"))) == []
     )
@@ -646,7 +659,8 @@ def test_over_a_clock_change(owner, lines, expected):
         ["DTSTART:20270104T090000Z", "DURATON:PT1H"],
         ["DTSTART:20270104T090000Z", "DURATION PT1H"],
         ["DTSTART:20270104T090000Z", "DURATION:P"],
-        ["DTSTART:20270104T090000Z", "DTEND:20270104"],
+        ["DTSTART:20270104T000000Z", "DTEND:20270104"],
+        ["DTSTART;TZID=Office:20260104T090001", "DTEND;TZID=Office:20260104T090000"],
         ["DTSTART:20270104T090000Z", "DTEND:20270104T085959Z"],
         ["DTSTART:20270104T090000Z", "DTEND;;:20270104T100000Z"],
         ["DTSTART:20270104", "DTEND:20270103"],
@@ -803,7 +817,7 @@ def test_tentative_time_in_a_feed(owner, kind, tentative, blocks):
 def test_each_limit_is_exact(owner, monkeypatch, module, limit, enough, lines):
     data = owner(event(*lines))
     monkeypatch.setattr(module, limit, enough - 1)
-    with pytest.raises(InputError, match=r"owner\.ics"):
+    with pytest.raises(InputError, match=r"owner\.ics.*(limit|too often|out of place)"):
         diary(data)
     monkeypatch.setattr(module, limit, enough)
     assert diary(data).events or diary(data).doubts
@@ -833,27 +847,27 @@ def test_a_rule_without_end_is_refused(owner, monkeypatch, rule):
 
 
 @pytest.mark.parametrize(
-    "spoil",
+    ("spoil", "fault"),
     [
-        lambda data: data[:-20],
-        lambda data: b"",
-        lambda data: data + b"END:",
-        lambda data: data + b"DTSTART:20270104",
-        lambda data: data + data[: data.index(b"END:")],
-        lambda data: data.replace(b"VCALENDAR", b"VEVENT"),
-        lambda data: data.replace(b"VEVENT", b"VCALENDAR"),
-        lambda data: data.replace(b"END:VEVENT", b"END:VTODO"),
-        lambda data: b"<html>Sign in</html>",
-        lambda data: data.replace(b"END:VEVENT\r\n", b""),
-        lambda data: data.replace(b"BEGIN:VEVENT\r\n", b""),
-        lambda data: data.decode().encode("utf-16"),
+        (lambda data: data[:-15], "1: this BEGIN has no END"),
+        (lambda data: data[:-20], "8: this END does not match"),
+        (lambda data: data + data[: data.index(b"END:")], "12: this BEGIN has no END"),
+        (lambda data: b"", "1: the file is empty"),
+        (lambda data: data + b"END:", "10: this END does not match"),
+        (lambda data: data + b"DTSTART:20270104", "10: expected BEGIN"),
+        (lambda data: data.replace(b"VCALENDAR", b"VEVENT"), "1: this BEGIN is out of place"),
+        (lambda data: data.replace(b"VEVENT", b"VCALENDAR"), "3: this BEGIN is out of place"),
+        (lambda data: b"<html>Sign in</html>", "1: expected BEGIN"),
+        (lambda data: data.replace(b"END:VEVENT\r\n", b""), "8: this END does not match"),
+        (lambda data: data.replace(b"BEGIN:VEVENT\r\n", b""), "7: this END does not match"),
+        (lambda data: data.decode().encode("utf-16"), "1: expected BEGIN"),
     ],
 )
-def test_a_damaged_file_is_refused(owner, tmp_path, spoil):
+def test_a_damaged_file_is_refused(owner, tmp_path, spoil, fault):
     data, path = owner(event(*NINE_TO_TEN)), tmp_path / "owner.ics"
     path.write_bytes(spoil(path.read_bytes()))
-    with pytest.raises(InputError, match=r"owner\.ics, line \d+: .* Export"):
-        solve(data)
+    with pytest.raises(InputError, match=rf"owner\.ics, line {fault}.* Export"):
+        diary(data)
 
 
 @pytest.mark.parametrize(

@@ -193,6 +193,16 @@ SPLITS = {
         [None],
         True,
     ),
+    "a pick in one group leaves the other open": (
+        day(1, {"attendees": [], "one_of": [["ben", "cy"], ["ana"]]}, {"attendees": ["ben"]}),
+        [pick("ana", group=1), None],
+        False,
+    ),
+    "a pool's member has time for each kind of need": (
+        day(2, {"one_of": ["ben", "cy"]}, {"one_of": ["ben", "cy"]}),
+        [crowd("ab", pool=["ana"])],
+        False,
+    ),
     "the longer of two buffers": (day(2, BOTH, BOTH, ben=SPACED), [None], True),
     "a series that may move": (
         day(26, {"repeat": TWICE}, {}, ana={"busy": "2027-01-04T02:00/2027-01-05T00:00"}),
@@ -204,9 +214,37 @@ SPLITS = {
         [None],
         True,
     ),
-    "a series' second day is capped": (
-        day(48, {"repeat": TWICE}, BOTH, ana={"daily_cap": 1}, ben=AWAY),
+    "a series meets a capped day wherever it starts": (
+        day(
+            72,
+            {"repeat": TWICE},
+            BOTH,
+            ana={"daily_cap": 1},
+            ben={"busy": ["2027-01-04", "2027-01-06"]},
+        ),
         [None],
+        True,
+    ),
+    "a group's members are placed late": (
+        day(
+            2,
+            EITHER | LONG,
+            {"attendees": ["ben"], "after": "d"},
+            {"attendees": ["cy"], "after": "d"},
+            {},
+        ),
+        [None],
+        True,
+    ),
+    "who joins a meeting brings their clashes": (
+        day(
+            4,
+            {"attendees": ["ben"], "duration": "3h"},
+            {"room": "ben"},
+            *[{"attendees": ["ana", "cy"]}] * 2,
+            cy={"busy": "2027-01-04T01:00/03:00"},
+        ),
+        [crowd("bcd")],
         True,
     ),
     "a weekly series that just fits": (

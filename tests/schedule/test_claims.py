@@ -335,6 +335,12 @@ NEXT = at(10, name="next")
             ["call cannot repeat as asked from Fri 2027-01-29 09:00 UTC"],
         ),
         (morning(None, {"after": "call"}), [at(11), NEXT], ["next must start after call ends"]),
+        (morning(None, {"after": "call"}), [at(9), NEXT], []),
+        (
+            morning(THREE, attendees=["ana"], room="ben"),
+            [at(9)],
+            ["call needs one of ben, and it has 0"],
+        ),
         (morning(None, {"after": "call"}), [NEXT], ["call is left out"]),
         (morning(None, {"after": {"meeting": "call", "max_gap": 0}}), [at(9), NEXT], []),
         (
@@ -360,6 +366,25 @@ def test_a_proposal_with_options():
     assert found.claim.endswith(f"has an option that does not work: ana is busy for 1h of {NINE}.")
     assert "The proposal, an empty timetable," in verdict(morning(), answer(), PROPOSED).claim
     assert "with nobody," in verdict(morning(), answer(at(9) | {"attendees": []}), PROPOSED).claim
+
+
+def test_hours_in_an_unknown_zone_pass_only_if_they_pass_in_all():
+    def judged(hours):
+        return verdict(morning({"ana": {"hours": hours}}), answer(at(9)), PROPOSED)
+
+    assert judged("00:00-24:00").claim.endswith(ANY_ZONE)
+    assert [type(judged(each)) for each in ("00:00-24:00", "09:00-17:00", "09:00-09:30")] == [
+        Solved,
+        Rejected,
+        Refuted,
+    ]
+    in_tokyo = morning({"ana": {"zone": "Asia/Tokyo", "hours": "18:00-19:00"}})
+    assert type(verdict(in_tokyo, answer(at(9)), PROPOSED)) is Solved
+
+
+def test_a_cap_keeps_its_owner_s_days():
+    ana = {"zone": "Asia/Tokyo", "daily_cap": 1, "busy": "2027-01-03T20:00Z/21:00"}
+    assert type(verdict(morning({"ana": ana}), answer(at(9)), PROPOSED)) is Refuted
 
 
 def test_busy_time_in_doubt_is_not_counted_twice():
@@ -442,6 +467,8 @@ def test_a_witness_that_shows_nothing(witnesses, reason):
 
 
 def test_a_meeting_that_does_not_fit():
+    late = conflict("busy ana", witnesses=[witness("busy ana", placed(11))])
+    assert "not a start on offer" in rejection(morning({"ana": BUSY}, duration="2h"), None, late)
     found = verdict(morning(duration="3h1m"), None, conflict())
     assert found.claim.endswith(
         f"{SCOPE}. It does not fit at any of those starts; widen the window."

@@ -216,3 +216,13 @@ def test_hours_are_known_a_week_either_side(clock):
     noon = instant("2027-01-06T12:00Z")
     hours = weekly("Wed 12:00-13:00", clock, (noon, noon + HOUR))
     assert hours.overlap(noon - 7 * DAY, noon + 8 * DAY) == 3 * HOUR
+    assert (
+        weekly("Wed 12:00-13:00", clock, (noon - HOUR, noon - HOUR)).overlap(noon, noon + 8 * DAY)
+        == 2 * HOUR
+    )
+
+
+def test_an_overnight_range_runs_through_a_clock_change_on_a_monday():
+    # Iran's clocks went forward as Monday 22 March 2021 began.
+    window = instant("2021-03-21T00:00Z"), instant("2021-03-23T00:00Z")
+    assert weekly("Sun 22:00-06:00", "Asia/Tehran", window).overlap(*window) == 7 * HOUR

@@ -156,7 +156,7 @@ class Brute:
     def feasible(self, kept: Kept = None, also: "Sequence[Brute]" = ()) -> bool:
         """`also` are other readings, in each of which the same timetable must work."""
         if len(self.meetings) == 1 and not also:
-            return any(self.ways(*self.meetings, kept))
+            return any(self.ways(min(self.meetings), kept))
         held = [name for name in self.meetings if kept is None or ("meeting", name) in kept]
         ways = {
             name: [w for w in self.ways(name, kept) if all(b.works({name: w}) for b in also)]
@@ -172,7 +172,7 @@ class Brute:
         return extend({}, sorted(ways, key=lambda name: len(ways[name])))
 
     def first_start(self) -> int | None:
-        return next((spans[0].start for spans, _ in self.ways(*self.meetings)), None)
+        return next((spans[0].start for spans, _ in self.ways(min(self.meetings))), None)
 
     def best(self, count: int) -> list[int]:
         """The starts that `options` should give."""

@@ -165,4 +165,4 @@ def _calendar(data: bytes) -> tuple[frozenset[range], int | None]:
     except (ValueError, TypeError, KeyError, AttributeError):
         raise TooHard from None
     spans = (range(int(a.timestamp()) // 60, int(b.timestamp()) // 60) for a, b in ends)
-    return frozenset(filter(None, spans)), clipped and int(clipped.timestamp()) // 60
+    return frozenset(filter(None, spans)), int(clipped.timestamp()) // 60 if clip else None

@@ -94,8 +94,7 @@ class Facts:
                 faults += map(Fault, self._misshapen(meeting, series[meeting.name]))
                 faults += self._disordered(meeting, series, kept)
             elif meeting.name in held:
-                constraint = ("meeting", meeting.name) if self.problem.meetings[1:] else None
-                faults.append(Fault(f"{meeting.name} is left out", constraint))
+                faults.append(Fault(f"{meeting.name} is left out", ("meeting", meeting.name)))
         first, last = self.problem.surroundings
         theirs: dict[str, list[Span]] = {name: [] for name in self.agendas}
         for entry in timetable.meetings:

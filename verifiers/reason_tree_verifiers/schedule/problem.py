@@ -19,7 +19,6 @@ from reason_tree.contract import File, Problem, Record
 from reason_tree_verifiers.schedule import times
 from reason_tree_verifiers.schedule.fields import (
     Blocks,
-    Duration,
     Hours,
     Many,
     Name,
@@ -187,7 +186,7 @@ class Schedule(Problem):
 
     window: Window
     zone: Zone | None = None
-    step: Seconds = Duration(15 * MINUTE)
+    step: Seconds = Field(default="15m", validate_default=True)
     people: dict[Name, Person] = Field(max_length=500)
     rooms: dict[Name, Person] = Field(default={}, max_length=500)
     meetings: Annotated[list[Meeting], Many] = Field(min_length=1, max_length=200)

@@ -49,7 +49,7 @@ def weekly(hours: str, clock: str | int, window: Span) -> Spans:
     return Spans(
         (max(monday + opens - offset, start), min(monday + closes - offset, end))
         for start, end, offset in pieces
-        for monday in range(start - (start - A_MONDAY) % WEEK - 2 * WEEK, end + WEEK, WEEK)
+        for monday in range(start - (start - A_MONDAY) % WEEK - WEEK, end + WEEK, WEEK)
         for opens, closes in times.parse_hours(hours)
     )
 

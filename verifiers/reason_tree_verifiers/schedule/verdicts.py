@@ -58,7 +58,8 @@ def verify(problem: Schedule, answer: Any, certificate: Any) -> Verdict:
         claim += f" This holds under every reading of {listed(list(checker.doubts))}"
         zones = any("UTC" in doubt.choices for doubt in checker.doubts.values())
         claim += " (for a zone, each quarter hour from UTC-12:00 to UTC+14:00)." if zones else "."
-    return verdict(claim, text=offered and answer_text(problem, offered), details=details)
+    text = answer_text(problem, offered) if offered else None
+    return verdict(claim, text=text, details=details)
 
 
 class _Checker:

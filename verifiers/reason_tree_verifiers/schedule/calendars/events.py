@@ -32,7 +32,7 @@ class Period(NamedTuple):
             return end
         if start.is_date and end.is_date and end.wall >= start.wall:
             return Length(max((end.wall - start.wall).days, 1), 0)
-        zone = end.zone if end.zone or start.is_date else start.zone
+        zone = end.zone or start.zone
         seconds = clocks(zone)(end.wall) - clocks(start.zone)(start.wall)
         if seconds <= 0 and zone == start.zone:  # It may start in a skipped hour.
             seconds = utc(end.wall) - utc(start.wall)
