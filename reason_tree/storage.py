@@ -58,6 +58,8 @@ def as_result(model: type[M], data: Any, where: str) -> M:
         raise InputError(f"{where} records an error: {error.get('message')}", "recorded_error")
     if not isinstance(data, dict) or "format" not in data:
         raise InputError(f"{where} is not a result; save one with `solve ... -o FILE`")
-    if data["format"] != 1 or data["format"] is True:
+    if type(data["format"]) is not int:
+        raise InputError(f"{where} has format {data['format']!r:.40}, where a number should be")
+    if data["format"] != 1:
         raise InputError(f"{where} has format {data['format']!r}; upgrade reason-tree to read it")
     return validate(model, data, where=where)

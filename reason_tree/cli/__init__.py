@@ -41,14 +41,14 @@ def main() -> None:
     except BrokenPipeError:
         status = CLOSED_PIPE
     except BaseException as error:  # Uncaught, it would exit 1, which means a refutation.
-        status = INTERRUPTED if _heard or isinstance(error, KeyboardInterrupt) else FAULT
+        status = INTERRUPTED if isinstance(error, KeyboardInterrupt) else FAULT
     for stream in filter(None, (sys.stdout, sys.stderr)):
         try:
             stream.flush()
         except OSError:  # Python would try once more on its way out, and change the status.
             os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
     gc.freeze()
-    sys.exit(status)
+    sys.exit(INTERRUPTED if _heard else status)
 
 
 def _listen() -> None:

@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import re
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -23,6 +24,12 @@ MAX_VALUES = 1_000_000
 
 _TAG = "tag:yaml.org,2002:"
 _NESTED = (dict, list, tuple)
+_SLIPS = {
+    "```": "Remove the Markdown fence on line {}",
+    r"\s*//": "Remove the // comment on line {}",
+    " *\t": "Indent line {} with spaces, not tabs",
+    "( *|.*:)\xa0": "Line {} has a no-break space; type a plain one",
+}
 
 
 def read_text(source: str | Path) -> str:
@@ -128,9 +135,18 @@ def _parse_as_yaml(text: str, where: str) -> Any:
             mark := error.problem_mark or error.context_mark
         ):
             what, line = error.problem or error.context, mark.line + 1
-            message = f"{where}, line {line}: {what}. Mend the YAML or JSON there."
+            message = f"{where}, line {line}: {what}. {_mending(text, line)}."
             raise InputError(message, row=line) from None
         raise InputError(f"{where}: not YAML or JSON: {error}") from None
+
+
+def _mending(text: str, line: int) -> str:
+    """The parser seldom names these causes, and may trip only on a later line."""
+    for number, words in reversed([*enumerate(text.split("\n", line)[:line], 1)][-5:]):
+        for pattern, fix in _SLIPS.items():
+            if re.match(pattern, words):
+                return fix.format(number)
+    return "Mend the YAML or JSON there"
 
 
 def _refuse_excess(events: Any, where: str) -> None:

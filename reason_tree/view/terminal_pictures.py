@@ -2,20 +2,27 @@
 
 import math
 
+from pydantic import ConfigDict, TypeAdapter, ValidationError
 from rich import box
 from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
 from rich.table import Table
 from rich.text import Text
 
 from reason_tree import contract
+from reason_tree.contract.errors import invalid
 from reason_tree.view.text import brief, printable
 
+_DRAWABLE = ConfigDict(coerce_numbers_to_str=True, allow_inf_nan=False)
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 _SPANS = {"muted": ("░", "dim"), "solid": ("▓", "blue"), "marked": ("█", "green")}
 
 
 def draw(picture: contract.Picture) -> RenderableType:
     body: RenderableType
+    try:  # A domain may have filled it from a stranger's file.
+        picture = TypeAdapter(type(picture), config=_DRAWABLE).validate_python(tuple(picture))
+    except ValidationError as error:
+        picture = contract.Text(f"The picture could not be drawn: {invalid(error)}")
     match picture:
         case contract.Text():
             body = _text(picture)

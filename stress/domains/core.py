@@ -19,6 +19,7 @@ from reason_tree.view.mermaid import flowchart
 from reason_tree.view.terminal import full_view
 from reason_tree.view.text import audit_view, one_line, printable
 from stress import REPOSITORY, Target
+from stress.changes import places, put
 from stress.fuzz import MAX_BYTES
 
 
@@ -42,7 +43,7 @@ def _show(path: Path) -> None:
 
 
 def _verify(path: Path) -> None:
-    audit = reason_tree.verify(path)
+    audit = reason_tree.verify(path, root=path.parent)
     assert "crashed" not in audit.message
     audit_view(audit, "").encode(), audit.model_dump_json()
     if audit:
@@ -56,6 +57,19 @@ def _result(path: Path) -> None:
     _verify(path)
 
 
+def _field(path: Path) -> None:
+    """A number picks one value of one saved result, and the rest of the file takes its place."""
+    number, _, text = path.read_bytes().partition(b" ")
+    saved, place = _PLACES[int.from_bytes(number) % len(_PLACES)]
+    try:
+        value = json.loads(text)
+        spoiled = json.dumps(put(saved, place, value))
+    except (ValueError, RecursionError):
+        spoiled = json.dumps(put(saved, place, text.decode(errors="replace")))
+    path.write_text(spoiled)
+    _result(path)
+
+
 def _yaml(text: str) -> None:
     assert not nests_too_deep(parse_yaml(text, "INPUT"))
 
@@ -67,11 +81,18 @@ def _small(path: Path) -> str:
 
 
 _SAVED = sorted(REPOSITORY.glob("tests/release/format-1/results/*/result.json"))
+_PLACES = [
+    (saved, place) for saved in map(json.loads, map(_small, _SAVED)) for place, _ in places(saved)
+]
+_VALUES = ["0", "-1.5", "null", "true", "[]", '{"a": [1]}', "</script>", "\x1b[2J", "1e308"]
 _PROBLEMS = ["schedule/first-slot", "sql/short-forms", "probability/one-test"]
 
 FUZZ = {
     "result": Target(
         _result, [text for text in map(_small, _SAVED) if len(text) < MAX_BYTES], suffix=".json"
+    ),
+    "field": Target(
+        _field, [f"{number} {value}" for number, value in enumerate(_VALUES * 2)], suffix=".json"
     ),
     "yaml": Target(
         _yaml,

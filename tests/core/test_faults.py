@@ -221,7 +221,8 @@ def test_the_server_leaves_at_once_on_a_polite_kill():
 
 
 def test_ctrl_c_from_a_terminal_while_the_workers_start():
-    process = start("solve arithmetic hands.txt --jobs 2")
+    Path("hands.txt").write_text("101 103 107 109 113 127\n" * 9)
+    process = start("solve arithmetic hands.txt --target 999999999989 --jobs 2")
     while len(psutil.Process(process.pid).children()) < 3:  # One tracks the others' resources.
         time.sleep(0.02)
     time.sleep(0.05)
@@ -253,9 +254,7 @@ def test_ctrl_c_at_any_moment(arguments, rows, warm):
         saved = saved_rows(folder / "rows.jsonl")
         claims = [(row["answer"], row["claim"]) for row in saved if row["label"] != "unverified"]
         assert claims == finished[: len(claims)], ended
-        # Once the work is done, a late Ctrl-C may leave its status as it is.
-        late = ended["status"] in (0, 1) and claims == finished and (rows == 1 or not ended["at"])
-        assert ended["status"] == 130 or late, ended
+        assert ended["status"] == 130 or not ended["at"], ended  # A run may end before its moment.
         assert all(line[0].isdigit() for line in ended["errors"].splitlines()), ended
         assert not [*folder.glob(".*")], ended
         assert all(page.read_text().endswith("</html>\n") for page in folder.glob("*.html"))

@@ -95,7 +95,8 @@ def test_a_verdict_must_fit_the_answer():
 
 @pytest.mark.parametrize("kind", ["spins", "spins in the loop", "awaits", "sleeps"])
 def test_a_hanging_verifier_is_timed_out_and_stopped(kind, monkeypatch):
-    monkeypatch.setattr("reason_tree.threads.GRACE_SECONDS", 0.05)
+    if kind == "spins in the loop":
+        monkeypatch.setattr("reason_tree.threads.GRACE_SECONDS", 0.05)
     started, stopped = threading.Event(), threading.Event()
 
     def spin(*_):

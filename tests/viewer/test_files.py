@@ -3,11 +3,15 @@
 import json
 import re
 from html.parser import HTMLParser
+from io import StringIO
 
 import pytest
+from rich.console import Console
 
+from reason_tree.contract import Bars, Span, Text
 from reason_tree.view import html, mermaid
-from viewer.results import altered, hostile, solved, tree
+from reason_tree.view.terminal import full_view
+from viewer.results import altered, drawing, hostile, solved, tree
 
 HAND = ("arithmetic", "3 3 8 8")
 
@@ -101,3 +105,11 @@ def test_only_a_solved_result_has_ticks():
     guess = altered(label="unverified", outcome="unknown", claim=None)
     assert "✓" in mermaid.flowchart(solved())
     assert "✓" not in mermaid.flowchart(guess)
+
+
+@pytest.mark.parametrize("picture", [Text([]), Bars(0, float("nan"), [("a", [Span(0, 1)])])])
+def test_a_picture_of_the_wrong_data_does_not_hide_the_verdict(picture):
+    console = Console(file=StringIO(), width=100)
+    console.print(full_view(solved(), drawing(lambda result, node: [picture])))
+    assert console.file.getvalue().startswith("SOLVED (VERIFIED)")
+    assert "The picture could not be drawn" in console.file.getvalue()

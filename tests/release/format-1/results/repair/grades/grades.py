@@ -1,0 +1,2 @@
+def passed(score):
+    return score > 60
