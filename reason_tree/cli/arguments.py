@@ -47,12 +47,12 @@ class Parser(argparse.ArgumentParser):
             flags = [_flag(name, field)] + ["-o"] * (name == "output" and not prefix)
             if prefix and flags[0] in self._option_string_actions:
                 flags = [f"--{prefix}{flags[0][1:]}"]
-            described = {"dest": f"{id(model)}.{name}", "help": _help(field)}
+            repeats = get_origin(kind) in (list, tuple, set, frozenset, Sequence)
+            described = {"dest": f"{id(model)}.{name}", "help": _help(field, repeats)}
             if kind is bool:
                 action = argparse.BooleanOptionalAction if field.default is True else "store_true"
                 group.add_argument(*flags, action=action, **described)  # type: ignore[arg-type]
                 continue
-            repeats = get_origin(kind) in (list, tuple, set, frozenset, Sequence)
             group.add_argument(
                 *flags,
                 action="append" if repeats else "store",
@@ -106,10 +106,12 @@ def _flag(name: str, field: FieldInfo) -> str:
     return "--" + (field.alias or name).replace("_", "-")
 
 
-def _help(field: FieldInfo) -> str:
+def _help(field: FieldInfo, repeats: bool) -> str:
     text = field.description or ""
+    if repeats and "repeat" not in text.lower():
+        text += " May repeat."
     if type(field.default) in (int, float, str) and field.default != "":
-        text += f" Default: {field.default}."
+        text += f" Default: {str(field.default).removesuffix('.0')}."
     return text.replace("%", "%%")
 
 

@@ -112,11 +112,10 @@ def test_a_mate_is_walked_defence_by_defence(show):
     assert tab.text_content("#place") == f"Defence {len(legal) - 1} of {len(legal)}"
 
 
-@pytest.mark.parametrize("name", domain_names())
+# `think` cannot take a step without a model.
+@pytest.mark.parametrize("name", [name for name in domain_names() if name != "think"])
 def test_every_domain_draws_every_node_on_a_phone(show, name, tmp_path):
     domain = load_domain(name)
-    if not domain.examples:
-        pytest.skip(f"{name} has no example that runs without a model")
     problem = next(iter(domain.examples(tmp_path)))
     result = block_on(Controller(domain, problem, validate(options_of(domain), {})).run)
     tab = show(result, domain, viewport={"width": 360, "height": 740})
