@@ -2,6 +2,7 @@ import json
 from contextlib import chdir
 from pathlib import Path
 
+import duckdb
 import pytest
 
 from reason_tree.contract import validate
@@ -10,6 +11,13 @@ from reason_tree_verifiers.sql.problem import Source
 from reason_tree_verifiers.sql.session import Engine
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "sql"
+
+
+@pytest.fixture(scope="session")
+def db():
+    """One connection, for tests of the engine's parts. Opening one takes longer than they do."""
+    with duckdb.connect(config={"threads": 1}) as connection:
+        yield connection.execute("SET TimeZone = 'UTC'")
 
 
 @pytest.fixture

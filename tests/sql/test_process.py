@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -95,6 +96,16 @@ def test_a_killed_engine_decides_nothing_and_is_replaced():
             group.start_soon(kill_soon)
             assert "ended DuckDB" in (await session.judge(ENDLESS, None)).note
 
+    in_a_session(work)
+
+
+def test_the_engine_leaves_ctrl_c_to_its_parent_and_keeps_utc(monkeypatch):
+    async def work(session):
+        engines()[0].send_signal(signal.SIGINT)
+        trial = await session.judge("SELECT hour(TIMESTAMPTZ '2024-01-01 05:00:00Z') AS n", None)
+        assert trial.output.rows == [["5"]]
+
+    monkeypatch.setenv("TZ", "Asia/Tokyo")
     in_a_session(work)
 
 

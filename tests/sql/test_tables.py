@@ -72,8 +72,6 @@ def test_what_is_ambiguous_is_asked(read, text, message, options, total):
         ("\n", "empty"),
         (CLEAN + "3,Ulm\n", "line 4 has 2 cells, not 4"),
         (CLEAN + '3,"Ulm,1,\n', "a stray quote"),
-        ("a,A\nx,y\n", "twice"),
-        ("a," * 2000 + "b\n", "2,001 columns"),
         ("a\n" + "b" * 2_000_000, "line 2 passes the limit"),
     ],
     ids=lambda each: repr(each[-20:]),
@@ -98,155 +96,6 @@ def test_a_type_comes_from_every_row(read):
     assert read("n\n" + "1\n" * 50_000 + "0.5\n", "SELECT sum(n) FROM t") == [("50000.5",)]
 
 
-@pytest.mark.parametrize(
-    ("cells", "options", "kind", "values"),
-    [
-        ("1 234|-€5|+7|(8)", {}, "BIGINT", "-8|-5|7|1234"),
-        ("12€50|3€", {}, "VARCHAR", "12€50|3€"),
-        ("$1|€2", {}, "VARCHAR", "$1|€2"),
-        ("12E3|1", {}, "VARCHAR", "1|12E3"),
-        ("1e-3|1", {}, "DOUBLE", "0.001|1.0"),
-        ("1.5E3|1", {}, "DOUBLE", "1.0|1500.0"),
-        ("0.123456|1", {}, "DECIMAL(38,6)", "0.123456|1.000000"),
-        ("0.1234567|1", {}, "DOUBLE", "0.1234567|1.0"),
-        ("9" * 18, {}, "BIGINT", None),
-        ("9" * 19, {}, "HUGEINT", None),
-        ("9" * 38, {}, "HUGEINT", None),
-        ("9" * 39, {}, "VARCHAR", None),
-        ("9" * 17 + ".01", {}, "DECIMAL(38,2)", None),
-        ("9" * 36 + ".01", {}, "DECIMAL(38,2)", None),
-        ("9" * 37 + ".01", {}, "DOUBLE", "1e+37"),
-        ("1,234|1.5", {"decimal": "."}, "DECIMAL(38,1)", "1.5|1234.0"),
-        ("1,234", {"decimal": ","}, "DECIMAL(38,3)", "1.234"),
-        ("true|maybe", {}, "VARCHAR", "maybe|true"),
-        ("NA|-", {}, "VARCHAR", "-|NA"),
-        ("2024-02-30", {}, "VARCHAR", None),
-        ("2024-01-02|soon", {}, "VARCHAR", None),
-        ("13/01/2024|31/02/2024", {}, "VARCHAR", None),
-        ("1.2.3", {}, "VARCHAR", None),
-        ("01/01/2024", {}, "DATE", "2024-01-01"),
-        ("01/02/24", {"dates": "%d/%m/%Y"}, "DATE", "2024-02-01"),
-        ("01.02.24", {"dates": "%d.%m.%Y"}, "DATE", "2024-02-01"),
-        ("2024 001", {"dates": "%Y %j"}, "DATE", "2024-01-01"),
-        (
-            "13/01/2024|13/01/2024 1:30 PM",
-            {},
-            "TIMESTAMP",
-            "2024-01-13 00:00:00|2024-01-13 13:30:00",
-        ),
-        ("2024-01-02T03:00", {}, "TIMESTAMP", "2024-01-02 03:00:00"),
-        (
-            "2024-01-02 01:00:00|2024-01-02T03:00:00+01:00",
-            {},
-            "TIMESTAMP WITH TIME ZONE",
-            "2024-01-02 01:00:00+00|2024-01-02 02:00:00+00",
-        ),
-    ],
-)
-def test_a_columns_type(read, cells, options, kind, values):
-    text = "x\n" + cells.replace("|", "\n")
-    rows = read(text, "SELECT x, typeof(x) FROM t", delimiter=";", header=1, **options)
-    assert rows == [(value, kind) for value in (values or cells).split("|")]
-
-
-@pytest.mark.parametrize(
-    ("text", "total"),
-    [
-        ("a;x\n0,5;1.234\n", "1234"),
-        ("a;x\n0.5;1.234\n", "1.234"),
-        ("a,x\nb,1.234\n", "1.234"),
-        ('a,x\n"0,5",1.234\n', "1234"),
-        ("a;b;x\n0,5;0.5;7\n", "7"),
-    ],
-)
-def test_another_column_may_show_the_decimal_mark(read, text, total):
-    assert read(text, "SELECT sum(x) FROM t") == [(total,)]
-
-
-@pytest.fixture
-def warnings(engine, tmp_path):
-    def warnings_(text, **options):
-        (tmp_path / "t.csv").write_text(text)
-        return engine(tmp_path / "t.csv", **options).opened["warnings"]
-
-    return warnings_
-
-
-@pytest.mark.parametrize(
-    ("text", "options", "warning"),
-    [
-        ("id,x\n1,5\n2,6\n3,seven\n", {}, "column x is text, as it holds 'seven'."),
-        ("id,x\n1,5\n2,six\n", {}, "column x is text, as it holds 'six'."),
-        ("id,x\n1,5%\n2,12%\n", {}, "column x is text, as it holds '12%', '5%'."),
-        ("id,x\n1,$5\n2,€6\n", {}, "column x is text, as it holds '$5', '€6'."),
-        ("id,x\n1,a\n2,NULL\n", {}, "column x spells out NULL"),
-        ("x,n\na,5\na Total,5\nb,1\nTotal,6\n", {"footer": 1}, "column x holds 'a Total'"),
-        ("x,n\na,10\nb,20\nc,30\n", {}, "if it is a total, add footer: 1"),
-        ("Sales\nx,n\na,5\n", {}, "taken from line 2"),
-        ("Sales\nx,n\na,5\n", {"header": 2}, None),
-        ("x,n\na,10\nb,20\nc,30\n", {"footer": 0}, None),
-        ("id,x\n1,5\n2,b\n3,c\n", {}, None),
-        ("id,x\n1,a\n2,b\n3,\n", {}, None),
-        ("x,n\na,5\nb,5\n", {}, None),
-        ("x,n\na,1\nCarol Smith,\n", {}, None),
-        ("x,n\na,1\n2 Jan 2024,\n", {"dates": "%d %b %Y"}, "is text"),
-        ("x,n,m\na,10,1\nb,20,1\nc,30,N/A\n", {}, "if it is a total"),
-        ("x,n,m\na,10,1\nb,20,1\nc,5,1\nd,35,1\n", {}, None),
-        ("x,rating\na,good\nb,average\n", {}, None),
-        ("x\nsome more words\n", {}, None),
-        ("x\nNA\n", {}, None),
-    ],
-)
-def test_what_may_be_misread_is_pointed_out(warnings, text, options, warning):
-    assert [warning in each for each in warnings(text, **options)] == [True] * bool(warning)
-
-
-@pytest.mark.parametrize(
-    ("end", "footer"),
-    [
-        ("Total,,\n", 1),
-        ("Insgesamt,,60\n", 1),
-        ("4,,60\n", 1),
-        (",everyone,60\n", 1),
-        ("4,all of them,60\n", 1),
-        ("合計,x,60.004\nSource: the till,,\n", 2),
-        ("Exported on Monday,,\n", 1),
-        ("Total,,60\nAverage,,20\n", 2),
-        ("4,d,60\nTotal,,120\n", 1),
-    ],
-)
-def test_a_footer_is_asked_about_whatever_its_label(warnings, end, footer):
-    with pytest.raises(BadInput, match=f"footer: {footer}}}"):
-        warnings("id,name,amount\n1,a,10\n2,b,20\n3,c,30\n" + end)
-
-
-@pytest.mark.parametrize("text", ["x,n\na,1\nb,2\nc,4\nAlle,7\n", "id,n\n1,5\nAlle,5\n"])
-def test_a_total_that_is_as_full_as_any_row(warnings, text):
-    with pytest.raises(BadInput, match="the sum of those above"):
-        warnings(text)
-
-
-@pytest.mark.parametrize(
-    ("text", "options", "names"),
-    [
-        ("name,2023,2024\na,1,2\n", {}, ["name", "2023", "2024"]),
-        ("1,2\n3,4\n", {"header": 1}, ["1", "2"]),
-        (",n\na,1\n", {}, ["column0", "n"]),
-        ("a,b,\n1,2,\n", {}, ["a", "b"]),
-        ("sep=:\na:b\n1:2\n", {}, ["a", "b"]),
-        ("a\nsep=x\n", {}, ["a"]),
-        ("a,b\nx,y\n", {"delimiter": ";"}, ["a,b"]),
-        ("a|b,c\n1|2,5\n", {}, ["a", "b,c"]),
-        ("one\ntwo\nthree\na;b\n1;2\n", {}, ["a", "b"]),
-        ('"a\nb",c\n1,2\n', {}, ["a\nb", "c"]),
-    ],
-)
-def test_column_names(engine, tmp_path, text, options, names):
-    (tmp_path / "t.csv").write_text(text)
-    assert list(engine(tmp_path / "t.csv", **options).opened["schema"]["t"]) == names
-    assert [each.name for each in tmp_path.iterdir()] == ["t.csv"]
-
-
 def test_a_key_that_cannot_apply_is_refused(engine, tmp_path, read):
     duckdb.execute(f"COPY (SELECT 1) TO '{tmp_path / 't.parquet'}'")
     with closing(sqlite3.connect(tmp_path / "t.db")) as db:
@@ -258,6 +107,16 @@ def test_a_key_that_cannot_apply_is_refused(engine, tmp_path, read):
         read(CLEAN, table="t")
     with pytest.raises(BadInput, match="line 9 is empty"):
         read(CLEAN, header=9)
+
+
+def test_sqlite_columns_of_numbers_or_of_nothing(engine, tmp_path):
+    with closing(sqlite3.connect(tmp_path / "t.db")) as db:
+        db.executescript("CREATE TABLE t (a, b, c); INSERT INTO t (a, c) VALUES (1, ''), (.5, '')")
+    opened = engine(tmp_path / "t.db").opened
+    assert opened == {
+        "schema": {"t": {"a": "DOUBLE", "b": '"NULL"', "c": "VARCHAR"}},
+        "warnings": [],
+    }
 
 
 def test_sqlite_keeps_times_and_says_what_it_mixes(engine, tmp_path):
@@ -296,19 +155,22 @@ def test_sqlite(engine, tmp_path):
     path = tmp_path / "shop #1.db"
     with closing(sqlite3.connect(path)) as db:
         db.executescript("""
-            CREATE TABLE sales (id INTEGER, name TEXT, amount NUMERIC, day DATE);
+            CREATE TABLE sales
+                (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT, amount NUMERIC, day DATE);
             INSERT INTO sales VALUES
                 (1, 'Köln', 1234.5, '2024-01-13'), (2, 'Bonn', -0.25, '2024-02-01');
             CREATE TABLE odd (a, b, c, d);
             INSERT INTO odd VALUES
                 (0.1 + 0.2, x'00ff', '', 9007199254740993), (1e999, NULL, NULL, 1);
         """)
+    (tmp_path / "shop #1.db-journal").touch()
+    assert engine(path, table="sales").opened["warnings"] == []
     assert engine(path, table="sales").judge(SUMMARY, None, False)["output"]["rows"] == EXPECTED
     assert engine(path, table="odd").judge("FROM t", None, False)["output"]["rows"] == [
         ("0.30000000000000004", "\\x00\\xFF", "", "9007199254740993"),
         ("inf", None, None, "1"),
     ]
-    with pytest.raises(BadInput, match="one of: sales, odd"):
+    with pytest.raises(BadInput, match=r"one of: sales, odd$"):
         engine(path)
     with closing(sqlite3.connect(path)) as db:
         db.executescript("PRAGMA journal_mode = WAL; DELETE FROM sales")

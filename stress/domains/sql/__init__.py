@@ -175,6 +175,13 @@ def _tables(suffix: str, rows: int) -> Callable[[Path, int], Callable[[], object
     return prepare
 
 
+def _columns(folder: Path, scale: int) -> Callable[[], object]:
+    names = ["customer", "amount", *(f"column{n}" for n in range(30 * scale - 2))]
+    rows = [names, *([name, *["1.25"] * len(names[1:])] for name in ("north", "south"))]
+    (folder / "orders.csv").write_text("\n".join(map(",".join, rows)), "utf-8")
+    return _solving(folder, "orders.csv", {"sum": _SUM})
+
+
 def _candidates(folder: Path, scale: int) -> Callable[[], object]:
     queries = [*_RIGHT.values(), _WRONG["largest"], _WRONG["doubled"]] * scale
     table = _orders(folder / "orders", Random(1))
@@ -191,5 +198,6 @@ def _solving(folder: Path, table: Any, candidates: dict[str, str]) -> Callable[[
 SIZES = {
     "100,000 CSV rows": _tables("csv", 100_000),
     "1,000,000 Parquet rows": _tables("parquet", 1_000_000),
+    "30 CSV columns": _columns,
     "5 candidates": _candidates,
 }

@@ -79,7 +79,7 @@ def typed(
     evident = {each[0] for each in marks.values() if len(each) == 1}
     expressions, notes = {}, []
     for key, cells in shapes.items():
-        value = f"if(lower({key}) IN ({', '.join(map(literal, MISSING))}), NULL, {key})"
+        value = f"if({_is_missing(key)}, NULL, {key})"
         if marks.get(key):
             mark = _decimal_mark(names[key], list(cells), marks[key], evident, delimiter)
             expressions[key] = _as_number(value, list(cells), mark)
@@ -107,12 +107,16 @@ def _doubts(cells: dict[str, int]) -> Iterator[str]:
         yield f"holds {totals[0]!r}, and that row is counted like any other"
 
 
+def _is_missing(cell: str) -> str:
+    return f"(lower({cell}) IN ({', '.join(map(literal, MISSING))}))"
+
+
 def _shapes(db: DuckDBPyConnection, key: str) -> dict[str, int]:
     """The least cell of each shape, which shows any leading zero, and how many have that shape."""
     rows = db.execute(f"""
         SELECT min(cell), sum(times) FROM (
             SELECT {key} AS cell, count(*) AS times FROM temp.cells GROUP BY ALL
-        ) WHERE lower(cell) NOT IN ({", ".join(map(literal, MISSING))})
+        ) WHERE NOT {_is_missing("cell")}
         GROUP BY translate(cell, '012345678', '999999999') ORDER BY 1 LIMIT {MAX_SHAPES + 1}
     """).fetchall()
     return dict(rows) if len(rows) <= MAX_SHAPES else {}
@@ -152,7 +156,7 @@ def _as_number(value: str, cells: list[str], mark: str) -> str:
 
 def _holds(db: DuckDBPyConnection, condition: str, value: str) -> bool:
     """In each row that has the value."""
-    breaking = f"FROM temp.cells WHERE {value} IS NOT NULL AND NOT ({condition}) LIMIT 1"
+    breaking = f"SELECT 1 FROM temp.cells WHERE {value} IS NOT NULL AND NOT ({condition}) LIMIT 1"
     return not db.execute(breaking).fetchall()
 
 

@@ -8,6 +8,8 @@ from duckdb import DuckDBPyConnection
 
 from reason_tree_verifiers.sql.engine import BadInput
 from reason_tree_verifiers.sql.engine.cells import MISSING, TOTAL, looks_like_data
+from reason_tree_verifiers.sql.engine.rows import columns, is_number
+from reason_tree_verifiers.sql.quoting import identifier
 
 FOOT_ROWS = 10
 
@@ -24,16 +26,16 @@ def drop_footer(db: DuckDBPyConnection, rows: int) -> None:
     db.execute(f"DELETE FROM temp.cells WHERE rowid IN ({last})")
 
 
-def ask_about_footer(db: DuckDBPyConnection, numbers: list[str]) -> list[str]:
+def ask_about_footer(db: DuckDBPyConnection, table: str) -> list[str]:
     """Raises where the last rows are likely no data, and returns a note where they may not be.
 
-    `numbers` has an expression for each column of numbers in `temp.cells`.
+    `table` has the rows of `temp.cells`, in the same order, with their types.
     """
     rows = db.execute(f"FROM temp.cells ORDER BY rowid DESC LIMIT {FOOT_ROWS}").fetchall()
     labelled = list(takewhile(lambda row: _is_total(row) or _is_remark(row), rows))
     footer, what = len(labelled), "a total or a note"
-    terms, in_all = _adding_up(db, numbers, footer)
-    if terms and rows[footer + 1 :] and not any(map(_is_total, labelled)):
+    terms, in_all = _adding_up(db, table, footer)
+    if terms and footer + 1 < FOOT_ROWS and not any(map(_is_total, labelled)):
         pairs = list(zip(rows[footer], rows[footer + 1], strict=True))
         gap = any(above and not cell for cell, above in pairs)
         label = any(_is_label(cell, above or "") for cell, above in pairs if cell)
@@ -67,20 +69,19 @@ def _is_label(cell: str, above: str) -> bool:
     return (word and looks_like_data(above)) or bool(re.search(_HINT, cell, re.IGNORECASE))
 
 
-def _adding_up(db: DuckDBPyConnection, numbers: list[str], footer: int) -> tuple[int, bool]:
+def _adding_up(db: DuckDBPyConnection, table: str, footer: int) -> tuple[int, bool]:
     """Of how many terms a number in the last row is the sum, and whether each of them is a sum."""
-    if not numbers:
+    numbers = [identifier(name) for name, kind in columns(db, table).items() if is_number(kind)]
+    [(count,)] = db.execute(f"SELECT count(*) FROM {table}").fetchall()
+    if not numbers or (last := count - footer - 1) < 1:
         return 0, False
-    last = f"(SELECT max(rowid) FROM temp.cells) - {footer}"
-    sums = ", ".join(
-        f"[sum({n}::DOUBLE) FILTER (rowid = {last}), sum({n}::DOUBLE) FILTER (rowid < {last}), "
-        f"count(nullif({n}, 0)) FILTER (rowid < {last})]"
-        for n in numbers
-    )
-    [found] = db.execute(f"SELECT {sums} FROM temp.cells").fetchall()
+    rows = f"SELECT {', '.join(numbers)} FROM {table}"
+    [owns] = db.execute(f"{rows} LIMIT 1 OFFSET {last}").fetchall()
+    tally = "[sum(COLUMNS(*)::DOUBLE), count(nullif(COLUMNS(*), 0))]"
+    [sums] = db.execute(f"SELECT {tally} FROM ({rows} LIMIT {last})").fetchall()
     terms = [
         int(n) if isclose(own, above or 0, rel_tol=1e-4) and (own, n) != _ROW_NUMBERS else 0
-        for own, above, n in found
+        for own, (above, n) in zip(owns, sums, strict=True)
         if own
     ]
     return max(terms, default=0), all(terms)

@@ -4,7 +4,7 @@ import csv
 import os
 import re
 from collections import Counter
-from itertools import chain, compress
+from itertools import chain
 from typing import Any, NamedTuple, TextIO
 
 import duckdb
@@ -12,7 +12,6 @@ import duckdb
 from reason_tree_verifiers.sql.engine import BadInput, TooLarge
 from reason_tree_verifiers.sql.engine.cells import MISSING, looks_like_data, typed
 from reason_tree_verifiers.sql.engine.footer import ask_about_footer, drop_footer
-from reason_tree_verifiers.sql.engine.rows import columns, is_number
 from reason_tree_verifiers.sql.quoting import identifier, literal
 
 HEAD_LINES = 200
@@ -57,11 +56,15 @@ def load_csv(db: duckdb.DuckDBPyConnection, name: str, source: dict[str, Any]) -
     names = _names(db, header)
     expressions, notes = typed(db, names, delimiter, source["decimal"], source["dates"])
     selected = ", ".join(f"{expressions[key]} AS {identifier(names[key])}" for key in names)
+    table = f"memory.main.{identifier(name)}"
+    # There is nothing to plan, and planning takes seconds for a few hundred columns.
+    db.execute(f"""
+        PRAGMA disable_optimizer;
+        CREATE TABLE {table} AS SELECT {selected} FROM temp.cells;
+        PRAGMA enable_optimizer
+    """)
     if source["footer"] is None:
-        kinds = columns(db, f"SELECT {selected} FROM temp.cells").values()
-        numbers = compress(expressions.values(), map(is_number, kinds))
-        notes += ask_about_footer(db, list(numbers))
-    db.execute(f"CREATE TABLE memory.main.{identifier(name)} AS SELECT {selected} FROM temp.cells")
+        notes += ask_about_footer(db, table)
     db.execute("DROP TABLE temp.cells")
     if header is not records[0] and not source["header"]:
         notes.append(f"the column names are taken from line {header.line}, below a title")
@@ -146,19 +149,17 @@ def _heads(record: _Record, rest: list[_Record]) -> bool:
 def _read_cells(db: duckdb.DuckDBPyConnection, delimiter: str, width: int) -> None:
     keys = [f"c{index}" for index in range(width)]
     # DuckDB sees no quotes that follow more than one space.
-    bare = r"""if({0} LIKE '  %', regexp_replace({0}, '^ +"(.*)" *$', '\1'), {0})"""
+    bare = r"""if(cell LIKE '  %', regexp_replace(cell, '^ +"(.*)" *$', '\1'), cell)"""
     # Text that looks the same must group and join as the same.
     plain = f"nullif(trim(replace(nfc_normalize({bare}), '\xa0', ' '), ' \t'), '')"
-    cells = ", ".join(f"{plain.format(key)} AS {key}" for key in keys)
     try:
         db.execute(f"""
-            CREATE TEMP TABLE cells AS FROM (
-                SELECT {cells} FROM read_csv(
-                    'body.csv', auto_detect = false, header = false, delim = {literal(delimiter)},
-                    quote = '"', escape = '"', new_line = '\\n', max_line_size = {MAX_LINE},
-                    columns = {{{", ".join(f"{key}: 'VARCHAR'" for key in keys)}}}
-                )
-            ) WHERE coalesce({", ".join(keys)}) IS NOT NULL
+            CREATE TEMP TABLE cells AS SELECT {plain.replace("cell", "COLUMNS(*)")} FROM read_csv(
+                'body.csv', auto_detect = false, header = false, delim = {literal(delimiter)},
+                quote = '"', escape = '"', new_line = '\\n', max_line_size = {MAX_LINE},
+                columns = {{{", ".join(f"{key}: 'VARCHAR'" for key in keys)}}}
+            );
+            DELETE FROM temp.cells WHERE coalesce({", ".join(keys)}) IS NULL
         """)
     except duckdb.InvalidInputException as error:
         place = re.search(r"Line: (\d+)", str(error))

@@ -1,0 +1,70 @@
+"""Finding the separator and the column names in a CSV file's first lines."""
+
+from io import StringIO
+
+import pytest
+
+from reason_tree_verifiers.sql.engine import BadInput, spreadsheet
+
+
+def header(text, line=None):
+    head = spreadsheet._head(StringIO(text))
+    return spreadsheet._header(spreadsheet._records(head, spreadsheet._delimiter(head)), line)
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "names"),
+    [
+        ("name,2023,2024\na,1,2\n", 1, "name 2023 2024"),
+        (",n\na,1\n", 1, " n"),
+        ("a,b,\n1,2,\n", 1, "a b "),
+        (",\n,a\n,1\n", 2, " a"),
+        ("sep=:\na:b\n1:2\n", 2, "a b"),
+        ("sep=;\na\nb\n", 2, "a"),
+        ("a\nb c\n", 1, "a"),
+        ("a\tb\n", 1, "a b"),
+        ("a|b,c\n1|2,5\n", 1, "a b,c"),
+        ("one\ntwo\nthree\na;b\n1;2\n", 4, "a b"),
+        ("a title\na;b\n", 2, "a b"),
+        ('"one\ntitle"\n\na,b,c\n1,2,3\n', 4, "a b c"),
+        ("Orders,,,\nExported:,2024-03-01,today,\na,b,c,d\n1,2,3,4\n", 3, "a b c d"),
+        ("Orders,today,,\na,b,c,d\n1,2,3,4\n", 2, "a b c d"),
+        ("1,2,3\na,b\nx,y\n", 2, "a b"),
+        ("a,b\nx,\ny,1\n", 1, "a b"),
+        ("a,b\nx,NA\ny,1\n", 1, "a b"),
+        ("a,b\nx,y\nz,1\nz,w\n", 1, "a b"),
+        ("a,b\nx,y\nz,\n", 1, "a b"),
+        (f"a,b\n{'x' * 200_000},y\n", 1, "a b"),
+    ],
+    ids=lambda each: str(each)[:30],
+)
+def test_the_header(text, line, names):
+    found = header(text)
+    assert (found.line, " ".join(found.cells)) == (line, names)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("\n,\n", "it is empty"),
+        ("1,2\n3,4\n", "line 1 holds '1'"),
+        ("a\nx,5\n", "line 2 holds '5'"),
+        ("a,b,\nc,d,e\n1,2,3\n", "line 1 or 2"),
+        ("Refunds, March\nid,amount\n1,\n,6\n", "line 1 or 2"),
+        ("a,b\nc,d\ne,f,g\nh,i,j\n", "line 1 or 3"),
+    ],
+)
+def test_a_header_in_doubt(text, message):
+    with pytest.raises(BadInput, match=message):
+        header(text)
+
+
+def test_a_header_that_is_stated():
+    assert header("1,2\n3,4\n", 2).cells == ["3", "4"]
+    assert header("\n" * 199 + "a\n", 200).cells == ["a"]
+    with pytest.raises(BadInput, match="past the first 200"):
+        header("a\n" * 201, 201)
+
+
+def test_the_first_lines_are_few_if_they_are_long():
+    assert len(spreadsheet._head(StringIO(("a" * 999_999 + "\n") * 3))) == 2

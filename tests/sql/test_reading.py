@@ -1,0 +1,88 @@
+"""What the parser can tell of a query without running it."""
+
+import duckdb
+import pytest
+
+from reason_tree_verifiers.sql.engine.guard import Reading, Refused
+
+UNDECIDED = duckdb.NotImplementedException
+
+
+@pytest.mark.parametrize(
+    ("query", "error", "why"),
+    [
+        ("SELECT 1\0", Refused, "a NUL character"),
+        ("SELECT 1; SELECT 2", Refused, "2 statements"),
+        ("DELETE FROM t WHERE 'pivot' = ''", Refused, "of the kind DELETE"),
+        ("WITH x AS (DELETE FROM t RETURNING *) FROM x", Refused, "of the kind DELETE"),
+        ("FROM duckdb_tables()", Refused, "the table function duckdb_tables"),
+        ("ALTER TABLE t ADD COLUMN c INT DEFAULT random()", Refused, "of the kind"),
+        ("PIVOT t ON customer", UNDECIDED, "list a PIVOT's columns"),
+        (f"SELECT {'1 + ' * 400}1", UNDECIDED, "nested too deeply"),
+    ],
+    ids=lambda each: str(each)[:30],
+)
+def test_a_refusal_says_why(db, query, error, why):
+    with pytest.raises(error, match=why):
+        Reading(db, query)
+
+
+@pytest.mark.parametrize(
+    "invariant",
+    [
+        "SELECT sum(amount) = 215 FROM result",
+        "SELECT count(*) FROM result WHERE amount < 0",
+        "SELECT COUNT(*) FROM result JOIN t USING (order_id) LIMIT 1",
+        "SELECT (SELECT count(*) FROM result) = 3",
+        "SELECT amount >= 0 FROM result",
+        "SELECT customer, count(*) FROM result GROUP BY customer",
+    ],
+)
+def test_an_assertion_has_no_filter(db, invariant):
+    assert Reading(db, invariant).has_no_filter
+
+
+@pytest.mark.parametrize(
+    "invariant",
+    [
+        "SELECT abs(amount), sum(amount) OVER (), (SELECT max(1)) FROM result WHERE amount < 50",
+        "SELECT sum(amount) FROM result HAVING sum(amount) <> 1",
+        "SELECT customer, count(*) FROM result WHERE amount < 50 GROUP BY customer",
+        "SELECT customer, count(*) FROM result WHERE amount < 50 GROUP BY ALL",
+        "FROM result QUALIFY row_number() OVER (PARTITION BY customer) > 1",
+        "FROM result OFFSET 2",
+        "FROM result EXCEPT FROM t WHERE amount > 50",
+        "FROM result ANTI JOIN (SELECT 1 AS order_id) USING (order_id)",
+        "WITH low AS (FROM result WHERE amount < 50) FROM low",
+        "SELECT unnest(list_filter([amount], lambda x: x < 50)) FROM result",
+        "SELECT 1 WHERE EXISTS (FROM result WHERE amount < 50)",
+    ],
+)
+def test_any_filter_makes_an_invariant(db, invariant):
+    assert not Reading(db, invariant).has_no_filter
+
+
+@pytest.mark.parametrize(
+    ("expression", "clock"),
+    [
+        ("CURRENT_DATE", True),
+        ("today()", True),
+        ("age(TIMESTAMP '2020-01-01')", True),
+        ("age(TIMESTAMP '2020-01-01', TIMESTAMP '2019-01-01')", False),
+        ("lower('now()')", False),
+    ],
+)
+def test_reading_the_clock(db, expression, clock):
+    assert Reading(db, f"SELECT {expression}").reads_clock == clock
+
+
+@pytest.mark.parametrize(
+    ("query", "draws"),
+    [
+        ("FROM t TABLESAMPLE 5%", True),
+        ("FROM t WHERE a IN (SELECT RANDOM())", True),
+        ("SELECT 'random()' AS uuid, lower(sample) FROM t", False),
+    ],
+)
+def test_drawing_at_random(db, query, draws):
+    assert Reading(db, query).draws_lots == draws
