@@ -187,6 +187,15 @@ def test_check_looks_at_every_occurrence():
     assert result.details["broken"] == ["ana is busy for 5m of Wed 2027-01-06 09:07-10:07 UTC"]
 
 
+def test_a_timetable_as_typed():
+    data = problem({"ana": OFFICE})
+    assert starts(check(data, "[{name: ' call ', start: 2027-01-04 9:07Z}]")) == [
+        "2027-01-04T09:07"
+    ]
+    with pytest.raises(InputError, match=r"^--answer: .* unknown key 'begin'"):
+        check(data, "[{begin: 2027-01-04T09:00Z}]")
+
+
 def many(count, people, rooms=None, **meeting):
     data = problem(people, end="2027-01-06T00:00Z") | {"rooms": rooms or {}}
     meetings = [{"name": f"m{n}", "duration": "1h", "attendees": ["ana"]} for n in range(count)]

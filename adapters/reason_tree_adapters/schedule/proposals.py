@@ -22,7 +22,7 @@ from reason_tree_verifiers.schedule.certificate import (
     World,
 )
 from reason_tree_verifiers.schedule.facts import Facts, entries_of
-from reason_tree_verifiers.schedule.fields import Many, Names, refuse_unknown
+from reason_tree_verifiers.schedule.fields import Many, Name, Names, refuse_unknown
 from reason_tree_verifiers.schedule.problem import MAX_OCCURRENCES, Meeting, Schedule
 
 
@@ -31,7 +31,7 @@ class _Entry(Record):
 
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
-    name: str | None = None
+    name: Name | None = None
     start: str
     end: str | None = None
     attendees: Names | None = None
@@ -49,8 +49,9 @@ def judge(run: Run[Schedule], text: str) -> Candidate:
     board = prepare(run)
     try:
         offered, local = _read(board, text.strip())
-    except ValueError as error:
-        raise InputError(f"--answer: {error}", field="answer") from None
+    except (ValueError, InputError) as error:
+        code = error.code if isinstance(error, InputError) else "bad_input"
+        raise InputError(f"--answer: {error}", code, "answer") from None
     answer = _answer(offered)
 
     def broken(reading: Reading, *, cautious: bool) -> list[bool]:
@@ -133,7 +134,7 @@ def _proposal(text: str) -> _Proposal:
     inline = text.startswith(("{", "["))
     if not inline and text != "-" and not os.path.exists(text):
         raise ValueError(f"{text!r} is neither a time, such as 2027-03-08T14:00Z, nor a file")
-    where = "--answer" if inline else text
+    where = "the text given" if inline else text
     data = parse_yaml(text if inline else read_text(text), where)
     if isinstance(data, dict) and "answer" in data:  # A whole result.
         data = data["answer"]
