@@ -9,7 +9,7 @@ import pytest
 
 from reason_tree.contract import InputError, validate
 from reason_tree_verifiers import diagnose
-from reason_tree_verifiers.diagnose.problem import DiagnoseProblem
+from reason_tree_verifiers.diagnose.problem import DiagnoseProblem, Evidence
 from reason_tree_verifiers.sandbox import Sandbox
 from reason_tree_verifiers.sandbox.processes import Finished
 from repair.projects import diff, write
@@ -178,3 +178,7 @@ def test_the_problem(tmp_path):
     for wrong, why in [([{"probe": "b"}], "its name:"), ({None: {"probe": "b"}}, "string")]:
         with pytest.raises(InputError, match=why):
             validate(DiagnoseProblem, data | {"hypotheses": wrong}, root=tmp_path)
+
+
+def test_what_is_cleared_does_not_stand():
+    assert not Evidence(probe="observed", fix="removes only the cause").stands

@@ -2,6 +2,7 @@
 
 import zlib
 from base64 import b85encode
+from string import ascii_uppercase
 
 import pytest
 
@@ -284,10 +285,11 @@ def test_each_limit(read, monkeypatch, module, limit, text, size):
     assert raised.value.code == "too_large"
 
 
-def packed(name, size):
-    data = zlib.compress(bytes(size))
-    rows = [data[at : at + 26] for at in range(0, len(data), 26)]
-    text = "".join(f"{chr(64 + len(row))}{b85encode(row, pad=True).decode()}\n" for row in rows)
+def packed(name, content, width=26):
+    content = bytes(content)
+    data, size, sizes = zlib.compress(content), len(content), f" {ascii_uppercase}a"
+    rows = [data[at : at + width] for at in range(0, len(data), width)]
+    text = "".join(f"{sizes[len(row)]}{b85encode(row, pad=True).decode()}\n" for row in rows)
     header = f"diff --git a/{name} b/{name}\nnew file mode 100644\n"
     return f"{header}GIT binary patch\nliteral {size}\n{text}\n"
 
@@ -310,3 +312,37 @@ def test_the_command_refuses_a_huge_diff_in_little_memory(tmp_path, kind):
     given = [tmp_path / "project", "--answer", tmp_path / "huge.patch"]
     done = capped("check", "repair", *given, megabytes=600)
     assert done.returncode == 2 and ("limit" in done.stderr or "too large" in done.stderr)
+
+
+@pytest.mark.parametrize("width", [26, 27])
+def test_binary_rows_of_any_width(read, width):
+    text = "".join(map(str, range(99)))
+    assert read(packed("g", text.encode(), width), {}) == ({"g": text}, None)
+
+
+def test_names_that_could_be_misread(read, tmp_path):
+    draft, root = write(tmp_path, {"draft/f": "y\n"}) / "draft/f", tmp_path / "top/shop"
+    assert read(add("b/shop/f"), {"f": "x\n", "shop/g": ""}) == ({"shop/f": "y\n"}, None)
+    assert read(add("a"), {})[0] == {"a": "y\n"}
+    assert read(edit("f", draft), {})[0] == read(edit(f"a{root}/f"), {})[0] == {"f": "y\n"}
+    (root / "f").chmod(0o645)
+    assert not patches.apply(edit("f"), root, "fix")["f"].executable
+
+
+@pytest.mark.parametrize(
+    ("old", "hunks", "new"),
+    [
+        (["a"], "@@\n a\n+++ y\n", ["a", "++ y"]),
+        (["-- x", "a"], "@@\n--- x\n a\n", ["a"]),
+        (["a", "", "b", "a", "", "c"], "@@\n-a\n\n c\n", ["a", "", "b", "", "c"]),
+        (["a", "b"], "@@ -1,2 +1,2 @@\n a\n-b\n+c\n@@ -2 +2 @@\n-c\n+d\n", ["a", "d"]),
+    ],
+)
+def test_lines_that_could_be_misread(read, old, hunks, new):
+    got, doubt = read(HEAD + hunks, {"f": lines(old)})
+    assert got == {"f": lines(new)} and doubt
+
+
+def test_a_place_before_the_start_is_not_counted_from_the_end(read):
+    with pytest.raises(InputError, match="several places"):
+        read(f"{HEAD}@@ -9 +9 @@\n-q\n+r\n@@ -7 +7 @@\n-a\n", {"f": lines("qabab")})

@@ -18,6 +18,7 @@ import pytest
 
 from reason_tree_verifiers import patches
 from reason_tree_verifiers.patches import Change, writing
+from reason_tree_verifiers.patches.changes import _anchors
 from repair.projects import eventually, write
 from stress.domains.repair.trees import read
 
@@ -157,3 +158,13 @@ def test_a_kill_while_writing_still_ends_in_the_whole_patch(tmp_path):
         with suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGKILL)
     eventually(lambda: sorted(os.listdir(tmp_path)) == names)
+
+
+def test_the_most_lines_that_keep_their_order_are_kept():
+    for order, kept in [
+        ("cdeab", "cde"),
+        ("adebcf", "abcf"),
+        ("becdaf", "bcdf"),
+        ("acdebf", "acdef"),
+    ]:
+        assert "".join(order[at] for at, _ in _anchors(order, "abcdef")) == kept

@@ -52,8 +52,7 @@ class Lab:
     async def probe(self, name: str, changes: Changes) -> Probed:
         command = self.problem.hypotheses[name].probe
         readings = [_reading(command, run) for run in await self._run(command, changes)]
-        if not changes:
-            self.notes[name] = readings[0][1]
+        self.notes[name] = readings[0][1]
         return _agreed(f"the probe of {name!r}", [probed for probed, _ in readings])
 
     async def fix(self, name: str) -> Fixed:
