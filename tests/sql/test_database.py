@@ -2,6 +2,7 @@
 
 import pytest
 
+from reason_tree_verifiers.sql.engine import spreadsheet
 from reason_tree_verifiers.sql.engine.database import Database
 
 POSITIVE = {"positive": "FROM result WHERE n < 0"}
@@ -69,6 +70,11 @@ def test_a_rehearsal_sees_the_first_rows_only(engine):
     assert [db.rehearse("FROM t", rows) for rows in (2, 3)] == [True, False]
     assert not db.rehearse("DELETE FROM t", 2)
     assert db.judge("FROM t", None, False)["status"] == "broken"
+
+
+def test_a_table_may_be_as_wide_as_the_limit(engine, monkeypatch):
+    monkeypatch.setattr(spreadsheet, "MAX_COLUMNS", 3)
+    assert len(engine().opened["schema"]["t"]) == 3
 
 
 def test_several_tables(tmp_path, monkeypatch):

@@ -1,5 +1,6 @@
 """Finding the separator and the column names in a CSV file's first lines."""
 
+import csv
 from io import StringIO
 
 import pytest
@@ -22,6 +23,7 @@ def header(text, line=None):
         ("sep=:\na:b\n1:2\n", 2, "a b"),
         ("sep=;\na\nb\n", 2, "a"),
         ("a\nb c\n", 1, "a"),
+        ("a\nb\nx,y\n", 1, "a"),
         ("a\tb\n", 1, "a b"),
         ("a|b,c\n1|2,5\n", 1, "a b,c"),
         ("one\ntwo\nthree\na;b\n1;2\n", 4, "a b"),
@@ -34,7 +36,6 @@ def header(text, line=None):
         ("a,b\nx,NA\ny,1\n", 1, "a b"),
         ("a,b\nx,y\nz,1\nz,w\n", 1, "a b"),
         ("a,b\nx,y\nz,\n", 1, "a b"),
-        (f"a,b\n{'x' * 200_000},y\n", 1, "a b"),
     ],
     ids=lambda each: str(each)[:30],
 )
@@ -64,6 +65,11 @@ def test_a_header_that_is_stated():
     assert header("\n" * 199 + "a\n", 200).cells == ["a"]
     with pytest.raises(BadInput, match="past the first 200"):
         header("a\n" * 201, 201)
+
+
+def test_a_cell_may_be_longer_than_the_csv_module_allows():
+    csv.field_size_limit(1000)
+    assert header(f"a,b\n{'x' * 2000},y\n").cells == ["a", "b"]
 
 
 def test_the_first_lines_are_few_if_they_are_long():

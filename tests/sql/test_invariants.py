@@ -106,6 +106,12 @@ def test_a_bad_problem_names_its_fix(fields, message):
         validate(SqlProblem, {"tables": {"t": ORDERS}} | fields)
 
 
+@pytest.mark.parametrize("dates", [None, "%d/%m/%Y"])
+def test_keys_may_be_left_empty(dates):
+    problem = {"tables": {"t": {"file": ORDERS, "dates": dates}}, "candidates": None}
+    assert validate(SqlProblem, problem).candidates == {}
+
+
 @pytest.mark.parametrize(
     ("equals", "output", "status"),
     [
@@ -119,7 +125,7 @@ def test_a_bad_problem_names_its_fix(fields, message):
         (0, "SELECT 0.1::DOUBLE + 0.2 - 0.3", "untestable"),
         (0, "SELECT 1e-8", "broken"),
         (0, "SELECT 'inf'::DOUBLE", "broken"),
-        (10**17, f"SELECT {10**17 + 1}", "broken"),
+        (str(10**17), f"SELECT {10**17 + 1}", "broken"),
         (str(10**17 + 1), f"SELECT {10**17 + 1}", "survived"),
     ],
 )

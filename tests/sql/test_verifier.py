@@ -1,5 +1,6 @@
 """The verifier alone: its exact claims, and each way in which a certificate can be wrong."""
 
+import sys
 from pathlib import Path
 
 import anyio
@@ -160,6 +161,12 @@ def test_a_gap_that_leans_on_the_clock_is_pointed_out():
 def test_a_bad_invariant_is_bad_input():
     with pytest.raises(InputError, match="never reads `result`"):
         judged(["one"], "one", {"idle": "SELECT 1"})
+
+
+def test_a_missing_extra_is_named(monkeypatch):
+    monkeypatch.setitem(sys.modules, "duckdb", None)
+    with pytest.raises(InputError, match="the extra `data`"):
+        judged(["one"], "one")
 
 
 def test_a_row_in_words():

@@ -124,8 +124,7 @@ def _header(records: list[_Record], stated: int | None) -> _Record:
     full = [record for record in records if len(record.cells) == width]
     used = set().union(*(record.filled for record in full))
     # An exported index has no name, so the first column may go without.
-    needed = used - {0} if 0 in used and len(used) > 1 else used
-    header = next((record for record in full if record.filled >= needed), full[0])
+    header = next((record for record in full if record.filled >= used - {0}), full[0])
     fix = "give the line of the column names, as in {file: ..., header: 1}"
     if data := [cell for cell in header.cells if looks_like_data(cell)]:
         raise BadInput(f"line {header.line} holds {data[0]!r}, which is no column name; {fix}")
