@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import tempfile
 from pathlib import Path
 from types import SimpleNamespace
@@ -60,13 +61,15 @@ def test_the_copy_is_imported_however_the_project_is_installed(inside, project, 
                     return importlib.util.spec_from_file_location(name, "{project}/hooked/far.py")
                 if name == "virtual":
                     return importlib.machinery.ModuleSpec(name, None, is_package=True)
+                if name == "custom":
+                    return importlib.machinery.ModuleSpec(name, None, origin="?", is_package=True)
         sys.meta_path.append(Finder)
         """
     files = {"it.pth": f"{project}/lib\n{project}/lib/.tox\nimport editable\n", "editable.py": hook}
     files |= {"near.py": "", "sitecustomize.py": "print('theirs')"}
     write(environment(tmp_path / "environment", with_pytest=False), files)
     show = (
-        "import calc, near, listed, far, kept, json, virtual, os, importlib.util\n"
+        "import calc, near, listed, far, kept, json, virtual, custom, importlib.util\n"
         "print(*('/copy/' in it.__file__ for it in (calc, near, listed, far, kept, json)))\n"
         "print(importlib.util.find_spec('absent'))"
     )
@@ -117,7 +120,51 @@ def test_how_a_command_ends(command, expected):
 
 
 def test_a_command_past_its_time_is_ended():
-    assert run("sleep 99", 0.3).status is None
+    done = run("echo $$; exec sleep 99", 0.5)
+    assert done.status is None and not os.path.exists(f"/proc/{done.output.strip() or 0}")
+
+
+def test_a_command_is_ended_even_where_the_signal_was_ignored(tmp_path):
+    before = signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    try:
+        run(f"sleep 20; touch {tmp_path}/finished", 0)
+    finally:
+        signal.signal(signal.SIGTERM, before)
+    assert not (tmp_path / "finished").exists()
+
+
+def test_a_command_leads_its_own_group_with_a_limit_on_threads():
+    own, group, limit = run("cut -d' ' -f1,5 /proc/$$/stat; bash -c 'ulimit -u'").output.split()
+    threads = int(Path("/proc/loadavg").read_text().split()[3].split("/")[1])
+    assert own == group and int(limit) < threads + 4096
+
+
+def test_a_command_goes_through_bubblewrap_where_that_works(inside, tmp_path):
+    """This one passes on its arguments, which shows what the real one is asked for."""
+    write(tmp_path, {"bin/bwrap": '#!/bin/sh\necho "$@"\n'})
+
+    async def work(copy):
+        box, done = copy.sandbox, await copy.place().run("it", 60)
+        return box.details, box.warnings, done.output.replace(str(copy.home), "HOME")
+
+    details, warnings, asked = inside(work)
+    assert (details, warnings) == ({"sandbox": "bubblewrap"}, [])
+    assert asked.startswith("--ro-bind / /") and asked.endswith(
+        "--bind HOME HOME -- /bin/sh -c it\n"
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "ending"), [(None, ": Denied"), ("calc.py", ": Denied (calc.py)")]
+)
+def test_a_project_that_cannot_be_copied(inside, monkeypatch, name, ending):
+    def refuse(*_):
+        raise OSError(13, "Denied", name)
+
+    monkeypatch.setattr(shutil, "copyfile", refuse)
+    with pytest.raises(InputError) as raised:
+        inside(shell("true"))
+    assert raised.value.message.endswith(ending)
 
 
 def test_a_program_that_is_not_there(inside):

@@ -6,11 +6,15 @@ import sys
 import time
 from hashlib import sha256
 from pathlib import Path
+from types import SimpleNamespace
 
+import anyio
 import pytest
 
 import reason_tree
 from reason_tree.contract import InputError
+from reason_tree_verifiers import think
+from reason_tree_verifiers.sandbox.processes import Finished, Place
 
 EXAMPLES = Path(__file__).parents[2] / "examples/think"
 PYTHON = f"{sys.executable} -IS"
@@ -195,3 +199,22 @@ def test_a_question_typed_as_text_never_names_a_command(tmp_path):
 def test_an_answer_that_is_not_utf_8_is_bad_input():
     with pytest.raises(InputError, match="--answer"):
         check("true", "caf\udce9")
+
+
+def test_what_the_check_is_given(monkeypatch):
+    """A decoy may make it hang, so each gets ten times as long as the answer took, and 5 s."""
+    given = []
+
+    async def run(place, command, seconds, text):
+        given.append((text.rstrip("\n"), seconds, place.environment["OWN"], place.folder))
+        return Finished(0)
+
+    monkeypatch.setenv("OWN", "kept")
+    monkeypatch.setattr(Place, "run", run)
+    monkeypatch.setattr(think, "time", SimpleNamespace(monotonic=iter([100, 102]).__next__))
+    problem = think.Question(question="What?", check="it")
+    assert anyio.run(think.verify, problem, {"text": "9z"}, {}).code == "check_cannot_fail"
+    decoys = [(text, 25) for text in ("0z", "9A", "", "9z or not 9z")]
+    assert given == [(*each, "kept", Path()) for each in [("9z", None)] * 2 + decoys]
+    assert think.verifier.commands(problem) == ["it"]
+    assert think.verifier.commands(think.Question(question="What?")) == []

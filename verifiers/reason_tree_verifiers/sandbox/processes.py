@@ -83,9 +83,11 @@ class Place:
 
 async def _end(process: Process) -> None:
     with anyio.CancelScope(shield=True):
-        if process.returncode is None:
-            with suppress(ProcessLookupError):
+        while process.returncode is None:  # A warden that is just starting may miss the signal.
+            with suppress(ProcessLookupError), anyio.move_on_after(0.2):
                 os.kill(process.pid, signal.SIGTERM)
+                await process.wait()
+            await anyio.sleep(0)
         await process.aclose()
 
 

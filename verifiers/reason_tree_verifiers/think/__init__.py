@@ -44,7 +44,7 @@ class Question(Problem):
 
     @model_validator(mode="after")
     def _note_folder(self, info: ValidationInfo) -> Self:
-        self._folder = Path((info.context or {}).get("root", "."))
+        self._folder = Path(info.context.get("root", ".") if info.context else ".")
         return self
 
     @property
