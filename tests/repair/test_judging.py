@@ -9,6 +9,7 @@ from reason_tree.contract import Refuted, Solved, validate
 from reason_tree_verifiers.patches import Change
 from reason_tree_verifiers.repair.judging import judge
 from reason_tree_verifiers.repair.problem import RepairProblem, file_of, is_under
+from reason_tree_verifiers.repair.split import Split
 from reason_tree_verifiers.repair.suite import Report, Suite
 from reason_tree_verifiers.sandbox import Undecided
 
@@ -385,3 +386,20 @@ def test_runs_overlap_only_in_isolation_and_an_error_comes_out_bare(
 def test_what_lies_under_what():
     assert all(is_under("a/b.py::C::t[1]", it) for it in (".", "a", "a/b.py", "a/b.py::C::t"))
     assert not any(is_under("ab/c", it) for it in ("a", "cd", "ab/c/d"))
+
+
+def test_details_of_a_standing(ruling):
+    def claim(results):
+        return ruling(results, targets="every failing test").claim
+
+    assert "b.py::it failed before and is skipped" in claim(FIXED | {"b.py::it": "FS"})
+    assert "b.py::it still fails" in claim({"b.py::it": "BF", "b.py::other": "BP"})
+    assert ruling(FIXED | {"b.py::it": "BB"}, must_pass=["c.py"]).code == "unknown_test"
+    assert Suite(broken={"b.py": REPORTS["F"]})["a.py::it"].outcome == "absent"
+    assert ruling(FIXED | {"b.py::it": "PP"}, BOTH) and ruling.calls[0].side == 3
+
+
+def test_details_of_an_edit():
+    old = b"[tool.pytest]\nx = 1\n[project]\nv = [\n1]\n"
+    assert Split.of({"pyproject.toml": Change(old, old.replace(b"1]", b"2]"))}).edits == []
+    assert Split.of({"test.py": Change(b"x = 1", b"x = 2")}).edits == ["test.py::x (edited)"]

@@ -346,3 +346,11 @@ def test_lines_that_could_be_misread(read, old, hunks, new):
 def test_a_place_before_the_start_is_not_counted_from_the_end(read):
     with pytest.raises(InputError, match="several places"):
         read(f"{HEAD}@@ -9 +9 @@\n-q\n+r\n@@ -7 +7 @@\n-a\n", {"f": lines("qabab")})
+
+
+def test_odd_paths_and_an_empty_hunk(read, tmp_path):
+    (tmp_path / "link").symlink_to(tmp_path / "top/shop")
+    assert read(edit(tmp_path / "link/f"), {"f": "x\n"})[0] == {"f": "y\n"}
+    for text, complaint in [(add("b/d/" + "g" * 256), "too long"), (f"{HEAD}@@\n", "no change")]:
+        with pytest.raises(InputError, match=complaint):
+            read(text, {})

@@ -168,3 +168,7 @@ def test_the_most_lines_that_keep_their_order_are_kept():
         ("acdebf", "acdef"),
     ]:
         assert "".join(order[at] for at, _ in _anchors(order, "abcdef")) == kept
+
+
+def test_a_tail_that_is_one_line_off_is_not_common():
+    assert hunks(["a\n", "b\n"], ["b\n", "c\n"]).endswith("@@\n-a\n b\n+c\n")

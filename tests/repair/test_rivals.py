@@ -39,7 +39,7 @@ def nested(depth):
             [None, True, "a at 0x", b"b", (0.1 + 0.2,), {1}],
             "[None, True, 'a at 0x', b'b', (0.3,), {1}]",
         ),
-        (OrderedDict({0.1 + 0.2: iter([1])}), "{0.3: [1]}"),
+        (OrderedDict({0.1 + 0.2: 1}), "{0.3: 1}"),
         (Decimal("1.0"), "Decimal('1.0')"),
         (Thing(), "<Thing with {'shown': [0.3]}>"),
         (nested(20), "[" * 20 + "0" + "]" * 20),
@@ -210,3 +210,14 @@ def test_the_commands_that_verify_shows(tmp_path):
 
     assert shown() == ["python -m pytest"]
     assert shown(python="py", base="a" * 40) == [f"git diff {'a' * 40}", "py -m pytest"]
+
+
+def test_iterators_and_deep_keys():
+    assert caller.plain([iter([1])]) == [[1]]
+    key = 0
+    for _ in range(20):
+        key = (key,)
+    with pytest.raises(RecursionError):
+        caller.plain({key: 0})
+    module = SimpleNamespace(lazy=lambda: (1 / 0 for _ in "x"))
+    assert caller.output(module, [call("lazy")]) == "raises ZeroDivisionError"

@@ -207,8 +207,7 @@ def _read_hunk(lines: list[bytes], at: int, header: bytes, patch: FilePatch) -> 
 def _counted_end(lines: list[bytes], at: int, old: int, new: int) -> int | None:
     while at < len(lines) and (old > 0 or new > 0 or lines[at].startswith(b"\\")):
         sign = lines[at][:1]
-        next_file = _is_file_header(lines, at) and _line(lines, at + 2).startswith(b"@@")
-        if sign not in b" +-\\\r\n" or (next_file and old + new > 2):
+        if sign not in b" +-\\\r\n":
             return None
         old, new, at = old - (sign not in b"+\\"), new - (sign not in b"-\\"), at + 1
     signed = _line(lines, at).rstrip(b"\r\n") == b"-- "  # A mail's signature follows.
