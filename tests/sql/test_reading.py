@@ -86,3 +86,7 @@ def test_reading_the_clock(db, expression, clock):
 )
 def test_drawing_at_random(db, query, draws):
     assert Reading(db, query).draws_lots == draws
+
+
+def test_the_tables_read(db):
+    assert Reading(db, "WITH Own AS (FROM A) FROM own, b").tables == {"a", "b"}

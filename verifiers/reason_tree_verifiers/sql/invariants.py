@@ -88,7 +88,7 @@ class AcceptedRange(Between):
 class Totals(Record):
     column: str
     equals: Annotated[int | float | Query, BeforeValidator(_number_or_query)]
-    tolerance: float = Field(default=0, ge=0)
+    tolerance: float = Field(default=0.0, ge=0)
 
     def query(self) -> str:
         """Floats get room for rounding, which grows with the terms however small their sum."""

@@ -44,7 +44,7 @@ class Reading:
     def tables(self) -> set[str]:
         """Those that it reads, apart from its own."""
         own = (each for node in self._nodes for each in node.get("cte_map", {}).get("map", []))
-        return set(map(_table, self._nodes)) - {each["key"].lower() for each in own}
+        return set(map(_table, self._nodes)) - {"", *(each["key"].lower() for each in own)}
 
     @property
     def draws_lots(self) -> bool:
