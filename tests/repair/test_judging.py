@@ -396,7 +396,7 @@ def test_details_of_a_standing(ruling):
     assert "b.py::it still fails" in claim({"b.py::it": "BF", "b.py::other": "BP"})
     assert ruling(FIXED | {"b.py::it": "BB"}, must_pass=["c.py"]).code == "unknown_test"
     assert Suite(broken={"b.py": REPORTS["F"]})["a.py::it"].outcome == "absent"
-    assert ruling(FIXED | {"b.py::it": "PP"}, BOTH) and ruling.calls[0].side == 3
+    assert ruling(FIXED | {"b.py::it": "PPPP"}, BOTH) and ruling.calls[0].side == 3
 
 
 def test_details_of_an_edit():
