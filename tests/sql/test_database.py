@@ -113,3 +113,9 @@ def test_a_table_past_a_limit(tmp_path, monkeypatch, text, size, message):
     source = keys | {"path": "a.csv", "location": str(tmp_path / "a.csv"), "delimiter": ","}
     database = Database(8 if size or "too large" in message else 4096)
     assert message in database.reply("open", [{"a": source}, {}])["bad_input"][0]
+
+
+def test_what_is_stated_is_not_guessed(engine, tmp_path):
+    (tmp_path / "t.csv").write_text("a;b,n\nx;y,10\nx;z,20\nz;z,30\n")
+    opened = engine(tmp_path / "t.csv", delimiter=",", footer=0).opened
+    assert (list(opened["schema"]["t"]), opened["warnings"]) == (["a;b", "n"], [])

@@ -177,3 +177,9 @@ def test_a_row_in_words():
 
 def test_the_package_offers_only_its_verifier():
     assert not hasattr(sql, "other")
+
+
+def test_each_survivor_is_compared_with_the_first(in_process):
+    judged(["one", "also one", "two"], "one")
+    references = [arguments[1] for _, arguments in in_process[0].requests[1:]]
+    assert references == [None, QUERIES["one"], QUERIES["one"]]
