@@ -73,7 +73,7 @@ def test_headers(change, text):
     assert patches.render({"f": change}) == HEAD + text
 
 
-@pytest.mark.parametrize("name", ["plain", "with space", 'sü"m'])
+@pytest.mark.parametrize("name", ["plain", "with space", "a b/c", 'sü"m'])
 def test_git_takes_odd_names_and_binary_files(tmp_path, name):
     contents = [None, bytes(range(256)), b"x\n", b"\0", b"y\n", b"z\n", b"\xe9\n", None]
     for old, new in pairwise(contents):

@@ -90,7 +90,7 @@ def _is_text(content: bytes) -> bool:
 def _quoted(path: str) -> str:
     raw = path.encode(errors="surrogateescape")
     escaped = re.sub(rb'[^ -~]|["\\]', lambda odd: b"\\%03o" % odd[0][0], raw)
-    return path if escaped == raw else f'"{escaped.decode()}"'
+    return path if escaped == raw and " b/" not in path else f'"{escaped.decode()}"'
 
 
 def _blob(content: bytes | None) -> str:
