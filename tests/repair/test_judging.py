@@ -403,3 +403,17 @@ def test_details_of_an_edit():
     old = b"[tool.pytest]\nx = 1\n[project]\nv = [\n1]\n"
     assert Split.of({"pyproject.toml": Change(old, old.replace(b"1]", b"2]"))}).edits == []
     assert Split.of({"test.py": Change(b"x = 1", b"x = 2")}).edits == ["test.py::x (edited)"]
+
+
+def test_a_new_test_that_fails_is_not_excused_by_one_that_passes(ruling):
+    verdict = ruling(FIXED | {"b.py::it": "-F", "b.py::other": "PP"})
+    assert isinstance(verdict, Refuted)
+
+
+def test_luck_in_the_source_may_break_a_test_that_never_moved(ruling):
+    def unlucky(call, suite):
+        if (call.side, call.seed) == (1, 4):
+            suite.tests["b.py::it"] = REPORTS["F"]
+
+    patch = {"calc.py": Change(b"x = 1\n", b"x = random()\n")}
+    assert ruling(FIXED | {"b.py::it": "PP"}, patch, alter=unlucky).code == "flaky"

@@ -1,5 +1,6 @@
 """Telling two patches apart, and the checks of a certificate that come before any test is run."""
 
+import sys
 from collections import OrderedDict
 from decimal import Decimal
 from random import Random
@@ -96,11 +97,13 @@ def test_calls_in_a_copy(tmp_path, python, without_bubblewrap):
             while True: pass
         def wait(): time.sleep(99)
         def sibling(): import split
+        def leave(): raise SystemExit(0)
         """
     root = write(
         tmp_path / "project", {"lib/pkg/__init__.py": source, "lib/pkg/os.py": "", "os.py": ""}
     )
-    calls = [call("spin"), call("wait"), call("long", "1991"), call("long", "1990"), call("luck")]
+    calls = [call("leave"), call("spin"), call("wait"), call("long", "1991")]
+    calls += [call("long", "1990"), call("luck")]
     inputs = [Input(file="lib/pkg/__init__.py", module="pkg", calls=[it]) for it in calls]
     inputs.append(Input(file="lib/pkg/__init__.py", module="pkg", calls=[call("sibling")]))
     inputs.append(Input(file="lib/pkg/os.py", module="pkg.os", calls=[call("__name__.upper")]))
@@ -112,7 +115,7 @@ def test_calls_in_a_copy(tmp_path, python, without_bubblewrap):
 
     luck = f"returns (True, {Random('0').random():.9g})"
     longest, lone = f"returns '{'x' * 1990}'", "raises ModuleNotFoundError"
-    assert anyio.run(main) == [None, None, None, longest, luck, lone, "returns 'PKG.OS'", None]
+    assert anyio.run(main) == [*[None] * 4, longest, luck, lone, "returns 'PKG.OS'", None]
 
 
 @pytest.mark.parametrize(
@@ -221,3 +224,9 @@ def test_iterators_and_deep_keys():
         caller.plain({key: 0})
     module = SimpleNamespace(lazy=lambda: (1 / 0 for _ in "x"))
     assert caller.output(module, [call("lazy")]) == "raises ZeroDivisionError"
+
+
+def test_a_module_is_loaded_from_a_folder_that_is_not_on_the_path(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "path", sys.path[:])
+    (tmp_path / "far_away.py").write_text("VALUE = 7\n")
+    assert caller.load(str(tmp_path / "far_away.py"), "far_away").VALUE == 7

@@ -340,3 +340,73 @@ def test_a_crash_of_pytest_itself(really):
 
 def test_a_missing_path_that_the_patch_does_not_bring(really):
     assert really({"calc.py": ""}, ["absent"], patched_paths=["new.py"]).code == "bad_tests"
+
+
+def test_a_test_that_was_never_called_has_not_passed(really):
+    files = {"pytest.ini": "[pytest]\naddopts = --setup-only\n", "test_a.py": "def test(): pass\n"}
+    assert outcomes(really(files)) == "test_a.py::test=skipped"
+
+
+def test_a_death_is_blamed_on_what_was_running(really):
+    files = {"test_a.py": "import os\ndef test_a(): os._exit(0)\ndef test_b(): pass\n"}
+    assert outcomes(really(files)) == "test_a.py::test_a=failed test_a.py::test_b=passed"
+    files["conftest.py"] = "import os\ndef pytest_collection_modifyitems(): os._exit(0)\n"
+    assert outcomes(really(files)) == "!.=failed"
+
+
+def test_a_project_with_hooks_plugins_and_data_of_its_own(really, tmp_path):
+    site = write(tmp_path / ("far" * 80), {"plug.py": ""})
+    files = {
+        "pytest.ini": "[pytest]\n",
+        "conftest.py": f"""\
+            import json, sys, pytest, calc
+            sys.path.append({str(site)!r})
+            pytest_plugins = ["plug"]
+            json.mine = lambda: None
+            @pytest.hookimpl(hookwrapper=True)
+            def pytest_runtest_makereport(item, call):
+                report = (yield).get_result()
+                if item.name == "test_erased":
+                    call.excinfo = None
+                if item.name != "test_chained":
+                    report.outcome = "passed"
+            """,
+        "calc.py": "import pathlib\npathlib.Path('data.txt').read_text()\n",
+        "unused/calc.py": "",
+        "data.txt": "",
+        "pkg/test_a.py": """\
+            import unittest
+            def test_erased(): 1 / 0
+            class Case(unittest.TestCase):
+                def test_forged(self): self.fail()
+            def test_chained():
+                try: 1 / 0
+                finally: {}["last"]
+            """,
+    }
+    patched = ["pkg/test_new.py", "new/test_b.py", "unused/calc.py", "data.txt", "pytest.ini"]
+    suite = really(files, ["pkg", "new", "--pdb"], patched_paths=patched, only=["pkg/test_a.py"])
+    assert [report.outcome for report in suite.tests.values()] == ["failed"] * 3
+    assert suite["pkg/test_a.py::test_chained"].note == "KeyError: 'last'"
+    assert (suite.plugins, suite.tampered) == ({"conftest.py"}, set())
+    assert {path: set(readers) for path, readers in suite.readers.items()} == {
+        "data.txt": {"calc.py"},
+        "pytest.ini": {"conftest.py"},
+    }
+
+
+def test_a_path_that_only_begins_as_a_patched_one_does(really):
+    assert really({"calc.py": ""}, ["calc"], patched_paths=["calc.py"]).code == "bad_tests"
+
+
+def test_an_alias_of_the_patched_file_does_not_excuse_its_twin(really, tmp_path):
+    site = write(tmp_path / "site", {"other.py": ""})
+    source = f"""\
+        import os, sys, types
+        sys.modules["alias"] = alias = types.ModuleType("alias")
+        alias.__file__ = os.path.abspath("other.py")
+        sys.path.insert(0, {str(site)!r})
+        import other
+        """
+    files = {"__init__.py": "", "other.py": "", "conftest.py": source}
+    assert "imported other from outside" in really(files, patched_paths=["other.py"]).message

@@ -265,7 +265,7 @@ class Reporter:
 def _is_projects(thing: Any) -> bool:
     if isinstance(thing, FunctionType):
         return thing.__code__.co_filename.startswith(COPY)
-    module = sys.modules.get(thing.__module__) if isinstance(thing, type) else None
+    module = sys.modules.get(thing.__module__)
     return str(getattr(module, "__file__", "")).startswith(COPY)
 
 
