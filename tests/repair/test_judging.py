@@ -405,8 +405,9 @@ def test_details_of_an_edit():
     assert Split.of({"test.py": Change(b"x = 1", b"x = 2")}).edits == ["test.py::x (edited)"]
 
 
-def test_a_new_test_that_fails_is_not_excused_by_one_that_passes(ruling):
-    verdict = ruling(FIXED | {"b.py::it": "-F", "b.py::other": "PP"})
+@pytest.mark.parametrize(("it", "other"), [("-F", "PP"), ("KF", "KP")])
+def test_a_test_that_begins_to_fail_is_not_excused_by_one_that_passes(ruling, it, other):
+    verdict = ruling(FIXED | {"b.py::it": it, "b.py::other": other})
     assert isinstance(verdict, Refuted)
 
 

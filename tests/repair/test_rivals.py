@@ -230,3 +230,4 @@ def test_a_module_is_loaded_from_a_folder_that_is_not_on_the_path(tmp_path, monk
     monkeypatch.setattr(sys, "path", sys.path[:])
     (tmp_path / "far_away.py").write_text("VALUE = 7\n")
     assert caller.load(str(tmp_path / "far_away.py"), "far_away").VALUE == 7
+    del sys.modules["far_away"]

@@ -359,10 +359,11 @@ def test_a_project_with_hooks_plugins_and_data_of_its_own(really, tmp_path):
     files = {
         "pytest.ini": "[pytest]\n",
         "conftest.py": f"""\
-            import json, sys, pytest, calc
+            import functools, json, sys, pytest, calc
             sys.path.append({str(site)!r})
             pytest_plugins = ["plug"]
             json.mine = lambda: None
+            pytest.approx = functools.wraps(pytest.approx)(lambda value: value)
             @pytest.hookimpl(hookwrapper=True)
             def pytest_runtest_makereport(item, call):
                 report = (yield).get_result()
@@ -388,7 +389,7 @@ def test_a_project_with_hooks_plugins_and_data_of_its_own(really, tmp_path):
     suite = really(files, ["pkg", "new", "--pdb"], patched_paths=patched, only=["pkg/test_a.py"])
     assert [report.outcome for report in suite.tests.values()] == ["failed"] * 3
     assert suite["pkg/test_a.py::test_chained"].note == "KeyError: 'last'"
-    assert (suite.plugins, suite.tampered) == ({"conftest.py"}, set())
+    assert (suite.plugins, suite.tampered) == ({"conftest.py"}, {"pytest.approx"})
     assert {path: set(readers) for path, readers in suite.readers.items()} == {
         "data.txt": {"calc.py"},
         "pytest.ini": {"conftest.py"},
