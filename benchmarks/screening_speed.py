@@ -18,7 +18,7 @@ from pathlib import Path
 
 import anyio
 
-from reason_tree.controller import Controller
+from reason_tree.run.controller import Controller
 from reason_tree_adapters.repair import domain
 
 PROGRAMS = ["hanoi", "lis", "reverse_linked_list", "shortest_paths", "shunting_yard"]

@@ -14,7 +14,7 @@ import chess
 from playwright.sync_api import sync_playwright
 
 from reason_tree import Result, solve
-from reason_tree.plugins import load_domain
+from reason_tree.trust.plugins import load_domain
 from reason_tree.view.html import page
 
 PAINTED = "new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"

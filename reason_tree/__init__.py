@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any
 from reason_tree.version import VERSION as __version__
 
 if TYPE_CHECKING:
-    from reason_tree.api import check, check_async, solve, solve_async, verify, verify_async
-    from reason_tree.audit import Audit
+    from reason_tree.api.solving import check, check_async, solve, solve_async
+    from reason_tree.api.verifying import verify, verify_async
     from reason_tree.conformance import check_adapter
     from reason_tree.contract import InputError, Result
+    from reason_tree.trust.audit import Audit
 
 __all__ = [
     "Audit",
@@ -25,13 +26,19 @@ __all__ = [
     "verify_async",
 ]
 
+_HOMES = {
+    **dict.fromkeys(["InputError", "Result"], "contract"),
+    **dict.fromkeys(["check", "check_async", "solve", "solve_async"], "api.solving"),
+    **dict.fromkeys(["Audit", "verify", "verify_async"], "api.verifying"),
+    "check_adapter": "conformance",
+}
+
 
 def __getattr__(name: str) -> Any:
     """Load on first use, so that importing a verifier brings in no search code."""
-    if name not in __all__:
+    if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    home = "conformance" if name == "check_adapter" else "api"
-    return getattr(import_module(f"reason_tree.{home}"), name)
+    return getattr(import_module(f"reason_tree.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:

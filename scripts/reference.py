@@ -8,8 +8,8 @@ from reason_tree import Result
 from reason_tree.cli import COMMANDS
 from reason_tree.cli.arguments import Parser
 from reason_tree.cli.solve import parser_for
-from reason_tree.plugins import domain_names, load_domain
-from reason_tree.problems import options_of
+from reason_tree.run.problems import options_of
+from reason_tree.trust.plugins import domain_names, load_domain
 
 DOCS = Path(__file__).parent.parent / "docs"
 

@@ -16,37 +16,37 @@ from reason_tree import contract
 from reason_tree.cli import COMMANDS
 from reason_tree.cli.solve import parser_for
 from reason_tree.cli.summary import COLUMNS
+from reason_tree.contract.rules import FIVE_FUNCTIONS, Rules
 from reason_tree.mcp.calls import TOOLS
-from reason_tree.plugins import ADAPTERS, VERIFIERS, domain_names, load_domain, load_verifier
+from reason_tree.run.settings import Settings
 from reason_tree.search.chain import STRATEGIES
-from reason_tree.search.rules import FIVE_FUNCTIONS, Rules
-from reason_tree.settings import Settings
+from reason_tree.trust.plugins import ADAPTERS, VERIFIERS, domain_names, load_domain, load_verifier
 
 PINS = Path(__file__).parent.parent / "tests/release/surface.txt"
 
 FORMATS = {
     "result": "contract:Result",
-    "audit": "audit:Audit",
+    "audit": "trust.audit:Audit",
     "manifest": "bench.manifest:Manifest",
     "holdout.problem": "bench.manifest:Question",
     "holdout.key": "bench.manifest:Key",
     "run.stamp": "bench.running:Stamp",
     "run.report": "bench.scoring:Report",
     "recording": "llm.recording:Entry",
-    "replay.answer": "replay:Answer",
-    "replay.certificate": "replay:Certificate",
+    "replay.answer": "trust.replay:Answer",
+    "replay.certificate": "trust.replay:Certificate",
     "mcp.reply": "mcp.replies:Reply",
     "mcp.finding": "mcp.replies:Finding",
 }
 EVIDENCE = {
-    "arithmetic": ["arithmetic:Answer"],
+    "arithmetic": ["arithmetic.verify:Answer"],
     "chess": ["chess.problem:Answer", "chess.problem:Certificate"],
     "diagnose": ["diagnose.problem:Answer", "diagnose.problem:Certificate"],
     "probability": ["probability.certificate:Range", "probability.certificate:Certificate"],
     "repair": ["repair.problem:Answer", "repair.problem:Certificate"],
     "schedule": ["schedule.certificate:Answer", "schedule.certificate:Certificate"],
     "sql": ["sql.verify:Answer", "sql.verify:Certificate"],
-    "think": ["think:Answer"],
+    "think": ["think.verify:Answer"],
 }
 """Each verifier's models of an answer and, if it takes one, a certificate."""
 

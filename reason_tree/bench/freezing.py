@@ -7,6 +7,7 @@ from typing import Any
 
 from pydantic import Field
 
+from reason_tree.batch.pools import Tick
 from reason_tree.bench.cases import read_cases
 from reason_tree.bench.manifest import (
     NAME,
@@ -22,8 +23,7 @@ from reason_tree.bench.manifest import (
 from reason_tree.bench.selection import Draw, Numbered, fingerprint
 from reason_tree.contract import Case, Domain, InputError, Record
 from reason_tree.contract.writing import write_whole, writing
-from reason_tree.pools import Tick
-from reason_tree.problems import jsonable, outside_files
+from reason_tree.trust.serialization import jsonable, outside_files
 
 USUAL_SIZE = 200
 MAX_SIZE = 100_000

@@ -9,7 +9,7 @@ from typing import Any, Literal, Self, TypeVar
 from pydantic import BaseModel, Field, create_model
 
 from reason_tree.contract import Budget, Domain, File, InputError, Record, read_text, validate
-from reason_tree.settings import Settings
+from reason_tree.run.settings import Settings
 
 M = TypeVar("M", bound=BaseModel)
 

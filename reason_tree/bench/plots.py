@@ -8,7 +8,7 @@ from itertools import cycle
 from reason_tree.bench.manifest import Condition, digest
 from reason_tree.bench.scoring import Report
 from reason_tree.bench.statistics import Share
-from reason_tree.view.text import brief
+from reason_tree.trust.wording import brief
 
 Series = dict[str, list[tuple[float, Share]]]
 

@@ -15,17 +15,17 @@ from typing import Any
 from pydantic import ValidationError
 
 import reason_tree
-from reason_tree.batch import Job, Row, run_all
+from reason_tree.batch.journal import Journal
+from reason_tree.batch.pools import Pool
+from reason_tree.batch.workers import Job, Row, run_all
 from reason_tree.bench.manifest import Condition, Manifest, Question, Split
 from reason_tree.bench.trial import Entry, Trial
 from reason_tree.contract import Domain, InputError, Record, read_text
 from reason_tree.contract.errors import invalid
 from reason_tree.contract.writing import write_whole, writing
-from reason_tree.journal import Journal
-from reason_tree.plugins import ADAPTERS, VERIFIERS
-from reason_tree.pools import Pool
-from reason_tree.problems import restore
-from reason_tree.settings import Settings
+from reason_tree.run.settings import Settings
+from reason_tree.trust.plugins import ADAPTERS, VERIFIERS
+from reason_tree.trust.serialization import restore
 
 
 class Stamp(Record):

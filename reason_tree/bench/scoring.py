@@ -6,14 +6,14 @@ from collections import Counter
 from itertools import combinations, islice
 from typing import Any
 
+from reason_tree.batch.journal import Journal
 from reason_tree.bench.cases import FALSE_VERIFIED, RIGHT, grade
 from reason_tree.bench.manifest import Condition, Key
 from reason_tree.bench.running import Bench, case_of
 from reason_tree.bench.selection import is_number, unknown_fact
 from reason_tree.bench.statistics import Share, mcnemar
 from reason_tree.contract import InputError, Record, Result
-from reason_tree.journal import Journal
-from reason_tree.problems import jsonable, outside_files
+from reason_tree.trust.serialization import jsonable, outside_files
 
 USUAL_FACT = "rating"
 MAX_GROUPS = 12

@@ -10,7 +10,7 @@ from typing import Any
 
 from reason_tree.bench.manifest import digest
 from reason_tree.contract import Case, InputError, did_you_mean
-from reason_tree.problems import jsonable
+from reason_tree.trust.serialization import jsonable
 
 _COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
     "<=": operator.le,

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from reason_tree.bench.scoring import Report, Score
-from reason_tree.view.text import brief
+from reason_tree.trust.wording import brief
 
 NAMED_CASES = 10
 

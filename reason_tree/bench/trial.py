@@ -14,19 +14,19 @@ from typing import Any, Literal, NamedTuple
 import anyio
 from pydantic import BaseModel, Field, ValidationError
 
-from reason_tree.batch import Job, Row
+from reason_tree.batch.pools import Tick
+from reason_tree.batch.workers import Job, Row
 from reason_tree.bench.manifest import Condition, digest
 from reason_tree.contract import Candidate, InputError, ModelError, Reason, Record, Result
 from reason_tree.contract.errors import invalid
 from reason_tree.contract.result import Usage
-from reason_tree.controller import Controller
-from reason_tree.faults import fault
-from reason_tree.plugins import load_domain
-from reason_tree.pools import Tick
-from reason_tree.problems import jsonable, outside_files
+from reason_tree.run.controller import Controller
+from reason_tree.run.settings import Settings
 from reason_tree.search.meter import Meter, OutOfBudget
-from reason_tree.settings import Settings
-from reason_tree.threads import block_on
+from reason_tree.trust.faults import fault
+from reason_tree.trust.plugins import load_domain
+from reason_tree.trust.serialization import jsonable, outside_files
+from reason_tree.trust.threads import block_on
 
 PEER_SECONDS = 600
 VOTE_TEMPERATURE = 0.7

@@ -91,7 +91,7 @@ def _run(arguments: list[str]) -> int:
         return 0
     from reason_tree.cli.output import Output, status_of
     from reason_tree.contract import InputError, did_you_mean
-    from reason_tree.faults import fault
+    from reason_tree.trust.faults import fault
 
     try:
         if name not in COMMANDS:

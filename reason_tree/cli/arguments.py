@@ -9,7 +9,7 @@ from pydantic.fields import FieldInfo
 
 from reason_tree.cli import COMMANDS, HelpShown
 from reason_tree.contract import InputError, did_you_mean, validate
-from reason_tree.problems import plain_type
+from reason_tree.contract.problem import plain_type
 
 M = TypeVar("M", bound=BaseModel)
 

@@ -8,6 +8,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from reason_tree.batch.pools import Pool, open_pool
 from reason_tree.bench.manifest import Condition, Frozen, Local, load
 from reason_tree.bench.plots import plots
 from reason_tree.bench.running import Bench
@@ -19,10 +20,9 @@ from reason_tree.cli.output import Output
 from reason_tree.cli.solve import Files
 from reason_tree.contract import InputError, Record, did_you_mean, validate
 from reason_tree.contract.writing import write_whole, writing
-from reason_tree.plugins import load_domain
-from reason_tree.pools import Pool, open_pool
-from reason_tree.problems import options_of
-from reason_tree.settings import Settings
+from reason_tree.run.problems import options_of
+from reason_tree.run.settings import Settings
+from reason_tree.trust.plugins import load_domain
 
 
 class Wishes(Record):

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from reason_tree.cli.arguments import Parser
 from reason_tree.cli.output import Output
 from reason_tree.conformance import examine
-from reason_tree.view.text import printable
+from reason_tree.trust.wording import printable
 
 
 def parser() -> Parser:

@@ -6,9 +6,9 @@ from typing import Any
 from reason_tree.cli.arguments import Parser
 from reason_tree.cli.output import Output
 from reason_tree.contract import InputError
-from reason_tree.controller import verifier_of
-from reason_tree.plugins import PluginError, domain_names, load_domain
-from reason_tree.view.text import printable
+from reason_tree.run.controller import verifier_of
+from reason_tree.trust.plugins import PluginError, domain_names, load_domain
+from reason_tree.trust.wording import printable
 
 
 def parser() -> Parser:

@@ -8,15 +8,16 @@ from typing import Any
 
 from pydantic import Field
 
-from reason_tree import problems
 from reason_tree.bench import freezing
 from reason_tree.bench.freezing import Selection
 from reason_tree.bench.manifest import BUDGET_SETTINGS, NAME, Answerer, Condition, Frozen
 from reason_tree.cli.arguments import Parser, build, given
 from reason_tree.cli.output import Output
 from reason_tree.contract import Budget, Domain, InputError, Record, validate
-from reason_tree.plugins import domain_names, load_domain
-from reason_tree.settings import Settings
+from reason_tree.run import problems
+from reason_tree.run.settings import Settings
+from reason_tree.trust.plugins import domain_names, load_domain
+from reason_tree.trust.serialization import is_model
 
 
 class Conditions(Record):
@@ -91,7 +92,7 @@ def _build(domain: Domain[Any], name: str, parsed: argparse.Namespace) -> Condit
     settings = validate(Settings, build(Frozen, parsed).model_dump(exclude_unset=True))
     model = problems.options_of(domain)
     options = build(model, parsed)
-    if problems.is_model(domain.problem) and (fields := problems.overrides(domain, options)):
+    if is_model(domain.problem) and (fields := problems.overrides(domain, options)):
         raise ValueError(f"--{min(fields)} would change the problems under their keys")
     if sum(map(bool, (who.ask, who.peer, settings.propose))) > 1:
         raise ValueError("give only one of --ask, --peer and --propose")

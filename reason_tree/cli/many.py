@@ -9,18 +9,19 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from reason_tree.audit import Saved, audit
-from reason_tree.batch import Job, Row, run_all
+from reason_tree.batch.journal import Journal, as_line
+from reason_tree.batch.pools import Pool, open_pool
+from reason_tree.batch.workers import Job, Row, run_all
 from reason_tree.cli.output import Output, gravest, status_of
 from reason_tree.cli.solve import Files
 from reason_tree.cli.summary import summary
 from reason_tree.contract import InputError, Result
-from reason_tree.controller import Controller, verifier_of
-from reason_tree.journal import Journal, as_line
-from reason_tree.pools import Pool, open_pool
-from reason_tree.problems import jsonable, outside_files
-from reason_tree.threads import block_on
-from reason_tree.view.text import heading, one_line
+from reason_tree.run.controller import Controller, verifier_of
+from reason_tree.trust.audit import Saved, audit
+from reason_tree.trust.serialization import jsonable, outside_files
+from reason_tree.trust.threads import block_on
+from reason_tree.trust.wording import heading
+from reason_tree.view.text import one_line
 
 
 def run_many(job: Job, problems: Iterator[Any], files: Files, output: Output) -> int:
@@ -72,9 +73,11 @@ def _kept(journal: Journal, job: Job, problems: Iterator[Any]) -> Iterator[Row]:
     """The finished rows, each shown to belong to this input and these settings."""
     for number, (row, problem) in enumerate(zip(journal.finished(), problems, strict=False), 1):
         if isinstance(row, Result):
-            if (row.domain, row.problem) != (job.domain, _stated(problem)):
-                raise _mismatch(journal.path, number, "another problem")
             now, then = job.controller(problem), row.search
+            if now.domain.interpret and not isinstance(problem, InputError):
+                block_on(now.interpret)
+            if (row.domain, row.problem) != (job.domain, jsonable(now.problem, repr)):
+                raise _mismatch(journal.path, number, "another problem")
             alike = (then.budget, then.strategy) == (now.budget, now.strategy())
             if row.outcome == "refuted" or not alike:
                 raise _mismatch(journal.path, number, "another command, budget or strategy")
@@ -83,10 +86,6 @@ def _kept(journal: Journal, job: Job, problems: Iterator[Any]) -> Iterator[Row]:
         elif row.code != "fault" and row.row != getattr(problem, "row", None):
             raise _mismatch(journal.path, number, "an error that the input no longer has")
         yield row
-
-
-def _stated(problem: Any) -> Any:
-    return problem if isinstance(problem, InputError) else jsonable(problem, repr)
 
 
 def _stands(row: Result, now: Controller[Any]) -> bool:

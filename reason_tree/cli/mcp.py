@@ -5,7 +5,7 @@ from functools import partial
 from reason_tree.cli.arguments import Parser, build
 from reason_tree.contract import InputError, require_extra
 from reason_tree.mcp.calls import Limits
-from reason_tree.threads import block_on
+from reason_tree.trust.threads import block_on
 
 
 def parser() -> Parser:

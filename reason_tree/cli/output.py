@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 
 from reason_tree.contract import InputError, Result
 from reason_tree.contract.writing import writing
-from reason_tree.storage import error_line
-from reason_tree.view.text import printable
+from reason_tree.trust.storage import error_line
+from reason_tree.trust.wording import printable
 
 if TYPE_CHECKING:
     from rich.console import Console
 
-    from reason_tree.audit import Audit
+    from reason_tree.trust.audit import Audit
 
 _PRECEDENCE = (130, 70, 2, 1, 3, 4, 0)
 

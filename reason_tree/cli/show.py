@@ -7,16 +7,16 @@ from typing import Any
 
 from pydantic import create_model
 
+from reason_tree.batch.journal import as_line
 from reason_tree.cli.arguments import Parser, build, given
 from reason_tree.cli.output import Output
 from reason_tree.cli.pages import Pages
 from reason_tree.contract import Domain, InputError, Record, Result, validate
-from reason_tree.journal import as_line
-from reason_tree.plugins import PluginError, load_domain
+from reason_tree.run.settings import Settings
 from reason_tree.search.meter import Meter
-from reason_tree.settings import Settings
-from reason_tree.storage import as_result, read_objects
-from reason_tree.threads import block_on
+from reason_tree.trust.plugins import PluginError, load_domain
+from reason_tree.trust.storage import as_result, read_objects
+from reason_tree.trust.threads import block_on
 from reason_tree.view.terminal import full_view
 from reason_tree.view.text import one_line
 

@@ -8,16 +8,17 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-from reason_tree import problems
-from reason_tree.batch import Job
+from reason_tree.batch.workers import Job
 from reason_tree.cli.arguments import Parser, build, given
 from reason_tree.cli.output import Output, status_of
 from reason_tree.cli.pages import Pages
 from reason_tree.contract import Domain, InputError
 from reason_tree.contract.writing import write_whole
-from reason_tree.plugins import domain_names, load_domain
-from reason_tree.settings import Settings
-from reason_tree.threads import block_on
+from reason_tree.run import problems
+from reason_tree.run.settings import Settings
+from reason_tree.trust.plugins import domain_names, load_domain
+from reason_tree.trust.serialization import outside_files
+from reason_tree.trust.threads import block_on
 
 
 class Files(Pages):
@@ -102,7 +103,7 @@ def _paths(*models: BaseModel) -> list[Path]:
 
 
 def _run_one(job: Job, problem: Any, files: Files, output: Output) -> int:
-    files.refuse_clashes(*(file.location for file in problems.outside_files(problem)))
+    files.refuse_clashes(*(file.location for file in outside_files(problem)))
     controller = job.controller(problem)
     meter = controller.meter
     if files.scheduler:

@@ -10,7 +10,8 @@ from typing import Any
 
 from reason_tree.contract import InputError, Result
 from reason_tree.contract.writing import append_whole, writing
-from reason_tree.view.text import answer_of, name_of, printable
+from reason_tree.trust.wording import printable
+from reason_tree.view.text import answer_of, name_of
 
 COLUMNS = ("row", "problem", "outcome", "label", "answer", "claim", "reason", "nodes", "seconds")
 

@@ -6,15 +6,15 @@ from pathlib import Path
 
 from pydantic import Field
 
-from reason_tree.api import installed_verifier
-from reason_tree.audit import Audit, Saved, audit
+from reason_tree.api.verifying import installed_verifier
 from reason_tree.cli.arguments import Parser, build
 from reason_tree.cli.output import Output, gravest
 from reason_tree.contract import InputError, Record
 from reason_tree.contract.result import Outcome
-from reason_tree.storage import as_result, read_objects
-from reason_tree.threads import block_on
-from reason_tree.view.text import audit_view
+from reason_tree.trust.audit import Audit, Saved, audit
+from reason_tree.trust.storage import as_result, read_objects
+from reason_tree.trust.threads import block_on
+from reason_tree.trust.wording import audit_report
 
 _STATUS = {"confirmed": 0, "rejected": 1, "errors": 2, "unchecked": 3}
 
@@ -52,7 +52,7 @@ def verify(arguments: list[str]) -> int:
         work = partial(
             audit,
             saved,
-            installed_verifier(saved.domain),
+            installed_verifier(saved),
             expect=options.expect,
             root=options.root,
             beside=Path(parsed.words[0]).parent,
@@ -61,7 +61,7 @@ def verify(arguments: list[str]) -> int:
         )
         found: Audit = block_on(work, tick=lambda: output.progress("verifying"))
         output.warnings(found)
-        output.line(found.model_dump_json() if output.json else audit_view(found, where))
+        output.line(found.model_dump_json() if output.json else audit_report(found, where))
         counts[found.status] += 1
     if counts.total() > 1:
         parts = "; ".join(f"{count:,} {status}" for status, count in counts.most_common())

@@ -8,15 +8,16 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from reason_tree import problems
-from reason_tree.api import as_domain
 from reason_tree.conformance.elsewhere import Listings, compare_elsewhere, controller_for, root_of
 from reason_tree.conformance.report import Breach, Report
 from reason_tree.conformance.spoiling import try_verifier
 from reason_tree.conformance.walk import Walk, blaming
 from reason_tree.contract import Domain, InputError, Picture, Result, validate
-from reason_tree.controller import verifier_of
-from reason_tree.threads import block_on
+from reason_tree.run import problems
+from reason_tree.run.controller import verifier_of
+from reason_tree.run.domains import as_domain
+from reason_tree.trust.serialization import is_model
+from reason_tree.trust.threads import block_on
 
 
 def check_adapter(domain: Any, examples: Iterable[Any] = (), /, *, verifier: Any = None) -> None:
@@ -68,7 +69,7 @@ def _reporting(report: Report) -> Iterator[None]:
 
 
 def _problem(domain: Domain[Any], given: Any) -> Any:
-    if not problems.is_model(domain.problem):
+    if not is_model(domain.problem):
         return given
     if isinstance(given, str | PathLike):
         options = validate(problems.options_of(domain), {})
@@ -78,10 +79,12 @@ def _problem(domain: Domain[Any], given: Any) -> Any:
 
 async def _walk(domain: Domain[Any], problem: Any, report: Report) -> Listings:
     with blaming("building the adapter"):
-        async with controller_for(domain, problem).adapter() as adapter:
+        controller = controller_for(domain, problem)
+        await controller.interpret()
+        async with controller.adapter() as adapter:
             walk = Walk(adapter)
             try:
-                await walk.run(problem, quick=400, slow=8)
+                await walk.run(controller.problem, quick=400, slow=8)
             finally:
                 report.states += len(walk.listings)
     return walk.listings

@@ -8,13 +8,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from reason_tree import problems
 from reason_tree.conformance.report import Breach
 from reason_tree.conformance.walk import Walk, disagreement
 from reason_tree.contract import Domain, validate
-from reason_tree.controller import Controller
-from reason_tree.plugins import load_domain
-from reason_tree.threads import block_on
+from reason_tree.run import problems
+from reason_tree.run.controller import Controller
+from reason_tree.trust.plugins import load_domain
+from reason_tree.trust.serialization import jsonable, outside_files, restore
+from reason_tree.trust.threads import block_on
 
 HASH_SEEDS = ("1", "2")
 
@@ -26,12 +27,12 @@ def controller_for(domain: Domain[Any], problem: Any) -> Controller[Any]:
 
 
 def root_of(problem: Any) -> Path:
-    return next((file.root for file in problems.outside_files(problem)), Path())
+    return next((file.root for file in outside_files(problem)), Path())
 
 
 def compare_elsewhere(name: str, walked: list[tuple[Any, Listings]], answer: Path) -> None:
     """The other process writes to the file `answer`, since an adapter may print."""
-    task = json.dumps([(problems.jsonable(each), str(root_of(each))) for each, _ in walked])
+    task = json.dumps([(jsonable(each), str(root_of(each))) for each, _ in walked])
     for seed in HASH_SEEDS:
         done = subprocess.run(
             [sys.executable, "-P", "-c", f"from {__name__} import main; main()", name, answer],
@@ -56,15 +57,15 @@ def compare_elsewhere(name: str, walked: list[tuple[Any, Listings]], answer: Pat
 def main() -> None:
     name, answer = sys.argv[1:]
     domain = load_domain(name)
-    restored = (
-        problems.restore(domain.problem, data, Path(root)) for data, root in json.load(sys.stdin)
-    )
+    restored = (restore(domain.problem, data, Path(root)) for data, root in json.load(sys.stdin))
     listed = [block_on(partial(_listings, domain, problem)) for problem in restored]
     Path(answer).write_text(json.dumps(listed))
 
 
 async def _listings(domain: Domain[Any], problem: Any) -> Listings:
-    async with controller_for(domain, problem).adapter() as adapter:
+    controller = controller_for(domain, problem)
+    await controller.interpret()
+    async with controller.adapter() as adapter:
         walk = Walk(adapter)
-        await walk.run(problem, quick=40, slow=1)
+        await walk.run(controller.problem, quick=40, slow=1)
     return walk.listings

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from reason_tree import gate
 from reason_tree.conformance.report import Breach, Failure, Report
 from reason_tree.contract import NoSolution, Result, Solved, Verdict, Verifier
+from reason_tree.trust import gate
 
 _NONSENSE = {"nonsense": "spoiled"}
 

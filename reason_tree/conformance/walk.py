@@ -13,8 +13,8 @@ from typing import Any
 
 from reason_tree.conformance.report import Breach
 from reason_tree.contract import Check, InputError, Node, Status, Stop
-from reason_tree.problems import jsonable
-from reason_tree.search.rules import Rules, resolved
+from reason_tree.contract.rules import Rules, resolved
+from reason_tree.trust.serialization import jsonable
 
 ACTIONS_A_STATE = 40
 

@@ -1,8 +1,9 @@
 """Everything that a domain's adapter and verifier need. The built-in ones import nothing else."""
 
 from reason_tree.contract.adapter import Adapter, Check, Status, Stop
-from reason_tree.contract.domain import Candidate, Case, Domain, Rejection, Run
+from reason_tree.contract.domain import TRY_ALL, Candidate, Case, Domain, Rejection, Run
 from reason_tree.contract.errors import InputError, did_you_mean, require_extra
+from reason_tree.contract.extras import GameExtras, GeneralExtras, ProposalExtras, SlowStepExtras
 from reason_tree.contract.finding import Branch, Finding, Node, Proof
 from reason_tree.contract.model import Model, ModelError
 from reason_tree.contract.pictures import Bars, Grid, Picture, Span, Table, Text
@@ -22,6 +23,7 @@ from reason_tree.contract.verdict import (
 from reason_tree.contract.writing import write_whole
 
 __all__ = [
+    "TRY_ALL",
     "Adapter",
     "Bars",
     "Branch",
@@ -33,7 +35,9 @@ __all__ = [
     "Domain",
     "File",
     "Finding",
+    "GameExtras",
     "Gap",
+    "GeneralExtras",
     "Grid",
     "InputError",
     "Model",
@@ -43,6 +47,7 @@ __all__ = [
     "Picture",
     "Problem",
     "Proof",
+    "ProposalExtras",
     "Reason",
     "Record",
     "Refuted",
@@ -50,6 +55,7 @@ __all__ = [
     "Rejection",
     "Result",
     "Run",
+    "SlowStepExtras",
     "Solved",
     "Span",
     "Status",

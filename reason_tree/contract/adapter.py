@@ -49,8 +49,8 @@ class Stop(Enum):
 class Adapter(Protocol[P_contra, S, A]):
     """A search space. Any object with these five functions is one; there is nothing to subclass.
 
-    `actions`, `transition` and `check` may be `async`. The optional extras are listed, with their
-    defaults, in docs/adapters.md.
+    `actions`, `transition` and `check` may be `async`. The optional extras are declared in
+    `GeneralExtras`, `GameExtras`, `SlowStepExtras` and `ProposalExtras`.
     """
 
     def state(self, problem: P_contra, /) -> S:

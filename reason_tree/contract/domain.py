@@ -21,6 +21,13 @@ P_co = TypeVar("P_co", covariant=True)
 S = TypeVar("S")
 A = TypeVar("A")
 
+TRY_ALL = "try-all"
+"""The strategy for an answer that depends on every candidate, such as the only cause left.
+
+It follows each branch to its end and submits none. `conclude` then gets one finding, with the
+branches' ends in `leaves`. Order cannot matter, so the user's `--strategy` does not replace it.
+"""
+
 
 @dataclass(frozen=True)
 class Candidate:
@@ -51,6 +58,8 @@ class Rejection:
     candidate: Candidate
     reason: str
     details: Mapping[str, Any] = field(default_factory=dict)
+    code: str = "rejected"
+    """The code of a `Rejected` verdict, or `refuted`."""
 
 
 @dataclass(frozen=True)
@@ -114,12 +123,17 @@ class Domain(Generic[P]):
     """The domain's flags. By default, the problem's own fields of simple types."""
     read: Callable[[str | None, Any], P | Iterator[P | InputError]] | None = None
     """INPUT and options to a problem, or to a stream of them. By default, YAML or JSON."""
+    interpret: Callable[[Run[P]], P | Awaitable[P]] | None = None
+    """Returns the problem with each guess about its input written in, such as a file's separator.
+
+    That problem is the one searched, verified and saved. What is stated already must be kept.
+    """
     conclude: (
         Callable[[Run[P], Finding[Any, Any]], Candidate | Awaitable[Candidate | None] | None] | None
     ) = None
     """A finding to a candidate, or `None` to search on. By default, the actions taken."""
     judge: Callable[[Run[P], str], Candidate | Awaitable[Candidate]] | None = None
-    """`--answer` to a candidate, for `check`. By default, a list of actions."""
+    """Reads `--answer` into a candidate, for `check`. By default, as a list of actions."""
     strategy: str | Callable[[Run[P]], str] = "best-first"
     budget: Budget = field(default_factory=Budget)
     verifier: Verifier[P] | Literal["replay"] | None = None

@@ -8,6 +8,7 @@ from reason_tree.contract.adapter import Check, Stop
 
 S = TypeVar("S")
 A = TypeVar("A")
+T = TypeVar("T")
 
 Fate = Literal["survived", "refuted", "rejected", "open"]
 """On the branch that won; beaten by the rules or a reply; refused by the verifier; undecided."""
@@ -90,3 +91,11 @@ class Finding(Generic[S, A]):
     adapter: Any
     tree: Callable[[], Branch]
     """Builds the tree as the controller would show it."""
+    leaves: list[Node[S, A]] = field(default_factory=list)
+    """Under `TRY_ALL`: the furthest node of each branch, in the order of the actions."""
+
+    def adapter_as(self, kind: type[T]) -> T:
+        """The adapter that was searched, with its own type."""
+        if not isinstance(self.adapter, kind):
+            raise TypeError(f"the adapter is a {type(self.adapter).__name__}, not {kind.__name__}")
+        return self.adapter

@@ -1,7 +1,8 @@
 """What problems are made of: strict records, and outside files named by their digest."""
 
 from pathlib import Path
-from typing import Any, Self
+from types import NoneType, UnionType
+from typing import Annotated, Any, Self, Union, get_args, get_origin
 
 from pydantic import (
     BaseModel,
@@ -120,6 +121,16 @@ def has_changed(file: File) -> bool:
         return _stamp(file.location) != file._stamp
     except OSError:
         return True
+
+
+def plain_type(annotation: Any) -> Any:
+    """An annotation without its `| None` and its constraints."""
+    if get_origin(annotation) is Annotated:
+        return plain_type(get_args(annotation)[0])
+    if get_origin(annotation) in (Union, UnionType):
+        members = [member for member in get_args(annotation) if member is not NoneType]
+        return plain_type(members[0]) if len(members) == 1 else annotation
+    return annotation
 
 
 def _stamp(location: Path) -> tuple[int, ...]:

@@ -71,6 +71,7 @@ class VerifierInfo(Record):
     name: str
     version: str
     independent: bool
+    shares: list[str] | None = None
 
 
 class Result(Record):
@@ -119,7 +120,9 @@ class Result(Record):
         return self
 
     def _repr_mimebundle_(self, **ignored: Any) -> dict[str, str]:
-        """A notebook shows a result as its tree. Nothing else makes the contract load a view."""
-        from reason_tree.view.notebook import bundle
+        """A notebook shows a result as its tree."""
+        from importlib.metadata import entry_points
 
-        return bundle(self)
+        view, *_ = entry_points(group="reason_tree.views", name="notebook")
+        bundle: dict[str, str] = view.load()(self)
+        return bundle

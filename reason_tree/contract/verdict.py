@@ -51,6 +51,8 @@ class Rejected(_Verdict):
     """The certificate does not prove what it should. That refutes nothing."""
 
     reason: str
+    code: str = "rejected"
+    """The kind of flaw, for programs and tests. `verify` reports it as its own `code`."""
 
 
 @dataclass(frozen=True)
@@ -85,3 +87,6 @@ class Verifier(Generic[P]):
     timeout: float = 120
     """Seconds, unless `--verify-timeout` says otherwise."""
     independent: bool = True
+    """False if it checks by the adapter's own rules."""
+    shares: Sequence[str] | None = None
+    """The parts that the search uses too, so that a fault in one could mislead both."""

@@ -7,7 +7,7 @@ from string import Template
 
 from reason_tree.contract import InputError
 from reason_tree.contract.writing import writing
-from reason_tree.plugins import domain_names
+from reason_tree.trust.plugins import domain_names
 from reason_tree.version import VERSION
 
 MAX_NAME = 30

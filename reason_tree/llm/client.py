@@ -19,7 +19,7 @@ from reason_tree.search.meter import Meter
 
 if TYPE_CHECKING:
     from reason_tree.llm.wire import Wire
-    from reason_tree.settings import Settings
+    from reason_tree.run.settings import Settings
 
 R = TypeVar("R", bound=BaseModel)
 

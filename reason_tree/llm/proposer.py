@@ -1,15 +1,16 @@
 """`--propose`: the model's suggestions are tried first, and the adapter's own actions after."""
 
 from collections.abc import AsyncIterable, AsyncIterator
+from copy import copy
 from inspect import isawaitable
 from typing import Any
 
 from pydantic import BaseModel, Field
 
 from reason_tree.contract import InputError, ModelError, Run
+from reason_tree.contract.rules import HOLD, Rules
 from reason_tree.llm.client import Client
 from reason_tree.search.meter import OutOfBudget
-from reason_tree.search.rules import HOLD, Rules
 
 DEFAULT_CALLS = 20
 """A search reaches far more states than anyone would pay to ask about."""
@@ -26,22 +27,24 @@ class Suggestions(BaseModel):
     suggestions: list[str] = Field(json_schema_extra={"minItems": 1, "maxItems": MAX_SUGGESTIONS})
 
 
-def proposing(adapter: Any, client: Client, run: Run[Any]) -> Any:
-    if not (hasattr(adapter, "prompt") and hasattr(adapter, "parse")):
-        raise InputError(
-            "this domain takes no suggestions, since its adapter has no `prompt` and `parse`; "
-            "leave out --propose",
-            field="propose",
-        )
-    return Proposing(adapter, client, run)
+def proposing(rules: Rules[Any, Any], client: Client, run: Run[Any]) -> Rules[Any, Any]:
+    """The same rules, with more actions. None is lost, so a complete search stays complete."""
+    proposer, widened = _Proposer(rules, client, run), copy(rules)
+    widened.actions, widened.held_actions = proposer.actions, proposer.held_actions
+    widened.async_actions = True
+    return widened
 
 
-class Proposing:
-    """The adapter, with other `actions`. It loses none, so a complete search stays complete."""
-
-    def __init__(self, adapter: Any, client: Client, run: Run[Any]) -> None:
-        self._adapter, self._client, self._run = adapter, client, run
-        self._rules: Rules[Any, Any] = Rules(adapter)
+class _Proposer:
+    def __init__(self, rules: Rules[Any, Any], client: Client, run: Run[Any]) -> None:
+        if not (rules.prompt and rules.parse):
+            raise InputError(
+                "this domain takes no suggestions, since its adapter has no `prompt` and `parse`; "
+                "leave out --propose",
+                field="propose",
+            )
+        self._rules, self._client, self._run = rules, client, run
+        self._prompt, self._parse = rules.prompt, rules.parse
         self._counts = run.details["proposals"] = dict.fromkeys(
             ("suggested", "legal", "illegal", "repeated", "failed_calls"), 0
         )
@@ -49,22 +52,12 @@ class Proposing:
         if client.settings.narrate and (run.budget.calls or 0) > 1:
             self._calls_left -= 1  # Suggestions would use up any number; leave one to narrate.
 
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._adapter, name)
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        """A domain is handed this object in its findings, and may tell its adapter things."""
-        if name.startswith("_"):
-            super().__setattr__(name, value)
-        else:
-            setattr(self._adapter, name, value)
-
     async def actions(self, state: Any) -> AsyncIterator[Any]:
-        async for action in self._held_actions(state):
+        async for action in self.held_actions(state):
             if action is not HOLD:
                 yield action
 
-    async def _held_actions(self, state: Any) -> AsyncIterator[Any]:
+    async def held_actions(self, state: Any) -> AsyncIterator[Any]:
         """The model is asked again whenever failures have changed the adapter's prompt."""
         prompts: list[str] = []
         suggested: list[Any] = []
@@ -89,7 +82,7 @@ class Proposing:
         for _ in range(MAX_ROUNDS):
             if not self._calls_left or not self._rules.our_turn(state):
                 return
-            if (prompt := self._adapter.prompt(state)) in prompts:
+            if (prompt := self._prompt(state)) in prompts:
                 return
             prompts.append(prompt)
             for text in await self._suggestions(prompt):
@@ -106,7 +99,7 @@ class Proposing:
 
     async def _suggestions(self, prompt: str) -> list[str]:
         self._calls_left -= 1
-        tokens = getattr(self._adapter, "suggestion_tokens", 256)
+        tokens = self._rules.suggestion_tokens
         try:
             reply = await self._client.ask(f"{prompt}\n\n{TASK}", Suggestions, max_tokens=tokens)
         except OutOfBudget:
@@ -122,7 +115,7 @@ class Proposing:
     async def _legal(self, state: Any, text: str) -> Any:
         """The action, if the adapter can read it and its real transition can carry it out."""
         try:
-            if (action := self._adapter.parse(state, text)) is not None:
+            if (action := self._parse(state, text)) is not None:
                 after = self._rules.transition(state, action)
                 if isawaitable(after):
                     await after

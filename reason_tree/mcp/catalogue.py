@@ -7,10 +7,11 @@ from typing import Any
 from pydantic.fields import FieldInfo
 
 from reason_tree.contract import Domain, File, InputError
-from reason_tree.controller import verifier_of
-from reason_tree.plugins import PluginError, domain_names, load_domain
-from reason_tree.problems import is_model, options_of
-from reason_tree.settings import Settings
+from reason_tree.run.controller import verifier_of
+from reason_tree.run.problems import options_of
+from reason_tree.run.settings import Settings
+from reason_tree.trust.plugins import PluginError, domain_names, load_domain
+from reason_tree.trust.serialization import is_model
 
 MAX_EXAMPLE = 3000
 

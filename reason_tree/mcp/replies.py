@@ -5,10 +5,10 @@ from typing import Any
 
 from pydantic import Field
 
-from reason_tree.audit import Audit, Standing
 from reason_tree.contract import Record, Result
 from reason_tree.contract.result import Label, Outcome
-from reason_tree.view.text import brief, caution_of
+from reason_tree.trust.audit import Audit, Standing
+from reason_tree.trust.wording import brief, caution_of
 
 MAX_ANSWER = 8000
 MAX_SENTENCE = 2000

@@ -14,15 +14,15 @@ from mcp.server import Server
 from mcp.server.stdio import stdio_server
 from mcp.shared.exceptions import MCPError
 
-from reason_tree.audit import Audit
 from reason_tree.contract import InputError, Record, Result, did_you_mean, validate
 from reason_tree.contract.reading import MAX_BYTES
 from reason_tree.mcp import replies
 from reason_tree.mcp.calls import TOOLS, Domains, Limits, Verify
 from reason_tree.mcp.dispatch import run_worker
-from reason_tree.plugins import domain_names
-from reason_tree.storage import error_line
-from reason_tree.threads import call_off_loop
+from reason_tree.trust.audit import Audit
+from reason_tree.trust.plugins import domain_names
+from reason_tree.trust.storage import error_line
+from reason_tree.trust.threads import call_off_loop
 from reason_tree.version import VERSION
 
 RESULTS, DOMAINS = "reason-tree://results/", "reason-tree://domains/"

@@ -14,14 +14,15 @@ from io import BytesIO, TextIOWrapper
 from pathlib import Path
 from typing import Any, get_args
 
-from reason_tree import api
+from reason_tree.api import solving, verifying
 from reason_tree.contract import Domain, InputError, Result, did_you_mean
-from reason_tree.faults import fault
 from reason_tree.mcp import catalogue, confinement
 from reason_tree.mcp.calls import TOOLS, Check, Domains, Limits, Solve, Verify
-from reason_tree.plugins import load_domain
-from reason_tree.problems import jsonable, options_of
-from reason_tree.storage import error_line
+from reason_tree.run.problems import options_of
+from reason_tree.trust.faults import fault
+from reason_tree.trust.plugins import load_domain
+from reason_tree.trust.serialization import jsonable
+from reason_tree.trust.storage import error_line
 
 CLEANUP_SECONDS = 5
 
@@ -73,7 +74,7 @@ def _verify(call: Verify, limits: Limits, scratch: Path) -> Any:
         confinement.refuse_outside(call.result, "result")
     if not limits.run_code:
         confinement.watch(scratch, run_code=False)
-    return api.verify(
+    return verifying.verify(
         call.result,
         expect=call.expect,
         run_code=limits.run_code,
@@ -105,9 +106,9 @@ def _solve(call: Solve, limits: Limits, scratch: Path) -> Result:
     settings |= {"strategy": call.strategy, "max_depth": call.max_depth}
     settings |= {"verify_timeout": limits.verify_timeout, "model": "", "base_url": ""}
     if isinstance(call, Check):
-        result = api.check(domain, problem, call.answer, **options, **settings)
+        result = solving.check(domain, problem, call.answer, **options, **settings)
     else:
-        result = api.solve(domain, problem, **options, **settings)
+        result = solving.solve(domain, problem, **options, **settings)
     capped = [
         f"The server capped {name} at {cap:,}."
         for name, cap in caps.items()

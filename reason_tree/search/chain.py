@@ -4,11 +4,22 @@ import re
 from importlib import import_module
 from typing import Any, NamedTuple
 
-from reason_tree.contract import InputError, did_you_mean
+from reason_tree.contract import TRY_ALL, InputError, did_you_mean
 from reason_tree.search.meter import OutOfBudget
 from reason_tree.search.search import Search
+from reason_tree.search.single.try_all import try_all
 
-STRATEGIES = ("alphabeta", "proof", "beam", "dfs", "best-first", "mcts")
+STRATEGIES = {
+    "alphabeta": "games.alphabeta",
+    "proof": "games.proof",
+    "beam": "single.beam",
+    "dfs": "single.dfs",
+    "best-first": "single.best_first",
+    "mcts": "mcts",
+}
+"""Each one's module, which has a function of the same name."""
+_WITHOUT_OPPONENT = {"alphabeta": "best-first", "proof": "dfs"}
+"""With no replies there is nothing to cut off, and one line is a proof."""
 
 _LINK = re.compile(r"([a-z-]+)(?::(\d{1,9}))?(?:@(100|[1-9]\d?)%)?")
 
@@ -39,9 +50,8 @@ async def run_chain(search: Search[Any, Any], chain: str, nodes: int | None = No
     """Run each strategy in turn, and say why the last one ended. `Settled` passes through."""
     meter = search.meter
     limit = meter.limit if nodes is None else min(meter.limit, meter.nodes + nodes)
-    for link in parse_chain(chain):
-        name = link.name.replace("-", "_")
-        strategy = getattr(import_module(f"reason_tree.search.{name}"), name)
+    for link in [Link(TRY_ALL, None, 100)] if chain == TRY_ALL else parse_chain(chain):
+        strategy = _strategy(link.name, search.rules.adversarial)
         share = (limit - meter.nodes) * link.percent // 100
         search.gave_up = "incomplete"
         try:
@@ -50,3 +60,10 @@ async def run_chain(search: Search[Any, Any], chain: str, nodes: int | None = No
         except OutOfBudget as out:
             search.gave_up = out.limit
     return search.gave_up
+
+
+def _strategy(name: str, adversarial: bool) -> Any:
+    if name == TRY_ALL:
+        return try_all
+    module = STRATEGIES[name if adversarial else _WITHOUT_OPPONENT.get(name, name)]
+    return getattr(import_module(f"reason_tree.search.{module}"), module.rpartition(".")[2])

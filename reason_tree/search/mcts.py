@@ -11,8 +11,8 @@ from random import Random
 from typing import Any, Generic, TypeVar
 
 from reason_tree.contract import Node, Proof, Status, Stop
-from reason_tree.search.expansion import Lines
 from reason_tree.search.search import Search
+from reason_tree.search.single.expansion import Lines
 
 S = TypeVar("S")
 A = TypeVar("A")

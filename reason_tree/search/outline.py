@@ -5,7 +5,8 @@ from collections import deque
 from typing import Any
 
 from reason_tree.contract import Branch, Node, Status
-from reason_tree.search.rules import Rules
+from reason_tree.contract.finding import Fate
+from reason_tree.contract.rules import Rules
 
 MAX_NODES = 400
 MAX_PROVEN = 4500
@@ -14,6 +15,8 @@ MAX_RIVALS = 12
 """At each of our turns."""
 
 _Node = Node[Any, Any]
+_FATES: dict[Status, Fate] = {Status.PASS: "survived", Status.OPEN: "open", Status.FAIL: "refuted"}
+"""Best first."""
 
 
 def outline(
@@ -29,15 +32,7 @@ def outline(
         fate = "survived" if node in surviving and node.fate != "rejected" else node.fate
         if fate == "open" and (node.check.status is Status.FAIL or not survivors):
             fate = "refuted"
-        score = node.check.score if node.value is None else node.value
-        return Branch(
-            action,
-            fate,
-            node.note or node.check.note,
-            score if math.isfinite(score) else None,
-            rules.snapshot(node.state),
-            opponent,
-        )
+        return _branch(rules, node, action, fate, opponent)
 
     top = draw(root, "start")
     queue, room, proven_room = deque([(root, top)]), MAX_NODES, MAX_PROVEN
@@ -54,3 +49,24 @@ def outline(
             branch.children.append(draw(child, rules.describe(node.state, child.action), not ours))
             queue.append((child, branch.children[-1]))
     return top
+
+
+def whole_tree(rules: Rules[Any, Any], node: _Node, action: str = "start") -> Branch:
+    """Every node. One fares as the best of its children, or with none as its own check says."""
+    children = [
+        whole_tree(rules, child, rules.describe(node.state, child.action))
+        for child in node.children
+    ]
+    fates = {child.fate for child in children} or {_FATES[node.check.status]}
+    branch = _branch(rules, node, action, next(f for f in _FATES.values() if f in fates))
+    branch.children = children
+    return branch
+
+
+def _branch(
+    rules: Rules[Any, Any], node: _Node, action: str, fate: Fate, opponent: bool = False
+) -> Branch:
+    score = node.check.score if node.value is None else node.value
+    shown = score if math.isfinite(score) else None
+    note = node.note or node.check.note
+    return Branch(action, fate, note, shown, rules.snapshot(node.state), opponent)

@@ -1,13 +1,13 @@
 """What every strategy works with: the rules, the meter, the root, and the way to the gate."""
 
 import sys
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
 from typing import Generic, Literal, TypeVar
 
 from reason_tree.contract import Branch, Finding, Node, Proof
+from reason_tree.contract.rules import Rules
 from reason_tree.search.meter import Meter
-from reason_tree.search.outline import MAX_RIVALS, outline
-from reason_tree.search.rules import Rules
+from reason_tree.search.outline import MAX_RIVALS, outline, whole_tree
 
 S = TypeVar("S")
 A = TypeVar("A")
@@ -41,6 +41,8 @@ class Search(Generic[S, A]):
         """No action is taken from a node this deep."""
         self.depth_is_budget = self.max_depth < horizon
         """Whether a branch cut at `max_depth` is left undecided, rather than failed."""
+        self.keeps_every_node = False
+        """Whether `children` holds all that was searched, and not just a sample to show."""
         self.gave_up = "incomplete"
         """Why a strategy that returns decided nothing: `incomplete`, `depth` or `exhausted`."""
 
@@ -74,10 +76,18 @@ class Search(Generic[S, A]):
         self, kind: Literal["goal", "exhausted", "stopped"], proof: Proof[A] | None = None
     ) -> Finding[S, A]:
         best = self.root if kind == "exhausted" and not self.survivors else self.best
+        leaves = [*_leaves(self.root)] if self.keeps_every_node else []
 
         def tree() -> Branch:
+            if self.keeps_every_node:
+                return whole_tree(self.rules, self.root)
             hopeless = kind == "exhausted" and not self.survivors
             surviving = [] if hopeless else [best, *self.survivors[:MAX_RIVALS]]
             return outline(self.rules, self.root, surviving, self._rejected)
 
-        return Finding(kind, best, self.survivors, proof, self.rules.adapter, tree)
+        return Finding(kind, best, self.survivors, proof, self.rules.adapter, tree, leaves)
+
+
+def _leaves(node: Node[S, A]) -> Iterator[Node[S, A]]:
+    for child in node.children:
+        yield from _leaves(child) if child.children else [child]

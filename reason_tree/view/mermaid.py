@@ -3,7 +3,7 @@
 import re
 
 from reason_tree.contract import Result, TreeNode
-from reason_tree.view.text import brief, heading
+from reason_tree.trust.wording import brief, heading
 
 MAX_NODES = 60
 

@@ -6,7 +6,7 @@ from io import StringIO
 from rich.console import Console
 
 from reason_tree.contract import Result
-from reason_tree.plugins import domain_names, load_domain
+from reason_tree.trust.plugins import domain_names, load_domain
 from reason_tree.view.html import page
 from reason_tree.view.terminal import full_view
 

@@ -9,16 +9,9 @@ from rich.table import Table
 from rich.text import Text
 
 from reason_tree.contract import Domain, Result, TreeNode
+from reason_tree.trust.wording import brief, caution_of, heading, printable
 from reason_tree.view.terminal_pictures import draw
-from reason_tree.view.text import (
-    answer_of,
-    brief,
-    caution_of,
-    effort_of,
-    heading,
-    pictures_of,
-    printable,
-)
+from reason_tree.view.text import answer_of, effort_of, pictures_of
 
 SHOWN_RIVALS = 5
 """Beside the first step. Further down there is room for fewer."""

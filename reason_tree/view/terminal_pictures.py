@@ -10,7 +10,7 @@ from rich.text import Text
 
 from reason_tree import contract
 from reason_tree.contract.errors import invalid
-from reason_tree.view.text import brief, printable
+from reason_tree.trust.wording import brief, printable
 
 _DRAWABLE = ConfigDict(coerce_numbers_to_str=True, allow_inf_nan=False)
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}

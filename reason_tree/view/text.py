@@ -1,38 +1,11 @@
 """The words that every view shares, and the views that are plain lines."""
 
-import json
-import re
 from collections.abc import Sequence
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from reason_tree.contract import Domain, InputError, Picture, Result, Text, TreeNode
-
-if TYPE_CHECKING:
-    from reason_tree.audit import Audit
-
-# Control codes could repaint a terminal, and direction overrides could reorder a claim.
-_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-
-
-def printable(text: str) -> str:
-    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
-
-
-def brief(text: str, width: int) -> str:
-    """One printable line, of at most this width."""
-    line = printable(" ".join(text[: 8 * width].split()))
-    return line if len(line) <= width else line[: width - 1] + "…"
-
-
-def heading(result: "Result | Audit") -> str:
-    """Outcome and label together, so that a verified refutation never reads as an answer."""
-    return f"{result.outcome.replace('_', ' ')} ({result.label})"
-
-
-def caution_of(result: "Result | Audit") -> str:
-    dependent = result.claim and result.verifier and not result.verifier.independent
-    return "Checked by the adapter's own rules, not independently." if dependent else ""
+from reason_tree.trust.wording import brief, compact, heading
 
 
 def answer_of(result: Result) -> str:
@@ -45,7 +18,7 @@ def answer_of(result: Result) -> str:
             return text
         case [list(texts)] if texts and all(isinstance(text, str) for text in texts):
             return ", ".join(texts)
-    return _compact(answer)
+    return compact(answer)
 
 
 def gist(value: Any, depth: int = 0) -> str:
@@ -59,7 +32,7 @@ def gist(value: Any, depth: int = 0) -> str:
         return f"({', '.join(stated)})" if depth else "; ".join(stated)
     if isinstance(value, list) and depth < 4:
         return ", ".join(gist(item, depth + 1) for item in value[:12])
-    return value if isinstance(value, str) else _compact(value)
+    return value if isinstance(value, str) else compact(value)
 
 
 def name_of(result: Result) -> str:
@@ -96,20 +69,3 @@ def one_line(number: int, row: Result | InputError) -> str:
         return f"{number:>5}  error: {brief(row.message, 300)}"
     said = answer_of(row) or row.claim or (row.reason.message if row.reason else "")
     return f"{number:>5}  {heading(row):26}{brief(name_of(row), 48)}  {brief(said, 100)}"
-
-
-def audit_view(audit: "Audit", where: str) -> str:
-    first = f"{audit.status.upper()}: {heading(audit) if audit.claim else audit.domain}"
-    rows = {
-        "Problem": f"{audit.domain} {_compact(audit.problem)}",
-        "Answer": None if audit.answer is None else _compact(audit.answer),
-        "Claim": audit.claim,
-        "Why": audit.message,
-        "Caution": caution_of(audit),
-    }
-    lines = [f"  {name:9}{brief(text, 4000)}" for name, text in rows.items() if text]
-    return "\n".join([f"{brief(first, 200)}  {brief(where, 200)}", *lines])
-
-
-def _compact(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False)

@@ -13,11 +13,12 @@ from reason_tree.cli.show import domain_if_installed
 from reason_tree.cli.summary import summary_of
 from reason_tree.contract import InputError, Result, parse_yaml
 from reason_tree.contract.reading import nests_too_deep
-from reason_tree.storage import as_result, read_objects
+from reason_tree.trust.storage import as_result, read_objects
+from reason_tree.trust.wording import audit_report, printable
 from reason_tree.view.html import page
 from reason_tree.view.mermaid import flowchart
 from reason_tree.view.terminal import full_view
-from reason_tree.view.text import audit_view, one_line, printable
+from reason_tree.view.text import one_line
 from stress import REPOSITORY, Target
 from stress.changes import places, put
 from stress.fuzz import MAX_BYTES
@@ -45,7 +46,7 @@ def _show(path: Path) -> None:
 def _verify(path: Path) -> None:
     audit = reason_tree.verify(path, root=path.parent)
     assert "crashed" not in audit.message
-    audit_view(audit, "").encode(), audit.model_dump_json()
+    audit_report(audit, "").encode(), audit.model_dump_json()
     if audit:
         saved = json.loads(path.read_bytes())
         assert (saved["outcome"], saved["claim"]) == (audit.outcome, audit.claim)

@@ -9,8 +9,8 @@ from reason_tree import InputError, check, solve
 from reason_tree.contract import NoSolution
 from reason_tree_adapters.arithmetic import hands
 from reason_tree_adapters.arithmetic.adapter import Arithmetic
-from reason_tree_verifiers.arithmetic import Hand, verify
 from reason_tree_verifiers.arithmetic.expression import ExpressionError, read
+from reason_tree_verifiers.arithmetic.verify import Hand, verify
 from stress.sizes import capped
 
 

@@ -5,8 +5,8 @@ from fractions import Fraction
 import pytest
 
 from reason_tree.contract import NoSolution, Refuted, Rejected, Solved
-from reason_tree_verifiers.arithmetic import Hand, verify
 from reason_tree_verifiers.arithmetic.expression import ExpressionError, bare, read, tidy
+from reason_tree_verifiers.arithmetic.verify import Hand, verify
 
 
 def verdict(numbers, expression, target=24):

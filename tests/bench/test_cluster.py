@@ -77,9 +77,9 @@ def test_a_cluster_gives_the_same_results_though_a_worker_is_killed(desk):
 
 
 def test_a_worker_confirms_outside_files(tmp_path):
-    from reason_tree.batch import run_all
+    from reason_tree.batch.pools import open_pool
+    from reason_tree.batch.workers import run_all
     from reason_tree.contract import File, InputError, validate
-    from reason_tree.pools import open_pool
 
     (tmp_path / "notes.txt").write_text("first")
     file = validate(File, "notes.txt", root=tmp_path)

@@ -6,8 +6,8 @@ import pytest
 
 from reason_tree.bench.manifest import Key, load
 from reason_tree.bench.running import Bench
-from reason_tree.plugins import load_domain
-from reason_tree.settings import Settings
+from reason_tree.run.settings import Settings
+from reason_tree.trust.plugins import load_domain
 
 REPOSITORY = Path(__file__).parents[2]
 

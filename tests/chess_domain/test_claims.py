@@ -8,8 +8,8 @@ import pytest
 
 from reason_tree import check, solve, verify
 from reason_tree.contract import InputError, Rejected
-from reason_tree_verifiers.chess import verifier
 from reason_tree_verifiers.chess.problem import ChessProblem
+from reason_tree_verifiers.chess.verify import verifier
 
 SMOTHERED = "5r1k/6pp/7N/3Q4/8/8/8/6K1 w - - 0 1"
 ZUGZWANG = "kbK5/pp6/1P6/8/8/8/8/R7 w - - 0 1"

@@ -6,8 +6,9 @@ from pydantic import ValidationError
 
 from reason_tree import solve
 from reason_tree.contract import CouldNotRun, NoSolution, Refuted, Rejected, Solved
-from reason_tree_verifiers.chess import plans, verify
+from reason_tree_verifiers.chess import plans
 from reason_tree_verifiers.chess.problem import ChessProblem
+from reason_tree_verifiers.chess.verify import verify
 
 SMOTHERED = "5r1k/6pp/7N/3Q4/8/8/8/6K1 w - - 0 1"
 LADDER = "k7/8/2K5/8/8/8/8/7R w - - {} 90"

@@ -61,6 +61,7 @@ def audited(then=None, now="1", expect=None, **changes):
 def test_an_audit_is_the_verifiers_word():
     assert audited(problem={"copies": "02"}).model_dump() == {
         "status": "confirmed",
+        "code": None,
         "message": "the verifier accepts the certificate, and makes the same claim",
         "domain": "note",
         "problem": {"id": None, "file": None, "copies": 2},
@@ -68,7 +69,7 @@ def test_an_audit_is_the_verifiers_word():
         "label": "verified",
         "outcome": "solved",
         "claim": "It says nothing.",
-        "verifier": {"name": "note", "version": "1", "independent": True},
+        "verifier": {"name": "note", "version": "1", "independent": True, "shares": None},
         "warnings": ["Short."],
     }
 

@@ -3,7 +3,7 @@
 import pytest
 
 from reason_tree import check_adapter
-from reason_tree.plugins import domain_names
+from reason_tree.trust.plugins import domain_names
 
 
 # `think` cannot take a step without a model; its own tests spoil its results.

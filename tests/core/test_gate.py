@@ -96,7 +96,7 @@ def test_a_verdict_must_fit_the_answer():
 @pytest.mark.parametrize("kind", ["spins", "spins in the loop", "awaits", "sleeps"])
 def test_a_hanging_verifier_is_timed_out_and_stopped(kind, monkeypatch):
     if kind == "spins in the loop":
-        monkeypatch.setattr("reason_tree.threads.GRACE_SECONDS", 0.05)
+        monkeypatch.setattr("reason_tree.trust.threads.GRACE_SECONDS", 0.05)
     started, stopped = threading.Event(), threading.Event()
 
     def spin(*_):
@@ -144,7 +144,7 @@ def nested(levels):
     ids=range(6),
 )
 def test_evidence_past_the_limit_never_reaches_a_verifier(answer, certificate, fits, monkeypatch):
-    monkeypatch.setattr("reason_tree.gate.MAX_CERTIFICATE_BYTES", 1000)
+    monkeypatch.setattr("reason_tree.trust.gate.MAX_CERTIFICATE_BYTES", 1000)
     result = concluded(Candidate(answer, certificate), Solved("So."))
     assert (result.reason and result.reason.code) == (None if fits else "too_large")
 

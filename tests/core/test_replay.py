@@ -4,9 +4,9 @@ import anyio
 import pytest
 
 from reason_tree import check, solve, verify
-from reason_tree.api import as_domain
 from reason_tree.contract import Check, Domain, Problem, Record, Status, Stop
-from reason_tree.controller import verifier_of
+from reason_tree.run.controller import verifier_of
+from reason_tree.run.domains import as_domain
 from toys import Counting, Endless, Nim
 
 BASIS = "By the adapter's own rules, "
@@ -148,7 +148,12 @@ def test_a_walk_with_no_end_is_timed_out():
 
 def test_says_that_it_is_not_independent():
     result = solve(Counting(), 10, verifier="replay")
-    assert result.verifier.model_dump() == {"name": "replay", "version": "1", "independent": False}
+    assert result.verifier.model_dump() == {
+        "name": "replay",
+        "version": "1",
+        "independent": False,
+        "shares": ["adapter"],
+    }
     assert verify(result, domain=Counting(), verifier="replay").status == "confirmed"
 
 

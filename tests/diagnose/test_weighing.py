@@ -8,10 +8,10 @@ import anyio
 import pytest
 
 from reason_tree.contract import InputError, validate
-from reason_tree_verifiers import diagnose
+from reason_tree_verifiers.diagnose import verify as diagnose
 from reason_tree_verifiers.diagnose.problem import DiagnoseProblem, Evidence
-from reason_tree_verifiers.sandbox import Sandbox
-from reason_tree_verifiers.sandbox.processes import Finished
+from reason_tree_verifiers.shared.sandbox import Sandbox
+from reason_tree_verifiers.shared.sandbox.processes import Finished
 from repair.projects import diff, write
 
 YES, NO = Finished(0, "Observed\n"), Finished(0, "Looking.\nnot observed\n")

@@ -10,7 +10,7 @@ import pytest
 from reason_tree import Result, verify
 from reason_tree.bench.manifest import load
 from reason_tree.cli import _run
-from reason_tree.plugins import domain_names
+from reason_tree.trust.plugins import domain_names
 
 SAVED = Path(__file__).with_name("format-1")
 DOMAINS = [

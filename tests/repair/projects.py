@@ -71,7 +71,7 @@ def eventually(condition):
 
 
 def needs_bubblewrap():
-    from reason_tree_verifiers.sandbox import find_bubblewrap
+    from reason_tree_verifiers.shared.sandbox import find_bubblewrap
 
     if not find_bubblewrap(required=bool(os.environ.get("CI"))):
         pytest.skip("bubblewrap is not installed, or does not work here")

@@ -12,10 +12,10 @@ import pytest
 
 import reason_tree
 from reason_tree.contract import InputError, Solved
-from reason_tree_verifiers import sandbox
-from reason_tree_verifiers.patches import Change
-from reason_tree_verifiers.sandbox import Sandbox, Undecided, processes, warden
-from reason_tree_verifiers.sandbox.processes import Finished, Place
+from reason_tree_verifiers.shared import sandbox
+from reason_tree_verifiers.shared.patches import Change
+from reason_tree_verifiers.shared.sandbox import Sandbox, Undecided, processes, supervisor
+from reason_tree_verifiers.shared.sandbox.processes import Finished, Place
 from repair.projects import BUGGY, write
 from stress.domains.repair.trees import environment
 
@@ -85,7 +85,8 @@ def test_a_package_named_src_is_not_a_source_root(inside, project):
 
 def test_a_script_talks_in_lines(inside):
     async def talk(copy):
-        code = f"import sys; print(input()); sys.stderr.write('Bye'); sys.exit({warden.OVER_LIMIT})"
+        status = supervisor.OVER_LIMIT
+        code = f"import sys; print(input()); sys.stderr.write('Bye'); sys.exit({status})"
         async with copy.script("-IS", "-c", code) as script:
             await script.send([1])
             early = script.over_limit
@@ -110,7 +111,7 @@ def run(command, seconds=60, given=""):
         ("kill -9 $$", Finished(137)),
         ("kill $$", Finished(143)),
         ("yes | head -c 20000", Finished(0, "y\n" * 8000)),
-        ("ulimit -c; ulimit -d", Finished(0, f"0\n{warden.MEMORY_BYTES >> 10}\n")),
+        ("ulimit -c; ulimit -d", Finished(0, f"0\n{supervisor.MEMORY_BYTES >> 10}\n")),
         ("(sleep 0.05 &); sleep 0.1; exit 4", Finished(4)),
     ],
     ids=lambda each: each if isinstance(each, str) else "",

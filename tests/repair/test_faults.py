@@ -14,7 +14,7 @@ import pytest
 
 import reason_tree
 from reason_tree.contract import InputError
-from reason_tree_verifiers import patches
+from reason_tree_verifiers.shared import patches
 from repair.projects import BUGGY, FIXED, diff, eventually, running, snapshot, write
 
 

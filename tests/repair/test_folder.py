@@ -6,8 +6,8 @@ import sys
 import pytest
 
 from reason_tree.contract import InputError
-from reason_tree_verifiers.sandbox import folder
-from reason_tree_verifiers.sandbox.folder import Folder, find_python
+from reason_tree_verifiers.shared.sandbox import folder
+from reason_tree_verifiers.shared.sandbox.folder import Folder, find_python
 from repair.projects import write
 from stress.sizes import capped
 

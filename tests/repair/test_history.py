@@ -6,10 +6,10 @@ import anyio
 import pytest
 
 from reason_tree.contract import InputError, validate
-from reason_tree_verifiers import repair
-from reason_tree_verifiers.patches import Change
+from reason_tree_verifiers.repair import verify as repair
 from reason_tree_verifiers.repair.history import changes_since
 from reason_tree_verifiers.repair.problem import RepairProblem
+from reason_tree_verifiers.shared.patches import Change
 from repair.projects import git, write
 
 

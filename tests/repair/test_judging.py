@@ -6,12 +6,12 @@ import anyio
 import pytest
 
 from reason_tree.contract import Refuted, Solved, validate
-from reason_tree_verifiers.patches import Change
 from reason_tree_verifiers.repair.judging import judge
 from reason_tree_verifiers.repair.problem import RepairProblem, file_of, is_under
-from reason_tree_verifiers.repair.split import Split
 from reason_tree_verifiers.repair.suite import Report, Suite
-from reason_tree_verifiers.sandbox import Undecided
+from reason_tree_verifiers.shared.patches import Change
+from reason_tree_verifiers.shared.pytest_runs.split import Split
+from reason_tree_verifiers.shared.sandbox import Undecided
 
 SOURCE = {"calc.py": Change(b"x = 1\n", b"x = 2\n")}
 BOTH = SOURCE | {"test_new.py": Change(None, b"def test(): pass\n")}

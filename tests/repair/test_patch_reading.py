@@ -7,8 +7,8 @@ from string import ascii_uppercase
 import pytest
 
 from reason_tree.contract import InputError
-from reason_tree_verifiers import patches
-from reason_tree_verifiers.patches import Change, applying, fitting, parsing
+from reason_tree_verifiers.shared import patches
+from reason_tree_verifiers.shared.patches import Change, applying, fitting, parsing
 from repair.projects import write
 from stress.sizes import capped
 

@@ -16,9 +16,9 @@ from random import Random
 
 import pytest
 
-from reason_tree_verifiers import patches
-from reason_tree_verifiers.patches import Change, writing
-from reason_tree_verifiers.patches.changes import _anchors
+from reason_tree_verifiers.shared import patches
+from reason_tree_verifiers.shared.patches import Change, writing
+from reason_tree_verifiers.shared.patches.changes import _anchors
 from repair.projects import eventually, write
 from stress.domains.repair.trees import read
 

@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from reason_tree.contract import InputError
-from reason_tree_verifiers import patches
-from reason_tree_verifiers.patches import Change
+from reason_tree_verifiers.shared import patches
+from reason_tree_verifiers.shared.patches import Change
 from repair.projects import git, write
 
 OLD = "import os\n\n\ndef add(a, b):\n    total = a - b\n\n    return total\n"

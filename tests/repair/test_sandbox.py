@@ -11,7 +11,7 @@ import anyio
 import pytest
 
 from reason_tree.contract import InputError
-from reason_tree_verifiers.sandbox import Sandbox, warden
+from reason_tree_verifiers.shared.sandbox import Sandbox, supervisor
 from repair.projects import FIXED, eventually, needs_bubblewrap, running, snapshot, write
 
 
@@ -58,13 +58,12 @@ def test_require_sandbox_accepts(check):
 
 def test_limits(project, isolation):
     assert run(project, "import time; time.sleep(99)", 0.2).status is None
-    assert "MemoryError" in run(project, f"bytes({warden.MEMORY_BYTES + 1})").errors
-    flood = f"import os; os.lseek(1, {warden.FILE_BYTES - 5}, 0); print('x' * 99, flush=True)"
+    assert "MemoryError" in run(project, f"bytes({supervisor.MEMORY_BYTES + 1})").errors
+    flood = f"import os; os.lseek(1, {supervisor.FILE_BYTES - 5}, 0); print('x' * 99, flush=True)"
     assert "too large" in run(project, flood).errors
-    crowd = (
-        f"import os; os.system('for n in $(seq {warden.PROCESSES + 9}); do sleep 99 & done; wait')"
-    )
-    assert run(project, crowd).status == warden.OVER_LIMIT
+    many = supervisor.PROCESSES + 9
+    crowd = f"import os; os.system('for n in $(seq {many}); do sleep 99 & done; wait')"
+    assert run(project, crowd).status == supervisor.OVER_LIMIT
 
 
 def test_a_daemon_does_not_outlive_its_run(project, isolation):

@@ -2,9 +2,9 @@
 
 import pytest
 
-from reason_tree_verifiers.sandbox import warden
-from reason_tree_verifiers.sandbox.processes import Finished
-from reason_tree_verifiers.sandbox.shell import broke, scripts
+from reason_tree_verifiers.shared.sandbox import supervisor
+from reason_tree_verifiers.shared.sandbox.processes import Finished
+from reason_tree_verifiers.shared.sandbox.shell import broke, scripts
 
 
 @pytest.mark.parametrize(
@@ -39,7 +39,7 @@ def traceback(*names):
     [
         ("it", Finished(1, "Too low."), ""),
         ("it", Finished(None), "it ran out of time"),
-        ("it", Finished(warden.OVER_LIMIT), "it met the limit on memory or processes"),
+        ("it", Finished(supervisor.OVER_LIMIT), "it met the limit on memory or processes"),
         ("it", Finished(2, "out", "a\nb\n"), "it exited with status 2: b"),
         ("it", Finished(2, "out"), "it exited with status 2: out"),
         ("it", Finished(0, "", "a\nsh: 1: it: not found"), "it says: sh: 1: it: not found"),

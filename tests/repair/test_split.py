@@ -1,7 +1,7 @@
 import pytest
 
-from reason_tree_verifiers.patches import Change
-from reason_tree_verifiers.repair.split import Split, is_test
+from reason_tree_verifiers.shared.patches import Change
+from reason_tree_verifiers.shared.pytest_runs.split import Split, is_test
 
 OLD = """\
 import pytest

@@ -1,7 +1,7 @@
 import anyio
 
 from reason_tree.contract import Status
-from reason_tree.controller import Controller
+from reason_tree.run.controller import Controller
 from reason_tree_adapters.repair import domain
 from repair.projects import FIXED, TESTS, diff
 

@@ -7,10 +7,10 @@ import anyio
 import pytest
 
 from reason_tree.contract import validate
-from reason_tree_verifiers.patches import Change
 from reason_tree_verifiers.repair.problem import RepairProblem
 from reason_tree_verifiers.repair.suite import Report, Runner, Suite
-from reason_tree_verifiers.sandbox import Sandbox, Undecided
+from reason_tree_verifiers.shared.patches import Change
+from reason_tree_verifiers.shared.sandbox import Sandbox, Undecided
 from repair.projects import write
 
 HANG, DEATH = "hang", None

@@ -2,7 +2,8 @@ from pathlib import Path
 
 import reason_tree
 from reason_tree.contract import validate
-from reason_tree_verifiers.schedule import Schedule, verifier
+from reason_tree_verifiers.schedule.problem import Schedule
+from reason_tree_verifiers.schedule.verify import verifier
 
 CALENDARS = Path(__file__).parent / "calendars"
 

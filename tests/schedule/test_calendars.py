@@ -7,10 +7,10 @@ import pytest
 import recurring_ical_events
 
 from reason_tree.contract import InputError, validate
-from reason_tree_verifiers.schedule import Schedule
 from reason_tree_verifiers.schedule.calendars import lines as calendar_lines
 from reason_tree_verifiers.schedule.calendars import reader, rules
 from reason_tree_verifiers.schedule.calendars.diary import diaries
+from reason_tree_verifiers.schedule.problem import Schedule
 from reason_tree_verifiers.schedule.spans import Spans
 from reason_tree_verifiers.schedule.times import stamp
 from schedule.helpers import CALENDARS, check, event, problem, solve, write_calendar

@@ -8,11 +8,11 @@ import pytest
 from reason_tree.contract import NoSolution, Rejected, validate
 from reason_tree_adapters.schedule.board import Board
 from reason_tree_adapters.schedule.timetables import Confine, Timetables
-from reason_tree_verifiers.schedule import Schedule
 from reason_tree_verifiers.schedule.calendars.diary import diaries
 from reason_tree_verifiers.schedule.cases import _Rules
 from reason_tree_verifiers.schedule.certificate import Split
 from reason_tree_verifiers.schedule.facts import Facts
+from reason_tree_verifiers.schedule.problem import Schedule
 from schedule.helpers import verdict
 from stress.domains.schedule.brute import Brute
 

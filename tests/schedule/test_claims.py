@@ -3,8 +3,8 @@
 import pytest
 
 from reason_tree.contract import Gap, NoSolution, Refuted, Rejected, Solved, validate
-from reason_tree_verifiers.schedule import Schedule
 from reason_tree_verifiers.schedule.calendars.diary import diaries
+from reason_tree_verifiers.schedule.problem import Schedule
 from schedule.helpers import problem, verdict
 
 FOUND, PROPOSED = {"kind": "found"}, {"kind": "proposed"}

@@ -6,7 +6,8 @@ import random
 import pytest
 
 from reason_tree.contract import NoSolution, Refuted, Rejected, Solved, validate
-from reason_tree_verifiers.schedule import Schedule, verifier
+from reason_tree_verifiers.schedule.problem import Schedule
+from reason_tree_verifiers.schedule.verify import verifier
 from schedule.helpers import problem, solve, verdict
 from stress.domains.schedule.brute import Brute
 from stress.domains.schedule.problems import random_problem

@@ -3,7 +3,8 @@
 import pytest
 
 from reason_tree.contract import InputError, validate
-from reason_tree_verifiers.schedule import Schedule, times
+from reason_tree_verifiers.schedule import times
+from reason_tree_verifiers.schedule.problem import Schedule
 from schedule.helpers import check, problem, solve, starts
 
 OFFICE = {"zone": "UTC", "hours": "Mon-Fri 09:00-17:00"}

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from reason_tree import solve
 from reason_tree.contract import Check, Status, Stop
-from reason_tree.search import lookahead, prover
+from reason_tree.search.games import lookahead, prover
 
 ENDINGS = {"won": Status.PASS, "lost": Status.FAIL, "drawn": Status.OPEN}
 

@@ -7,7 +7,7 @@ import anyio
 import pytest
 
 from reason_tree.contract import CouldNotRun, Gap, InputError, Refuted, Rejected, Solved, validate
-from reason_tree_verifiers import sql
+from reason_tree_verifiers.sql import verify as sql
 from reason_tree_verifiers.sql.problem import SqlProblem
 from reason_tree_verifiers.sql.session import row_text
 

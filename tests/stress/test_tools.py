@@ -11,7 +11,7 @@ import pytest
 
 import reason_tree
 from reason_tree.contract import Candidate, Domain, File, Problem, Solved, Verifier
-from reason_tree_verifiers import arithmetic as verifier
+from reason_tree_verifiers.arithmetic import verify as verifier
 from stress import REPOSITORY, Target, fuzz
 from stress.domains import arithmetic
 from stress.sizes import capped, measure

@@ -13,8 +13,8 @@ import pytest
 
 import reason_tree
 from reason_tree.contract import InputError
-from reason_tree_verifiers import think
-from reason_tree_verifiers.sandbox.processes import Finished, Place
+from reason_tree_verifiers.shared.sandbox.processes import Finished, Place
+from reason_tree_verifiers.think import verify as think
 
 EXAMPLES = Path(__file__).parents[2] / "examples/think"
 PYTHON = f"{sys.executable} -IS"

@@ -8,10 +8,10 @@ import pytest
 
 from reason_tree import check, solve
 from reason_tree.contract import Bars, Grid, Span, Table, Text, validate
-from reason_tree.controller import Controller
-from reason_tree.plugins import domain_names, load_domain
-from reason_tree.problems import options_of
-from reason_tree.threads import block_on
+from reason_tree.run.controller import Controller
+from reason_tree.run.problems import options_of
+from reason_tree.trust.plugins import domain_names, load_domain
+from reason_tree.trust.threads import block_on
 from reason_tree.view import html, notebook
 from viewer.results import AS_SHOWN, HOSTILE, altered, drawing, hostile, solved, tree
 

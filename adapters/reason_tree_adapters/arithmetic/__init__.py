@@ -14,8 +14,8 @@ from reason_tree.contract import (
 )
 from reason_tree_adapters.arithmetic import hands
 from reason_tree_adapters.arithmetic.adapter import Arithmetic, Numbers, Step, expression
-from reason_tree_verifiers.arithmetic import Hand
 from reason_tree_verifiers.arithmetic import expression as reader
+from reason_tree_verifiers.arithmetic.verify import Hand
 
 
 def conclude(run: Run[Hand], finding: Finding[Numbers, Step]) -> Candidate | None:

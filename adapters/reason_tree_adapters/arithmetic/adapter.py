@@ -7,8 +7,8 @@ from math import gcd
 from typing import NamedTuple
 
 from reason_tree.contract import Check, Status, Stop
-from reason_tree_verifiers.arithmetic import Hand
 from reason_tree_verifiers.arithmetic.expression import ExpressionError, tidy
+from reason_tree_verifiers.arithmetic.verify import Hand
 
 Ratio = tuple[int, int]
 """Numerator and positive denominator in lowest terms: exact, and far quicker than `Fraction`."""

@@ -12,7 +12,7 @@ from pathlib import Path
 from pydantic import Field
 
 from reason_tree.contract import Case, InputError, Record, read_problem, read_text, validate
-from reason_tree_verifiers.arithmetic import Hand, Number
+from reason_tree_verifiers.arithmetic.verify import Hand, Number
 
 MAX_LINE = 1000
 

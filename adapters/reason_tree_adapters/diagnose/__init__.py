@@ -28,10 +28,10 @@ from reason_tree.contract import (
     read_problem,
     validate,
 )
-from reason_tree_verifiers import patches
 from reason_tree_verifiers.diagnose.lab import Lab
 from reason_tree_verifiers.diagnose.problem import Certificate, DiagnoseProblem, Evidence
-from reason_tree_verifiers.sandbox import Sandbox, Undecided
+from reason_tree_verifiers.shared import patches
+from reason_tree_verifiers.shared.sandbox import Sandbox, Undecided
 
 
 class Options(Record):

@@ -23,7 +23,7 @@ from reason_tree_verifiers.probability.numbers import (
 from reason_tree_verifiers.probability.parse import names_in
 from reason_tree_verifiers.probability.problem import ProbabilityProblem
 from reason_tree_verifiers.probability.verify import excludes
-from reason_tree_verifiers.wording import listed
+from reason_tree_verifiers.shared.wording import listed
 
 _Run = Run[ProbabilityProblem]
 

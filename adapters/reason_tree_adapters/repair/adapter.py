@@ -14,13 +14,13 @@ from reason_tree_adapters.repair.rivals import Rivalry
 from reason_tree_adapters.repair.screening import Screener, Standing
 from reason_tree_adapters.repair.source import Edit
 from reason_tree_adapters.repair.templates.site import Site
-from reason_tree_verifiers import patches
-from reason_tree_verifiers.patches import Change, Changes
 from reason_tree_verifiers.repair.problem import RepairProblem, is_under
-from reason_tree_verifiers.repair.split import Split
 from reason_tree_verifiers.repair.suite import Runner
-from reason_tree_verifiers.sandbox import Sandbox, Undecided
-from reason_tree_verifiers.wording import count, some
+from reason_tree_verifiers.shared import patches
+from reason_tree_verifiers.shared.patches import Change, Changes
+from reason_tree_verifiers.shared.pytest_runs.split import Split
+from reason_tree_verifiers.shared.sandbox import Sandbox, Undecided
+from reason_tree_verifiers.shared.wording import count, some
 
 FIRST_PAGE = 4000
 """Single edits tried before any is built on. A stack of two fits the tests by chance too easily."""

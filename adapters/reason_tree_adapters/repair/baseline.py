@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from reason_tree.contract import InputError, did_you_mean
 from reason_tree_verifiers.repair.judging import missing_dependency
 from reason_tree_verifiers.repair.problem import is_meant, is_under
-from reason_tree_verifiers.repair.split import is_test
 from reason_tree_verifiers.repair.suite import Runner, Suite
-from reason_tree_verifiers.sandbox import Undecided
-from reason_tree_verifiers.sandbox.folder import files
+from reason_tree_verifiers.shared.pytest_runs.split import is_test
+from reason_tree_verifiers.shared.sandbox import Undecided
+from reason_tree_verifiers.shared.sandbox.folder import files
 
 
 @dataclass(frozen=True)

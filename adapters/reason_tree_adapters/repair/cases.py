@@ -8,10 +8,10 @@ from typing import Any
 import anyio
 
 from reason_tree.contract import Case, InputError, Record, Result, parse_yaml, read_text, validate
-from reason_tree_verifiers import patches
 from reason_tree_verifiers.repair.problem import RepairProblem, file_of
 from reason_tree_verifiers.repair.suite import Runner
-from reason_tree_verifiers.sandbox import Sandbox
+from reason_tree_verifiers.shared import patches
+from reason_tree_verifiers.shared.sandbox import Sandbox
 
 _HIDDEN = "test_hidden_from_the_search.py"
 

@@ -12,13 +12,13 @@ from reason_tree.contract import (
 )
 from reason_tree_adapters.repair.adapter import LOOK_FOR_RIVALS, Move, Repair, State
 from reason_tree_adapters.repair.rivals import Rivalry
-from reason_tree_verifiers import patches
-from reason_tree_verifiers.patches import Changes
-from reason_tree_verifiers.patches.parsing import MAX_BYTES
 from reason_tree_verifiers.repair.history import changes_since
 from reason_tree_verifiers.repair.problem import Certificate, RepairProblem, Targets
-from reason_tree_verifiers.sandbox.folder import Folder
-from reason_tree_verifiers.wording import some
+from reason_tree_verifiers.shared import patches
+from reason_tree_verifiers.shared.patches import Changes
+from reason_tree_verifiers.shared.patches.parsing import MAX_BYTES
+from reason_tree_verifiers.shared.sandbox.folder import Folder
+from reason_tree_verifiers.shared.wording import some
 
 MAX_RIVALS = 8
 

@@ -12,11 +12,11 @@ from anyio.abc import TaskGroup, TaskStatus
 
 from reason_tree_adapters.repair.source import Edit, first_line
 from reason_tree_adapters.repair.templates.site import Site
-from reason_tree_verifiers.patches import Changes
 from reason_tree_verifiers.repair.problem import RepairProblem, file_of
 from reason_tree_verifiers.repair.suite import REPORTER
-from reason_tree_verifiers.sandbox import Sandbox, Script
-from reason_tree_verifiers.tasks import task_group
+from reason_tree_verifiers.shared.patches import Changes
+from reason_tree_verifiers.shared.sandbox import Sandbox, Script
+from reason_tree_verifiers.shared.tasks import task_group
 
 _WORKER = str(Path(__file__).with_name("worker.py"))
 

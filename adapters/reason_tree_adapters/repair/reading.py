@@ -9,8 +9,8 @@ from pydantic import Field
 from reason_tree.contract import InputError, Record, validate
 from reason_tree_verifiers.repair.history import fork_point
 from reason_tree_verifiers.repair.problem import TEST_TIMEOUT, RepairProblem
-from reason_tree_verifiers.sandbox import find_bubblewrap
-from reason_tree_verifiers.sandbox.folder import find_python
+from reason_tree_verifiers.shared.sandbox import find_bubblewrap
+from reason_tree_verifiers.shared.sandbox.folder import find_python
 
 
 class Options(Record):

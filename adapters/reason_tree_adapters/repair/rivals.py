@@ -7,11 +7,11 @@ from itertools import islice
 from typing import Any
 
 from reason_tree_adapters.repair.survey import Survey
-from reason_tree_verifiers import patches
-from reason_tree_verifiers.patches import Changes
 from reason_tree_verifiers.repair.outputs import agree, outputs
 from reason_tree_verifiers.repair.problem import Disagreement, Input
-from reason_tree_verifiers.sandbox import Sandbox
+from reason_tree_verifiers.shared import patches
+from reason_tree_verifiers.shared.patches import Changes
+from reason_tree_verifiers.shared.sandbox import Sandbox
 
 MAX_SEEDS = 40
 MAX_INPUTS = 250

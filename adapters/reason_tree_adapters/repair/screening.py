@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from reason_tree_adapters.repair.baseline import Baseline
 from reason_tree_adapters.repair.pool import Outcome, Planned, Pool, Variant
 from reason_tree_adapters.repair.survey import Survey
-from reason_tree_verifiers.patches import Changes
 from reason_tree_verifiers.repair.problem import file_of
 from reason_tree_verifiers.repair.trial import flaky
-from reason_tree_verifiers.wording import count
+from reason_tree_verifiers.shared.patches import Changes
+from reason_tree_verifiers.shared.wording import count
 
 SAMPLE = 6
 """A candidate that fixes none of this many failing tests is dropped."""

@@ -8,10 +8,10 @@ from reason_tree.contract import InputError
 from reason_tree_adapters.repair.source import Function, Source, first_line
 from reason_tree_adapters.repair.survey import Survey
 from reason_tree_adapters.repair.templates.site import likeness
-from reason_tree_verifiers import patches
-from reason_tree_verifiers.patches import Change, Changes
-from reason_tree_verifiers.patches.changes import lines_of
 from reason_tree_verifiers.repair.suite import Suite
+from reason_tree_verifiers.shared import patches
+from reason_tree_verifiers.shared.patches import Change, Changes
+from reason_tree_verifiers.shared.patches.changes import lines_of
 
 MAX_LINES = 150
 

@@ -15,8 +15,8 @@ from typing import Any
 from reason_tree_adapters.repair.pool import Outcome
 from reason_tree_adapters.repair.source import Function, Source
 from reason_tree_adapters.repair.templates.site import Observed, Site
-from reason_tree_verifiers.patches import Changes
 from reason_tree_verifiers.repair.problem import file_of
+from reason_tree_verifiers.shared.patches import Changes
 
 MAX_SUSPECTS = 400
 MAX_FILES = 80

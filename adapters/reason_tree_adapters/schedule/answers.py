@@ -24,9 +24,9 @@ from reason_tree_verifiers.schedule.problem import Schedule
 from reason_tree_verifiers.schedule.slots import check_best
 from reason_tree_verifiers.schedule.spans import Spans
 from reason_tree_verifiers.schedule.times import DAY, HOUR, Span, parse_hours, stamp
-from reason_tree_verifiers.schedule.verdicts import starts_of
+from reason_tree_verifiers.schedule.verify import starts_of
 from reason_tree_verifiers.schedule.wording import answer_text
-from reason_tree_verifiers.wording import listed
+from reason_tree_verifiers.shared.wording import listed
 
 _Finding = Finding[Any, Any]
 

@@ -9,7 +9,7 @@ from reason_tree_verifiers.schedule import times
 from reason_tree_verifiers.schedule.certificate import Entry, Timetable
 from reason_tree_verifiers.schedule.facts import by_meeting, span_of
 from reason_tree_verifiers.schedule.problem import Schedule
-from reason_tree_verifiers.wording import listed
+from reason_tree_verifiers.shared.wording import listed
 
 _FREQUENCIES = {"day": "DAILY", "weekday": "WEEKLY", "week": "WEEKLY", "month": "MONTHLY"}
 

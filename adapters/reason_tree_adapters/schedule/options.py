@@ -12,7 +12,7 @@ from reason_tree.contract import InputError, Record, read_problem, validate, wri
 from reason_tree_verifiers.schedule import times
 from reason_tree_verifiers.schedule.fields import Blocks, Hours, Zone
 from reason_tree_verifiers.schedule.problem import Schedule
-from reason_tree_verifiers.wording import listed
+from reason_tree_verifiers.shared.wording import listed
 
 USUAL_HOURS = "Mon-Fri 09:00-17:00"
 _QUICK = ("person", "duration", "hours", "buffer", "title")

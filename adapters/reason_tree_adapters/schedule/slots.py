@@ -9,7 +9,7 @@ from reason_tree.contract import Check, Status, Stop
 from reason_tree_adapters.schedule.board import Board, bits, lowest
 from reason_tree_verifiers.schedule.certificate import Placement
 from reason_tree_verifiers.schedule.times import span_text, spoken, stamp
-from reason_tree_verifiers.wording import listed
+from reason_tree_verifiers.shared.wording import listed
 
 _REASONS = {
     "hours": "it is outside the working hours of {}",

@@ -12,7 +12,7 @@ from reason_tree_adapters.schedule.narrowing import Impasse, Narrowing, Plan, me
 from reason_tree_adapters.schedule.slots import snapshot
 from reason_tree_verifiers.schedule.certificate import Capped, Case, Crowd, Pick, Placement, Split
 from reason_tree_verifiers.schedule.times import span_text, spoken, stamp
-from reason_tree_verifiers.wording import listed
+from reason_tree_verifiers.shared.wording import listed
 
 _DETAIL = 20
 """The breadth that stands for a choice of detail, so that it is put off."""

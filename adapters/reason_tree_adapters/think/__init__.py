@@ -22,7 +22,7 @@ from reason_tree.contract import (
 from reason_tree_adapters.think.adapter import Line, Think
 from reason_tree_adapters.think.reading import Options, read
 from reason_tree_adapters.think.thinker import Thought
-from reason_tree_verifiers.think import MAX_TEXT, Answer, Question
+from reason_tree_verifiers.think.verify import MAX_TEXT, Answer, Question
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from typing import Literal
 from reason_tree.contract import Branch, Check, InputError, Node, Run, Status, Stop
 from reason_tree_adapters.think.reading import Options
 from reason_tree_adapters.think.thinker import Thinker, Thought
-from reason_tree_verifiers.think import Question
+from reason_tree_verifiers.think.verify import Question
 
 RETRY = Thought("try again, with what the check said")
 """An action beside each set of answers: it is reached only if the check rejects them all."""

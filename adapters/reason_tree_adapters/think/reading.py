@@ -8,8 +8,8 @@ from typing import Any, Literal
 from pydantic import Field
 
 from reason_tree.contract import InputError, Record, parse_yaml, read_text, validate
-from reason_tree_verifiers.sandbox.shell import scripts
-from reason_tree_verifiers.think import Question
+from reason_tree_verifiers.shared.sandbox.shell import scripts
+from reason_tree_verifiers.think.verify import Question
 
 DATA_FILES = (".yaml", ".yml", ".json")
 

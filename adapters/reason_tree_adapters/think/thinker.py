@@ -12,8 +12,8 @@ from pydantic import BaseModel, ConfigDict, Field, create_model
 
 from reason_tree.contract import Model, ModelError, Run
 from reason_tree_adapters.think.reading import Options
-from reason_tree_verifiers.tasks import gather
-from reason_tree_verifiers.think import Question
+from reason_tree_verifiers.shared.tasks import gather
+from reason_tree_verifiers.think.verify import Question
 
 SHOWN_REJECTIONS = 6
 LONGEST_GRAMMAR = 1000

@@ -15,8 +15,9 @@ from string import Template
 from typing import Any
 
 from reason_tree.contract import Domain, Picture, Result, Text, TreeNode
+from reason_tree.trust.wording import brief, heading, printable
 from reason_tree.view.html import sections
-from reason_tree.view.text import answer_of, brief, heading, pictures_of, printable
+from reason_tree.view.text import answer_of, pictures_of
 
 MAX_NODES = 10_000
 MAX_PICTURE_BYTES = 32_000_000

@@ -5,7 +5,8 @@ from html import escape
 from typing import Any
 
 from reason_tree.contract import Result
-from reason_tree.view.text import answer_of, brief, caution_of, gist, printable
+from reason_tree.trust.wording import brief, caution_of, printable
+from reason_tree.view.text import answer_of, gist
 
 MAX_PROBLEM = 100_000
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from reason_tree_verifiers import patches
+from reason_tree_verifiers.shared import patches
 from stress import Target
 from stress.domains.repair.trees import git_apply, plant
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import reason_tree
 from reason_tree import Result
-from reason_tree_verifiers import patches
+from reason_tree_verifiers.shared import patches
 from stress.changes import Place
 from stress.domains.repair.trees import diff, environment, plant
 

@@ -6,16 +6,16 @@ from posixpath import basename
 from typing import TypeVar
 
 from reason_tree.contract import read_text
-from reason_tree_verifiers import patches
 from reason_tree_verifiers.diagnose.problem import DiagnoseProblem, Evidence, Fixed, Probed
-from reason_tree_verifiers.patches import Changes
-from reason_tree_verifiers.repair.split import Split
-from reason_tree_verifiers.sandbox import Sandbox, Undecided, shell, warden
-from reason_tree_verifiers.sandbox.processes import Finished
+from reason_tree_verifiers.shared import patches
+from reason_tree_verifiers.shared.patches import Changes
+from reason_tree_verifiers.shared.pytest_runs.split import Split
+from reason_tree_verifiers.shared.sandbox import Sandbox, Undecided, shell, supervisor
+from reason_tree_verifiers.shared.sandbox.processes import Finished
 
 T = TypeVar("T")
 
-_NEVER_STARTED = (126, 127, warden.OVER_LIMIT)
+_NEVER_STARTED = (126, 127, supervisor.OVER_LIMIT)
 _READINGS: dict[str, Probed] = {"observed": "observed", "not observed": "not observed"}
 
 

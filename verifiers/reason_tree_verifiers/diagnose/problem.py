@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, field_validator
 
 from reason_tree.contract import File, Problem, Record
-from reason_tree_verifiers.sandbox.folder import Folder
-from reason_tree_verifiers.sandbox.shell import Command
+from reason_tree_verifiers.shared.sandbox.folder import Folder
+from reason_tree_verifiers.shared.sandbox.shell import Command
 
 Name = Annotated[str, BeforeValidator(lambda name: name if name is None else str(name))]
 

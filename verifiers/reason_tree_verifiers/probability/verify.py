@@ -5,7 +5,7 @@ from fractions import Fraction
 from math import gcd
 from typing import Any, Literal, NamedTuple
 
-from reason_tree.contract import Gap, NoSolution, Refuted, Rejected, Solved, Verdict
+from reason_tree.contract import Gap, NoSolution, Refuted, Rejected, Solved, Verdict, Verifier
 from reason_tree_verifiers.probability.certificate import (
     Certificate,
     Collision,
@@ -191,3 +191,6 @@ def _collision(puzzle: Puzzle, collision: Collision, pins: Sequence[Pin]) -> Ver
         if facts[1:]:
             claim += " The set is minimal: without any one of them, the rest do not collide."
     return NoSolution(claim)
+
+
+verifier = Verifier(name="probability", problem=ProbabilityProblem, verify=verify)

@@ -5,9 +5,9 @@ import subprocess
 from pathlib import Path
 
 from reason_tree.contract import InputError
-from reason_tree_verifiers.patches import Change, Changes
-from reason_tree_verifiers.patches.changes import is_left_out
-from reason_tree_verifiers.sandbox.folder import files, is_output
+from reason_tree_verifiers.shared.patches import Change, Changes
+from reason_tree_verifiers.shared.patches.changes import is_left_out
+from reason_tree_verifiers.shared.sandbox.folder import files, is_output
 
 
 def fork_point(root: Path, ref: str) -> str:

@@ -4,15 +4,15 @@ import shlex
 from collections.abc import Collection
 
 from reason_tree.contract import Refuted, Solved, did_you_mean
-from reason_tree_verifiers.patches import Changes
 from reason_tree_verifiers.repair.problem import RepairProblem, Targets, is_meant, is_under
-from reason_tree_verifiers.repair.split import Split, is_test
 from reason_tree_verifiers.repair.suite import Runner, Suite
 from reason_tree_verifiers.repair.tally import Tally, is_lost
 from reason_tree_verifiers.repair.trial import Trial, Trials
-from reason_tree_verifiers.sandbox import Undecided
-from reason_tree_verifiers.sandbox.folder import files
-from reason_tree_verifiers.wording import count, some
+from reason_tree_verifiers.shared.patches import Changes
+from reason_tree_verifiers.shared.pytest_runs.split import Split, is_test
+from reason_tree_verifiers.shared.sandbox import Undecided
+from reason_tree_verifiers.shared.sandbox.folder import files
+from reason_tree_verifiers.shared.wording import count, some
 
 NOT_CORRECTNESS = "That shows that these tests pass, not that the code is correct."
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from reason_tree_verifiers.patches import Changes
 from reason_tree_verifiers.repair.problem import Disagreement, Input
-from reason_tree_verifiers.sandbox import Sandbox
+from reason_tree_verifiers.shared.patches import Changes
+from reason_tree_verifiers.shared.sandbox import Sandbox
 
 _CALLER = str(Path(__file__).with_name("caller.py"))
 _IMPORT_SECONDS = 60

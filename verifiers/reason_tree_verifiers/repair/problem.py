@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from reason_tree.contract import Problem, Record
-from reason_tree_verifiers.sandbox.folder import Folder
+from reason_tree_verifiers.shared.sandbox.folder import Folder
 
 TEST_TIMEOUT = 10.0
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from reason_tree_verifiers.patches import Changes
 from reason_tree_verifiers.repair.problem import RepairProblem, is_under
-from reason_tree_verifiers.sandbox import Sandbox, Script, Undecided
-from reason_tree_verifiers.wording import count, some
+from reason_tree_verifiers.shared.patches import Changes
+from reason_tree_verifiers.shared.sandbox import Sandbox, Script, Undecided
+from reason_tree_verifiers.shared.wording import count, some
 
 REPORTER = str(Path(__file__).with_name("reporter.py"))
 MAX_RESTARTS = 100

@@ -5,13 +5,13 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import partial
 
-from reason_tree_verifiers.patches import Change, Changes
 from reason_tree_verifiers.repair.problem import file_of, is_under
-from reason_tree_verifiers.repair.split import is_test
 from reason_tree_verifiers.repair.suite import Report, Runner, Suite
-from reason_tree_verifiers.sandbox import Undecided
-from reason_tree_verifiers.tasks import gather
-from reason_tree_verifiers.wording import some
+from reason_tree_verifiers.shared.patches import Change, Changes
+from reason_tree_verifiers.shared.pytest_runs.split import is_test
+from reason_tree_verifiers.shared.sandbox import Undecided
+from reason_tree_verifiers.shared.tasks import gather
+from reason_tree_verifiers.shared.wording import some
 
 ROUNDS_FOR_CHANCE = 5
 """More runs on each side for targets that draw on chance. A coin gets by once in 16,384."""

@@ -12,7 +12,7 @@ from reason_tree_verifiers.schedule.calendars.diary import OFFSETS, Diary, Readi
 from reason_tree_verifiers.schedule.problem import Schedule
 from reason_tree_verifiers.schedule.spans import Spans, weekly
 from reason_tree_verifiers.schedule.times import Span, duration_text, span_text
-from reason_tree_verifiers.wording import count
+from reason_tree_verifiers.shared.wording import count
 
 
 class Strain(NamedTuple):

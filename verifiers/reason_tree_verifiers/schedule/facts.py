@@ -16,7 +16,7 @@ from reason_tree_verifiers.schedule.certificate import (
 )
 from reason_tree_verifiers.schedule.problem import Constraint, Meeting, Schedule
 from reason_tree_verifiers.schedule.times import Span, duration_text, span_text, spoken
-from reason_tree_verifiers.wording import listed
+from reason_tree_verifiers.shared.wording import listed
 
 _NEEDS = {"clash": (), "spacing": ("buffer",), "buffer": ("buffer", "busy")}
 """The constraints without which a strain does not count. The others need their own alone."""

@@ -15,7 +15,7 @@ from pydantic_core import PydanticCustomError
 
 from reason_tree.contract import did_you_mean
 from reason_tree_verifiers.schedule import times
-from reason_tree_verifiers.wording import some
+from reason_tree_verifiers.shared.wording import some
 
 
 def as_list(value: Any) -> Any:

@@ -9,7 +9,7 @@ from reason_tree_verifiers.schedule.certificate import Answer, Timetable, Unprov
 from reason_tree_verifiers.schedule.facts import Fault, by_meeting, span_of
 from reason_tree_verifiers.schedule.problem import Constraint, Schedule
 from reason_tree_verifiers.schedule.times import duration_text, span_text, spoken
-from reason_tree_verifiers.wording import listed
+from reason_tree_verifiers.shared.wording import listed
 
 
 def scope(problem: Schedule) -> str:

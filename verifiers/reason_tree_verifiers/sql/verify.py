@@ -17,10 +17,10 @@ from reason_tree.contract import (
     Verdict,
     Verifier,
 )
+from reason_tree_verifiers.shared.wording import count, listed
 from reason_tree_verifiers.sql.invariants import Query
 from reason_tree_verifiers.sql.problem import MAX_QUERIES, SqlProblem
 from reason_tree_verifiers.sql.session import Session, Trial, open_session
-from reason_tree_verifiers.wording import count, listed
 
 _REMEDIES = {
     "no_invariant": "Add an invariant that a wrong query would break, such as one on totals.",

@@ -1,0 +1,1 @@
+"""Lenient readers that several domains use. Only readers guess."""

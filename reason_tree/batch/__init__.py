@@ -1,0 +1,1 @@
+"""Many problems: workers, pools, and the journal of finished rows."""

@@ -1,0 +1,114 @@
+"""Many problems, in this process or spread over a pool. Memory does not grow with their number."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Future, wait
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from pydantic import BaseModel
+
+from reason_tree.batch.pools import Pool, Task, Tick
+from reason_tree.contract import InputError, Result, validate
+from reason_tree.run.controller import Controller
+from reason_tree.run.problems import options_of
+from reason_tree.run.settings import Settings
+from reason_tree.trust.faults import fault
+from reason_tree.trust.plugins import load_domain
+from reason_tree.trust.threads import TICK_SECONDS, block_on, undisturbed
+
+Row = Result | InputError
+
+LOOKAHEAD = 32
+"""Problems in flight for each worker: enough that one slow row leaves no core idle for long."""
+
+
+@dataclass(frozen=True)
+class Job:
+    """What to do with each problem. It travels to other processes, so it names its domain."""
+
+    domain: str
+    options: dict[str, Any]
+    """As given, since a domain's default options model is made at run time."""
+    settings: Settings
+    answer: str | None = None
+
+    def controller(self, problem: BaseModel) -> Controller[Any]:
+        domain = load_domain(self.domain)
+        return Controller(
+            domain, problem, validate(options_of(domain), self.options), self.settings
+        )
+
+    def __call__(self, problem: BaseModel, tick: Tick | None = None) -> Row:
+        try:
+            controller = self.controller(problem)
+            work = partial(controller.run, self.answer)
+            result = block_on(work, controller.meter.interrupt, tick)
+        except InputError as error:
+            return error
+        except (Exception, SystemExit) as error:
+            return fault(error)
+        if controller.meter.interrupted and result.search.stopped_by != "interrupt":
+            raise KeyboardInterrupt  # Too late to end this search, but no other may start.
+        return result
+
+
+def run_all(
+    task: Task,
+    items: Iterable[Any],
+    pool: Pool | None = None,
+    tick: Tick | None = None,
+    *,
+    in_order: bool = True,
+) -> Iterator[Row]:
+    """One row for each item, in the items' order or else as they finish. Bad rows pass through."""
+    if pool is None:
+        for item in items:
+            yield item if isinstance(item, InputError) else task(item, tick)
+        return
+    pending: deque[Future[Row]] = deque()
+
+    def take() -> Row:
+        watched = [pending[0]] if in_order else pending
+        while True:
+            with undisturbed():  # Ctrl-C could leave a future locked, and the pool waiting on it.
+                if done := wait(watched, TICK_SECONDS, FIRST_COMPLETED).done:
+                    pending.remove(future := done.pop())
+                    return _row(future)
+            if tick:
+                tick()
+
+    try:
+        for item in items:
+            pending.append(
+                _ready(item) if isinstance(item, InputError) else pool.submit(task, item)
+            )
+            while len(pending) >= LOOKAHEAD * max(pool.size(), 1):
+                yield take()
+        while pending:
+            yield take()
+    except BrokenExecutor:
+        raise InputError("a worker process died. The finished rows stand", "fault") from None
+
+
+def _ready(error: InputError) -> Future[Row]:
+    future: Future[Row] = Future()
+    future.set_result(error)
+    return future
+
+
+def _row(future: Future[Row]) -> Row:
+    """What a task raises, where it could have returned a bad row, ends the whole run."""
+    try:
+        return future.result()
+    except (InputError, BrokenExecutor):
+        raise
+    except CancelledError:
+        raise InputError("the scheduler was lost. The finished rows stand", "cluster") from None
+    except Exception as error:
+        raise InputError(
+            f"a worker could not do its work: {type(error).__name__}: {error}. "
+            "Every machine needs the same reason-tree, plugins and Dask",
+            "fault",
+        ) from None

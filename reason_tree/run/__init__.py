@@ -1,0 +1,1 @@
+"""One problem's run, from its settings to its result."""

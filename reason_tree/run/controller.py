@@ -1,0 +1,247 @@
+"""The one path: search, conclude, gate, and go on until something settles it."""
+
+import os
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import (
+    AbstractAsyncContextManager,
+    AbstractContextManager,
+    AsyncExitStack,
+    asynccontextmanager,
+    contextmanager,
+    suppress,
+)
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+from pydantic import BaseModel
+
+from reason_tree.contract import (
+    TRY_ALL,
+    Adapter,
+    Candidate,
+    CouldNotRun,
+    Domain,
+    Finding,
+    Model,
+    Refuted,
+    Rejected,
+    Rejection,
+    Result,
+    Verdict,
+    Verifier,
+)
+from reason_tree.contract.reading import nests_too_deep
+from reason_tree.contract.rules import Rules, resolved
+from reason_tree.run import defaults
+from reason_tree.run.problems import options_of
+from reason_tree.run.report import Conclusion, RunLog, report
+from reason_tree.run.settings import Settings
+from reason_tree.search.chain import parse_chain, run_chain
+from reason_tree.search.meter import Meter, OutOfBudget
+from reason_tree.search.search import Search, Settled
+from reason_tree.trust import gate
+from reason_tree.trust.plugins import load_verifier
+from reason_tree.trust.serialization import jsonable, outside_files
+from reason_tree.trust.threads import undisturbed
+
+if TYPE_CHECKING:
+    from reason_tree.llm import Client
+
+P = TypeVar("P")
+S = TypeVar("S")
+A = TypeVar("A")
+
+KEPT_REJECTIONS = 100
+
+
+def verifier_of(domain: Domain[Any], options: BaseModel | None = None) -> Verifier[Any] | None:
+    """Replay takes the options, since an adapter may have let one change its rules."""
+    if domain.verifier != "replay":
+        return domain.verifier or load_verifier(domain.name)
+    from reason_tree.trust.replay import replay_verifier
+
+    return replay_verifier(
+        domain.problem, lambda problem: Controller(domain, problem, options).adapter()
+    )
+
+
+class Controller(Generic[P]):
+    """The work on one problem. A domain sees it as the contract's `Run`."""
+
+    def __init__(
+        self,
+        domain: Domain[P],
+        problem: P,
+        options: BaseModel | None = None,
+        settings: Settings | None = None,
+    ) -> None:
+        self.domain, self.problem = domain, problem
+        self.options: Any = options or options_of(domain).model_construct()
+        self.settings = settings or Settings()
+        self.budget = self.settings.budget(domain.budget)
+        self.jobs = self.settings.jobs or os.cpu_count() or 1
+        self.model: Model | None = None
+        self.propose = self.settings.propose
+        self.rejections: list[Rejection] = []
+        self.details: dict[str, Any] = {}
+        self.meter = Meter(self.budget)
+        root = next((file.root for file in outside_files(problem)), None)
+        self._log = RunLog(domain.name, jsonable(problem, repr), root, self.budget, self.meter)
+        self._client: Client | None = None
+        self._conclusion = Conclusion()
+        self._checking = False
+        self._side_stop = ""
+
+    async def run(self, answer: str | None = None) -> Result:
+        """Solve the problem or, given an answer, check that."""
+        verifier = verifier_of(self.domain, self.options)
+        await self.interpret()
+        self._log.verifier = verifier and gate.held_to(self.problem, verifier)
+        async with AsyncExitStack() as stack:
+            if self.settings.names_model:
+                from reason_tree import llm
+
+                limits = {"max_calls": self.budget.calls, "max_tokens": self.budget.tokens}
+                connection = llm.connect(self.settings.model_copy(update=limits), self.meter)
+                self.model = self._client = await stack.enter_async_context(connection)
+            with self._until_spent():
+                await (self._solve() if answer is None else self._check(answer))
+            if gate.label(self._conclusion.verdict)[0] == "unverified":
+                self._log.stop(self._side_stop)
+            usage = self._client.usage if self._client else None
+            result = report(self._log, self._conclusion, self.details, usage)
+            if self._client and self.settings.narrate and not self.meter.interrupted:
+                with self.meter.suspended(clock_runs=False):
+                    result = await llm.narrate(self._client, result)
+        return result
+
+    async def interpret(self) -> None:
+        """Have the domain write its guesses about the input into the problem."""
+        if self.domain.interpret:
+            with self.meter.suspended(clock_runs=False):
+                self.problem = await resolved(self.domain.interpret(self))
+                self._log.problem = jsonable(self.problem, repr)
+
+    def strategy(self) -> str:
+        default = self.domain.strategy
+        own = default if isinstance(default, str) else default(self)
+        return own if own == TRY_ALL else self.settings.strategy or own
+
+    def act(self, result: Result) -> None:
+        if self.domain.act and result.outcome == "solved" and not self.meter.interrupted:
+            with undisturbed():
+                self.domain.act(self, result)
+
+    def warn(self, message: str) -> None:
+        self._log.warnings.append(message)
+
+    async def explore(
+        self, adapter: Adapter[Any, S, A], problem: Any, strategy: str, *, nodes: int | None = None
+    ) -> Finding[S, A]:
+        found: list[Finding[S, A]] = []
+
+        async def hear(finding: Finding[S, A]) -> None:
+            found.append(finding)
+            raise Settled
+
+        rules: Rules[S, A] = Rules(adapter)
+        search = Search(rules, self.meter, await rules.root(problem), self.budget.depth, hear)
+        if self._checking:  # Its side searches are all the search that `check` has.
+            if self.settings.strategy and strategy != TRY_ALL:
+                share = sum(link.percent for link in parse_chain(strategy))
+                nodes = nodes or (self.meter.limit - self.meter.nodes) * share // 100
+                strategy = self.settings.strategy
+            self._log.strategies[strategy] = None
+        try:
+            self._side_stop = await run_chain(search, strategy, nodes)
+        except Settled:
+            return found[0]
+        return search.finding("stopped")
+
+    @asynccontextmanager
+    async def adapter(self) -> AsyncIterator[Any]:
+        async with AsyncExitStack() as stack:
+            adapter: Any = self.domain.adapter(self)
+            if not hasattr(adapter, "transition"):
+                if isinstance(adapter, AbstractAsyncContextManager):
+                    adapter = await stack.enter_async_context(adapter)
+                elif isinstance(adapter, AbstractContextManager):
+                    adapter = stack.enter_context(adapter)
+            yield adapter
+
+    async def _solve(self) -> None:
+        chain = self.strategy()
+        self._log.strategies[chain] = None
+        with self.meter.setting_up() as set_up:
+            async with self.adapter() as adapter:
+                rules: Rules[Any, Any] = Rules(adapter)
+                if self.propose and self._client:
+                    from reason_tree.llm import proposing
+
+                    rules = proposing(rules, self._client, self)
+                root = await rules.root(self.problem)
+                set_up()
+                search = Search(rules, self.meter, root, self.budget.depth, self._hear)
+                with suppress(Settled):
+                    self._log.stop(await run_chain(search, chain))
+                    await self._hear(search.finding("stopped"))
+
+    async def _hear(self, finding: Finding[Any, Any]) -> str | None:
+        """End the search with `Settled`, or let it go on, with the verifier's objection if any."""
+        conclude = self.domain.conclude or defaults.conclude
+        candidate = await self._interruptible(conclude, self, finding)
+        verdict = await self._examine(candidate) if candidate else None
+        objection = None
+        if candidate and isinstance(verdict, Rejected | Refuted):
+            objection = verdict.reason if isinstance(verdict, Rejected) else verdict.claim
+            code = verdict.code if isinstance(verdict, Rejected) else "refuted"
+            self.rejections.append(Rejection(candidate, objection, verdict.details, code))
+            del self.rejections[:-KEPT_REJECTIONS]
+            self._log.rejected += 1
+            self._log.last_objection = objection
+            if isinstance(verdict, Refuted):  # What is shown to be wrong is not even a guess.
+                candidate = verdict = None
+        if finding.kind != "stopped" and (objection is not None or candidate is None):
+            return objection
+        tree = candidate.tree if candidate and candidate.tree else finding.tree()
+        self._conclusion = Conclusion(candidate, verdict, tree)
+        raise Settled
+
+    async def _check(self, answer: str) -> None:
+        self._checking = True
+        read_answer = self.domain.judge or defaults.read_answer
+        if candidate := await self._interruptible(read_answer, self, answer):
+            self._conclusion = Conclusion(candidate, await self._examine(candidate), candidate.tree)
+
+    async def _examine(self, candidate: Candidate) -> Verdict | None:
+        log = self._log
+        if candidate.certificate is None or log.verifier is None:
+            return None
+        if nests_too_deep(candidate.certificate):  # Even to be turned into JSON.
+            return gate.TOO_LARGE
+        with self.meter.suspended(clock_runs=False):
+            verdict = await gate.examine(
+                log.verifier,
+                log.problem,
+                jsonable(candidate.answer),
+                jsonable(candidate.certificate),
+                root=log.root or Path(),
+                timeout=self.settings.verify_timeout,
+            )
+            if isinstance(verdict, CouldNotRun):
+                self.meter.reproducible = False
+            return verdict
+        return CouldNotRun("the verifier was interrupted", "interrupted")
+
+    async def _interruptible(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        """Call into the domain. `None` if it was interrupted or ran out of model calls."""
+        with self._until_spent(), self.meter.suspended(clock_runs=True):
+            return await resolved(function(*arguments))
+        return None
+
+    @contextmanager
+    def _until_spent(self) -> Iterator[None]:
+        try:
+            yield
+        except OutOfBudget as out:
+            self._log.stop(out.limit)

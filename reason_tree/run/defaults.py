@@ -1,0 +1,48 @@
+"""The answer and certificate of a domain that defines none: the actions taken, as text."""
+
+import re
+from itertools import pairwise
+from typing import Any
+
+from reason_tree.contract import Candidate, Finding, InputError, Proof, Run, parse_yaml
+from reason_tree.contract.rules import Rules, resolved
+
+
+async def conclude(run: Run[Any], finding: Finding[Any, Any]) -> Candidate | None:
+    rules: Rules[Any, Any] = Rules(finding.adapter)
+    path = finding.best.path
+    actions = [rules.describe(a.state, b.action) for a, b in pairwise(path)]
+    certificate: dict[str, Any] = {}
+    if rules.adversarial and finding.proof:
+        certificate["replies"] = await _plan(rules, finding)
+    if finding.kind == "goal":
+        return Candidate({"actions": actions}, certificate, text=", ".join(actions))
+    if finding.kind == "exhausted":
+        return Candidate(None, certificate)
+    return Candidate({"actions": actions}, text=", ".join(actions)) if actions else None
+
+
+def read_answer(run: Run[Any], text: str) -> Candidate:
+    """Actions one a line, separated by semicolons, or as a JSON list."""
+    if text.lstrip().startswith("["):
+        listed = parse_yaml(text, "--answer")
+    else:
+        listed = filter(None, (part.strip() for part in re.split("[;\n]", text)))
+    if not (actions := [str(action) for action in listed]):
+        raise InputError("give --answer as actions separated by semicolons", field="answer")
+    return Candidate({"actions": actions}, {}, text=", ".join(actions))
+
+
+async def _plan(rules: Rules[Any, Any], finding: Finding[Any, Any]) -> list[dict[str, int]]:
+    """A proof as a flat list: each entry maps an action's text to the entry that follows it."""
+    assert finding.proof
+    entries: list[tuple[Proof[Any], Any]] = [(finding.proof, finding.best.path[0].state)]
+    index = {finding.proof: 0}
+    plan = []
+    for proof, state in entries:
+        for action, below in proof.branches:
+            if below not in index:
+                index[below] = len(entries)
+                entries.append((below, await resolved(rules.transition(state, action))))
+        plan.append({rules.describe(state, a): index[below] for a, below in proof.branches})
+    return plan

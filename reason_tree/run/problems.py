@@ -1,0 +1,58 @@
+"""Problems on their way in from a user, with the options that override their fields."""
+
+from collections.abc import Iterator
+from functools import cache
+from typing import Any, Literal, get_origin
+
+from pydantic import BaseModel, Field, create_model
+
+from reason_tree.contract import Domain, InputError, Problem, Record, read_problem
+from reason_tree.contract.problem import plain_type
+from reason_tree.run.settings import Settings
+from reason_tree.trust.serialization import is_model
+
+
+def options_of(domain: Domain[Any]) -> type[BaseModel]:
+    problem: Any = domain.problem
+    return domain.options or _simple_fields(problem)
+
+
+def read(domain: Domain[Any], source: str | None, options: BaseModel) -> Any:
+    """One problem, or an iterator of problems and bad rows."""
+    if domain.read:
+        return domain.read(source, options)
+    return read_problem(domain.problem, source, **overrides(domain, options))
+
+
+def overrides(domain: Domain[Any], options: BaseModel) -> dict[str, Any]:
+    """The options given that are also fields of the problem."""
+    fields = domain.problem.model_fields
+    return {
+        fields[name].alias or name: getattr(options, name)
+        for name in options.model_fields_set
+        if name in fields
+    }
+
+
+def only(problems: Any, source: str | None) -> Any:
+    """The single problem that `read` gave."""
+    if not isinstance(problems, Iterator):
+        return problems
+    first = next(problems, InputError(f"{source}: there is no problem in it"))
+    if isinstance(first, InputError):
+        raise first
+    if next(problems, None) is not None:
+        raise InputError(f"{source} holds many problems; give one at a time")
+    return first
+
+
+@cache
+def _simple_fields(problem: Any) -> type[BaseModel]:
+    """Options that override a problem's own numbers, words and switches."""
+    fields: dict[str, Any] = {}
+    for name, field in problem.model_fields.items() if is_model(problem) else ():
+        kind = plain_type(field.annotation)
+        simple = kind in (int, float, str, bool) or get_origin(kind) is Literal
+        if simple and name not in {*Settings.model_fields, *Problem.model_fields}:
+            fields[name] = (kind | None, Field(None, description=field.description))
+    return create_model("Options", __base__=Record, **fields)

@@ -1,0 +1,173 @@
+"""Assemble the result from what the run recorded and what the gate said."""
+
+import os
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from reason_tree.contract import (
+    Branch,
+    Budget,
+    Candidate,
+    CouldNotRun,
+    Reason,
+    Rejected,
+    Result,
+    TreeNode,
+    Verdict,
+    Verifier,
+)
+from reason_tree.contract.result import Effort, Narration, Usage
+from reason_tree.run.narration import narrate
+from reason_tree.search.meter import Meter
+from reason_tree.trust import gate
+from reason_tree.trust.serialization import jsonable
+from reason_tree.version import VERSION
+
+MAX_TREE_NODES = 5000
+
+_WHY_STOPPED = {
+    "nodes": ("budget", "the node budget ran out", "Search further with a higher --max-nodes."),
+    "depth": ("budget", "the depth limit was reached", "Search deeper with a higher --max-depth."),
+    "time": ("budget", "the time ran out", "Search longer with a higher --timeout."),
+    "calls": ("budget", "the model calls ran out", "Allow more with --max-calls."),
+    "tokens": ("budget", "the model tokens ran out", "Allow more with --max-tokens."),
+    "interrupt": ("interrupted", "the run was interrupted", "Run it again, and let it finish."),
+    "incomplete": (
+        "incomplete",
+        "the search left branches out",
+        "Use a --strategy that leaves none out, such as proof.",
+    ),
+    "exhausted": (
+        "exhausted",
+        "every listed action was tried",
+        "Offer more candidates, or give the verifier a proof that none exists.",
+    ),
+    "settled": ("no_certificate", "the search ended", "Have a verifier check this answer."),
+}
+
+
+@dataclass
+class RunLog:
+    """The facts of one run, filled in as it goes."""
+
+    domain: str
+    problem: Any
+    root: Path | None
+    budget: Budget
+    meter: Meter
+    verifier: Verifier[Any] | None = None
+    strategies: dict[str, None] = field(default_factory=dict)
+    stopped_by: str = ""
+    rejected: int = 0
+    last_objection: str = ""
+    warnings: list[str] = field(default_factory=list)
+
+    def stop(self, reason: str) -> None:
+        """The first reason is the cause, and any later one its effect."""
+        self.stopped_by = self.stopped_by or reason
+
+
+@dataclass(frozen=True)
+class Conclusion:
+    candidate: Candidate | None = None
+    verdict: Verdict | None = None
+    tree: Branch | None = None
+
+
+def report(
+    log: RunLog, conclusion: Conclusion, details: dict[str, Any], usage: Usage | None
+) -> Result:
+    candidate, verdict = conclusion.candidate or Candidate(None), conclusion.verdict
+    label, outcome = gate.label(verdict)
+    accepted = label != "unverified"
+    effort = _effort(log, usage)
+    reason, remedy = _shortfall(log, candidate, verdict, effort.stopped_by)
+    settle = [*(verdict.settle if verdict else ())]
+    if label != "verified":
+        settle += candidate.settle
+    result = Result(
+        format=1,
+        version=VERSION,
+        domain=log.domain,
+        problem=log.problem,
+        root=Path(os.path.relpath(log.root)).as_posix() if log.root else None,
+        label=label,
+        outcome=outcome,
+        answer=jsonable(candidate.answer),
+        answer_text=getattr(verdict, "text", candidate.text),
+        claim=getattr(verdict, "claim", None),
+        certificate=jsonable(candidate.certificate) if accepted else None,
+        verifier=gate.identify(log.verifier) if log.verifier and verdict else None,
+        reason=reason,
+        settle=list(dict.fromkeys(settle or remedy)),
+        warnings=list(dict.fromkeys([*log.warnings, *(verdict.warnings if verdict else ())])),
+        details=jsonable({**details, **candidate.details, **(verdict.details if verdict else {})}),
+        search=effort,
+        tree=_flatten(conclusion.tree) if conclusion.tree else [],
+        narration=Narration(text=""),
+    )
+    return result.model_copy(update={"narration": Narration(text=narrate(result))})
+
+
+def _effort(log: RunLog, usage: Usage | None) -> Effort:
+    meter = log.meter
+    return Effort(
+        strategy=",".join(log.strategies) or "none",
+        budget=log.budget,
+        nodes=meter.nodes,
+        depth=meter.depth,
+        stopped_by="interrupt" if meter.interrupted else log.stopped_by or "settled",
+        reproducible=meter.reproducible,
+        seconds=round(time.monotonic() - meter.started, 3),
+        rejected=log.rejected,
+        usage=usage if usage and usage.calls else None,
+    )
+
+
+def _shortfall(
+    log: RunLog, candidate: Candidate, verdict: Verdict | None, stopped_by: str
+) -> tuple[Reason | None, list[str]]:
+    """Why the result is not verified, and a remedy for when the domain names none."""
+    if isinstance(verdict, CouldNotRun):
+        remedy = "Remove what stopped the verifier, and run this again."
+        return Reason(code=verdict.code, message=verdict.reason), [remedy]
+    if isinstance(verdict, Rejected):
+        message = f"the verifier rejected the evidence: {verdict.reason}"
+        return Reason(code="rejected", message=message), ["Give the verifier evidence that holds."]
+    match gate.label(verdict)[0]:
+        case "verified":
+            return None, []
+        case "underdetermined":
+            message = "the stated facts allow more than one answer"
+            return candidate.reason or Reason(code="underdetermined", message=message), []
+    if candidate.certificate is not None:
+        message = f"{log.domain} has no verifier"
+        return Reason(code="no_verifier", message=message), ["Give this domain a verifier."]
+    code, message, remedy = _WHY_STOPPED[stopped_by]
+    message += ", and nothing was proved"
+    if log.rejected:
+        message += f"; the verifier turned down {log.rejected} (last: {log.last_objection})"
+    own = None if stopped_by == "interrupt" else candidate.reason
+    return own or Reason(code=code, message=message), [remedy]
+
+
+def _flatten(top: Branch) -> list[TreeNode]:
+    """Breadth first: parents come before children, and a cut takes the deepest nodes."""
+    listed: list[tuple[Branch, int | None]] = [(top, None)]
+    for index, (branch, _) in enumerate(listed):
+        listed += [(child, index) for child in branch.children[: MAX_TREE_NODES - len(listed)]]
+    return [
+        TreeNode(
+            id=index,
+            parent=parent,
+            action=branch.action,
+            fate=branch.fate,
+            note=branch.note,
+            score=branch.score,
+            opponent=branch.opponent,
+            state=jsonable(branch.state),
+        )
+        for index, (branch, parent) in enumerate(listed)
+    ]

@@ -1,0 +1,73 @@
+"""Depth-first search with backtracking. Complete for a single agent."""
+
+from collections.abc import Hashable
+from typing import Generic, TypeVar, cast
+
+from reason_tree.contract import Node, Proof
+from reason_tree.search.search import Search
+from reason_tree.search.single.expansion import EXPAND, Expansion, Lines
+
+S = TypeVar("S")
+A = TypeVar("A")
+
+SHOWN_DEPTH = 2
+"""Failed branches deeper than this are forgotten, so that memory follows the current line."""
+
+
+class _Frame(Generic[S, A]):
+    def __init__(self, lines: Lines[S, A], node: Node[S, A]) -> None:
+        self.node = node
+        self.expansion = Expansion(lines, node)
+        self.waiting: list[Node[S, A]] = []
+        self.refutation: Proof[A] = Proof()
+        self.nodes_before = lines.search.meter.nodes
+        self.doubts_before = _doubts(lines)
+
+
+async def dfs(search: Search[S, A], parameter: int | None = None) -> None:
+    rules, lines = search.rules, Lines(search)
+    dead_end: Proof[A] = Proof()
+    refutations: dict[Hashable, Proof[A]] = {}
+    stack: list[_Frame[S, A]] = []
+
+    def visit(node: Node[S, A]) -> Proof[A]:
+        """Push the node if it needs expanding. Its refutation fills up as the search goes."""
+        if node.stop is not EXPAND:
+            return dead_end
+        key = rules.key(node.state) if rules.key and rules.exhaustive else None
+        if not lines.is_new(node):
+            return refutations.get(key, dead_end)
+        stack.append(_Frame(lines, node))
+        refutations[key] = stack[-1].refutation
+        return stack[-1].refutation
+
+    await lines.start()
+    refutation = visit(search.root)
+    while stack:
+        frame = stack[-1]
+        if frame.waiting:
+            child = frame.waiting.pop()
+            below = visit(child)
+            if rules.exhaustive:
+                frame.refutation.branches.append((cast("A", child.action), below))
+        elif not frame.expansion.done:
+            frame.waiting = (await frame.expansion.more())[::-1]
+        else:
+            _backtrack(lines, stack.pop())
+    if not lines.omissions:
+        await search.exhausted(refutation if rules.exhaustive else None)
+
+
+def _backtrack(lines: Lines[S, A], frame: _Frame[S, A]) -> None:
+    node = frame.node
+    if _doubts(lines) == frame.doubts_before:
+        tried = lines.search.meter.nodes - frame.nodes_before
+        node.fate = "refuted"
+        node.note = f"every continuation fails ({tried:,} tried)" if tried else "a dead end"
+    if node.depth >= SHOWN_DEPTH:
+        node.children = []
+
+
+def _doubts(lines: Lines[S, A]) -> int:
+    """Grows whenever a branch ends in anything but failure."""
+    return lines.omissions + len(lines.search.survivors)

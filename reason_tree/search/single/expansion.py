@@ -1,0 +1,191 @@
+"""Expanding a node, for the strategies that follow lines: dfs, beam and best-first."""
+
+import sys
+from collections.abc import AsyncIterable, Hashable, Sized
+from itertools import islice
+from typing import Any, Generic, TypeVar
+
+import anyio
+
+from reason_tree.contract import Node, Status, Stop
+from reason_tree.contract.rules import HOLD
+from reason_tree.search.games.proof import certify
+from reason_tree.search.search import Search
+
+S = TypeVar("S")
+A = TypeVar("A")
+
+KEPT_CHILDREN = 24
+
+# Looking a member up on its enum costs as much as a call.
+PASS, FAIL, EXPAND, SUBMIT = Status.PASS, Status.FAIL, Stop.EXPAND, Stop.SUBMIT
+
+
+def merit(node: Node[Any, Any]) -> tuple[int, float]:
+    check = node.check
+    return (check.status is PASS) - (check.status is FAIL), check.score
+
+
+class Lines(Generic[S, A]):
+    """One strategy's view of a search: what it has visited, and whether it has missed anything.
+
+    These strategies follow only the opponent's strongest-looking reply. A line is no proof
+    against an opponent, so one that seems to win is handed to the prover.
+    """
+
+    def __init__(self, search: Search[S, A]) -> None:
+        self.search = search
+        self.omissions = 0
+        self._visited: dict[Hashable, int] = {}
+
+    async def start(self) -> bool:
+        """Deal with a root that is itself a goal or a dead end. Is it to be expanded?"""
+        root = self.search.root
+        if root.stop is SUBMIT:
+            await self.search.submit(root)
+        return root.stop is EXPAND
+
+    def is_new(self, node: Node[S, A]) -> bool:
+        """Note a visit. Under a depth limit, a state reached by a shorter way counts as new."""
+        if (key_of := self.search.rules.key) is None:
+            return True
+        key = key_of(node.state)
+        depth = node.depth if self.search.max_depth < sys.maxsize else 0
+        if self._visited.get(key, sys.maxsize) <= depth:
+            node.note = "the same state is reached another way"
+            return False
+        self._visited[key] = depth
+        return True
+
+    def omit(self, node: Node[S, A], why: str) -> None:
+        self.omissions += 1
+        node.note = f"{node.check.note}; {why}" if node.check.note else why
+
+    async def offer(self, goal: Node[S, A]) -> None:
+        rules = self.search.rules
+        if all(rules.our_turn(node.state) for node in goal.path[:-1]):
+            await self.search.submit(goal)
+        else:
+            await certify(self.search, goal)
+
+    def consider(self, node: Node[S, A]) -> None:
+        """Keep the best-scoring line as the guess, once the opponent has had a say."""
+        search = self.search
+        if search.survivors or node.check.status is FAIL or node.fate == "rejected":
+            return
+        answered = node.stop is not EXPAND or search.rules.our_turn(node.state)
+        if search.best is search.root or (answered and merit(node) > merit(search.best)):
+            search.best = node
+
+
+class Expansion(Generic[S, A]):
+    """One node's children: all at once from a list of actions, or piecemeal from an iterator."""
+
+    def __init__(self, lines: Lines[S, A], node: Node[S, A]) -> None:
+        self.lines, self.node = lines, node
+        self.done = False
+        self._actions: Any = None
+        self._whole = self._streamed = False
+
+    async def more(self) -> list[Node[S, A]]:
+        """The next children, best first. Goals among them have been offered to the gate."""
+        lines, node, search = self.lines, self.node, self.lines.search
+        if node.depth >= search.max_depth:
+            self.done = True
+            if search.depth_is_budget:
+                search.gave_up = "depth"
+                lines.omit(node, "cut off at the depth limit")
+            return []
+        if not search.rules.our_turn(node.state):
+            return await self._strongest_reply()
+        children = await self._record(await self._batch())
+        while self._whole and not self.done:
+            children += await self._record(await self._batch())
+        return sorted(children, key=merit, reverse=True) if len(children) > 1 else children
+
+    async def _strongest_reply(self) -> list[Node[S, A]]:
+        replies: list[Node[S, A]] = []
+        while not self.done:
+            replies += await self._batch()
+        self.lines.omissions += len(replies) > 1
+        return await self._record(sorted(replies, key=merit)[:1])
+
+    async def _record(self, children: list[Node[S, A]]) -> list[Node[S, A]]:
+        """Keep them for display, offer the goals, and note the best guess."""
+        self.node.children += children[: KEPT_CHILDREN - len(self.node.children)]
+        alive = [c for c in children if c.stop is SUBMIT or c.check.status is not FAIL]
+        for child in sorted(alive, key=merit, reverse=True):
+            if child.stop is SUBMIT:
+                await self.lines.offer(child)
+            self.lines.consider(child)
+        return children
+
+    async def _batch(self) -> list[Node[S, A]]:
+        rules, meter = self.lines.search.rules, self.lines.search.meter
+        if self._actions is None:
+            state, held = self.node.state, rules.held_actions
+            offered = held(state) if held else await rules.offer(state)
+            self._whole = isinstance(offered, Sized)
+            self._streamed = isinstance(offered, AsyncIterable)
+            self._actions = aiter(offered) if isinstance(offered, AsyncIterable) else iter(offered)
+        if rules.slow or self._streamed:
+            # Never more than the budget allows, so that no finished work is thrown away.
+            size = max(1, min(rules.batch, meter.limit - meter.nodes)) if rules.slow else 1
+            children = await self._together(size)
+        else:
+            children = await self._in_turn()
+        if children:
+            meter.depth = max(meter.depth, self.node.depth + 1)
+        return children
+
+    async def _in_turn(self) -> list[Node[S, A]]:
+        """Quick steps, up to the first child that needs attention or the meter's next pause."""
+        rules, meter, node = self.lines.search.rules, self.lines.search.meter, self.node
+        children: list[Node[S, A]] = []
+        for action in self._actions:
+            if meter.nodes >= meter.due:
+                await meter.pause()
+            meter.nodes += 1
+            state = rules.transition(node.state, action)
+            check = rules.check(state)
+            stop = rules.stop(state, check)
+            children.append(Node(state, check, stop, node, action, node.depth + 1))
+            wanted = stop is SUBMIT or (stop is EXPAND and not self._whole)
+            if wanted or meter.nodes >= meter.due:
+                return children
+        self.done = True
+        return children
+
+    async def _together(self, size: int) -> list[Node[S, A]]:
+        rules = self.lines.search.rules
+        actions = await self._take(size)
+        children: dict[int, Node[S, A]] = {}
+        waiting = enumerate(actions)
+
+        async def work() -> None:
+            for index, action in waiting:
+                await self.lines.search.meter.count()
+                children[index] = await rules.child(self.node, action)
+
+        try:
+            async with anyio.create_task_group() as workers:
+                for _ in range(min(rules.concurrency, len(actions)) - 1):
+                    workers.start_soon(work)
+                await work()
+        except BaseExceptionGroup as group:
+            raise group.exceptions[0] from None
+        return [children[index] for index in range(len(actions))]
+
+    async def _take(self, count: int) -> list[A]:
+        if not self._streamed:
+            taken: list[A] = list(islice(self._actions, count))
+            self.done = len(taken) < count
+            return taken
+        taken = []
+        async for action in self._actions:
+            if action is not HOLD:
+                taken.append(action)
+            if taken and (action is HOLD or len(taken) == count):
+                return taken
+        self.done = True
+        return taken

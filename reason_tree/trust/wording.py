@@ -1,0 +1,48 @@
+"""A verdict in words that are safe to print. The views word theirs the same way."""
+
+import json
+import re
+from typing import Any
+
+from reason_tree.contract import Result
+from reason_tree.trust.audit import Audit
+
+# Control codes could repaint a terminal, and direction overrides could reorder a claim.
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def brief(text: str, width: int) -> str:
+    """One printable line, of at most this width."""
+    line = printable(" ".join(text[: 8 * width].split()))
+    return line if len(line) <= width else line[: width - 1] + "…"
+
+
+def heading(result: Result | Audit) -> str:
+    """Outcome and label together, so that a verified refutation never reads as an answer."""
+    return f"{result.outcome.replace('_', ' ')} ({result.label})"
+
+
+def caution_of(result: Result | Audit) -> str:
+    dependent = result.claim and result.verifier and not result.verifier.independent
+    return "Checked by the adapter's own rules, not independently." if dependent else ""
+
+
+def audit_report(audit: Audit, where: str) -> str:
+    first = f"{audit.status.upper()}: {heading(audit) if audit.claim else audit.domain}"
+    rows = {
+        "Problem": f"{audit.domain} {compact(audit.problem)}",
+        "Answer": None if audit.answer is None else compact(audit.answer),
+        "Claim": audit.claim,
+        "Why": audit.message,
+        "Caution": caution_of(audit),
+    }
+    lines = [f"  {name:9}{brief(text, 4000)}" for name, text in rows.items() if text]
+    return "\n".join([f"{brief(first, 200)}  {brief(where, 200)}", *lines])
+
+
+def compact(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,1 @@
+"""What a search and its verifier both use. A result names these in `verifier.shares`."""

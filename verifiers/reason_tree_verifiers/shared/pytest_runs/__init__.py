@@ -1,0 +1,1 @@
+"""Run a project's tests under pytest, and report each one's outcome."""

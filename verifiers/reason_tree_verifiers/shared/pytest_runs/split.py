@@ -1,0 +1,197 @@
+"""Split a patch into source, added tests, and changes to the tests that were there."""
+
+import ast
+import configparser
+import re
+import sys
+import tomllib
+import warnings
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+from typing import Any
+
+from reason_tree_verifiers.shared.patches import Change, Changes
+
+_TEST_MODULE = re.compile(r"(test_.*|.*_tests?|tests?)\.py")
+_TEST_FOLDER = re.compile(
+    r"(.*[_.-])?((unit)?tests?|test_?(cases|data|suite))|__snapshots__", re.IGNORECASE
+)
+_CONFIGURATION = re.compile(
+    r"(.*/)?(conftest\.py|\.?pytest\.(ini|toml)|(site|user)customize\b.*|[^/]*\.(pth|pyc))"
+    r"|.*\.(dist|egg)-info/entry_points\.txt",
+    re.IGNORECASE,
+)
+_SHARED_CONFIGURATION = ("pyproject.toml", "setup.cfg", "tox.ini")
+_RUNNER_MODULES = sys.stdlib_module_names | {"pytest", "_pytest", "pluggy", "py", "iniconfig"}
+_IMPLICIT = re.compile(r"pytest.*|(async)?(set_?up|tear_?down).*|__.*__|run|load_tests", re.I)
+
+
+def is_test(path: str) -> bool:
+    """Whether a file's name marks it as a test, a test's helper or data, or test configuration."""
+    *folders, name = PurePosixPath(path).parts
+    return bool(
+        _TEST_MODULE.fullmatch(name)
+        or _CONFIGURATION.fullmatch(path)
+        or any(map(_TEST_FOLDER.fullmatch, folders))
+        or folders[:1] == ["testing"]
+    )
+
+
+@dataclass(frozen=True)
+class Split:
+    source: Changes
+    tests: Changes
+    edits: list[str]
+    """Each change to an existing test or to the configuration, named."""
+
+    @staticmethod
+    def of(changes: Changes, tests: Collection[str] = (), plugins: Collection[str] = ()) -> "Split":
+        """`tests` and `plugins` are files that a run has shown to be such, whatever their names."""
+        source, own, edits = {}, {}, []
+        for path, change in sorted(changes.items()):
+            if path in plugins or _configures(path, change):
+                edits.append(f"{path} (test configuration)")
+            elif path in tests or is_test(path):
+                edits.extend(_edits(path, change))
+            else:
+                source[path] = change
+                continue
+            own[path] = change
+        return Split(source, own, edits)
+
+
+def _configures(path: str, change: Change) -> bool:
+    name = PurePosixPath(path).name
+    if name in _SHARED_CONFIGURATION:
+        return bool(_pytest_section(name, change.old) != _pytest_section(name, change.new))
+    module = re.fullmatch(r"(?:src/|tests?/)?(\w+)(?:\.py|/__(?:init|main)__\.py)", path)
+    shadows = change.old is None and module and module[1] in _RUNNER_MODULES - {"test"}
+    return bool(shadows or _CONFIGURATION.fullmatch(path))
+
+
+def _pytest_section(name: str, content: bytes | None) -> Any:
+    try:
+        text = (content or b"").decode("utf-8-sig")
+        if name.endswith(".toml"):
+            return tomllib.loads(text).get("tool", {}).get("pytest")
+        parser = configparser.RawConfigParser()
+        parser.read_string(text)
+        return {key: dict(part) for key, part in parser.items() if "pytest" in key} or None
+    except (ValueError, AttributeError, configparser.Error):
+        return content
+
+
+def _edits(path: str, change: Change) -> Iterator[str]:
+    if change.old is None:
+        return
+    if change.new is None:
+        yield f"{path} (deleted)"
+    elif not path.endswith(".py"):
+        # Rows added to a table of cases are added tests.
+        rows = iter(change.new.splitlines())
+        if not all(row in rows for row in change.old.splitlines()):
+            yield f"{path} (edited)"
+    else:
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                old, new = ast.parse(change.old), ast.parse(change.new)
+            yield from dict.fromkeys(_block_edits(path, old.body, new.body))
+        except (SyntaxError, ValueError, RecursionError):
+            yield f"{path} (edited)"
+
+
+def _block_edits(owner: str, old: list[ast.stmt], new: list[ast.stmt]) -> Iterator[str]:
+    """Compare two versions of a module or class. Only new names, and new cases, are additions."""
+    old, new = ([each for each in body if not _is_remark(each)] for body in (old, new))
+    imported, now_imported = _imports(old), _imports(new)
+    taken = {name for each in old for name in _binds(each)} | imported.keys()
+    for name, origin in now_imported.items():
+        if imported.get(name) != origin and (name in taken or _IMPLICIT.fullmatch(name)):
+            yield f"{owner}::{name} (imported anew)"
+    unmatched: dict[str, list[ast.stmt]] = {}
+    for statement in new:
+        if not isinstance(statement, ast.Import | ast.ImportFrom):
+            unmatched.setdefault(_key(statement), []).append(statement)
+    for statement in old:
+        if isinstance(statement, ast.Import | ast.ImportFrom):
+            continue
+        label, twins = _label(owner, statement), unmatched.get(_key(statement))
+        if not twins:
+            yield f"{label} ({'deleted' if _binds(statement) else 'edited'})"
+            continue
+        twin = twins.pop(0)
+        if isinstance(statement, ast.ClassDef) and isinstance(twin, ast.ClassDef):
+            yield from _block_edits(label, statement.body, twin.body)
+            statement.body = twin.body = []
+        if not _extends(statement, twin, isinstance(statement, ast.Assign | ast.AnnAssign)):
+            yield f"{label} (edited)"
+    for statement in (each for group in unmatched.values() for each in group):
+        names = _binds(statement)
+        decorators = "".join(map(ast.dump, getattr(statement, "decorator_list", [])))
+        implicit = "autouse" in decorators or any(map(_IMPLICIT.fullmatch, names))
+        if not names or implicit or taken.intersection(names):
+            yield f"{_label(owner, statement)} (changes how the existing tests run)"
+
+
+def _extends(old: Any, new: Any, table: bool) -> bool:
+    """Whether two trees are the same, but for rows added to a table of cases."""
+    if type(old) is not type(new):
+        return False
+    if isinstance(old, list):
+        return len(old) == len(new) and all(map(_extends, old, new, [table] * len(old)))
+    if not isinstance(old, ast.AST):
+        return bool(old == new)
+    if table and isinstance(old, ast.List | ast.Tuple):
+        rows = map(ast.dump, new.elts)
+        return all(ast.dump(row) in rows for row in old.elts)
+    return all(
+        _extends(
+            _without_remarks(value),
+            _without_remarks(getattr(new, name)),
+            name == "decorator_list" or (table and name != "body"),
+        )
+        for name, value in ast.iter_fields(old)
+    )
+
+
+def _without_remarks(value: Any) -> Any:
+    return [each for each in value if not _is_remark(each)] if isinstance(value, list) else value
+
+
+def _is_remark(node: Any) -> bool:
+    text = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+    return isinstance(node, ast.Pass) or (text and ">>>" not in str(node.value.value))
+
+
+def _imports(body: Sequence[ast.stmt]) -> dict[str, str]:
+    """Each imported name, and where it comes from. The ordinary import of pytest is left out."""
+    found = {}
+    for statement in body:
+        if isinstance(statement, ast.Import):
+            for alias in statement.names:
+                top = alias.name.partition(".")[0]
+                found[alias.asname or top] = alias.name if alias.asname else top
+        elif isinstance(statement, ast.ImportFrom):
+            for alias in statement.names:
+                origin = f"{'.' * statement.level}{statement.module}:{alias.name}"
+                found[origin if alias.name == "*" else alias.asname or alias.name] = origin
+    return {name: origin for name, origin in found.items() if (name, origin) != ("pytest",) * 2}
+
+
+def _binds(statement: ast.stmt) -> list[str]:
+    match statement:
+        case ast.FunctionDef(name) | ast.AsyncFunctionDef(name) | ast.ClassDef(name):
+            return [name]
+        case ast.Assign([ast.Name(name)]) | ast.AnnAssign(ast.Name(name)):
+            return [name]
+    return []
+
+
+def _key(statement: ast.stmt) -> str:
+    return "".join(_binds(statement)) or ast.dump(statement)
+
+
+def _label(owner: str, statement: ast.stmt) -> str:
+    names = _binds(statement)
+    return f"{owner}::{names[0]}" if names else f"{owner}, line {statement.lineno}"
