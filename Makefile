@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-model test-browser test-install lint reference
+.PHONY: demo test test-fast test-model test-browser test-install lint reference
 
 demo: $(VENV)/.product
 	$(BIN)/reason-tree solve chess "r6k/6pp/7N/8/8/1Q6/8/6K1 w" -o $(VENV)/demo.json
@@ -10,6 +10,9 @@ demo: $(VENV)/.product
 
 test: $(VENV)/.tools
 	$(BIN)/pytest -q -n auto
+
+test-fast: $(VENV)/.tools
+	$(BIN)/pytest -q -n auto -m "not slow and not model and not browser and not install"
 
 test-model: $(VENV)/.tools
 	scripts/with-model $(BIN)/pytest -q -m model
