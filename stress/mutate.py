@@ -73,11 +73,18 @@ def _report(area: Area, mutants: list[Mutant], progress: Progress, only: str) ->
         elif fate in ("survived", "not reached") and only in mutant.name:
             print(f"'{mutant.name}' = \"\"  # {fate}")
         counts[fate] += 1
-    stale = area.reasons.keys() - {m.name for m in mutants if progress.fate(m) != "killed"}
-    for name in sorted(stale):
-        print(f"This reason is no longer needed: {name}")
     print(f"{len(mutants):,} mutants:", ", ".join(f"{n:,} {fate}" for fate, n in counts.items()))
-    return not stale and counts.keys() <= {"killed", "timed out", "explained"}
+    return counts.keys() <= {"killed", "timed out", "explained"}
+
+
+def _stale(area: Area, root: Path, mutants: list[Mutant], progress: Progress) -> list[str]:
+    """What the area's file says that no longer fits the code, as after a rename."""
+    fates = {mutant.name: progress.fate(mutant) for mutant in mutants}
+    return [
+        *(f"No source matches {each}" for each in area.sources if not any(root.glob(each))),
+        *(f"No mutant has this name: {name}" for name in area.reasons if name not in fates),
+        *(f"A test now kills this: {name}" for name in area.reasons if fates.get(name) == "killed"),
+    ]
 
 
 def main() -> int:
@@ -116,7 +123,10 @@ def main() -> int:
             hunt = Hunt(waiting, board, progress, list(woven), given.patience)
             options = ["-qq", "--tb=line", "-pno:cacheprovider", f"--basetemp={scratch}/tests"]
             pytest.main([*options, *(given.tests or area.tests)], [hunt])
-    return not _report(area, mutants, progress, given.only)
+    stale = _stale(area, given.root, mutants, progress)
+    for line in stale:
+        print(line)
+    return not _report(area, mutants, progress, given.only) or bool(stale)
 
 
 if __name__ == "__main__":

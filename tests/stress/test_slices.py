@@ -1,10 +1,8 @@
 """A seeded slice of what the stress tools do, for every domain."""
 
-from pathlib import Path
-
 import pytest
 
-from stress import REPOSITORY, suppliers
+from stress import suppliers
 from stress.fuzz import seeded, targets
 from stress.mutate import AREAS, Area
 from stress.spoil import spoil
@@ -28,9 +26,6 @@ def test_a_parser_gives_a_value_or_a_clean_refusal(name, tmp_path):
 
 
 @pytest.mark.parametrize("path", sorted(AREAS.glob("*.toml")), ids=lambda path: path.stem)
-def test_each_reason_is_for_a_mutant_that_exists(path):
-    area = Area.read(path)
-    mutants, _ = area.weave(REPOSITORY, Path())
-    assert mutants
-    assert area.reasons.keys() - {mutant.name for mutant in mutants} == set()
-    assert all(area.reasons.values())
+def test_each_excused_mutant_has_a_reason(path):
+    """Whether the mutant still exists is for `stress.mutate` to say, so that a rename is free."""
+    assert all(Area.read(path).reasons.values())

@@ -12,7 +12,7 @@ import pytest
 import reason_tree
 from reason_tree.contract import Candidate, Domain, File, Problem, Solved, Verifier
 from reason_tree_verifiers.arithmetic import verify as verifier
-from stress import REPOSITORY, Target, fuzz
+from stress import REPOSITORY, Target, fuzz, mutate
 from stress.domains import arithmetic
 from stress.sizes import capped, measure
 from stress.spoil import spoil
@@ -122,3 +122,19 @@ def test_mutants_are_seen_here_and_in_a_child_process(tmp_path):
     assert "8 mutants: 5 killed, 1 explained, 1 survived, 1 not reached" in done.stdout
     assert done.returncode == 1
     assert all((project / name).read_text() == text for name, text in files.items())
+
+
+def test_the_mutation_tool_reports_excuses_and_sources_that_a_rename_left_behind(
+    tmp_path, monkeypatch, capsys
+):
+    (tmp_path / "ages.py").write_text("def grown(age):\n    return age >= 18\n")
+    excuse = "tree/ages.py::adult: age >= 18 => age > 18"
+    area = tmp_path / "renamed.toml"
+    area.write_text(f'sources = ["ages.py", "old.py"]\ntests = []\n[reasons]\n"{excuse}" = "No."\n')
+    subprocess.run(["git", "init", "-q", tmp_path], check=True)
+    monkeypatch.setattr(sys, "argv", ["mutate", str(area), "--list", "--root", str(tmp_path)])
+    assert mutate.main()
+    assert capsys.readouterr().out.splitlines()[:2] == [
+        "No source matches old.py",
+        f"No mutant has this name: {excuse}",
+    ]
