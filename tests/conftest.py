@@ -27,6 +27,14 @@ class Ran(subprocess.CompletedProcess):
         return [json.loads(line) for line in self.stdout.splitlines()]
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A test that starts the command is slow, and need not say so."""
+    for item in items:
+        if "cli" in item.fixturenames:
+            item.add_marker("slow")
+
+
 @pytest.fixture(autouse=True)
 def no_ambient_model(request, monkeypatch):
     if not request.node.get_closest_marker("model"):

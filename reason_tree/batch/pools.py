@@ -34,13 +34,13 @@ class Pool:
     """How many workers there are now. A cluster's may come and go."""
 
     def submit(self, task: Task, item: Any) -> Future[Any]:
-        with undisturbed(), _unheard_by_children():
+        with undisturbed(), _sigint_blocked():
             return self.executor.submit(partial(_work, task, item, Path.cwd(), VERSION))
 
 
 @contextmanager
 def open_pool(jobs: int | None, scheduler: str | None = None) -> Iterator[Pool | None]:
-    """`None` stands for this process."""
+    """A pool of workers, or `None` to work in this process."""
     if scheduler is None and (jobs or 1) == 1:
         yield None
     else:
@@ -65,7 +65,7 @@ def _processes(jobs: int) -> Iterator[Pool]:
 
 
 @contextmanager
-def _unheard_by_children() -> Iterator[None]:
+def _sigint_blocked() -> Iterator[None]:
     """A terminal sends Ctrl-C to workers too, and one that is still starting would crash."""
     _mask("SIG_BLOCK")
     try:

@@ -26,7 +26,7 @@ class PlainCase(Record):
     @field_validator("facts")
     @classmethod
     def _numbers_in_quotes(cls, facts: dict[str, Any]) -> dict[str, Any]:
-        """As text, a rating of 900 would come after 1800."""
+        """Read quoted numbers as numbers: as text, a rating of 900 would sort after 1800."""
         return {
             name: json.loads(fact) if isinstance(fact, str) and _NUMBER.fullmatch(fact) else fact
             for name, fact in facts.items()

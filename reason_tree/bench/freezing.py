@@ -12,12 +12,12 @@ from reason_tree.bench.cases import read_cases
 from reason_tree.bench.manifest import (
     NAME,
     Condition,
+    DataSource,
+    HoldoutProblem,
     Key,
     Manifest,
     Pinned,
-    Question,
-    Rule,
-    Source,
+    SelectionRule,
     Split,
 )
 from reason_tree.bench.selection import Draw, Numbered, fingerprint
@@ -67,7 +67,7 @@ def freeze(
     if path.exists():
         raise InputError(f"{path} is frozen already; give another --name", "exists", "name")
     source = Pinned.of(data, data.name)
-    rule = Rule(
+    rule = SelectionRule(
         where=wish.where,
         exclude=[Pinned.of(other, other.name) for other in wish.exclude],
         seed=None if wish.first else wish.seed,
@@ -86,7 +86,7 @@ def freeze(
         format=1,
         name=name,
         domain=domain.name,
-        source=Source(**dict(source), credit=wish.credit, rows=draw.rows),
+        source=DataSource(**dict(source), credit=wish.credit, rows=draw.rows),
         rule=rule,
         conditions=conditions,
         splits={
@@ -120,7 +120,7 @@ def _write_split(folder: Path, stem: str, drawn: list[Numbered]) -> Split:
         name = str(getattr(case.problem, "id", None) or f"case {number}")
         root = next((file.root for file in outside_files(case.problem)), None)
         where = {"root": Path(os.path.relpath(root, folder)).as_posix()} if root else {}
-        questions.append(Question(id=name, problem=jsonable(case.problem), **where))
+        questions.append(HoldoutProblem(id=name, problem=jsonable(case.problem), **where))
         keys.append(Key(id=name, key=jsonable(case.key), facts=jsonable(case.facts)))
 
     def pinned(path: str, rows: Iterable[Record]) -> Pinned:

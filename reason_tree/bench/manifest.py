@@ -42,7 +42,7 @@ Frozen = _settings(
 
 
 class Answerer(Record):
-    """Who answers, if not the search."""
+    """What answers in place of the search: a peer program, or a model."""
 
     ask: int | None = Field(
         default=None,
@@ -77,8 +77,8 @@ class Condition(Answerer):
         limits = {flag: getattr(self.budget, name) for flag, name in BUDGET_SETTINGS.items()}
         return self.settings | limits
 
-    def settle(self, domain: Domain[Any], local: Settings) -> Settings:
-        """What to run with. Only a condition that asks for a model hears of one."""
+    def settings_for(self, domain: Domain[Any], local: Settings) -> Settings:
+        """The settings to run with. The local model is used only if the condition asks for one."""
         if stray := set(self.settings) & set(LOCAL_SETTINGS):
             raise InputError(f"{self.name}: a manifest cannot set {min(stray)}", "mismatch")
         model = local.model_dump(include=set(LOCAL_SETTINGS)) if self.needs_model else {}
@@ -110,12 +110,12 @@ class Pinned(Record):
             yield from map(model.model_validate_json, lines)
 
 
-class Source(Pinned):
+class DataSource(Pinned):
     credit: str
     rows: int
 
 
-class Rule(Record):
+class SelectionRule(Record):
     where: list[str]
     exclude: list[Pinned]
     seed: int | None
@@ -128,7 +128,7 @@ class Split(Record):
     ids: list[str]
 
 
-class Question(Record):
+class HoldoutProblem(Record):
     """A line of a split's problems."""
 
     id: str
@@ -149,8 +149,8 @@ class Manifest(Record):
     format: Literal[1]
     name: str = Field(pattern=NAME)
     domain: str
-    source: Source
-    rule: Rule
+    source: DataSource
+    rule: SelectionRule
     conditions: list[Condition] = Field(min_length=1)
     splits: dict[Literal["holdout", "dev"], Split]
     seal: str = ""
@@ -163,7 +163,7 @@ class Manifest(Record):
         return json.dumps(self._content() | {"seal": self.seal}, indent=1) + "\n"
 
     def _content(self) -> dict[str, Any]:
-        # Leaving out what is unset keeps old seals whole when a release adds an optional field.
+        # Unset fields are left out, so that a new optional field does not break an old seal.
         return self.model_dump(mode="json", exclude={"seal"}, exclude_unset=True)
 
 

@@ -6,7 +6,7 @@ from html import escape
 from itertools import cycle
 
 from reason_tree.bench.manifest import Condition, digest
-from reason_tree.bench.scoring import Report
+from reason_tree.bench.scoring import Scorecard
 from reason_tree.bench.statistics import Share
 from reason_tree.trust.wording import brief
 
@@ -19,7 +19,7 @@ COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#0
 MAX_TICKS = 12
 
 
-def plots(report: Report, conditions: list[Condition]) -> dict[str, str]:
+def plots(report: Scorecard, conditions: list[Condition]) -> dict[str, str]:
     """Each plot that the report has data for, under its file's name."""
     drawn = {}
     title = f"{report.name}, {report.cases:,} cases: right, with 95% intervals"
@@ -38,8 +38,8 @@ def plots(report: Report, conditions: list[Condition]) -> dict[str, str]:
     return drawn
 
 
-def _against_budget(title: str, report: Report, searches: list[Condition]) -> str:
-    """Conditions that differ only in their nodes make one line. Other answerers are levels."""
+def _against_budget(title: str, report: Scorecard, searches: list[Condition]) -> str:
+    """Conditions that differ only in their nodes make one line. The rest are flat lines."""
     accuracy = {score.name: score.accuracy for score in report.conditions}
     families: dict[str, list[tuple[int, str]]] = {}
     for each in searches:

@@ -2,11 +2,11 @@
 
 import hashlib
 import sqlite3
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
+from importlib import import_module
 from importlib.metadata import entry_points
 from itertools import islice
 from pathlib import Path
@@ -14,12 +14,11 @@ from typing import Any
 
 from pydantic import ValidationError
 
-import reason_tree
 from reason_tree.batch.journal import Journal
 from reason_tree.batch.pools import Pool
 from reason_tree.batch.workers import Job, Row, run_all
-from reason_tree.bench.manifest import Condition, Manifest, Question, Split
-from reason_tree.bench.trial import Entry, Trial
+from reason_tree.bench.attempt import Attempt, NumberedProblem
+from reason_tree.bench.manifest import Condition, HoldoutProblem, Manifest, Split
 from reason_tree.contract import Domain, InputError, Record, read_text
 from reason_tree.contract.errors import invalid
 from reason_tree.contract.writing import write_whole, writing
@@ -42,7 +41,7 @@ class Bench:
     manifest: Manifest
     domain: Domain[Any]
     folder: Path
-    """The one that holds manifests/ and holdouts/."""
+    """The folder that holds manifests/ and holdouts/."""
     part: Any
     size: int
     """How many of the split's cases take part."""
@@ -56,7 +55,7 @@ class Bench:
         return self.output / f"{condition.name}.jsonl"
 
     def problems(self) -> Iterator[Any]:
-        for question in islice(self.split.problems.read(Question, self.folder), self.size):
+        for question in islice(self.split.problems.read(HoldoutProblem, self.folder), self.size):
             root = (self.folder / (question.root or "")).resolve()
             try:
                 yield restore(self.domain.problem, question.problem, root)
@@ -70,7 +69,7 @@ class Bench:
             pass
 
     def stamp(self, condition: Condition) -> Stamp | None:
-        """That of the results so far, if there are any."""
+        """The stamp of this condition's saved results, if there are any."""
         results = self.results(condition)
         if not results.exists() or not results.stat().st_size:
             return None
@@ -116,25 +115,28 @@ class Bench:
         if before and before.code != stamp.code:
             raise _foreign(self.results(condition), "other code")
         write_whole(self._stamp_file(condition), stamp.model_dump_json() + "\n")
-        trial = Trial(Job(self.domain.name, condition.options, settings), condition, self.folder)
-        entries = (Entry(*each) for each in enumerate(self.problems(), 1) if each[0] in missing)
+        attempt = Attempt(
+            Job(self.domain.name, condition.options, settings), condition, self.folder
+        )
+        entries = (
+            NumberedProblem(*each) for each in enumerate(self.problems(), 1) if each[0] in missing
+        )
 
         def tick() -> None:
             progress(f"{condition.name}: {self.size - len(missing):,} of {self.size:,}")
 
         with Journal(self.results(condition), resume=True) as journal:
-            for row in journal.recording(run_all(trial, entries, pool(), tick, in_order=False)):
+            for row in journal.recording(run_all(attempt, entries, pool(), tick, in_order=False)):
                 missing.remove(case_of(row))
                 tick()
 
     @cached_property
     def code(self) -> str:
-        """A digest of the Python source of the controller and of this domain."""
-        files = set(Path(reason_tree.__file__).parent.rglob("*.py"))
+        """A digest of the Python source of the controller and of this domain's packages."""
+        files = set(Path(__file__).parents[1].rglob("*.py"))
         for group in (ADAPTERS, VERIFIERS):
             for entry in entry_points(group=group, name=self.domain.name):
-                entry.load()
-                file = Path(sys.modules[entry.module].__file__ or "")
+                file = Path(import_module(entry.module.partition(".")[0]).__file__ or "")
                 files |= set(file.parent.rglob("*.py")) if file.stem == "__init__" else {file}
         digests = sorted(hashlib.sha256(file.read_bytes()).digest() for file in files)
         return hashlib.sha256(b"".join(digests)).hexdigest()

@@ -57,7 +57,7 @@ class Group(Record):
     accuracy: dict[str, Share]
 
 
-class Report(Record):
+class Scorecard(Record):
     name: str
     domain: str
     seal: str
@@ -72,7 +72,9 @@ class Report(Record):
     warnings: list[str]
 
 
-def score(bench: Bench, conditions: list[Condition], by: str | None, warnings: list[str]) -> Report:
+def score(
+    bench: Bench, conditions: list[Condition], by: str | None, warnings: list[str]
+) -> Scorecard:
     bench.split.key.confirm(bench.folder)
     keys = list(islice(bench.split.key.read(Key, bench.folder), bench.size))
     facts = dict.fromkeys(fact for key in keys for fact in key.facts)
@@ -90,7 +92,7 @@ def score(bench: Bench, conditions: list[Condition], by: str | None, warnings: l
         )
         for name, own in _groups([key.facts.get(by) for key in keys]).items()
     ]
-    return Report(
+    return Scorecard(
         name=bench.manifest.name,
         domain=bench.domain.name,
         seal=bench.manifest.seal,
@@ -109,7 +111,7 @@ def score(bench: Bench, conditions: list[Condition], by: str | None, warnings: l
 def _score(
     bench: Bench, condition: Condition, keys: list[Key], asked: list[Any]
 ) -> tuple[Score, set[int]]:
-    """The score, and the places of the cases that it got right."""
+    """The score, and the indexes of the cases that it got right."""
     tally, seen, path = _Tally(), set(), bench.results(condition)
     with Journal(path, resume=True) as journal:
         for row in journal.finished():
@@ -196,7 +198,7 @@ def _pair(first: str, second: str, one: set[int], other: set[int], cases: int) -
 
 
 def _groups(facts: list[Any]) -> dict[str, set[int]]:
-    """The places of the cases under each value of a fact or, of many numbers, each round range."""
+    """Case indexes by the value of a fact. Many distinct numbers are grouped into ranges."""
     pairs = [
         (value, place)
         for place, fact in enumerate(facts)

@@ -9,7 +9,7 @@ _Z = NormalDist().inv_cdf(0.975)
 
 
 class Share(Record):
-    """So many of so many, with Wilson's 95% interval, which holds near 0 and 1 too."""
+    """A proportion, with Wilson's 95% interval, which holds near 0 and 1 too."""
 
     count: int
     of: int

@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 
-from reason_tree.bench.scoring import Report, Score
+from reason_tree.bench.scoring import Score, Scorecard
 from reason_tree.trust.wording import brief
 
 NAMED_CASES = 10
 
 
-def markdown(report: Report) -> str:
+def markdown(report: Scorecard) -> str:
     scores = report.conditions
     cases = f"{report.cases:,} cases"
     if report.cases < report.frozen_cases:

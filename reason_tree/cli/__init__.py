@@ -52,7 +52,7 @@ def main() -> None:
 
 
 def _listen() -> None:
-    """A polite kill cleans up just as Ctrl-C does."""
+    """Make SIGTERM clean up just as Ctrl-C does."""
 
     def hear(number: int, frame: object) -> None:
         if _ending:

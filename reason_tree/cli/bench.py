@@ -12,12 +12,12 @@ from reason_tree.batch.pools import Pool, open_pool
 from reason_tree.bench.manifest import Condition, Frozen, Local, load
 from reason_tree.bench.plots import plots
 from reason_tree.bench.running import Bench
-from reason_tree.bench.scoring import Report, score
+from reason_tree.bench.scoring import Scorecard, score
 from reason_tree.bench.tables import markdown
 from reason_tree.cli.arguments import Parser, build
 from reason_tree.cli.many import warn_if_idle
 from reason_tree.cli.output import Output
-from reason_tree.cli.solve import Files
+from reason_tree.cli.pages import Files
 from reason_tree.contract import InputError, Record, did_you_mean, validate
 from reason_tree.contract.writing import write_whole, writing
 from reason_tree.run.problems import options_of
@@ -59,7 +59,7 @@ def bench(arguments: list[str]) -> int:
     _refuse_other_settings(parsed, chosen)
     run.confirm_data()
     held_back = {c.name: why for c in chosen if (why := _obstacle(run, c, wishes, local))}
-    ready = [(c, c.settle(run.domain, local)) for c in chosen if c.name not in held_back]
+    ready = [(c, c.settings_for(run.domain, local)) for c in chosen if c.name not in held_back]
 
     with run.alone():
         with ExitStack() as stack:
@@ -139,8 +139,8 @@ def _runs(marks: object) -> bool:
     return isinstance(marks, dict) and bool(marks.get("runs"))
 
 
-def _report(run: Bench, wishes: Wishes, held_back: dict[str, str]) -> Report:
-    """On every condition that is complete, whenever it ran."""
+def _report(run: Bench, wishes: Wishes, held_back: dict[str, str]) -> Scorecard:
+    """Report on each complete condition, those of earlier runs included."""
     complete, warnings = [], []
     for condition in run.manifest.conditions:
         name = condition.name

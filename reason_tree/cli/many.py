@@ -13,7 +13,7 @@ from reason_tree.batch.journal import Journal, as_line
 from reason_tree.batch.pools import Pool, open_pool
 from reason_tree.batch.workers import Job, Row, run_all
 from reason_tree.cli.output import Output, gravest, status_of
-from reason_tree.cli.solve import Files
+from reason_tree.cli.pages import Files
 from reason_tree.cli.summary import summary
 from reason_tree.contract import InputError, Result
 from reason_tree.run.controller import Controller, verifier_of

@@ -1,4 +1,4 @@
-"""`--html` and `--mermaid`, which `solve`, `check` and `show` share."""
+"""The flags that name output files. `show` takes only the pages."""
 
 import os
 from pathlib import Path
@@ -41,3 +41,17 @@ class Pages(Record):
                 if path.is_dir() or not path.parent.is_dir():
                     raise InputError(f"cannot write {path}: name a file in a folder that exists")
                 taken.add(os.path.realpath(path))
+
+
+class Files(Pages):
+    output: Path | None = Field(
+        default=None, description="Save the result, or one a line for many."
+    )
+    csv: Path | None = Field(default=None, description="Write a summary for a spreadsheet.")
+    limit: int | None = Field(
+        default=None, ge=1, description="Take only the first N problems of a file."
+    )
+    resume: bool = Field(default=False, description="Go on from the finished rows in --output.")
+    scheduler: str | None = Field(
+        default=None, min_length=1, description="Run on the Dask cluster at this address."
+    )

@@ -6,12 +6,12 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
 from reason_tree.batch.workers import Job
 from reason_tree.cli.arguments import Parser, build, given
 from reason_tree.cli.output import Output, status_of
-from reason_tree.cli.pages import Pages
+from reason_tree.cli.pages import Files
 from reason_tree.contract import Domain, InputError
 from reason_tree.contract.writing import write_whole
 from reason_tree.run import problems
@@ -19,20 +19,6 @@ from reason_tree.run.settings import Settings
 from reason_tree.trust.plugins import domain_names, load_domain
 from reason_tree.trust.serialization import outside_files
 from reason_tree.trust.threads import block_on
-
-
-class Files(Pages):
-    output: Path | None = Field(
-        default=None, description="Save the result, or one a line for many."
-    )
-    csv: Path | None = Field(default=None, description="Write a summary for a spreadsheet.")
-    limit: int | None = Field(
-        default=None, ge=1, description="Take only the first N problems of a file."
-    )
-    resume: bool = Field(default=False, description="Go on from the finished rows in --output.")
-    scheduler: str | None = Field(
-        default=None, min_length=1, description="Run on the Dask cluster at this address."
-    )
 
 
 def solve(arguments: list[str]) -> int:

@@ -21,7 +21,7 @@ _HEADER = f"{','.join(COLUMNS)}\r\n".encode("utf-8-sig")
 
 @contextmanager
 def summary(path: Path) -> Iterator[Callable[[Result | InputError], None]]:
-    """It grows by whole rows."""
+    """Yields a function that appends one whole row to the CSV file."""
     with writing(path):
         file = path.open("wb", buffering=0)
     with file:

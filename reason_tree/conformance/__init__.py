@@ -7,8 +7,10 @@ from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
+from warnings import warn
 
 from reason_tree.conformance.elsewhere import Listings, compare_elsewhere, controller_for, root_of
+from reason_tree.conformance.near_misses import near_misses
 from reason_tree.conformance.report import Breach, Report
 from reason_tree.conformance.spoiling import try_verifier
 from reason_tree.conformance.walk import Walk, blaming
@@ -24,12 +26,14 @@ def check_adapter(domain: Any, examples: Iterable[Any] = (), /, *, verifier: Any
     """Raise an `AssertionError` that lists each breach of the contract on these problems.
 
     `domain`, `verifier` and each problem are as for `solve`. The problems default to the domain's
-    `examples`.
+    `examples`. An extra that seems misspelt gets a warning.
     """
     __tracebackhide__ = True  # pytest then points at the caller's line.
     report = examine(domain, examples, verifier)
     if report.failures:
         raise AssertionError(str(report))
+    for miss in report.near_misses:
+        warn(f"{report.domain}: {miss}", stacklevel=2)
 
 
 def examine(subject: Any, examples: Iterable[Any] = (), verifier: Any = None) -> Report:
@@ -82,6 +86,7 @@ async def _walk(domain: Domain[Any], problem: Any, report: Report) -> Listings:
         controller = controller_for(domain, problem)
         await controller.interpret()
         async with controller.adapter() as adapter:
+            report.near_misses = list(dict.fromkeys([*report.near_misses, *near_misses(adapter)]))
             walk = Walk(adapter)
             try:
                 await walk.run(controller.problem, quick=400, slow=8)

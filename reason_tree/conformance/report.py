@@ -30,6 +30,7 @@ class Report:
     """False or damaged claims that were put to the verifier."""
     failures: list[Failure] = field(default_factory=list)
     unchecked: list[str] = field(default_factory=list)
+    near_misses: list[str] = field(default_factory=list)
 
     def add(self, failure: Failure) -> None:
         """One cause is reported once, however many problems show it."""
@@ -40,6 +41,7 @@ class Report:
         lines = [f"{self.domain} {'does not conform' if self.failures else 'conforms'}."]
         for failure in self.failures:
             lines += [f"  {failure.rule}: {failure.found}", f"    Likely cause: {failure.cause}"]
+        lines += [f"  Near miss: {what}" for what in self.near_misses]
         lines += [f"  Not checked: {what}" for what in self.unchecked]
         counts = f"problems: {self.problems}, states: {self.states:,}"
         return "\n".join([*lines, f"  Tried {counts}, spoiled claims: {self.spoiled}."])

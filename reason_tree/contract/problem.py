@@ -114,7 +114,7 @@ class File(Record):
 
 
 def has_changed(file: File) -> bool:
-    """Since it was located. A file may be huge, so only a folder is read again."""
+    """Whether it changed since validation. A file may be huge, so only its status is read."""
     try:
         if file.location.is_dir():
             return file.digest(file.location) != file.sha256

@@ -24,7 +24,7 @@ MAX_VALUES = 1_000_000
 
 _TAG = "tag:yaml.org,2002:"
 _NESTED = (dict, list, tuple)
-_SLIPS = {
+_COMMON_MISTAKES = {
     "```": "Remove the Markdown fence on line {}",
     r"\s*//": "Remove the // comment on line {}",
     " *\t": "Indent line {} with spaces, not tabs",
@@ -64,7 +64,7 @@ def parse_json(data: str | bytes) -> Any:
         if not math.isfinite(float(number)):
             raise ValueError(f"{number:.30} is not a finite number")
 
-    # Only this parser shows what it drops. The next also refuses deep nesting and half characters.
+    # Only `json` can report a repeated key. pydantic also refuses deep nests and lone surrogates.
     with suppress(RecursionError):
         json.loads(data, object_pairs_hook=distinct, parse_float=finite, parse_constant=finite)
     return from_json(data)
@@ -143,7 +143,7 @@ def _parse_as_yaml(text: str, where: str) -> Any:
 def _mending(text: str, line: int) -> str:
     """The parser seldom names these causes, and may trip only on a later line."""
     for number, words in reversed([*enumerate(text.split("\n", line)[:line], 1)][-5:]):
-        for pattern, fix in _SLIPS.items():
+        for pattern, fix in _COMMON_MISTAKES.items():
             if re.match(pattern, words):
                 return fix.format(number)
     return "Mend the YAML or JSON there"

@@ -32,7 +32,7 @@ class Rules(Generic[S, A]):
     def __init__(self, adapter: Any) -> None:
         if missing := [name for name in FIVE_FUNCTIONS if not hasattr(adapter, name)]:
             raise TypeError(f"the adapter {type(adapter).__name__} lacks {', '.join(missing)}")
-        own, extra = partial(_own, adapter), partial(_own_or_default, adapter)
+        own, extra = partial(own_extra, adapter), partial(_own_or_default, adapter)
         self.adapter = adapter
         self.state: Callable[[Any], S] = adapter.state
         self.stop: Callable[[S, Check], Stop] = adapter.stop
@@ -108,8 +108,8 @@ class Rules(Generic[S, A]):
         return Node(state, check, self.stop(state, check), parent, action, parent.depth + 1)
 
 
-def _own(adapter: Any, name: str) -> Any:
-    """The adapter's extra, or `None`. A function inherited from a protocol is not its own."""
+def own_extra(adapter: Any, name: str) -> Any:
+    """The adapter's extra, or `None`. A default inherited from a protocol is not its own."""
     found = getattr(adapter, name, None)
     return None if getattr(found, "__func__", found) is EXTRAS[name] else found
 

@@ -43,7 +43,7 @@ def write_whole(path: Path, content: str | bytes) -> None:
 
 
 def append_whole(file: FileIO, line: bytes) -> None:
-    """One unbuffered write, so that processes can share a file. A part is taken back."""
+    """One unbuffered write, so that processes can share a file. A partial write is undone."""
     written = 0
     with writing(str(file.name)):
         try:

@@ -4,7 +4,8 @@ import re
 from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import TYPE_CHECKING, TypeVar
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
 import anyio
 from pydantic import BaseModel, ValidationError
@@ -19,7 +20,7 @@ from reason_tree.search.meter import Meter
 
 if TYPE_CHECKING:
     from reason_tree.llm.wire import Wire
-    from reason_tree.run.settings import Settings
+
 
 R = TypeVar("R", bound=BaseModel)
 
@@ -29,8 +30,21 @@ MAX_SILENCES = 3
 """After so many calls in a row with no reply at all, the search stops calling."""
 
 
+class ClientSettings(Protocol):
+    """The run's settings that concern the model."""
+
+    model: str | None
+    base_url: str | None
+    narrate: bool
+    max_calls: int | None
+    max_tokens: int | None
+    model_timeout: float
+    record: Path | None
+    replay: Path | None
+
+
 @asynccontextmanager
-async def connect(settings: "Settings", meter: Meter) -> AsyncIterator["Client"]:
+async def connect(settings: ClientSettings, meter: Meter) -> AsyncIterator["Client"]:
     """Sends nothing, and imports no SDK, until the first call."""
     client = Client(settings, meter)
     try:
@@ -41,7 +55,7 @@ async def connect(settings: "Settings", meter: Meter) -> AsyncIterator["Client"]
 
 
 class Client:
-    def __init__(self, settings: "Settings", meter: Meter) -> None:
+    def __init__(self, settings: ClientSettings, meter: Meter) -> None:
         self.settings, self._meter = settings, meter
         self._recorded = recording.load(settings.replay) if settings.replay else {}
         self._endpoint = None if settings.replay else _find(settings)
@@ -51,7 +65,7 @@ class Client:
         self.name = settings.model or next((entry.model for entry in self._recorded.values()), "")
         self.allowance = Allowance(settings.max_calls, settings.max_tokens)
         self.usage = Usage(model=self.name)
-        """Of the search. A narration keeps its own count."""
+        """What the search has spent. The narration is counted apart."""
         if settings.record:
             recording.append(settings.record)
 
@@ -91,7 +105,7 @@ class Client:
         silent = reply.error and not reply.input_tokens
         self._silences = [*self._silences, str(reply.error)] if silent else []
         if path := self.settings.record:
-            entry = recording.Entry(
+            entry = recording.RecordedCall(
                 model=self.name, request=digest, sample=sample, prompt=request.prompt, reply=reply
             )
             recording.append(path, entry)
@@ -130,7 +144,7 @@ def parse(reply: Reply, schema: type[R]) -> R:
         raise ModelError(f"the reply did not fit the schema ({problem})") from None
 
 
-def _find(settings: "Settings") -> Endpoint:
+def _find(settings: ClientSettings) -> Endpoint:
     endpoint = locate(settings.model or "", settings.base_url)
     require_extra("llm", "pydantic_ai", endpoint.protocol, by="a model")
     return endpoint

@@ -9,9 +9,9 @@ from reason_tree.contract.result import Narration
 from reason_tree.llm.citations import plain, unsupported
 from reason_tree.llm.client import Client, parse
 from reason_tree.llm.exchange import Reply, Request
-from reason_tree.run import narration as template
 from reason_tree.search.meter import OutOfBudget
 from reason_tree.trust.wording import brief as cut
+from reason_tree.view import narration as template
 from reason_tree.view.text import answer_of, gist
 
 DROPPED = "The model's narration was dropped: "

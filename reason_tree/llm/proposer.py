@@ -13,7 +13,7 @@ from reason_tree.llm.client import Client
 from reason_tree.search.meter import OutOfBudget
 
 DEFAULT_CALLS = 20
-"""A search reaches far more states than anyone would pay to ask about."""
+"""The default limit on calls for suggestions: asking at every state would cost too much."""
 MAX_ROUNDS = 3
 MAX_SUGGESTIONS = 5
 
@@ -50,7 +50,7 @@ class _Proposer:
         )
         self._calls_left = DEFAULT_CALLS if run.budget.calls is None else run.budget.calls
         if client.settings.narrate and (run.budget.calls or 0) > 1:
-            self._calls_left -= 1  # Suggestions would use up any number; leave one to narrate.
+            self._calls_left -= 1  # Keep one call for the narration.
 
     async def actions(self, state: Any) -> AsyncIterator[Any]:
         async for action in self.held_actions(state):
@@ -95,7 +95,7 @@ class _Proposer:
                 if kind == "legal":
                     suggested.append(action)
                     yield action
-                    yield HOLD  # What becomes of it decides whether to go on.
+                    yield HOLD  # Try it before asking for more, since it may end the search.
 
     async def _suggestions(self, prompt: str) -> list[str]:
         self._calls_left -= 1

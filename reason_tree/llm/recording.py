@@ -12,7 +12,7 @@ from reason_tree.llm.exchange import Reply
 _START = b'{"model":'
 
 
-class Entry(Record):
+class RecordedCall(Record):
     model: str
     request: str
     """The request's digest."""
@@ -22,7 +22,7 @@ class Entry(Record):
     reply: Reply
 
 
-def append(path: Path, entry: Entry | None = None) -> None:
+def append(path: Path, entry: RecordedCall | None = None) -> None:
     """Workers can share a file. With no entry, only try the path."""
     try:
         with open(path, "ab", buffering=0) as stream:
@@ -37,7 +37,7 @@ def append(path: Path, entry: Entry | None = None) -> None:
         raise InputError(f"cannot write {path}: {error.strerror}", "unwritable", "record") from None
 
 
-def load(path: Path) -> dict[tuple[str, int], Entry]:
+def load(path: Path) -> dict[tuple[str, int], RecordedCall]:
     """Where a request was recorded twice, the later run's reply stands."""
     try:
         status = path.stat()
@@ -47,14 +47,14 @@ def load(path: Path) -> dict[tuple[str, int], Entry]:
 
 
 @lru_cache(maxsize=1)
-def _load(path: Path, *version: int) -> dict[tuple[str, int], Entry]:
+def _load(path: Path, *version: int) -> dict[tuple[str, int], RecordedCall]:
     """Cached, since each problem of a file of many connects anew."""
     entries = {}
     with open(path, encoding="utf-8-sig", errors="replace") as lines:
         for row, line in enumerate(lines, 1):
             if line.strip():
                 try:
-                    entry = Entry.model_validate_json(line)
+                    entry = RecordedCall.model_validate_json(line)
                 except ValidationError:
                     message = f"{path}, line {row}: this is not a line that --record wrote"
                     raise InputError(message, field="replay", row=row) from None

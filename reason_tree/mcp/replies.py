@@ -7,7 +7,7 @@ from pydantic import Field
 
 from reason_tree.contract import Record, Result
 from reason_tree.contract.result import Label, Outcome
-from reason_tree.trust.audit import Audit, Standing
+from reason_tree.trust.audit import Audit, AuditStatus
 from reason_tree.trust.wording import brief, caution_of
 
 MAX_ANSWER = 8000
@@ -16,7 +16,7 @@ MAX_SENTENCES = 5
 MAX_STEPS = 12
 
 
-class Reply(Record):
+class ResultReply(Record):
     outcome: Outcome = Field(description="`solved` alone means that `answer` is right.")
     label: Label = Field(description="`verified`: a program has checked `claim`, and nothing more.")
     answer: Any = Field(description="With `refuted`, the wrong answer. With `unknown`, a guess.")
@@ -28,8 +28,10 @@ class Reply(Record):
     result: str = Field(description="The URI of the full result, with its certificate and tree.")
 
 
-class Finding(Record):
-    status: Standing = Field(description="`confirmed`: the result is honest, whatever its outcome.")
+class AuditReply(Record):
+    status: AuditStatus = Field(
+        description="`confirmed`: the result is honest, whatever its outcome."
+    )
     message: str
     outcome: Outcome
     label: Label
@@ -40,8 +42,8 @@ class Finding(Record):
     warnings: list[str]
 
 
-def reply(result: Result, uri: str) -> Reply:
-    return Reply(
+def reply(result: Result, uri: str) -> ResultReply:
+    return ResultReply(
         outcome=result.outcome,
         label=result.label,
         answer=_if_short(result.answer),
@@ -54,8 +56,8 @@ def reply(result: Result, uri: str) -> Reply:
     )
 
 
-def finding(audit: Audit) -> Finding:
-    return Finding(
+def finding(audit: Audit) -> AuditReply:
+    return AuditReply(
         status=audit.status,
         message=_cut(audit.message),
         outcome=audit.outcome,

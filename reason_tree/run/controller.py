@@ -55,7 +55,7 @@ KEPT_REJECTIONS = 100
 
 
 def verifier_of(domain: Domain[Any], options: BaseModel | None = None) -> Verifier[Any] | None:
-    """Replay takes the options, since an adapter may have let one change its rules."""
+    """The domain's verifier. Replay needs the options, since one may change the rules."""
     if domain.verifier != "replay":
         return domain.verifier or load_verifier(domain.name)
     from reason_tree.trust.replay import replay_verifier
@@ -146,7 +146,7 @@ class Controller(Generic[P]):
 
         rules: Rules[S, A] = Rules(adapter)
         search = Search(rules, self.meter, await rules.root(problem), self.budget.depth, hear)
-        if self._checking:  # Its side searches are all the search that `check` has.
+        if self._checking:  # `check` has no main search, so --strategy applies to side searches.
             if self.settings.strategy and strategy != TRY_ALL:
                 share = sum(link.percent for link in parse_chain(strategy))
                 nodes = nodes or (self.meter.limit - self.meter.nodes) * share // 100
@@ -199,7 +199,7 @@ class Controller(Generic[P]):
             del self.rejections[:-KEPT_REJECTIONS]
             self._log.rejected += 1
             self._log.last_objection = objection
-            if isinstance(verdict, Refuted):  # What is shown to be wrong is not even a guess.
+            if isinstance(verdict, Refuted):  # A refuted answer is not kept as a guess.
                 candidate = verdict = None
         if finding.kind != "stopped" and (objection is not None or candidate is None):
             return objection
@@ -217,7 +217,7 @@ class Controller(Generic[P]):
         log = self._log
         if candidate.certificate is None or log.verifier is None:
             return None
-        if nests_too_deep(candidate.certificate):  # Even to be turned into JSON.
+        if nests_too_deep(candidate.certificate):  # Too deep even to turn into JSON.
             return gate.TOO_LARGE
         with self.meter.suspended(clock_runs=False):
             verdict = await gate.examine(

@@ -19,11 +19,11 @@ from reason_tree.contract import (
     Verifier,
 )
 from reason_tree.contract.result import Effort, Narration, Usage
-from reason_tree.run.narration import narrate
 from reason_tree.search.meter import Meter
 from reason_tree.trust import gate
 from reason_tree.trust.serialization import jsonable
 from reason_tree.version import VERSION
+from reason_tree.view.narration import narrate
 
 MAX_TREE_NODES = 5000
 
@@ -65,7 +65,7 @@ class RunLog:
     warnings: list[str] = field(default_factory=list)
 
     def stop(self, reason: str) -> None:
-        """The first reason is the cause, and any later one its effect."""
+        """Keep the first reason to stop: any later one follows from it."""
         self.stopped_by = self.stopped_by or reason
 
 

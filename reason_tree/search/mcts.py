@@ -12,7 +12,7 @@ from typing import Any, Generic, TypeVar
 
 from reason_tree.contract import Node, Proof, Status, Stop
 from reason_tree.search.search import Search
-from reason_tree.search.single.expansion import Lines
+from reason_tree.search.single.expansion import Traversal
 
 S = TypeVar("S")
 A = TypeVar("A")
@@ -20,7 +20,7 @@ A = TypeVar("A")
 EXPLORATION = 0.7
 MAX_PLAYOUT = 60
 WON, LOST = math.inf, -math.inf
-"""The worth of what the rules decided. An adapter's score is made finite, so it is neither."""
+"""The values of a decided win and loss. An adapter's score is kept finite, so it is neither."""
 _FINITE = 1e100
 _NO_MORE: Any = object()
 
@@ -39,7 +39,7 @@ class _Branch(Generic[S, A]):
     total: float = 0
     """The sum of the samples that were neither a win nor a loss."""
     peak: float = LOST
-    """The highest of those."""
+    """The highest of those samples."""
 
 
 async def mcts(search: Search[S, A], parameter: int | None = None) -> None:
@@ -49,7 +49,7 @@ async def mcts(search: Search[S, A], parameter: int | None = None) -> None:
 class _Tree(Generic[S, A]):
     def __init__(self, search: Search[S, A], random: Random) -> None:
         self.search, self.rules, self.random = search, search.rules, random
-        self.lines = Lines(search)
+        self.traversal = Traversal(search)
         self.low, self.high = math.inf, -math.inf
         """The range of the scores so far, since an adapter may use any scale."""
 
@@ -66,18 +66,18 @@ class _Tree(Generic[S, A]):
             root.node.children = [child.node for child in root.children]
         if root.known == WON and self.rules.adversarial:
             await self.search.submit(self._main_line(root), self._proof(root))
-        elif not self.lines.omissions:
+        elif not self.traversal.omissions:
             await self.search.exhausted(self._proof(root) if self.rules.adversarial else None)
 
     async def _descend(self, root: _Branch[S, A]) -> list[_Branch[S, A]]:
-        """Down to one new node. While the scores tell nothing apart, play on from it at random."""
+        """Select and expand one node. While all scores are equal, roll out from it at random."""
         path, fresh = [root], 0
         while path[-1].known is None:
             if fresh and (self.low < self.high or fresh >= MAX_PLAYOUT):
                 break
             branch = path[-1]
             unclosed = [child for child in branch.children if child.known is None]
-            # An iterator may never end, so it is drawn on only as the visits grow.
+            # Progressive widening: an iterator may never end, so draw on it as visits grow.
             wide_enough = unclosed and len(unclosed) ** 2 > branch.visits
             if not (wide_enough and not isinstance(branch.untried, list)) and (
                 child := await self._expand(branch)
@@ -103,7 +103,7 @@ class _Tree(Generic[S, A]):
         branch.node.children.append(child.node)
         await self._appraise(child)
         if not self.rules.adversarial:
-            self.lines.consider(child.node)
+            self.traversal.consider(child.node)
         return child
 
     async def _next_action(self, branch: _Branch[S, A]) -> Any:
@@ -122,7 +122,7 @@ class _Tree(Generic[S, A]):
         return await anext(branch.untried, _NO_MORE)
 
     async def _appraise(self, branch: _Branch[S, A]) -> None:
-        """Close a new node if it is an end. Alone, a goal goes straight to the gate."""
+        """Close a new node if it is terminal. With no opponent, a goal goes to the gate."""
         search, node, alone = self.search, branch.node, not self.rules.adversarial
         if node.stop is Stop.SUBMIT:
             branch.known = LOST if alone and await search.submit(node) else WON
@@ -133,13 +133,13 @@ class _Tree(Generic[S, A]):
         score = _score(node)
         if node.parent:
             self.low, self.high = min(self.low, score), max(self.high, score)
-        if node.stop is Stop.END or (alone and not self.lines.is_new(node)):
+        if node.stop is Stop.END or (alone and not self.traversal.is_new(node)):
             branch.known = score
         elif node.depth >= search.max_depth:
             branch.known = score if search.depth_is_budget else LOST
             if search.depth_is_budget:
                 search.gave_up = "depth"
-                self.lines.omit(node, "cut off at the depth limit")
+                self.traversal.omit(node, "cut off at the depth limit")
 
     def _select(self, branch: _Branch[S, A], unclosed: list[_Branch[S, A]]) -> _Branch[S, A]:
         sign = 1 if self.rules.our_turn(branch.node.state) else -1
@@ -155,7 +155,7 @@ class _Tree(Generic[S, A]):
         mean = (branch.wins + scored * self._scaled(branch.total / (scored or 1))) / branch.visits
         if self.rules.adversarial or not scored:
             return mean
-        # Alone, one good line is enough, however many bad ones lie beside it.
+        # With no opponent, one good line is enough, however many bad ones there are.
         return mean / 4 + self._scaled(branch.peak) * 3 / 4
 
     def _scaled(self, score: float) -> float:
@@ -166,7 +166,7 @@ class _Tree(Generic[S, A]):
         sample = _score(path[-1].node)
         for branch in reversed(path):
             if branch.known is None:
-                sample = self._settle(branch, sample)
+                sample = self._close_if_decided(branch, sample)
             if branch.known is not None:
                 sample = branch.known
             branch.visits += 1
@@ -176,7 +176,7 @@ class _Tree(Generic[S, A]):
                 branch.total += sample
                 branch.peak = max(branch.peak, sample)
 
-    def _settle(self, branch: _Branch[S, A], sample: float) -> float:
+    def _close_if_decided(self, branch: _Branch[S, A], sample: float) -> float:
         """Close the branch if its children decide it. Returns the sample to pass up."""
         node, adversarial = branch.node, self.rules.adversarial
         ours = self.rules.our_turn(node.state)
@@ -189,7 +189,7 @@ class _Tree(Generic[S, A]):
             if branch.known == LOST:
                 node.fate = "refuted"
                 node.note = "every continuation fails" if ours else "a reply defeats it"
-        # Closed children are not sampled again, yet a player who can take a draw has it in hand.
+        # A closed child, such as a draw, is not sampled again, but the mover can still pick it.
         in_hand = [worth for worth in known if adversarial and math.isfinite(worth)]
         return choose([sample, *in_hand])
 
@@ -212,7 +212,7 @@ class _Tree(Generic[S, A]):
         return self._scaled(branch.known) if math.isfinite(branch.known) else branch.known
 
     def _proof(self, root: _Branch[S, A]) -> Proof[A]:
-        """Of the win, or of why there is none: one action for the side that prevails."""
+        """The proof of the win or of its absence, with one action for the side that prevails."""
         top: Proof[A] = Proof()
         won = root.known == WON
         waiting = [(root, top)]

@@ -49,7 +49,7 @@ class Search(Generic[S, A]):
     async def submit(self, goal: Node[S, A], proof: Proof[A] | None = None) -> bool:
         """Offer a goal to the gate. If this returns, search on; `True` means it was rejected.
 
-        Against an opponent, `goal` ends the main line of `proof`. Alone, the line is the proof.
+        Against an opponent, `goal` ends the main line of `proof`. With none, no `proof` is needed.
         """
         if proof is None:
             proof = Proof()

@@ -10,13 +10,13 @@ from reason_tree.contract.result import Label, Outcome, VerifierInfo
 from reason_tree.trust import gate
 from reason_tree.trust.serialization import jsonable, outside_files
 
-Standing = Literal["confirmed", "rejected", "unchecked"]
+AuditStatus = Literal["confirmed", "rejected", "unchecked"]
 
 
 class Audit(Record):
     """What the verifier says now. Nothing here but the problem and answer is from the file."""
 
-    status: Standing
+    status: AuditStatus
     """`confirmed`: the file is honest. `unchecked`: no verifier could say either way."""
     code: str | None = None
     """Why it is not confirmed, for programs. `message` says it in words."""
@@ -88,7 +88,7 @@ async def audit(
     warnings = [*verdict.warnings]
     if status == "confirmed":
         message += place
-        warnings += _doubts(saved, verdict, now)
+        warnings += _discrepancies(saved, verdict, now)
         if expect not in (None, outcome):
             status, code = "rejected", "unexpected_outcome"
             message = f"the file is honest, but {outcome} is not {expect}"
@@ -120,7 +120,7 @@ def _unexaminable(saved: Saved) -> Verdict | None:
 def _roots(recorded: Path, given: Path | None, beside: Path) -> list[Path]:
     if given is None:
         return [recorded, beside / recorded, beside, Path()]
-    # Out of the folder that was asked for, an untouched copy could stand in for an edited one.
+    # Never look outside --root: an untouched original there could pass for an edited copy.
     leaves = recorded.anchor or ".." in recorded.parts
     return [given] if leaves else [given, given / recorded]
 
@@ -128,7 +128,7 @@ def _roots(recorded: Path, given: Path | None, beside: Path) -> list[Path]:
 async def _examine(
     saved: Saved, verifier: Verifier[Any], roots: list[Path], timeout: float | None
 ) -> Verdict:
-    """With the first folder whose files match their digests."""
+    """Run the verifier in the first folder whose files match their digests."""
     misses = []
     for root in dict.fromkeys(roots):
         verdict = await gate.examine(
@@ -142,7 +142,7 @@ async def _examine(
 
 def _compare(
     saved: Saved, verdict: Verdict, now: VerifierInfo | None
-) -> tuple[Standing, str | None, str]:
+) -> tuple[AuditStatus, str | None, str]:
     if isinstance(verdict, CouldNotRun):
         return "unchecked", verdict.code, verdict.reason
     if isinstance(verdict, Rejected):
@@ -164,7 +164,7 @@ def _compare(
 
 
 def _reworded(saved: Saved, verdict: Any) -> str:
-    """Which of the file's sentences are not the verifier's."""
+    """The names of the file's fields whose wording is not the verifier's."""
     same = {
         "claim": saved.claim == verdict.claim,
         "answer_text": saved.answer_text in (None, verdict.text),
@@ -172,25 +172,25 @@ def _reworded(saved: Saved, verdict: Any) -> str:
     return " and ".join(name for name in same if not same[name])
 
 
-def _doubts(saved: Saved, verdict: Verdict, now: VerifierInfo | None) -> list[str]:
-    """What a view of this file would show, and the verifier has just said otherwise."""
-    doubts = []
+def _discrepancies(saved: Saved, verdict: Verdict, now: VerifierInfo | None) -> list[str]:
+    """Warnings about uncertified fields of the file that the verifier contradicts."""
+    warnings = []
     if reworded := _reworded(saved, verdict):
-        doubts.append(
+        warnings.append(
             f"The file names an earlier version of the verifier, so its own {reworded} could not "
             "be checked. Go by the answer and the claim given here."
         )
     if now and saved.verifier and saved.verifier.shares not in (None, now.shares):
         parts = ", ".join(now.shares or ["nothing that it states"])
-        doubts.append(f"Unlike what the file says, the verifier shares with the search: {parts}.")
+        warnings.append(f"Unlike what the file says, the verifier shares with the search: {parts}.")
     fresh = jsonable(dict(verdict.details))
     recorded = saved.details if isinstance(saved.details, dict) else {}
     if others := [name for name in fresh if recorded.get(name, fresh[name]) != fresh[name]]:
-        doubts.append(f"The file's details are not what the verifier finds: {', '.join(others)}.")
-    return doubts
+        warnings.append(f"The file's details are not what the verifier finds: {', '.join(others)}.")
+    return warnings
 
 
 def _precedes(then: str, now: str) -> bool:
-    """Only an earlier version excuses another wording; they count from 1."""
+    """Whether `then` is a real earlier version. Versions start at 1."""
     earlier, later = ([part.zfill(9) for part in version.split(".")] for version in (then, now))
     return then.replace(".", "").isdecimal() and ["1".zfill(9)] <= earlier < later

@@ -69,8 +69,8 @@ def identify(verifier: Verifier[Any]) -> VerifierInfo:
 
 
 def held_to(problem: Any, verifier: Verifier[Any]) -> Verifier[Any]:
-    """JSON can change a problem, as it turns {1: 2} into {"1": 2}. Never judge another one."""
-    if not is_model(verifier.problem):  # Nothing says how to read it back.
+    """The verifier, guarded against a problem that JSON changes, as {1: 2} to {"1": 2}."""
+    if not is_model(verifier.problem):  # No model can read it back, so pass a copy.
 
         def verify(_: Any, answer: Any, certificate: Any) -> Any:
             return verifier.verify(deepcopy(problem), answer, certificate)
@@ -129,7 +129,7 @@ async def examine(
 
 
 def _unreadable(error: ValidationError | InputError) -> Verdict:
-    """Malformed data is the result's fault. A missing file or tool is not."""
+    """Malformed data rejects the result. A missing file or tool only leaves it unchecked."""
     if isinstance(error, InputError):
         return CouldNotRun(error.message, error.code)
     message = invalid(error).message

@@ -51,7 +51,8 @@ def replay_verifier(
         async with open_adapter(problem) as adapter:
             rules: Rules[Any, Any] = Rules(adapter)
             if rules.calls_model:
-                return CouldNotRun("replay certifies nothing for an adapter that calls a model")
+                reason = "replay certifies nothing for an adapter that calls a model"
+                return CouldNotRun(reason, "calls_model")
             try:
                 return await _Replay(rules, await rules.root(problem), plan).verdict(line)
             except _Flaw as flaw:

@@ -88,7 +88,7 @@ async def call_off_loop(function: Callable[[], T]) -> T:
 
 
 async def await_watched(awaitable: Awaitable[T], seconds: float) -> T:
-    """Await what should be cancelled in so many seconds, and stop it if it just never awaits."""
+    """Await a coroutine, and abort it if it outruns `seconds` without ever yielding."""
     ended, here = threading.Event(), threading.current_thread()
 
     def watch() -> None:
@@ -106,7 +106,7 @@ async def await_watched(awaitable: Awaitable[T], seconds: float) -> T:
 
 @contextmanager
 def undisturbed() -> Iterator[None]:
-    """Put Ctrl-C and a polite kill off until a short block has ended."""
+    """Defer Ctrl-C and SIGTERM until a short block has ended."""
     heard: list[int] = []
     usual: dict[int, Any] = {}
     try:

@@ -39,6 +39,7 @@ def audit_report(audit: Audit, where: str) -> str:
         "Claim": audit.claim,
         "Why": audit.message,
         "Caution": caution_of(audit),
+        "Shares": ", ".join(audit.verifier.shares or []) if audit.verifier else None,
     }
     lines = [f"  {name:9}{brief(text, 4000)}" for name, text in rows.items() if text]
     return "\n".join([f"{brief(first, 200)}  {brief(where, 200)}", *lines])

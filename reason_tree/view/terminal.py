@@ -14,7 +14,7 @@ from reason_tree.view.terminal_pictures import draw
 from reason_tree.view.text import answer_of, effort_of, pictures_of
 
 SHOWN_RIVALS = 5
-"""Beside the first step. Further down there is room for fewer."""
+"""Rivals shown beside the first step. Later steps show two."""
 MAX_LINES = 60
 
 _MARKS = {

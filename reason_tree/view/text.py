@@ -9,7 +9,7 @@ from reason_tree.trust.wording import brief, compact, heading
 
 
 def answer_of(result: Result) -> str:
-    """In its own words if it has any. A lone text, or list of texts, needs no JSON around it."""
+    """The answer's text if it has one, else its data. Plain strings are shown without JSON."""
     answer = result.answer
     if result.answer_text or answer is None:
         return result.answer_text or ""

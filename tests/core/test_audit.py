@@ -37,7 +37,7 @@ class Once(Counting):
 
 def read(note, answer, certificate):
     if certificate:
-        return Rejected("no evidence is needed")
+        return Rejected("no evidence is needed", "needless")
     said = note.file.location.read_text() if note.file else "nothing"
     return Solved(f"It says {said}.", text="twice", details={"size": 3}, warnings=["Short."])
 
@@ -84,32 +84,32 @@ GUESS = {"label": "unverified", "outcome": "unknown", "claim": None, "certificat
 
 
 @pytest.mark.parametrize(
-    ("changes", "status", "message"),
+    ("changes", "status", "code"),
     [
-        ({"answer_text": None}, "confirmed", "the same claim"),
-        ({"answer_text": "thrice"}, "rejected", "file's answer_text is not"),
-        ({"claim": "All is well."}, "rejected", "file's claim is not"),
-        ({"claim": None, "answer_text": ""}, "rejected", "file's claim and answer_text is not"),
-        ({"outcome": "refuted"}, "rejected", "says refuted, verified, and the verifier finds solv"),
-        ({"label": "unverified"}, "rejected", "says solved, unverified"),
-        ({"certificate": [1]}, "rejected", "no evidence is needed"),
-        ({"certificate": None}, "rejected", "has no certificate"),
-        ({"problem": {"copies": "x"}}, "rejected", "malformed: copies"),
-        ({"verifier": None}, "rejected", "another verifier"),
-        ({"then": {"name": "other"}}, "rejected", "another verifier"),
-        ({"then": {"independent": False}}, "rejected", "another verifier"),
-        ({"expect": "solved"}, "confirmed", "the same claim"),
-        ({"expect": "refuted"}, "rejected", "honest, but solved is not refuted"),
-        (GUESS, "unchecked", "no certificate to check"),
-        (GUESS | {"expect": "unknown"}, "unchecked", "no certificate to check"),
-        (GUESS | {"claim": "It says nothing."}, "rejected", "has no certificate"),
-        (GUESS | {"label": "underdetermined"}, "rejected", "has no certificate"),
+        ({"answer_text": None}, "confirmed", None),
+        ({"answer_text": "thrice"}, "rejected", "other_claim"),
+        ({"claim": "All is well."}, "rejected", "other_claim"),
+        ({"claim": None, "answer_text": ""}, "rejected", "other_claim"),
+        ({"outcome": "refuted"}, "rejected", "other_verdict"),
+        ({"label": "unverified"}, "rejected", "other_verdict"),
+        ({"certificate": [1]}, "rejected", "needless"),
+        ({"certificate": None}, "rejected", "no_certificate"),
+        ({"problem": {"copies": "x"}}, "rejected", "malformed"),
+        ({"verifier": None}, "rejected", "other_verifier"),
+        ({"then": {"name": "other"}}, "rejected", "other_verifier"),
+        ({"then": {"independent": False}}, "rejected", "other_verifier"),
+        ({"expect": "solved"}, "confirmed", None),
+        ({"expect": "refuted"}, "rejected", "unexpected_outcome"),
+        (GUESS, "unchecked", "no_certificate"),
+        (GUESS | {"expect": "unknown"}, "unchecked", "no_certificate"),
+        (GUESS | {"claim": "It says nothing."}, "rejected", "no_certificate"),
+        (GUESS | {"label": "underdetermined"}, "rejected", "no_certificate"),
     ],
 )
-def test_a_changed_file(changes, status, message):
+def test_a_changed_file(changes, status, code):
     audit = audited(**changes)
     assert (audit.status, bool(audit)) == (status, status == "confirmed")
-    assert message in audit.message
+    assert audit.code == code
 
 
 @pytest.mark.parametrize(
@@ -134,12 +134,22 @@ def test_details_that_the_verifier_contradicts_get_a_warning(details, doubted):
     assert audited(details=details).warnings == ["Short.", *doubts]
 
 
+@pytest.mark.parametrize(("recorded", "warned"), [(None, False), (["parser"], False), ([], True)])
+def test_a_file_that_hides_what_the_verifier_shares_gets_a_warning(recorded, warned):
+    domain = notes(shares=["parser"])
+    saved = solve(domain, {}).model_dump()
+    saved["verifier"]["shares"] = recorded
+    audit = verify(saved, domain=domain)
+    assert (audit.status, audit.verifier.shares) == ("confirmed", ["parser"])
+    assert len(audit.warnings) == 1 + warned
+
+
 def test_a_result_is_not_judged_by_another_domains_rules():
     with pytest.raises(InputError, match="not 'other'"):
         verify(solve(notes(), {}), domain=replace(notes(), name="other"))
     audit = verify(solve(notes(), {}))
     assert (audit.status, audit.verifier) == ("unchecked", None)
-    assert audit.message == "no verifier is installed for the domain 'note'"
+    assert audit.code == "no_verifier"
 
 
 @pytest.mark.parametrize(

@@ -2,14 +2,16 @@
 
 import pytest
 
-from reason_tree import check_adapter
+from reason_tree.conformance import examine
 from reason_tree.trust.plugins import domain_names
 
 
 # `think` cannot take a step without a model; its own tests spoil its results.
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [name for name in domain_names() if name != "think"])
 def test_conforms(name):
-    assert check_adapter(name) is None
+    report = examine(name)
+    assert (report.failures, report.near_misses) == ([], [])
 
 
 @pytest.mark.parametrize("name", domain_names())

@@ -150,13 +150,15 @@ def test_evidence_past_the_limit_never_reaches_a_verifier(answer, certificate, f
 
 
 def concluded(candidate, verdict):
-    def judge(run, text):
+    def read_answer(run, text):
         run.warn("Run.")
         run.details.update(a="run", b="run", c="run")
         return candidate
 
     verifier = verdict and Verifier("v", int, lambda *_: verdict)
-    return check(Domain(name="d", problem=int, adapter=None, judge=judge), 1, "", verifier=verifier)
+    return check(
+        Domain(name="d", problem=int, adapter=None, judge=read_answer), 1, "", verifier=verifier
+    )
 
 
 HINTS = {"details": {"c": "verdict"}, "warnings": ["Run.", "Verdict."]}
@@ -212,21 +214,21 @@ def test_a_spent_budget_is_named_with_what_was_turned_down():
 
 
 def test_an_interrupt_is_the_reason_whatever_the_domain_says():
-    def judge(run, text):
+    def read_answer(run, text):
         run.meter.interrupt()
         return Candidate(1, reason=OWN)
 
-    result = check(Domain(name="d", problem=int, adapter=None, judge=judge), 1, "")
+    result = check(Domain(name="d", problem=int, adapter=None, judge=read_answer), 1, "")
     assert result.reason.code == "interrupted"
 
 
 @pytest.mark.parametrize("chosen", [None, "beam:1"])
 def test_check_searches_by_the_strategy_given_within_the_domains_share(chosen):
-    async def judge(run, text):
+    async def read_answer(run, text):
         await run.explore(Endless(), 0, "dfs@10%")
         return Candidate(1)
 
-    domain = Domain(name="d", problem=int, adapter=None, judge=judge)
+    domain = Domain(name="d", problem=int, adapter=None, judge=read_answer)
     search = check(domain, 1, "", strategy=chosen, max_nodes=100).search
     assert (search.strategy, search.nodes) == (chosen or "dfs@10%", 10)
     assert search.stopped_by == "nodes"

@@ -53,7 +53,7 @@ def said(adapter, line, replies=None, start="a"):
             return await replay.verify(start, answer, {"replies": replies} if replies else {})
 
     verdict = anyio.run(run)
-    words = getattr(verdict, "claim", None) or verdict.reason
+    words = getattr(verdict, "claim", None) or verdict.code
     return f"{type(verdict).__name__}: {words.replace(BASIS, '~ ')}"
 
 
@@ -73,21 +73,21 @@ DIAMOND = {"a": "c b", "b": "c", "c": "d", "d": "win"}
         (Maze(LINE, horizon=1), "b win", "Refuted: ~ b, win fails: action 2"),
         (Maze(LINE, horizon=2), "b win", "Solved"),
         (Maze(LINE, exhaustive=False), "b win", "Solved"),
-        (Maze(LINE, exhaustive=False), "win", "Rejected: action 1, win, is not available"),
-        (Maze(LINE, describe=lambda at, to: "go"), "go", "Rejected: several actions are written"),
+        (Maze(LINE, exhaustive=False), "win", "Rejected: unlisted_action"),
+        (Maze(LINE, describe=lambda at, to: "go"), "go", "Rejected: ambiguous_action"),
         (Maze({"a": "win win"}), "win", "Solved"),
-        (Maze(LINE), None, "Rejected: a branch that the certificate allows contradicts it"),
-        (Maze({"a": "hunch"}), None, "Rejected: a branch that"),
+        (Maze(LINE), None, "Rejected: contradicted"),
+        (Maze({"a": "hunch"}), None, "Rejected: contradicted"),
         (Maze({"a": "hunch"}), "hunch", "Refuted"),
-        (Maze(LINE, stop=lambda at, check: Stop.EXPAND), None, "Rejected: a branch that"),
+        (Maze(LINE, stop=lambda at, check: Stop.EXPAND), None, "Rejected: contradicted"),
         (Maze(RING), None, "NoSolution: ~ the goal cannot be reached."),
         (Maze({"a": "win b", "b": "b"}), None, "Rejected"),
         (Maze({"a": "win lose"}, key=None), None, "Rejected"),
         (Maze(LINE, horizon=1), None, "NoSolution: ~ the goal cannot be reached within 1 action."),
         (Maze(DIAMOND, horizon=2), None, "NoSolution"),
         (Maze(DIAMOND, horizon=3), None, "Rejected"),
-        (Maze(RING, exhaustive=False), None, "CouldNotRun: replay can prove this only where"),
-        (Maze(LINE, calls_model=True), "b win", "CouldNotRun: replay certifies nothing"),
+        (Maze(RING, exhaustive=False), None, "CouldNotRun: not_exhaustive"),
+        (Maze(LINE, calls_model=True), "b win", "CouldNotRun: calls_model"),
     ],
 )
 def test_one_agent(maze, line, verdict):
@@ -107,22 +107,32 @@ SHORT = {"a": "B", "B": "c win", "c": "D E"}
         (game(FORK), "B e win", WIN, "Solved: ~ the goal is forced against every reply; one line"),
         (game(FORK, key=None), "B d win", WIN, "Solved"),
         (game(FORK, exhaustive=False), "B d win", WIN, "CouldNotRun"),
-        (game(FORK), "B d win", None, "Rejected: a certificate lists replies if"),
-        (Maze(FORK), "B d win", WIN, "Rejected: a certificate lists replies if"),
-        (game(FORK), "B", WIN, "Rejected: B fails: it does not end at the goal"),
-        (game(FORK), "C win", WIN, "Rejected: C is not in the certificate"),
-        (game(FORK), "B d win", WIN[:3], "Rejected: the certificate points past its own end"),
+        (game(FORK), "B d win", None, "Rejected: malformed"),
+        (Maze(FORK), "B d win", WIN, "Rejected: malformed"),
+        (game(FORK), "B", WIN, "Rejected: line_fails"),
+        (game(FORK), "C win", WIN, "Rejected: uncovered"),
+        (game(FORK), "B d win", WIN[:3], "Rejected: malformed"),
         (game(FORK), "B d win", [*WIN[:2], {"win": 0}], "Solved"),
-        (game(FORK), "B d win", [WIN[0], {"d": 2}, *WIN[2:]], "Rejected: the certificate does"),
-        (game(FORK), "B d win", [WIN[0], {"d": 2, "e": 3}, *WIN[2:]], "Rejected: the cert"),
-        (game(FORK), "C win", [{"C": 1}, {"win": 2, "lose": 2}, {}], "Rejected: a branch ends"),
-        (game({"a": "B", "B": "a win"}), "B win", [{"B": 1}, {"a": 0, "win": 0}], "Rejected: the"),
-        (game({"a": "B", "B": "hunch win"}), "B win", [{"B": 1}, {"hunch": 0, "win": 0}], "Rej"),
+        (game(FORK), "B d win", [WIN[0], {"d": 2}, *WIN[2:]], "Rejected: uncovered"),
+        (game(FORK), "B d win", [WIN[0], {"d": 2, "e": 3}, *WIN[2:]], "Rejected: no_choice"),
+        (game(FORK), "C win", [{"C": 1}, {"win": 2, "lose": 2}, {}], "Rejected: no_goal"),
+        (
+            game({"a": "B", "B": "a win"}),
+            "B win",
+            [{"B": 1}, {"a": 0, "win": 0}],
+            "Rejected: cycle",
+        ),
+        (
+            game({"a": "B", "B": "hunch win"}),
+            "B win",
+            [{"B": 1}, {"hunch": 0, "win": 0}],
+            "Rejected",
+        ),
         (game(FORK, horizon=3), "B d win", [WIN[0], {"d": 2, "e": 3}, *WIN[2:]], "Rejected"),
         (game(LOST), None, DEFENCE, "NoSolution: ~ the goal cannot be forced."),
-        (game(LOST), None, [{"B": 1}, *DEFENCE[1:]], "Rejected: the certificate does not cover C"),
-        (game(LOST), None, [*DEFENCE[:2], {"win": 3}, {}], "Rejected: a branch that"),
-        (game(LOST), None, [*DEFENCE[:2], {"x": 3}, {}], "Rejected: the certificate has no legal"),
+        (game(LOST), None, [{"B": 1}, *DEFENCE[1:]], "Rejected: uncovered"),
+        (game(LOST), None, [*DEFENCE[:2], {"win": 3}, {}], "Rejected: contradicted"),
+        (game(LOST), None, [*DEFENCE[:2], {"x": 3}, {}], "Rejected: no_choice"),
         (game(LOST), None, [*DEFENCE[:2], {"a": 0, "win": 0}, {}], "NoSolution"),
         (game(SHORT, horizon=3), None, [{"B": 1}, {"c": 2}, {}], "NoSolution"),
         (game(SHORT, horizon=4), None, [{"B": 1}, {"c": 2}, {}], "Rejected"),
@@ -143,7 +153,7 @@ def test_a_walk_with_no_end_is_timed_out():
     result = check(Counting(), 2, "add", verifier="replay").model_dump()
     result |= {"domain": "Endless", "answer": None, "outcome": "no_solution"}
     audit = verify(result, domain=Endless(), verifier="replay", verify_timeout=0.05)
-    assert audit.message == "the verifier did not finish in 0.05 s"
+    assert audit.code == "verifier_timeout"
 
 
 def test_says_that_it_is_not_independent():

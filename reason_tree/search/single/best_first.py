@@ -9,22 +9,22 @@ from typing import TypeVar
 
 from reason_tree.contract import Node, Stop
 from reason_tree.search.search import Search
-from reason_tree.search.single.expansion import Expansion, Lines
+from reason_tree.search.single.expansion import Expansion, Traversal
 
 S = TypeVar("S")
 A = TypeVar("A")
 
 
 async def best_first(search: Search[S, A], parameter: int | None = None) -> None:
-    lines = Lines(search)
+    traversal = Traversal(search)
     frontier: list[tuple[float, int, Expansion[S, A]]] = []
     age = count()
 
     def add(node: Node[S, A]) -> None:
-        if node.stop is Stop.EXPAND and lines.is_new(node):
-            heappush(frontier, (-node.check.score, next(age), Expansion(lines, node)))
+        if node.stop is Stop.EXPAND and traversal.is_new(node):
+            heappush(frontier, (-node.check.score, next(age), Expansion(traversal, node)))
 
-    await lines.start()
+    await traversal.start()
     add(search.root)
     while frontier:
         # A half-expanded node keeps its place, until a better child overtakes it.
@@ -34,5 +34,5 @@ async def best_first(search: Search[S, A], parameter: int | None = None) -> None
             heappop(frontier)
         for child in children:
             add(child)
-    if not lines.omissions:
+    if not traversal.omissions:
         await search.exhausted()

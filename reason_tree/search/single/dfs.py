@@ -5,7 +5,7 @@ from typing import Generic, TypeVar, cast
 
 from reason_tree.contract import Node, Proof
 from reason_tree.search.search import Search
-from reason_tree.search.single.expansion import EXPAND, Expansion, Lines
+from reason_tree.search.single.expansion import EXPAND, Expansion, Traversal
 
 S = TypeVar("S")
 A = TypeVar("A")
@@ -15,17 +15,17 @@ SHOWN_DEPTH = 2
 
 
 class _Frame(Generic[S, A]):
-    def __init__(self, lines: Lines[S, A], node: Node[S, A]) -> None:
+    def __init__(self, traversal: Traversal[S, A], node: Node[S, A]) -> None:
         self.node = node
-        self.expansion = Expansion(lines, node)
+        self.expansion = Expansion(traversal, node)
         self.waiting: list[Node[S, A]] = []
         self.refutation: Proof[A] = Proof()
-        self.nodes_before = lines.search.meter.nodes
-        self.doubts_before = _doubts(lines)
+        self.nodes_before = traversal.search.meter.nodes
+        self.unrefuted_before = _unrefuted(traversal)
 
 
 async def dfs(search: Search[S, A], parameter: int | None = None) -> None:
-    rules, lines = search.rules, Lines(search)
+    rules, traversal = search.rules, Traversal(search)
     dead_end: Proof[A] = Proof()
     refutations: dict[Hashable, Proof[A]] = {}
     stack: list[_Frame[S, A]] = []
@@ -35,13 +35,13 @@ async def dfs(search: Search[S, A], parameter: int | None = None) -> None:
         if node.stop is not EXPAND:
             return dead_end
         key = rules.key(node.state) if rules.key and rules.exhaustive else None
-        if not lines.is_new(node):
+        if not traversal.is_new(node):
             return refutations.get(key, dead_end)
-        stack.append(_Frame(lines, node))
+        stack.append(_Frame(traversal, node))
         refutations[key] = stack[-1].refutation
         return stack[-1].refutation
 
-    await lines.start()
+    await traversal.start()
     refutation = visit(search.root)
     while stack:
         frame = stack[-1]
@@ -53,21 +53,21 @@ async def dfs(search: Search[S, A], parameter: int | None = None) -> None:
         elif not frame.expansion.done:
             frame.waiting = (await frame.expansion.more())[::-1]
         else:
-            _backtrack(lines, stack.pop())
-    if not lines.omissions:
+            _backtrack(traversal, stack.pop())
+    if not traversal.omissions:
         await search.exhausted(refutation if rules.exhaustive else None)
 
 
-def _backtrack(lines: Lines[S, A], frame: _Frame[S, A]) -> None:
+def _backtrack(traversal: Traversal[S, A], frame: _Frame[S, A]) -> None:
     node = frame.node
-    if _doubts(lines) == frame.doubts_before:
-        tried = lines.search.meter.nodes - frame.nodes_before
+    if _unrefuted(traversal) == frame.unrefuted_before:
+        tried = traversal.search.meter.nodes - frame.nodes_before
         node.fate = "refuted"
         node.note = f"every continuation fails ({tried:,} tried)" if tried else "a dead end"
     if node.depth >= SHOWN_DEPTH:
         node.children = []
 
 
-def _doubts(lines: Lines[S, A]) -> int:
-    """Grows whenever a branch ends in anything but failure."""
-    return lines.omissions + len(lines.search.survivors)
+def _unrefuted(traversal: Traversal[S, A]) -> int:
+    """How many branches have ended in anything but failure."""
+    return traversal.omissions + len(traversal.search.survivors)

@@ -17,7 +17,7 @@ A = TypeVar("A")
 
 KEPT_CHILDREN = 24
 
-# Looking a member up on its enum costs as much as a call.
+# Local names for the hot loop: looking a member up on its enum costs as much as a call.
 PASS, FAIL, EXPAND, SUBMIT = Status.PASS, Status.FAIL, Stop.EXPAND, Stop.SUBMIT
 
 
@@ -26,7 +26,7 @@ def merit(node: Node[Any, Any]) -> tuple[int, float]:
     return (check.status is PASS) - (check.status is FAIL), check.score
 
 
-class Lines(Generic[S, A]):
+class Traversal(Generic[S, A]):
     """One strategy's view of a search: what it has visited, and whether it has missed anything.
 
     These strategies follow only the opponent's strongest-looking reply. A line is no proof
@@ -81,20 +81,20 @@ class Lines(Generic[S, A]):
 class Expansion(Generic[S, A]):
     """One node's children: all at once from a list of actions, or piecemeal from an iterator."""
 
-    def __init__(self, lines: Lines[S, A], node: Node[S, A]) -> None:
-        self.lines, self.node = lines, node
+    def __init__(self, traversal: Traversal[S, A], node: Node[S, A]) -> None:
+        self.traversal, self.node = traversal, node
         self.done = False
         self._actions: Any = None
         self._whole = self._streamed = False
 
     async def more(self) -> list[Node[S, A]]:
         """The next children, best first. Goals among them have been offered to the gate."""
-        lines, node, search = self.lines, self.node, self.lines.search
+        traversal, node, search = self.traversal, self.node, self.traversal.search
         if node.depth >= search.max_depth:
             self.done = True
             if search.depth_is_budget:
                 search.gave_up = "depth"
-                lines.omit(node, "cut off at the depth limit")
+                traversal.omit(node, "cut off at the depth limit")
             return []
         if not search.rules.our_turn(node.state):
             return await self._strongest_reply()
@@ -107,7 +107,7 @@ class Expansion(Generic[S, A]):
         replies: list[Node[S, A]] = []
         while not self.done:
             replies += await self._batch()
-        self.lines.omissions += len(replies) > 1
+        self.traversal.omissions += len(replies) > 1
         return await self._record(sorted(replies, key=merit)[:1])
 
     async def _record(self, children: list[Node[S, A]]) -> list[Node[S, A]]:
@@ -116,12 +116,12 @@ class Expansion(Generic[S, A]):
         alive = [c for c in children if c.stop is SUBMIT or c.check.status is not FAIL]
         for child in sorted(alive, key=merit, reverse=True):
             if child.stop is SUBMIT:
-                await self.lines.offer(child)
-            self.lines.consider(child)
+                await self.traversal.offer(child)
+            self.traversal.consider(child)
         return children
 
     async def _batch(self) -> list[Node[S, A]]:
-        rules, meter = self.lines.search.rules, self.lines.search.meter
+        rules, meter = self.traversal.search.rules, self.traversal.search.meter
         if self._actions is None:
             state, held = self.node.state, rules.held_actions
             offered = held(state) if held else await rules.offer(state)
@@ -140,7 +140,7 @@ class Expansion(Generic[S, A]):
 
     async def _in_turn(self) -> list[Node[S, A]]:
         """Quick steps, up to the first child that needs attention or the meter's next pause."""
-        rules, meter, node = self.lines.search.rules, self.lines.search.meter, self.node
+        rules, meter, node = self.traversal.search.rules, self.traversal.search.meter, self.node
         children: list[Node[S, A]] = []
         for action in self._actions:
             if meter.nodes >= meter.due:
@@ -157,14 +157,14 @@ class Expansion(Generic[S, A]):
         return children
 
     async def _together(self, size: int) -> list[Node[S, A]]:
-        rules = self.lines.search.rules
+        rules = self.traversal.search.rules
         actions = await self._take(size)
         children: dict[int, Node[S, A]] = {}
         waiting = enumerate(actions)
 
         async def work() -> None:
             for index, action in waiting:
-                await self.lines.search.meter.count()
+                await self.traversal.search.meter.count()
                 children[index] = await rules.child(self.node, action)
 
         try:

@@ -73,6 +73,7 @@ def budget(result: Result) -> str:
     if result.verifier:
         name, version = text(result.verifier.name), text(result.verifier.version)
         facts["Verifier"] = f"{name} <small>version {version}</small>"
+        facts["Shares with the search"] = text(", ".join(result.verifier.shares or []))
     return _definitions(facts)
 
 

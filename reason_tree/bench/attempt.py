@@ -32,7 +32,7 @@ PEER_SECONDS = 600
 VOTE_TEMPERATURE = 0.7
 
 
-class Entry(NamedTuple):
+class NumberedProblem(NamedTuple):
     number: int
     problem: Any
 
@@ -45,18 +45,18 @@ class PeerReply(Record):
     nodes: int = Field(default=0, ge=0)
     usage: Usage | None = None
     seconds: float | None = Field(default=None, ge=0)
-    """Its own processor time, where starting it would otherwise count against it."""
+    """Its processor time as it measures it, so that its start-up is not counted."""
 
 
 @dataclass(frozen=True)
-class Trial:
+class Attempt:
     job: Job
     condition: Condition
     folder: Path
     """Where a peer runs."""
 
-    def __call__(self, entry: Entry, tick: Tick | None = None) -> Row:
-        """A row that knows its case. What would spoil every later row as well is raised."""
+    def __call__(self, entry: NumberedProblem, tick: Tick | None = None) -> Row:
+        """The row, with its case's number. An error that every case would meet is raised."""
         wall, processor = time.monotonic(), sum(os.times()[:4])
         answer = self._peer if self.condition.peer else self._vote
         try:
@@ -84,7 +84,7 @@ class Trial:
         return row.model_copy(update={"details": row.details | {"bench": own}})
 
     async def _vote(self, problem: Any) -> Result:
-        """The commonest answer, the earliest of equals. No verdict has a say in it."""
+        """The commonest answer, or the earliest in a tie. Verdicts do not affect the vote."""
         texts, usage = await self._samples(problem)
         checked = {text: await self._check(problem, text) for text in dict.fromkeys(texts)}
         # Two spellings of one answer vote together. What cannot be read has no vote.
@@ -101,7 +101,7 @@ class Trial:
 
         count, pattern = self.condition.ask or 1, self.condition.answer_pattern
 
-        class Reply(BaseModel):
+        class Sample(BaseModel):
             answer: str = Field(json_schema_extra={"pattern": pattern} if pattern else None)
 
         texts = []
@@ -110,9 +110,9 @@ class Trial:
             for _ in range(count):
                 before = _tokens(client.usage)
                 try:
-                    texts.append((await ask(self._prompt(problem), Reply)).answer)
+                    texts.append((await ask(self._prompt(problem), Sample)).answer)
                 except ModelError as error:
-                    # A bad reply is the model's miss. A server's silence is not.
+                    # An unreadable reply counts as a wrong answer, but no reply ends the run.
                     if _tokens(client.usage) == before:
                         raise InputError(f"the model gave no reply: {error}", "model") from None
                     texts.append("")
@@ -174,7 +174,7 @@ class Trial:
         why = "there was no answer"
         if text.strip():
             try:
-                return await self._judge(problem).run(text)
+                return await self._checker(problem).run(text)
             except InputError as error:
                 if error.code == "missing_extra":
                     raise
@@ -183,11 +183,11 @@ class Trial:
         return await self._submit(problem, Candidate(None, reason=reason))
 
     async def _submit(self, problem: Any, candidate: Candidate) -> Result:
-        controller = self._judge(problem)
+        controller = self._checker(problem)
         controller.domain = replace(controller.domain, judge=lambda run, text: candidate)
         return await controller.run("")
 
-    def _judge(self, problem: Any) -> Controller[Any]:
+    def _checker(self, problem: Any) -> Controller[Any]:
         no_model = dict.fromkeys(("model", "base_url", "record", "replay"))
         settings = self.job.settings.model_copy(update=no_model)
         return replace(self.job, settings=settings).controller(problem)
@@ -202,6 +202,6 @@ def _fate(result: Result) -> str:
 
 
 def _amended(result: Result, effort: dict[str, Any], **own: Any) -> Result:
-    """With the answerer's effort in place of the check's."""
+    """The result, showing what the peer or model spent rather than what `check` did."""
     search = result.search.model_copy(update=effort)
     return result.model_copy(update={"search": search, "details": result.details | {"bench": own}})
