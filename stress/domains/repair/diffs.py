@@ -3,6 +3,7 @@
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from reason_tree_adapters.inputs.diffs import read_diff, write_diff
 from reason_tree_verifiers.shared import patches
 from stress import Target
 from stress.domains.repair.trees import git_apply, plant
@@ -28,7 +29,7 @@ SEEDS = [
     "diff --git a/calc.py b/twin.py\ncopy from calc.py\ncopy to twin.py\n"
     "--- a/pkg/calc.py\n+++ /dev/null\n@@ -1,3 +0,0 @@\n-a\n-b\n-c\n",
     "--- a/pkg/calc.py\n+++ /dev/null\n@@ -1,3 +0,0 @@\n-a\n-b\n-c\n",
-    patches.render({"blob": patches.Change(None, b"\0\xff" * 9)}),
+    write_diff({"blob": patches.Change(None, b"\0\xff" * 9)}),
     "```diff\n--- pkg/calc.py\n+++ pkg/calc.py\n@@ ... @@\na\n-b\n+x\n```\nDone.\n",
     "*** Begin Patch\n*** Update File: pkg/calc.py\n*** Move to: x.py\n@@\n-b\n+x\n"
     "*** Add File: y.py\n+y\n*** Delete File: empty\n*** End Patch\n",
@@ -39,12 +40,13 @@ def _round_trip(text: str) -> None:
     """What we write, we read back the same, and with no doubt."""
     with TemporaryDirectory() as folder:
         root, doubts = plant(Path(folder), TREE), list[str]()
-        changes = patches.apply(text, root, "fix")
+        changes = read_diff(text, root, "fix")
         try:
-            again = patches.apply(patches.render(changes), root, "ours", warn=doubts.append)
+            again = read_diff(write_diff(changes), root, "ours", warn=doubts.append)
+            exact = patches.apply_exactly(write_diff(changes), root, "ours")
         except Exception as error:
             raise AssertionError("our own diff is refused") from error
-        assert (again, doubts) == (changes, [])
+        assert (again, exact, doubts) == (changes, changes, [])
         patches.write(root, changes)
 
 
@@ -52,10 +54,10 @@ def _against_git(text: str) -> None:
     """git makes our changes of our diff; and of the user's too, unless it refuses or we warn."""
     with TemporaryDirectory() as folder:
         doubts: list[str] = []
-        changes = patches.apply(text, plant(Path(folder), TREE), "fix", warn=doubts.append)
+        changes = read_diff(text, plant(Path(folder), TREE), "fix", warn=doubts.append)
     whole = TREE | {name: change.new for name, change in changes.items()}
     ours = {name: content for name, content in whole.items() if content is not None}
-    assert git_apply(TREE, patches.render(changes).encode()) == ours
+    assert git_apply(TREE, write_diff(changes).encode()) == ours
     assert doubts or git_apply(TREE, text.encode()) in (ours, None)
 
 

@@ -1,4 +1,4 @@
-"""Read a diff's text. Prose around it is skipped; a changed line is never dropped in silence."""
+"""Parse a diff as git and `diff -u` write it. Text around it, such as a mail's, is skipped."""
 
 import base64
 import codecs
@@ -6,6 +6,7 @@ import os
 import re
 import zlib
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from reason_tree.contract import InputError
 from reason_tree_verifiers.shared.patches.changes import lines_of
@@ -16,27 +17,20 @@ MAX_HUNKS = 20_000
 
 _RANGES = re.compile(rb"@@+ *-(\d{1,9})(?:,(\d{1,9}))? +\+(\d{1,9})(?:,(\d{1,9}))? *@@")
 _GIT = re.compile(rb'diff --git ("(?:\\.|[^"\\])*"|a/.*?(?= "?b/)|\S+) (.*)')
-_ENVELOPE = re.compile(rb"\*\*\* (Update|Add|Delete) File: *(.*)")
-_AS_GIT_WRITES = re.compile(rb"@@ -[\d,]+ \+[\d,]+ @@")
 _GIT_HEADER = re.compile(
-    rb"(old|new|new file|deleted file) mode 100(644|755)|(rename|copy) (from|to) .+"
-    rb"|(dis)?similarity index \d+%|index \w+\.\.\w+( 100(644|755))?"
+    rb"(?P<kind>old|new|new file|deleted file) mode (?P<mode>\d+)|(dis)?similarity index \d+%"
+    rb"|(rename|copy) (?P<side>from|to) (?P<name>.+)|index \w+\.\.\w+( \d+)?"
 )
-_LINK_MODES = (b" 120000", b" 160000")
-_END = re.compile(rb"@@|```|~~~|diff -|Index: |Only in |\*\*\* |From [0-9a-f]{40} |</\w+>\s*$")
 
 
-@dataclass
-class Hunk:
+class Hunk(NamedTuple):
     row: int
     """Its line in the diff."""
     start: int | None
     new_start: int | None
-    """The lines of the old and the new file where it says that it starts."""
+    """The line numbers that its header states, in the old file and the new."""
     lines: list[tuple[bytes, bytes]]
     """A sign, and a line with its line end."""
-    counted: bool
-    """Whether it ends where its header says."""
 
     @property
     def old(self) -> list[bytes]:
@@ -49,18 +43,13 @@ class FilePatch:
     old: str | None
     new: str | None
     """Names as written. `None` is no file."""
+    from_git: bool = False
     hunks: list[Hunk] = field(default_factory=list)
     moves: bool = False
     copies: bool = False
     executable: bool | None = None
     content: bytes | None = None
-    """The whole new content of a binary file."""
-    whole: bool = False
-    """Whether a deletion need not quote what it deletes."""
-    prefixed: bool = False
-    """Whether its two names differ in their first folder alone, as in `diff -ru v1 v2`."""
-    plain: bool = True
-    """Whether its header is one that git knows."""
+    """The whole new content, where no hunks give it."""
 
     @property
     def names(self) -> list[str]:
@@ -71,177 +60,169 @@ class FilePatch:
         whole = None in (self.old, self.new) or (self.content, self.executable) != (None, None)
         return whole or self.moves or self.copies or bool(self.hunks)
 
-    def is_apart_from(self, old: bytes, new: bytes) -> bool:
-        """Whether a git header needs no hunk, and the names after it are another file's."""
-        own = [name and os.path.basename(name) for name in (self.old, self.new)]
-        other = [name and os.path.basename(name) for name in (_name(old), _name(new))]
-        return self.says_something and own != other
 
-    def name(self, old: bytes, new: bytes) -> None:
-        self.old, self.new = _name(old), _name(new)
-        sides = (_name(each.partition(b"\t")[0]) or "" for each in (old, new))
-        (first, _, rest), (second, _, other) = (each.partition("/") for each in sides)
-        self.prefixed |= first != second and rest == other != ""
+class DiffParser:
+    """A lenient reader overrides the public methods, above all `irregular`."""
 
+    def __init__(self, text: str, where: str) -> None:
+        self.where, self.at, self.in_git_header, self._unpacked = where, 0, False, 0
+        self.patches: list[FilePatch] = []
+        try:
+            data = text.encode(errors="surrogateescape")
+        except UnicodeEncodeError:
+            raise InputError(f"{where}: the diff is not valid text", "bad_patch") from None
+        self._at_most(len(data), MAX_BYTES, "bytes")
+        self._at_most(data.count(b"\n@@"), MAX_HUNKS, "hunks")
+        self.lines, self._ended = lines_of(data.removesuffix(b"\n") + b"\n"), data.endswith(b"\n")
 
-def refuse(where: str, row: int, message: str, code: str = "bad_patch") -> InputError:
-    return InputError(f"{where}, line {row}: {message}", code, row=row)
+    def refusal(self, row: int, message: str, code: str = "bad_patch") -> InputError:
+        return InputError(f"{self.where}, line {row}: {message}", code, row=row)
 
+    def irregular(self, row: int, message: str) -> None:
+        """Called for whatever could be read only by guessing."""
+        raise self.refusal(row, message)
 
-def parse(text: str, where: str) -> list[FilePatch]:
-    try:
-        data = text.encode(errors="surrogateescape")
-    except UnicodeEncodeError:
-        raise InputError(f"{where}: the diff is not valid text", "bad_patch") from None
-    _at_most(len(data), MAX_BYTES, "bytes", where)
-    _at_most(data.count(b"\n@@"), MAX_HUNKS, "hunks", where)
-    lines = lines_of(data.removesuffix(b"\n") + b"\n")
-    patches: list[FilePatch] = []
-    at, in_git_header, unpacked = 0, False, 0
-    while at < len(lines):
-        line, row = lines[at].rstrip(b"\r\n"), at + 1
-        at += 1
+    def line(self, at: int) -> bytes:
+        return self.lines[at] if at < len(self.lines) else b""
+
+    def is_file_header(self, at: int) -> bool:
+        return self.line(at).startswith(b"--- ") and self.line(at + 1).startswith(b"+++ ")
+
+    def parse(self) -> list[FilePatch]:
+        while line := self.line(self.at):
+            self.at += 1
+            self.read_line(line.rstrip(b"\r\n"))
+            self._at_most(len(self.patches), MAX_FILES, "files")
+        if not self.patches:
+            fix = "write one with `git diff` or `diff -u`"
+            raise InputError(f"{self.where}: no unified diff found; {fix}", "bad_patch")
+        for patch in self.patches:
+            if not patch.says_something:
+                raise self.refusal(patch.row, "no change follows this name; is the diff cut short?")
+        if not self._ended:
+            self.irregular(self.patches[-1].row, "the last line has no line end")
+        return self.patches
+
+    def read_line(self, line: bytes) -> None:
         if names := _GIT.fullmatch(line):
-            patches.append(FilePatch(row, None, None))
-            patches[-1].name(names[1], names[2])
-            in_git_header = True
-        elif _is_file_header(lines, at - 1):
-            if not in_git_header or patches[-1].is_apart_from(line[4:], lines[at][4:]):
-                patches.append(FilePatch(row, None, None, plain=not in_git_header))
-            patches[-1].name(line[4:], lines[at][4:])
-            at, in_git_header = at + 1, False
-            patches[-1].plain &= _line(lines, at).startswith(b"@@")
-            if _line(lines, at).startswith((b" ", b"+", b"-")):
-                at = _read_hunk(lines, at, b"", patches[-1])
-        elif envelope := _ENVELOPE.match(line):
-            verb, name = envelope[1], _name(envelope[2])
-            old, new = None if verb == b"Add" else name, None if verb == b"Delete" else name
-            patches.append(FilePatch(row, old, new, whole=True, plain=False))
-            at = _read_hunk(lines, at, b"", patches[-1])
-        elif line.startswith(b"*** Move to:") and patches:
-            patches[-1].new, patches[-1].moves = _name(line[12:]), True
-        elif line.startswith(b"@@"):
-            if not patches:
-                raise refuse(where, row, "no file is named; add `--- a/PATH` and `+++ b/PATH`")
-            at = _read_hunk(lines, at, line, patches[-1])
+            self.patches.append(FilePatch(self.at, *self.names(*names.groups()), from_git=True))
+            self.in_git_header = True
+        elif self.is_file_header(self.at - 1):
+            self.read_file_header(*self.names(line[4:], self.line(self.at)[4:]))
         elif line.startswith((b"Binary files ", b"Only in ")):
             fix = "write it with `git diff --binary` or `diff -ruN`, or use --base"
-            raise refuse(where, row, f"the diff leaves out this file's content; {fix}")
-        elif in_git_header and line == b"GIT binary patch":
-            content = _binary(lines, at, where, MAX_BYTES - unpacked)
-            patches[-1].content, patches[-1].whole = content, True
-            in_git_header, unpacked = False, unpacked + len(content)
-        elif in_git_header:
-            _read_git_header(line, patches[-1], where, row)
-        _at_most(len(patches), MAX_FILES, "files", where)
-    if not patches:
-        raise InputError(
-            f"{where}: no unified diff found; write one with `git diff` or `diff -u`", "bad_patch"
-        )
-    for patch in patches:
-        if not patch.says_something:
-            message = "no change follows this file's name; is the diff cut short?"
-            raise refuse(where, patch.row, message)
-    patches[-1].plain &= data.endswith(b"\n")
-    return patches
+            raise self.refusal(self.at, f"the diff leaves out this file's content; {fix}")
+        elif self.in_git_header and line == b"GIT binary patch":
+            self.patches[-1].content, self.in_git_header = self._binary(), False
+        elif self.in_git_header and (header := _GIT_HEADER.fullmatch(line)):
+            self._read_git_header(header, self.patches[-1])
+        elif line.startswith(b"@@"):
+            if not self.patches:
+                raise self.refusal(self.at, "no file is named; add `--- a/PATH` and `+++ b/PATH`")
+            self.irregular(self.at, "this hunk is cut off from its file's header")
+            self.read_hunk(line)
+        else:
+            self.skip(line)
+
+    def skip(self, line: bytes) -> None:
+        self.in_git_header = False
+
+    def names(self, old: bytes, new: bytes) -> tuple[str | None, str | None]:
+        return file_name(old), file_name(new)
+
+    def read_file_header(self, old: str | None, new: str | None) -> None:
+        if not self.in_git_header:
+            self.patches.append(FilePatch(self.at, old, new))
+        patch = self.patches[-1]
+        self.at, self.in_git_header = self.at + 1, False
+        if (old, new) != (patch.old, patch.new):
+            self.irregular(patch.row, "`---` and `+++` name other files than this line")
+            patch.old, patch.new = old, new
+        if not self.line(self.at).startswith(b"@@"):
+            self.irregular(patch.row, "no hunk header follows the file's name")
+        while (header := self.line(self.at)).startswith(b"@@"):
+            self.at += 1
+            self.read_hunk(header)
+
+    def _read_git_header(self, header: re.Match[bytes], patch: FilePatch) -> None:
+        if not header["name"] and header[0].endswith((b" 120000", b" 160000")):
+            raise self.refusal(self.at, "a patch may not change a symbolic link or a submodule")
+        if header["kind"] in (b"new", b"new file"):
+            patch.executable = header["mode"][-3:-2] == b"7"
+        if header["kind"] == b"new file":
+            patch.old = None
+        elif header["kind"] == b"deleted file":
+            patch.new = None
+        elif header["name"]:
+            patch.moves |= header[0].startswith(b"rename from ")
+            patch.copies |= header[0].startswith(b"copy from ")
+            named = patch.old if header["side"] == b"from" else patch.new
+            if file_name(header["name"]) != (named or "").partition("/")[2]:
+                self.irregular(patch.row, "the header names a file in two ways")
+
+    def read_hunk(self, header: bytes) -> None:
+        row, ranges = self.at, _RANGES.match(header)
+        end = self._counted_end(int(ranges[2] or 1), int(ranges[4] or 1)) if ranges else None
+        if not re.match(rb"@@ -[\d,]+ \+[\d,]+ @@", header):
+            self.irregular(row, "this hunk's header is not of the form `@@ -1,2 +1,3 @@`")
+        self.at = self.miscounted_end() if end is None else end
+        body: list[tuple[bytes, bytes]] = []
+        for line in self.lines[row : self.at]:
+            if line.startswith(b"\\") and body:
+                body[-1] = body[-1][0], body[-1][1].removesuffix(b"\n")
+            else:
+                body.append((line[:1], line[1:]) if line[:1] in b" +-" else (b" ", line))
+        if body:
+            start, new_start = (int(ranges[1]), int(ranges[3])) if ranges else (None, None)
+            self.patches[-1].hunks.append(Hunk(row, start, new_start, body))
+        else:
+            self.irregular(self.patches[-1].row, "a hunk is empty")
+
+    def _counted_end(self, old: int, new: int) -> int | None:
+        """Where the hunk ends, if it has the numbers of lines that its header states."""
+        at = self.at
+        while (sign := self.line(at)[:1]) and (old > 0 or new > 0 or sign == b"\\"):
+            if sign not in b" +-\\\r\n":
+                return None
+            old, new, at = old - (sign not in b"+\\"), new - (sign not in b"-\\"), at + 1
+        signature = self.line(at).rstrip(b"\r\n") == b"-- "
+        return None if old or new or (not signature and self.changes_follow(at)) else at
+
+    def changes_follow(self, at: int) -> bool:
+        """Whether changed lines come after a hunk's counted end. git would drop them in silence."""
+        return self.line(at).startswith((b"+", b"-")) and not self.is_file_header(at)
+
+    def miscounted_end(self) -> int:
+        raise self.refusal(self.at, "this hunk's header does not count its lines")
+
+    def _binary(self) -> bytes:
+        """git's `literal` form: rows of base 85 that hold the new content, deflated."""
+        room, packed = MAX_BYTES - self._unpacked, list[bytes]()
+        try:
+            kind, size = self.line(self.at).split()
+            while (line := self.line(self.at + 1 + len(packed))).strip():
+                count = line[0] - 64 if line[:1].isupper() else line[0] - 70
+                packed.append(base64.b85decode(line[1:].strip())[:count])
+            content = zlib.decompressobj().decompress(b"".join(packed), room + 1)
+            if kind == b"literal" and len(content) == int(size) <= room:
+                self._unpacked += len(content)
+                return content
+        except (ValueError, zlib.error):
+            pass
+        raise self.refusal(self.at, "this binary patch is a delta, damaged or too big; use --base")
+
+    def _at_most(self, number: int, limit: int, what: str) -> None:
+        if number > limit:
+            message = f"{self.where}: the diff is past the limit of {limit:,} {what}"
+            raise InputError(message, "too_large")
 
 
-def _at_most(number: int, limit: int, what: str, where: str) -> None:
-    if number > limit:
-        raise InputError(f"{where}: the diff is past the limit of {limit:,} {what}", "too_large")
-
-
-def _is_file_header(lines: list[bytes], at: int) -> bool:
-    return lines[at].startswith(b"--- ") and _line(lines, at + 1).startswith(b"+++ ")
-
-
-def _line(lines: list[bytes], at: int) -> bytes:
-    return lines[at] if at < len(lines) else b""
-
-
-def _name(written: bytes) -> str | None:
+def file_name(written: bytes) -> str | None:
+    """`diff -N` marks a file that is not there by the date of the epoch."""
     name, _, stamp = written.strip().partition(b"\t")
     name = re.sub(rb"(?<! ) +\d{4}-\d\d-\d\d \d\d:\d\d.*", b"", name)
     if name == b"/dev/null" or stamp.startswith((b"1970-01-01 ", b"1969-12-31 ")):
         return None
     if re.fullmatch(rb'"(\\([0-3][0-7][0-7]|[abtnvfr"\\])|[^"\\])*"', name):
-        return os.fsdecode(codecs.decode(name[1:-1], "unicode_escape").encode("latin-1"))
-    return os.fsdecode(name).replace("\\", "/")
-
-
-def _read_git_header(line: bytes, patch: FilePatch, where: str, row: int) -> None:
-    if line.startswith((b"index ", b"old ", b"new ", b"deleted ")) and line[-7:] in _LINK_MODES:
-        raise refuse(where, row, "a patch may not change a symbolic link or a submodule")
-    patch.plain &= bool(_GIT_HEADER.fullmatch(line))
-    if line.startswith((b"new file mode", b"new mode")):
-        patch.executable = line[-3:-2] == b"7"
-    if line.startswith(b"new file mode"):
-        patch.old = None
-    elif line.startswith(b"deleted file mode"):
-        patch.new = None
-    patch.moves |= line.startswith(b"rename from ")
-    patch.copies |= line.startswith(b"copy from ")
-
-
-def _read_hunk(lines: list[bytes], at: int, header: bytes, patch: FilePatch) -> int:
-    """Believe the header's counts where they add up. Models often miscount, or give none."""
-    ranges = _RANGES.match(header)
-    end = _counted_end(lines, at, int(ranges[2] or 1), int(ranges[4] or 1)) if ranges else None
-    counted = end is not None and bool(_AS_GIT_WRITES.match(header))
-    if end is None:
-        end = _apparent_end(lines, at)
-    body: list[tuple[bytes, bytes]] = []
-    for line in lines[at:end]:
-        if line.startswith(b"\\") and body:
-            ending = b"\r\n" if line.endswith(b"\r\n") else b"\n"
-            body[-1] = body[-1][0], body[-1][1].removesuffix(ending)
-        else:
-            body.append((line[:1], line[1:]) if line[:1] in b" +-" else (b" ", line))
-    patch.plain &= bool(body)
-    if body:
-        start, new_start = (int(ranges[1]), int(ranges[3])) if ranges else (None, None)
-        patch.hunks.append(Hunk(at, start, new_start, body, counted))
-    return end
-
-
-def _counted_end(lines: list[bytes], at: int, old: int, new: int) -> int | None:
-    while at < len(lines) and (old > 0 or new > 0 or lines[at].startswith(b"\\")):
-        sign = lines[at][:1]
-        if sign not in b" +-\\\r\n":
-            return None
-        old, new, at = old - (sign not in b"+\\"), new - (sign not in b"-\\"), at + 1
-    signed = _line(lines, at).rstrip(b"\r\n") == b"-- "  # A mail's signature follows.
-    rest = [] if signed else lines[at : _apparent_end(lines, at)]
-    return None if old or new or any(line[:1] in b"+-" for line in rest) else at
-
-
-def _apparent_end(lines: list[bytes], at: int) -> int:
-    """Up to the last changed line before the next header, and the context that follows it."""
-    end, in_prose = at, False
-    for index in range(at, len(lines)):
-        line = lines[index]
-        signature = line.rstrip(b"\r\n") == b"-- " and _line(lines, index + 1)[:1].isdigit()
-        if _END.match(line) or _is_file_header(lines, index) or signature:
-            break
-        if line[:1] in b"+-\\":
-            end, in_prose = index + 1, False
-        elif line.strip():
-            in_prose |= not line.startswith(b" ")
-            end = end if in_prose else index + 1
-    return end
-
-
-def _binary(lines: list[bytes], at: int, where: str, room: int) -> bytes:
-    """git's `literal` form: rows of base 85 that hold the new content, deflated."""
-    try:
-        kind, size = lines[at].split()
-        packed: list[bytes] = []
-        while (line := _line(lines, at + 1 + len(packed))).strip():
-            count = line[0] - 64 if line[:1].isupper() else line[0] - 70
-            packed.append(base64.b85decode(line[1:].strip())[:count])
-        content = zlib.decompressobj().decompress(b"".join(packed), room + 1)
-        if kind == b"literal" and len(content) == int(size) <= room:
-            return content
-    except (ValueError, IndexError, zlib.error):
-        pass
-    raise refuse(where, at, "this binary patch is a delta, damaged or too large; use --base")
+        name = codecs.decode(name[1:-1], "unicode_escape").encode("latin-1")
+    return os.fsdecode(name)

@@ -52,7 +52,7 @@ def _put(root: Path, name: str, draft: Path | None) -> None:
 
 
 def _prune(root: Path, name: str) -> None:
-    """As git does. Python would import a folder that was left empty."""
+    """Remove emptied folders, as git does: Python would import one as a package."""
     for folder in Path(name).parents[:-1]:
         with suppress(OSError):
             (root / folder).rmdir()
@@ -73,7 +73,7 @@ if __name__ == "__main__":
         top, given = marshal.loads(sys.stdin.buffer.read())
         write(Path(top), given)
     except EOFError:
-        pass  # The parent ended before it had said everything.
+        pass  # The parent died before it had sent all the changes.
     except OSError as error:
         print(json.dumps([error.errno, error.strerror]))
         sys.exit(1)

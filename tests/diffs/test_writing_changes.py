@@ -16,9 +16,10 @@ from random import Random
 
 import pytest
 
+from reason_tree_adapters.inputs.diffs import write_diff
+from reason_tree_adapters.inputs.diffs.writing import _anchors
 from reason_tree_verifiers.shared import patches
 from reason_tree_verifiers.shared.patches import Change, writing
-from reason_tree_verifiers.shared.patches.changes import _anchors
 from repair.projects import eventually, write
 from stress.domains.repair.trees import read
 
@@ -26,7 +27,7 @@ HEAD = "diff --git a/f b/f\n"
 
 
 def hunks(old, new):
-    text = patches.render({"f": Change("".join(old).encode(), "".join(new).encode())})
+    text = write_diff({"f": Change("".join(old).encode(), "".join(new).encode())})
     return text.removeprefix(HEAD)
 
 
@@ -70,22 +71,22 @@ def test_a_long_diff_stays_small():
     ],
 )
 def test_headers(change, text):
-    assert patches.render({"f": change}) == HEAD + text
+    assert write_diff({"f": change}) == HEAD + text
 
 
 @pytest.mark.parametrize("name", ["plain", "with space", "a b/c", 'sü"m'])
 def test_git_takes_odd_names_and_binary_files(tmp_path, name):
     contents = [None, bytes(range(256)), b"x\n", b"\0", b"y\n", b"z\n", b"\xe9\n", None]
     for old, new in pairwise(contents):
-        text = patches.render({name: Change(old, new)})
+        text = write_diff({name: Change(old, new)})
         assert ("GIT binary patch" in text) == (old != b"y\n")
-        assert patches.apply(text, tmp_path, "fix") == {name: Change(old, new)}
+        assert patches.apply_exactly(text, tmp_path, "fix") == {name: Change(old, new)}
         subprocess.run(["git", "apply"], cwd=tmp_path, input=text.encode(), check=True)
         assert read(tmp_path).get(name) == new
 
 
 def test_a_name_with_a_space_ends_in_a_tab():
-    assert "+++ b/a b\t\n" in patches.render({"a b": Change(None, b"x\n")})
+    assert "+++ b/a b\t\n" in write_diff({"a b": Change(None, b"x\n")})
 
 
 OLD = {"keep/edit": b"1", "gone/deep/file": b"2", "swap": b"3"}

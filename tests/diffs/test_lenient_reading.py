@@ -7,8 +7,8 @@ from string import ascii_uppercase
 import pytest
 
 from reason_tree.contract import InputError
-from reason_tree_verifiers.shared import patches
-from reason_tree_verifiers.shared.patches import Change, applying, fitting, parsing
+from reason_tree_adapters.inputs.diffs import fitting, read_diff, write_diff
+from reason_tree_verifiers.shared.patches import Change, applying, parsing
 from repair.projects import write
 from stress.sizes import capped
 
@@ -26,7 +26,7 @@ def read(tmp_path):
     def run(text, files):
         root, said = write(tmp_path / "top/shop", {k: v.encode() for k, v in files.items()}), []
         root.mkdir(parents=True, exist_ok=True)
-        changes = patches.apply(text, root, "fix", warn=said.append)
+        changes = read_diff(text, root, "fix", warn=said.append)
         new = {name: it.new if it.new is None else it.new.decode() for name, it in changes.items()}
         return new, int(said[0].split(":")[0].split()[-1]) if said else None
 
@@ -170,10 +170,10 @@ def test_which_file_is_meant(read, files, text, changed, doubt):
         (moved("rename", "f", "g"), {"f": None, "g": "x\n"}, None),
         (moved("rename", "f", "g") + edit("a/f", "b/g"), {"f": None, "g": "y\n"}, None),
         (moved("copy", "f", "g"), {"g": "x\n"}, None),
-        (edit("a/f") + moved("copy", "f", "g"), {"f": "y\n", "g": "x\n"}, 6),
+        (edit("a/f") + moved("copy", "f", "g"), {"f": "y\n", "g": "x\n"}, None),
         (edit("a/f") + moved("rename", "f", "g"), {"f": None, "g": "y\n"}, 6),
         (moved("rename", "f", "g") + add("b/f"), {"f": "y\n", "g": "x\n"}, 4),
-        (f"diff --git a/z b/z\n{edit('a/f')}", {"f": "y\n"}, None),
+        (f"diff --git a/z b/z\n{edit('a/f')}", {"f": "y\n"}, 1),
         (
             moved("rename", "f", "g") + moved("rename", "other", "f"),
             {"f": "o\n", "g": "x\n", "other": None},
@@ -199,19 +199,19 @@ def test_a_full_path_into_the_project(read, tmp_path):
 def test_modes_and_a_patch_on_top_of_another(tmp_path):
     write(tmp_path, {"f": "x\n", "run": "x\n"})
     (tmp_path / "run").chmod(0o755)
-    first = patches.apply(edit("a/run"), tmp_path, "fix")
+    first = read_diff(edit("a/run"), tmp_path, "fix")
     assert first == {"run": Change(b"x\n", b"y\n", True, True)}
     text = f"{GIT}old mode 100644\nnew mode 100755\n{moved('rename', 'run', 'go')}"
-    assert patches.apply(text, tmp_path, "fix", first) == {
+    assert read_diff(text, tmp_path, "fix", first) == {
         "f": Change(b"x\n", b"x\n", False, True),
         "run": Change(b"x\n", None, True, True),
         "go": Change(None, b"y\n", False, True),
     }
     text = "diff --git a/run b/run\nold mode 100755\nnew mode 100644\n"
-    assert patches.apply(text, tmp_path, "fix") == {"run": Change(b"x\n", b"x\n", True, False)}
+    assert read_diff(text, tmp_path, "fix") == {"run": Change(b"x\n", b"x\n", True, False)}
 
 
-BLOB = patches.render({"blob": Change(None, bytes(100))})
+BLOB = write_diff({"blob": Change(None, bytes(100))})
 
 
 @pytest.mark.parametrize(
@@ -297,10 +297,11 @@ def packed(name, content, width=26):
 def test_binary_files_count_together(read, monkeypatch):
     monkeypatch.setattr(parsing, "MAX_BYTES", 2000)
     assert len(read(packed("g", 1000) + packed("h", 1000), {})[0]) == 2
-    with pytest.raises(InputError, match="too large"):
+    with pytest.raises(InputError, match="too big"):
         read(packed("g", 1000) + packed("h", 1001), {})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["hunks", "files", "packed"])
 def test_the_command_refuses_a_huge_diff_in_little_memory(tmp_path, kind):
     text = {
@@ -311,7 +312,7 @@ def test_the_command_refuses_a_huge_diff_in_little_memory(tmp_path, kind):
     write(tmp_path, {"project/f": "x\n", "huge.patch": text.encode()})
     given = [tmp_path / "project", "--answer", tmp_path / "huge.patch"]
     done = capped("check", "repair", *given, megabytes=600)
-    assert done.returncode == 2 and ("limit" in done.stderr or "too large" in done.stderr)
+    assert done.returncode == 2 and ("limit" in done.stderr or "too big" in done.stderr)
 
 
 @pytest.mark.parametrize("width", [26, 27])
@@ -326,7 +327,7 @@ def test_names_that_could_be_misread(read, tmp_path):
     assert read(add("a"), {})[0] == {"a": "y\n"}
     assert read(edit("f", draft), {})[0] == read(edit(f"a{root}/f"), {})[0] == {"f": "y\n"}
     (root / "f").chmod(0o645)
-    assert not patches.apply(edit("f"), root, "fix")["f"].executable
+    assert not read_diff(edit("f"), root, "fix")["f"].executable
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from reason_tree.contract import InputError
-from reason_tree_verifiers.shared import patches
-from reason_tree_verifiers.shared.patches import Change
+from reason_tree_adapters.inputs.diffs import read_diff, write_diff
+from reason_tree_verifiers.shared.patches import Change, apply_exactly
 from repair.projects import git, write
 
 OLD = "import os\n\n\ndef add(a, b):\n    total = a - b\n\n    return total\n"
@@ -48,12 +48,12 @@ def root(tmp_path):
 def test_every_spelling_gives_the_same_file_with_its_own_line_ends(root, name, ending):
     old, new = (text.replace("\n", ending).encode() for text in (OLD, NEW))
     write(root, {"pkg/calc.py": old})
-    assert patches.apply(SPELLINGS[name], root, "fix") == {"pkg/calc.py": Change(old, new)}
+    assert read_diff(SPELLINGS[name], root, "fix") == {"pkg/calc.py": Change(old, new)}
 
 
 def test_a_diff_from_the_top_of_a_larger_repository(root):
     text = (HEADER + HUNK).replace("/pkg", "/root/pkg")
-    assert patches.apply(text, root, "fix")["pkg/calc.py"].new == NEW.encode()
+    assert read_diff(text, root, "fix")["pkg/calc.py"].new == NEW.encode()
 
 
 @pytest.mark.parametrize(
@@ -78,7 +78,7 @@ def test_a_diff_from_the_top_of_a_larger_repository(root):
 def test_refusals_name_the_cause(root, text, complaint):
     (root / "link").symlink_to(root.parent)
     with pytest.raises(InputError, match=complaint):
-        patches.apply(text, root, "fix")
+        read_diff(text, root, "fix")
 
 
 def test_what_git_writes_for_renames_modes_and_odd_files(root):
@@ -93,8 +93,9 @@ def test_what_git_writes_for_renames_modes_and_odd_files(root):
     git(root, "add", ".")
     text, tree = git(root, "diff", "--cached", "--binary", "-M").decode(), git(root, "write-tree")
     git(root, "reset", "--hard")
-    changes = patches.apply(text, root, "fix")
-    git(root, "apply", "--index", input=patches.render(changes).encode())
+    changes = read_diff(text, root, "fix")
+    assert apply_exactly(text, root, "fix") == changes
+    git(root, "apply", "--index", input=write_diff(changes).encode())
     assert git(root, "write-tree") == tree
 
 
@@ -102,6 +103,7 @@ LINES = [b"a\n", b"b\n", b"\n", b"c\r\n", b"-- x\n", b"++ y\n", b"@@\n", b"- \n"
 CONTENT = st.none() | st.lists(st.sampled_from(LINES), max_size=25).map(b"".join)
 
 
+@pytest.mark.slow
 @settings(max_examples=150)
 @given(old=CONTENT, new=CONTENT)
 def test_git_and_we_both_apply_what_we_write(tmp_path_factory, old, new):
@@ -109,8 +111,8 @@ def test_git_and_we_both_apply_what_we_write(tmp_path_factory, old, new):
     if old == new:
         return
     write(root, {} if old is None else {"f": old})
-    text = patches.render(changes)
-    assert patches.apply(text, root, "fix") == changes
+    text = write_diff(changes)
+    assert read_diff(text, root, "fix") == apply_exactly(text, root, "fix") == changes
     subprocess.run(
         ["git", "apply", "--whitespace=nowarn"], cwd=root, input=text.encode(), check=True
     )

@@ -4,7 +4,7 @@ import codecs
 from collections.abc import Callable
 
 from reason_tree_verifiers.shared.patches.changes import lines_of
-from reason_tree_verifiers.shared.patches.parsing import Hunk, refuse
+from reason_tree_verifiers.shared.patches.old.parsing import Hunk, refuse
 
 MAX_SEARCHED_LINES = 10_000_000
 

@@ -1,0 +1,1 @@
+"""To be deleted once repair has switched."""
