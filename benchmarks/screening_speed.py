@@ -32,8 +32,7 @@ async def screen(project, tests, python):
     async with controller.adapter() as adapter:
         began = time.monotonic()
         async for move in adapter.actions(adapter.root):
-            states.append(adapter.transition(adapter.root, move))
-            await adapter.check(states[-1])
+            states.append(await adapter.transition(adapter.root, move))
             if len(states) == CANDIDATES:
                 break
         return states, time.monotonic() - began
@@ -62,7 +61,7 @@ def main():
             project = shutil.copytree(given.quixbugs, Path(folder, "project"))
             tests = f"python_testcases/test_{name}.py"
             states, seconds = anyio.run(screen, project, tests, given.python)
-            sample = [state for state in states[::20] if not state._standing.hung]
+            sample = [state for state in states[::20] if not state.screening.hung]
             times = [afresh(project, tests, given.python, state) for state in sample][1:]
         forked.append(seconds / len(states))
         fresh.append(sum(times) / len(times))

@@ -7,8 +7,8 @@ import pytest
 
 from reason_tree.contract import InputError, validate
 from reason_tree_verifiers.repair import verify as repair
-from reason_tree_verifiers.repair.history import changes_since
 from reason_tree_verifiers.repair.problem import RepairProblem
+from reason_tree_verifiers.shared.history import changes_since
 from reason_tree_verifiers.shared.patches import Change
 from repair.projects import git, write
 

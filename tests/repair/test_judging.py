@@ -4,25 +4,25 @@ from types import SimpleNamespace
 
 import anyio
 import pytest
+from reason_tree_verifiers.repair.judging import judge
 
 from reason_tree.contract import Refuted, Solved, validate
-from reason_tree_verifiers.repair.judging import judge
-from reason_tree_verifiers.repair.problem import RepairProblem, file_of, is_under
-from reason_tree_verifiers.repair.suite import Report, Suite
+from reason_tree_verifiers.repair.problem import RepairProblem
 from reason_tree_verifiers.shared.patches import Change
 from reason_tree_verifiers.shared.pytest_runs.split import Split
+from reason_tree_verifiers.shared.pytest_runs.suite import CaseReport, Suite, file_of, is_under
 from reason_tree_verifiers.shared.sandbox import Undecided
 
 SOURCE = {"calc.py": Change(b"x = 1\n", b"x = 2\n")}
 BOTH = SOURCE | {"test_new.py": Change(None, b"def test(): pass\n")}
 REPORTS = {
-    "P": Report("passed"),
-    "F": Report("failed"),
-    "H": Report("hung"),
-    "S": Report("skipped"),
-    "p": Report("passed", skips=1),
-    "M": Report("failed", "ModuleNotFoundError: No module named 'numpy'"),
-    "O": Report("failed", "ModuleNotFoundError: No module named 'own'"),
+    "P": CaseReport("passed"),
+    "F": CaseReport("failed"),
+    "H": CaseReport("hung"),
+    "S": CaseReport("skipped"),
+    "p": CaseReport("passed", skips=1),
+    "M": CaseReport("failed", "ModuleNotFoundError: No module named 'numpy'"),
+    "O": CaseReport("failed", "ModuleNotFoundError: No module named 'own'"),
 }
 FIXED = {"a.py::fixed": "FPFP"}
 

@@ -10,12 +10,12 @@ import anyio
 import pytest
 
 from reason_tree.contract import Gap, Refuted, Solved, validate
-from reason_tree_verifiers.repair import caller
 from reason_tree_verifiers.repair import verify as repair
-from reason_tree_verifiers.repair.outputs import agree, outputs
-from reason_tree_verifiers.repair.outputs import test_to_add as to_add
-from reason_tree_verifiers.repair.problem import Disagreement, Input, RepairProblem
+from reason_tree_verifiers.repair.certificate import Disagreement, Input
+from reason_tree_verifiers.repair.problem import RepairProblem
 from reason_tree_verifiers.shared import patches
+from reason_tree_verifiers.shared.calls import agree, caller, outputs
+from reason_tree_verifiers.shared.calls import test_to_add as to_add
 from reason_tree_verifiers.shared.patches import Change
 from reason_tree_verifiers.shared.sandbox import Sandbox
 from repair.projects import write

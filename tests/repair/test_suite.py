@@ -8,8 +8,9 @@ import pytest
 
 from reason_tree.contract import validate
 from reason_tree_verifiers.repair.problem import RepairProblem
-from reason_tree_verifiers.repair.suite import Report, Runner, Suite
 from reason_tree_verifiers.shared.patches import Change
+from reason_tree_verifiers.shared.pytest_runs.runner import Runner
+from reason_tree_verifiers.shared.pytest_runs.suite import CaseReport, Suite
 from reason_tree_verifiers.shared.sandbox import Sandbox, Undecided
 from repair.projects import write
 
@@ -161,7 +162,7 @@ def test_a_test_file_must_end_the_run_as_it_began(replay, tmp_path):
 
 
 def pace(outcome, seconds=0):
-    return Suite({"a": Report(outcome, seconds=seconds)})
+    return Suite({"a": CaseReport(outcome, seconds=seconds)})
 
 
 @pytest.mark.parametrize(
@@ -186,7 +187,9 @@ def test_time_limits(replay, options, to_start, for_the_test):
 
 def test_only_failures_lack_modules():
     lacks = "ModuleNotFoundError: No module named '{}'".format
-    suite = Suite({"a": Report("failed", lacks("one")), "b": Report("skipped", lacks("two"))})
+    suite = Suite(
+        {"a": CaseReport("failed", lacks("one")), "b": CaseReport("skipped", lacks("two"))}
+    )
     assert suite.missing_modules([]) == ["one"]
 
 

@@ -1,24 +1,35 @@
-"""The search space: a state is the project with some edits, and its check is a run of the tests."""
+"""The search space: a state is the project with some edits, and the results of its tests."""
 
+import math
 from collections.abc import AsyncIterator, Hashable, Iterator
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from difflib import ndiff
 from itertools import islice
 
-from reason_tree.contract import Check, InputError, Run, Status, Stop, read_text
+from reason_tree.contract import (
+    Check,
+    GeneralExtras,
+    InputError,
+    ProposalExtras,
+    Run,
+    SlowStepExtras,
+    Status,
+    Stop,
+    read_text,
+)
 from reason_tree_adapters.repair import suggestions, templates
 from reason_tree_adapters.repair.baseline import Baseline, take_baseline
-from reason_tree_adapters.repair.pool import Pool, Variant, can_swap
-from reason_tree_adapters.repair.rivals import Rivalry
-from reason_tree_adapters.repair.screening import Screener, Standing
+from reason_tree_adapters.repair.pool import Variant, WorkerPool, can_swap
+from reason_tree_adapters.repair.screening import Screener, Screening
 from reason_tree_adapters.repair.source import Edit
+from reason_tree_adapters.repair.survey import Survey
 from reason_tree_adapters.repair.templates.site import Site
-from reason_tree_verifiers.repair.problem import RepairProblem, is_under
-from reason_tree_verifiers.repair.suite import Runner
+from reason_tree_verifiers.repair.problem import RepairProblem
 from reason_tree_verifiers.shared import patches
 from reason_tree_verifiers.shared.patches import Change, Changes
 from reason_tree_verifiers.shared.pytest_runs.split import Split
+from reason_tree_verifiers.shared.pytest_runs.suite import is_under
 from reason_tree_verifiers.shared.sandbox import Sandbox, Undecided
 from reason_tree_verifiers.shared.wording import count, some
 
@@ -28,10 +39,11 @@ PAGE = 1000
 RETRIES = 6
 """Edits on each page that ran out of time, and are tried again with more."""
 LOOK_FOR_RIVALS = 1500
+"""With `--rivals`, the edits that are tried after the first patch passes."""
 
 
 @dataclass(frozen=True)
-class Move:
+class PatchMove:
     """A template's edit, or a whole diff from a patch file or a model."""
 
     cost: float
@@ -41,19 +53,18 @@ class Move:
     patient: bool = False
 
 
-WIDEN = Move(0, name="try less likely edits")
+WIDEN = PatchMove(0, name="try less likely edits")
 
 
-@dataclass(eq=False)
-class State:
+@dataclass(frozen=True, eq=False)
+class PatchState:
     changes: Changes
-    move: Move | None = None
+    check: Check
+    screening: Screening | None = None
+    """`None` if the changes were refused before any test ran."""
     page: int = 0
-    refusal: str = ""
-    _parent: "State | None" = field(default=None, repr=False)
-    _standing: Standing | None = field(default=None, repr=False)
-    _score: float = field(default=0, repr=False)
-    _screener: Screener | None = field(default=None, repr=False)
+    obstacle: Undecided | None = None
+    """At the root: why no patch can be screened."""
 
     @property
     def diff(self) -> str:
@@ -66,7 +77,7 @@ async def open_adapter(run: Run[RepairProblem]) -> AsyncIterator["Repair"]:
     for name in ("base", "allow_test_changes"):
         if getattr(problem, name):
             flag = f"--{name.replace('_', '-')}"
-            raise InputError(f"{flag} is for `check`, which judges a given patch", "usage", name)
+            raise InputError(f"{flag} is for `check`, which takes a given patch", "usage", name)
     given = {path.name: read_text(path) for path in run.options.patch}
     if len(given) < len(run.options.patch):
         given = {str(path): read_text(path) for path in run.options.patch}
@@ -75,93 +86,106 @@ async def open_adapter(run: Run[RepairProblem]) -> AsyncIterator["Repair"]:
         run.details.update(sandbox.details)
         for warning in sandbox.warnings:
             run.warn(warning)
-        baseline = await take_baseline(Runner(sandbox, problem))
-        async with Pool.open(sandbox, problem, run.jobs) as pool:
+        baseline = await take_baseline(problem, sandbox)
+        async with WorkerPool.open(sandbox, problem, run.jobs) as pool:
             pool.startup = 10 + 20 * baseline.suite.startup
             adapter = Repair(run, pool, baseline, given)
-            await adapter.prepare()
+            await adapter.survey_root()
             yield adapter
 
 
-class Repair:
+class Repair(
+    GeneralExtras[PatchState, PatchMove], ProposalExtras[PatchState, PatchMove], SlowStepExtras
+):
     suggestion_tokens = 768
 
     def __init__(
-        self, run: Run[RepairProblem], pool: Pool, baseline: Baseline, given: dict[str, str]
+        self, run: Run[RepairProblem], pool: WorkerPool, baseline: Baseline, given: dict[str, str]
     ) -> None:
         self.run, self.pool, self.baseline, self.concurrency = run, pool, baseline, run.jobs
-        self.root = State({}, _standing=Standing(baseline.order, baseline.targets))
-        self.given = sorted(
-            (Move(-1 / (1 + _size(diff)), diff=diff, name=name) for name, diff in given.items()),
-            key=lambda move: move.cost,
-        )
-        self.obstacle: Undecided | None = None
-        self.allowance: int | None = None
-        """How many more edits to offer, once a patch passes and only its rivals are wanted."""
-        self.tried: dict[Move, Check] = {}
-        """What became of each whole diff."""
-        self.rivalry: Rivalry | None = None
-        self._hung: set[Move] = set()
+        check = Check(note=f"{count(len(baseline.targets), 'test')} to fix")
+        self.root = PatchState({}, check, Screening(baseline.order, baseline.targets))
+        moves = (PatchMove(-1 / (1 + _size(it)), diff=it, name=name) for name, it in given.items())
+        self.given = sorted(moves, key=lambda move: move.cost)
+        self._screeners: dict[frozenset[tuple[str, Change]], Screener] = {}
+        self._diffs: dict[tuple[PatchState, PatchMove], PatchState] = {}
+        """Whole diffs are screened once, and the model is told what became of them."""
+        self._edits_left = math.inf
 
-    async def prepare(self) -> None:
+    async def survey_root(self) -> None:
         try:
-            survey = (await self.screener(self.root)).survey
+            survey = (await self._screener(self.root)).survey
         except Undecided as obstacle:
-            self.obstacle = obstacle
+            self.root = PatchState({}, Check(Status.FAIL, 0, obstacle.message), obstacle=obstacle)
             return
         places = (f"{site.source.path}:{site.statement.lineno}" for _, site in survey.suspects)
         self.run.details["suspects"] = list(dict.fromkeys(places))[:10]
         if survey.unreadable:
             self.run.warn(f"No template was tried on {some(survey.unreadable)}: it does not parse.")
 
-    async def screener(self, state: State) -> Screener:
-        if state._screener is None:
-            assert state._standing
-            state._screener = await Screener.prepare(
-                self.pool, self.baseline, state.changes, state._standing, self.run.options.rivals
-            )
-        return state._screener
+    @property
+    def survey(self) -> Survey:
+        """The traced run of the unchanged project."""
+        return self._screeners[frozenset()].survey
 
-    def state(self, problem: RepairProblem) -> State:
+    async def _screener(self, state: PatchState) -> Screener:
+        if (key := frozenset(state.changes.items())) not in self._screeners:
+            assert state.screening
+            self._screeners[key] = await Screener.prepare(
+                self.pool, self.baseline, state.changes, state.screening, self.run.options.rivals
+            )
+        return self._screeners[key]
+
+    def state(self, problem: RepairProblem) -> PatchState:
         return self.root
 
-    async def actions(self, state: State) -> AsyncIterator[Move]:
-        if self.allowance == 0:
+    async def actions(self, state: PatchState) -> AsyncIterator[PatchMove]:
+        if not self._edits_left:
             return
         for move in self.given if state is self.root else ():
             yield move
-        size = PAGE if state.changes else FIRST_PAGE
-        suspects = (await self.screener(state)).survey.suspects
-        edits = islice(templates.edits(suspects), state.page * size, None)
+        size, screener = PAGE if state.changes else FIRST_PAGE, await self._screener(state)
+        edits = islice(templates.edits(screener.survey.suspects), state.page * size, None)
         page = []
         for site, edit in islice(edits, size):
-            if self.allowance is not None:
-                if self.allowance == 0:
-                    return
-                self.allowance -= 1
-            page.append(Move(edit.cost, (site, edit)))
-            yield page[-1]
-        for move in [each for each in page if each in self._hung][:RETRIES]:
-            yield replace(move, patient=True)
+            if not self._edits_left:
+                return
+            self._edits_left -= 1
+            page.append((site, edit))
+            yield PatchMove(edit.cost, (site, edit))
+        for site, edit in [each for each in page if each in screener.timed_out][:RETRIES]:
+            yield PatchMove(edit.cost, (site, edit), patient=True)
         if next(edits, None):
             yield WIDEN
 
-    def transition(self, state: State, move: Move) -> State:
+    async def transition(self, state: PatchState, move: PatchMove) -> PatchState:
         if move is WIDEN:
-            return replace(state, move=move, page=state.page + 1, _score=state._score - 0.7)
+            check = replace(state.check, score=state.check.score - 0.7)
+            return replace(state, check=check, page=state.page + 1)
         if move.edit:
-            source = move.edit[0].source
-            change = state.changes.get(source.path, Change(source.content, None))
-            try:
-                change = change._replace(new=source.edited(move.edit[1]))
-            except UnicodeEncodeError:
-                return State(state.changes, move, refusal="it does not fit the file's encoding")
-            return State({**state.changes, source.path: change}, move, _parent=state)
+            return await self._child(state, move)
+        if (state, move) not in self._diffs:
+            self._diffs[state, move] = await self._child(state, move)
+        return self._diffs[state, move]
+
+    async def _child(self, state: PatchState, move: PatchMove) -> PatchState:
         try:
-            changes = patches.apply(move.diff, self.pool.sandbox.project, move.name, state.changes)
+            changes = self._applied(state.changes, move)
         except InputError as error:
-            return State(state.changes, move, refusal=error.message)
-        return State(changes, move, refusal=self._refusal(changes), _parent=state)
+            return PatchState(state.changes, Check(Status.FAIL, 0, error.message))
+        if move.diff and (refusal := self._refusal(changes)):
+            return PatchState(changes, Check(Status.FAIL, 0, refusal))
+        return await self._screened(state, move, changes)
+
+    def _applied(self, changes: Changes, move: PatchMove) -> Changes:
+        if not move.edit:
+            return patches.apply(move.diff, self.pool.sandbox.project, move.name, changes)
+        source = move.edit[0].source
+        change = changes.get(source.path, Change(source.content, None))
+        try:
+            return {**changes, source.path: change._replace(new=source.edited(move.edit[1]))}
+        except UnicodeEncodeError:
+            raise InputError("it does not fit the file's encoding") from None
 
     def _refusal(self, changes: Changes) -> str:
         suite, allowed = self.baseline.suite, self.run.problem.source or ["."]
@@ -170,55 +194,45 @@ class Repair:
         outside = [path for path in changes if not any(is_under(path, each) for each in allowed)]
         return f"it changes {some(outside)}, outside --source" if outside else ""
 
-    async def check(self, state: State) -> Check:
-        if self.obstacle:
-            return Check(Status.FAIL, 0, self.obstacle.message)
-        if state.move is None or state.move is WIDEN:
-            assert state._standing
-            return Check(
-                Status.OPEN, state._score, count(len(state._standing.failing), "test") + " to fix"
-            )
-        check = Check(Status.FAIL, 0, state.refusal) if state.refusal else await self._screen(state)
-        if state.move.diff:
-            self.tried[state.move] = check
-        return check
-
-    async def _screen(self, state: State) -> Check:
-        move, parent = state.move, state._parent
-        assert move and parent
-        screener = await self.screener(parent)
-        variant, reach = Variant(state.changes), None
+    async def _screened(self, parent: PatchState, move: PatchMove, changes: Changes) -> PatchState:
+        screener = await self._screener(parent)
+        variant, reach = Variant(changes), None
         if move.edit:
             reach = screener.survey.warm.get(move.edit[0])
             if reach is not None and can_swap(*move.edit):
-                variant = Variant(state.changes, parent.changes, move.edit)
+                variant = Variant(changes, parent.changes, move.edit)
             else:
                 reach = list(screener.survey.tests)
-        standing = await screener.screen(variant, reach, move.patient or not move.edit)
-        state._standing = standing
-        if standing.hung:
-            self._hung.add(move)
-        if not standing.progress:
-            return Check(Status.FAIL, 0, standing.note)
-        if not standing.failing:
-            return Check(Status.PASS, round(10 - move.cost / 10, 6), standing.note)
-        # What still fails never runs the edited function: that is another bug, to go on to now.
-        apart = reach is not None and standing.failing.isdisjoint(reach)
-        gain = standing.progress - (0 if apart or move.diff else 1 + move.cost / 100)
-        state._score = round(parent._score + gain, 6)
-        return Check(Status.OPEN, state._score, standing.note)
+        screening = await screener.screen(variant, reach, move.patient or not move.edit)
+        if screening.hung and move.edit:
+            screener.timed_out.add(move.edit)
+        if not screening.progress:
+            status, score = Status.FAIL, 0.0
+        elif not screening.failing:
+            status, score = Status.PASS, 10 - move.cost / 10
+            if self.run.options.rivals:
+                self._edits_left = min(self._edits_left, LOOK_FOR_RIVALS)
+        else:
+            # Tests that never run the edited function fail for another bug, so go on to that now.
+            apart = reach is not None and screening.failing.isdisjoint(reach)
+            penalty = 0 if apart or move.diff else 1 + move.cost / 100
+            status, score = Status.OPEN, parent.check.score + screening.progress - penalty
+        return PatchState(changes, Check(status, round(score, 6), screening.note), screening)
 
-    def stop(self, state: State, check: Check) -> Stop:
+    def check(self, state: PatchState) -> Check:
+        return state.check
+
+    def stop(self, state: PatchState, check: Check) -> Stop:
         return Stop.usual(check)
 
-    def key(self, state: State) -> Hashable:
+    def key(self, state: PatchState) -> Hashable:
         """Of the edits that leave the same tests failing, only the most natural is built on."""
-        standing = state._standing
-        if not standing or not standing.failing or not (standing.progress or not state.changes):
-            return state.diff, state.refusal
-        return standing.failing, standing.further, state.page
+        screening = state.screening
+        if not screening or not screening.failing or not (screening.progress or not state.changes):
+            return state.diff, "" if screening else state.check.note
+        return screening.failing, screening.further, state.page
 
-    def describe(self, state: State, move: Move) -> str:
+    def describe(self, state: PatchState, move: PatchMove) -> str:
         if not move.edit:
             return move.name
         source, edit = move.edit[0].source, move.edit[1]
@@ -229,24 +243,23 @@ class Repair:
         line = source.text.count("\n", 0, start) + 1
         return f"{source.path}:{line} {_summary(old, new)}"
 
-    def snapshot(self, state: State) -> dict[str, object]:
-        results = state._standing.results if state._standing else ()
+    def snapshot(self, state: PatchState) -> dict[str, object]:
+        results = state.screening.results if state.screening else ()
         return {"diff": state.diff[:20_000], "tests": results}
 
-    def prompt(self, state: State) -> str:
-        assert self.root._screener and state._standing
-        survey, failing = self.root._screener.survey, state._standing.failing
-        tried = [f"{move.name}: {check.note}" for move, check in self.tried.items()]
+    def prompt(self, state: PatchState) -> str:
+        assert state.screening
+        suite, failing = self.baseline.suite, state.screening.failing
+        tried = [f"{move.name}: {after.check.note}" for (_, move), after in self._diffs.items()]
         tried += [f"{each.candidate.text}: {each.reason}" for each in self.run.rejections]
-        return suggestions.prompt(survey, self.baseline.suite, state.changes, failing, tried)
+        return suggestions.prompt(self.survey, suite, state.changes, failing, tried)
 
-    def parse(self, state: State, text: str) -> Move | None:
-        assert self.root._screener
-        diff = suggestions.as_diff(self.root._screener.survey, state.changes, text)
+    def parse(self, state: PatchState, text: str) -> PatchMove | None:
+        diff = suggestions.as_diff(self.survey, state.changes, text)
         if not diff:
             return None
         added = [line[1:].strip() for line in _changed_lines(diff) if line.startswith("+")]
-        return Move(0, diff=diff, name=f"model: {'; '.join(added)[:120] or 'delete lines'}")
+        return PatchMove(0, diff=diff, name=f"model: {'; '.join(added)[:120] or 'delete lines'}")
 
 
 def _changed_lines(diff: str) -> Iterator[str]:
@@ -263,10 +276,6 @@ def _summary(old: str, new: str) -> str:
     removed, added = (" ".join(c[2:].strip() for c in changes if c[0] == sign) for sign in "-+")
     if removed == added:
         return f"move `{added}`"
-    return (
-        f"`{added}`"
-        if removed and added
-        else f"insert `{added}`"
-        if added
-        else f"delete `{removed}`"
-    )
+    if not added:
+        return f"delete `{removed}`"
+    return f"`{added}`" if removed else f"insert `{added}`"

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 from reason_tree.contract import InputError, did_you_mean
-from reason_tree_verifiers.repair.judging import missing_dependency
-from reason_tree_verifiers.repair.problem import is_meant, is_under
-from reason_tree_verifiers.repair.suite import Runner, Suite
+from reason_tree_verifiers.repair.problem import RepairProblem
+from reason_tree_verifiers.shared.pytest_runs.runner import Runner, missing_dependency
 from reason_tree_verifiers.shared.pytest_runs.split import is_test
-from reason_tree_verifiers.shared.sandbox import Undecided
+from reason_tree_verifiers.shared.pytest_runs.suite import Suite, is_meant, is_under
+from reason_tree_verifiers.shared.sandbox import Sandbox, Undecided
 from reason_tree_verifiers.shared.sandbox.folder import files
 
 
@@ -21,10 +21,10 @@ class Baseline:
     """The Python files that may be edited."""
 
 
-async def take_baseline(runner: Runner) -> Baseline:
-    problem, paths = runner.problem, files(runner.sandbox.project)
+async def take_baseline(problem: RepairProblem, sandbox: Sandbox) -> Baseline:
+    paths = files(sandbox.project)
     try:
-        suite = await runner.run({})
+        suite = await Runner(sandbox, problem.tests, problem.test_timeout).run({})
         targets = _targets(suite, problem.must_pass)
         needed = Suite({name: suite[name] for name in targets}).missing_modules(paths)
         if needed:
@@ -32,13 +32,13 @@ async def take_baseline(runner: Runner) -> Baseline:
     except Undecided as cause:
         raise InputError(" ".join([f"{cause.message}.", *cause.settle]), cause.code) from None
     everything = suite.broken | suite.tests
-    judges = suite.test_files | suite.plugins
+    test_code = suite.test_files | suite.plugins
     sources = [
         path
         for path in paths
-        if path.endswith(".py") and not is_test(path) and path not in judges
+        if path.endswith(".py") and not is_test(path) and path not in test_code
         if any(is_under(path, allowed) for allowed in problem.source or ["."])
-        if not (runner.sandbox.project / path).is_symlink()
+        if not (sandbox.project / path).is_symlink()
     ]
     order = tuple(name for name, each in everything.items() if each.passes or name in targets)
     return Baseline(suite, targets, order, sources)

@@ -8,15 +8,16 @@ from typing import Any
 import anyio
 
 from reason_tree.contract import Case, InputError, Record, Result, parse_yaml, read_text, validate
-from reason_tree_verifiers.repair.problem import RepairProblem, file_of
-from reason_tree_verifiers.repair.suite import Runner
+from reason_tree_verifiers.repair.problem import RepairProblem
 from reason_tree_verifiers.shared import patches
+from reason_tree_verifiers.shared.pytest_runs.runner import Runner
+from reason_tree_verifiers.shared.pytest_runs.suite import file_of
 from reason_tree_verifiers.shared.sandbox import Sandbox
 
 _HIDDEN = "test_hidden_from_the_search.py"
 
 
-class _Row(Record):
+class _CaseEntry(Record):
     project: str
     bug: str = ""
     hidden_tests: str
@@ -39,7 +40,7 @@ def cases(path: Path) -> Iterator[Case[RepairProblem]]:
             f"{path}: expected a list, with `project` and `hidden_tests` in each entry"
         )
     for number, data in enumerate(rows, 1):
-        row = validate(_Row, data, where=f"{path}, entry {number}")
+        row = validate(_CaseEntry, data, where=f"{path}, entry {number}")
         fields = {"id": row.project, "project": "."}
         problem = validate(RepairProblem, fields, root=path.parent / row.project)
         yield Case(problem, {"hidden_tests": row.hidden_tests}, {"bug": row.bug})
@@ -65,6 +66,6 @@ async def _failing(result: Result, tests: str) -> set[str]:
     patch = patches.apply(result.answer["diff"], root, "the answer")
     changes = {**patch, _HIDDEN: patches.Change(None, tests.encode())}
     async with Sandbox.open(root, problem.python, problem.require_sandbox) as sandbox:
-        runner = Runner(sandbox, problem)
+        runner = Runner(sandbox, problem.tests, problem.test_timeout)
         suites = [await runner.run(changes, only=[_HIDDEN]), await runner.run(patch)]
     return {file_of(test) for suite in suites for test in suite.failing}

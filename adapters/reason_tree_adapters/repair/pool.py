@@ -12,9 +12,10 @@ from anyio.abc import TaskGroup, TaskStatus
 
 from reason_tree_adapters.repair.source import Edit, first_line
 from reason_tree_adapters.repair.templates.site import Site
-from reason_tree_verifiers.repair.problem import RepairProblem, file_of
-from reason_tree_verifiers.repair.suite import REPORTER
+from reason_tree_verifiers.repair.problem import RepairProblem
 from reason_tree_verifiers.shared.patches import Changes
+from reason_tree_verifiers.shared.pytest_runs.runner import REPORTER
+from reason_tree_verifiers.shared.pytest_runs.suite import file_of
 from reason_tree_verifiers.shared.sandbox import Sandbox, Script
 from reason_tree_verifiers.shared.tasks import task_group
 
@@ -22,7 +23,7 @@ _WORKER = str(Path(__file__).with_name("worker.py"))
 
 Planned = tuple[str, float, bool]
 """A test, its limit in seconds of CPU, and whether it passed before: then a failure ends a job."""
-Outcome = dict[str, Any]
+WorkerReport = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class _Worker:
     answered: bool = False
 
 
-class Pool:
+class WorkerPool:
     def __init__(self, sandbox: Sandbox, problem: RepairProblem, jobs: int, group: TaskGroup):
         self.sandbox, self.problem, self._group = sandbox, problem, group
         self.startup = 60.0
@@ -53,14 +54,16 @@ class Pool:
 
     @staticmethod
     @asynccontextmanager
-    async def open(sandbox: Sandbox, problem: RepairProblem, jobs: int) -> AsyncIterator["Pool"]:
+    async def open(
+        sandbox: Sandbox, problem: RepairProblem, jobs: int
+    ) -> AsyncIterator["WorkerPool"]:
         async with task_group() as group:
-            yield Pool(sandbox, problem, jobs, group)
+            yield WorkerPool(sandbox, problem, jobs, group)
             group.cancel_scope.cancel()
 
     async def run(
         self, variant: Variant, tests: Sequence[Planned], patience: float = 5, **tracing: Any
-    ) -> list[Outcome]:
+    ) -> list[WorkerReport]:
         """What became of each test that was reached."""
         job = {"tests": tests, "patience": patience, "startup": self.startup, "files": {}}
         async with self._free:
@@ -70,13 +73,13 @@ class Pool:
                     swap = variant.edit and _swap(*variant.edit)
                     reply = await self._ask(lane, "warm", variant.base, job | {"swap": swap})
                     if reply.get("imported") is False:  # A test will import the file itself.
-                        job |= {"swap": swap, "files": _spelt(variant.changes)}
+                        job |= {"swap": swap, "files": _as_text(variant.changes)}
                         reply = await self._ask(lane, "warm", variant.base, job)
                     if reply.get("results") is not None:
                         return list(reply["results"])
                 files = {file_of(name) for name, _, _ in tests}
                 only = sorted(files) if all(Path(name).suffix for name in files) else None
-                job |= {"files": _spelt(variant.changes), "only": only, "sources": [], **tracing}
+                job |= {"files": _as_text(variant.changes), "only": only, "sources": [], **tracing}
                 return list((await self._ask(lane, "cold", {}, job)).get("results", []))
             finally:
                 self._lanes.append(lane)
@@ -116,7 +119,8 @@ class Pool:
             await worker.ended.wait()
 
 
-def _spelt(changes: Changes) -> dict[str, str | None]:
+def _as_text(changes: Changes) -> dict[str, str | None]:
+    """Latin-1 carries any bytes through JSON."""
     return {
         path: None if change.new is None else change.new.decode("latin-1")
         for path, change in changes.items()

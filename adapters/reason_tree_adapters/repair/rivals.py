@@ -7,9 +7,9 @@ from itertools import islice
 from typing import Any
 
 from reason_tree_adapters.repair.survey import Survey
-from reason_tree_verifiers.repair.outputs import agree, outputs
-from reason_tree_verifiers.repair.problem import Disagreement, Input
+from reason_tree_verifiers.repair.certificate import Disagreement, Input
 from reason_tree_verifiers.shared import patches
+from reason_tree_verifiers.shared.calls import agree, outputs
 from reason_tree_verifiers.shared.patches import Changes
 from reason_tree_verifiers.shared.sandbox import Sandbox
 
@@ -18,38 +18,27 @@ MAX_INPUTS = 250
 CALL_SECONDS = 0.1
 
 
-class Rivalry:
-    """Compares each later patch with the first."""
+async def disagreement(
+    sandbox: Sandbox, first: Changes, rival: Changes, inputs: list[Input]
+) -> Disagreement | None:
+    """The plainest one that repeats: two values rather than an exception, and a short input."""
 
-    def __init__(self, sandbox: Sandbox, survey: Survey, first: Changes) -> None:
-        self.sandbox, self.first = sandbox, first
-        self.inputs = varied(_seeds(survey, first))
-        self.compared = 0
-        self._expected: list[str] | None = None
-
-    async def disagreement(self, rival: Changes) -> Disagreement | None:
-        """The plainest one: two values rather than an exception, and a short input."""
-        if self._expected is None:
-            once, again = [await self._outputs(self.first, seed) for seed in (0, 1)]
-            rows = zip(self.inputs, once, again, strict=True)
-            steady = [(each, one) for each, one, other in rows if one and one == other]
-            self.inputs, self._expected = [row[0] for row in steady], [row[1] for row in steady]
-        self.compared += 1
-        diffs = patches.render(self.first), patches.render(rival)
-        rows = zip(self.inputs, self._expected, await self._outputs(rival, 0), strict=True)
-        found = [
+    async def differences(asked: list[Input], seed: int) -> list[Disagreement]:
+        sides = [await outputs(sandbox, it, asked, CALL_SECONDS, seed) for it in (first, rival)]
+        return [
             Disagreement(patches=diffs, input=each, outputs=(one, other))
-            for each, one, other in rows
+            for each, one, other in zip(asked, *sides, strict=True)
             if one and other and not agree(one, other)
         ]
-        return min(
-            found,
-            key=lambda it: (any(o.startswith("raises") for o in it.outputs), len(str(it.input))),
-            default=None,
-        )
 
-    async def _outputs(self, changes: Changes, seed: int) -> list[str | None]:
-        return await outputs(self.sandbox, changes, self.inputs, CALL_SECONDS, seed)
+    diffs = patches.render(first), patches.render(rival)
+    found = await differences(inputs, 0)
+    again = await differences([each.input for each in found], 1) if found else []
+    return min(
+        (each for each in again if each in found),
+        key=lambda it: (any(o.startswith("raises") for o in it.outputs), len(str(it.input))),
+        default=None,
+    )
 
 
 def _seeds(survey: Survey, patch: Changes) -> list[Input]:
@@ -63,8 +52,9 @@ def _seeds(survey: Survey, patch: Changes) -> list[Input]:
     return list(seeds.values())[:MAX_SEEDS]
 
 
-def varied(seeds: list[Input]) -> list[Input]:
+def varied_inputs(survey: Survey, patch: Changes) -> list[Input]:
     """Change an argument or two at a time, within what the tests' own arguments have in common."""
+    seeds = _seeds(survey, patch)
     chance, found = random.Random(0), {str(seed): seed for seed in seeds}
     seen: dict[tuple[str, Any], list[Any]] = {}
     for seed in seeds:

@@ -4,11 +4,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from reason_tree_adapters.repair.baseline import Baseline
-from reason_tree_adapters.repair.pool import Outcome, Planned, Pool, Variant
+from reason_tree_adapters.repair.pool import Planned, Variant, WorkerPool, WorkerReport
+from reason_tree_adapters.repair.source import Edit
 from reason_tree_adapters.repair.survey import Survey
-from reason_tree_verifiers.repair.problem import file_of
-from reason_tree_verifiers.repair.trial import flaky
+from reason_tree_adapters.repair.templates.site import Site
 from reason_tree_verifiers.shared.patches import Changes
+from reason_tree_verifiers.shared.pytest_runs.runner import flaky
+from reason_tree_verifiers.shared.pytest_runs.suite import file_of
 from reason_tree_verifiers.shared.wording import count
 
 SAMPLE = 6
@@ -19,8 +21,8 @@ REPEATS_FOR_FLAKES = 8
 
 
 @dataclass(frozen=True)
-class Standing:
-    """How a version of the project fares."""
+class Screening:
+    """The test results of one version of the project."""
 
     order: tuple[str, ...]
     failing: frozenset[str]
@@ -37,29 +39,33 @@ class Standing:
 class Screener:
     """Screens changes to one version of the project."""
 
-    def __init__(self, pool: Pool, survey: Survey, standing: Standing, seconds: dict[str, float]):
-        self.pool, self.survey, self.standing, self.seconds = pool, survey, standing, seconds
+    def __init__(
+        self, pool: WorkerPool, survey: Survey, screening: Screening, seconds: dict[str, float]
+    ):
+        self.pool, self.survey, self.screening, self.seconds = pool, survey, screening, seconds
         self.unchanged = Variant(survey.changes, survey.changes)
         self.in_order = False
         """Whether the failing tests need those before them, and so cannot be run first."""
         self.setup = 0.0
+        self.timed_out: set[tuple[Site, Edit]] = set()
+        """Edits that are worth another try with longer limits."""
         self._slowest = max(seconds.values(), default=0)
         self._passes_alone: dict[str, bool] = {}
-        self._failing = _spread(survey.failing, seconds, survey.tests)
+        self._failing = _varied_first(survey.failing, seconds, survey.tests)
 
     @staticmethod
     async def prepare(
-        pool: Pool, baseline: Baseline, changes: Changes, standing: Standing, inputs: bool
+        pool: WorkerPool, baseline: Baseline, changes: Changes, screening: Screening, inputs: bool
     ) -> "Screener":
         """Trace a run, and learn the time limits. Raises `Undecided` if the tests are flaky."""
-        suite, outcomes = baseline.suite, list[Outcome]()
+        suite, outcomes = baseline.suite, list[WorkerReport]()
         waiting = [
             (
                 name,
                 0.2 if suite[name].outcome == "hung" else 2 + 20 * suite[name].seconds,
-                name not in standing.failing,
+                name not in screening.failing,
             )
-            for name in standing.order
+            for name in screening.order
         ]
         tracing = {
             "sources": baseline.sources,
@@ -73,11 +79,13 @@ class Screener:
             waiting = left if len(left) < len(waiting) else []
         reached = {each["test"] for each in outcomes}
         outcomes += [
-            {"test": name, "outcome": "failed"} for name in sorted(standing.failing - reached)
+            {"test": name, "outcome": "failed"} for name in sorted(screening.failing - reached)
         ]
-        survey = Survey(pool.sandbox.project, changes, baseline.sources, outcomes, standing.failing)
+        survey = Survey(
+            pool.sandbox.project, changes, baseline.sources, outcomes, screening.failing
+        )
         seconds = {name: suite[name].seconds for name in survey.tests}
-        screener = Screener(pool, survey, standing, seconds)
+        screener = Screener(pool, survey, screening, seconds)
         await screener._calibrate(check_flakes=not changes)
         return screener
 
@@ -106,7 +114,7 @@ class Screener:
     def _plan(self, tests: Iterable[str], patient: bool) -> list[Planned]:
         plan = []
         for name in tests:
-            passed = name not in self.standing.failing
+            passed = name not in self.screening.failing
             limit = LEAST_SECONDS + 2 * self.setup + 10 * self.seconds[name]
             limit += 0.1 + 2 * self._slowest if passed else 0
             plan.append((name, max(limit, PATIENT_SECONDS) if patient else limit, passed))
@@ -114,9 +122,9 @@ class Screener:
 
     async def screen(
         self, variant: Variant, reach: Sequence[str] | None, patient: bool
-    ) -> Standing:
+    ) -> Screening:
         """`reach` lists the tests that can tell the change from no change; `None` is all."""
-        before = self.standing
+        before = self.screening
         tests = list(self.survey.tests) if reach is None or self.in_order else reach
         within = set(tests)
         sample = [name for name in self._failing if name in within][:SAMPLE]
@@ -124,7 +132,7 @@ class Screener:
             outcomes = await self.pool.run(variant, self._plan(sample, patient))
             hung = any(each["outcome"] == "hung" for each in outcomes)
             if hung and 0 < len(_passed(outcomes)) == len(outcomes) - 1 < len(sample) - 1:
-                # It may only be slow. Run that test last, when the others have earned it time.
+                # It may only be slow. Run it last, when the other passes have raised the limit.
                 sample.append(sample.pop(len(outcomes) - 1))
                 outcomes = await self.pool.run(variant, self._plan(sample, patient))
                 hung = any(each["outcome"] == "hung" for each in outcomes)
@@ -154,16 +162,16 @@ class Screener:
         note = f"fixes {len(fixed)} of {count(len(before.failing), 'failing test')}"
         note = note if fixed else f"gets further in {further[0][0]}"
         progress = max(len(fixed), 0.1) / len(before.failing)
-        return Standing(order, failing, note, progress, further, results=self._results(outcomes))
+        return Screening(order, failing, note, progress, further, results=self._results(outcomes))
 
-    def _fixed(self, outcomes: list[Outcome]) -> set[str]:
+    def _fixed(self, outcomes: list[WorkerReport]) -> set[str]:
         """A file that could not be imported is fixed once its tests are run at all."""
         ran = {each["test"] for each in outcomes}
         files = {name for name in self._failing if "::" not in name and name not in ran}
         found_new = not ran <= self.survey.tests.keys()
-        return (_passed(outcomes) & self.standing.failing) | (files if found_new else set())
+        return (_passed(outcomes) & self.screening.failing) | (files if found_new else set())
 
-    def _further(self, outcomes: list[Outcome]) -> tuple[tuple[str, int], ...]:
+    def _further(self, outcomes: list[WorkerReport]) -> tuple[tuple[str, int], ...]:
         further = []
         for outcome in outcomes:
             old = self.survey.tests.get(outcome["test"], {}).get("stack")
@@ -172,8 +180,8 @@ class Screener:
                 further.append((outcome["test"], new[0][1]))
         return tuple(further)
 
-    def _broken(self, outcomes: list[Outcome]) -> list[Outcome]:
-        passed = self.survey.tests.keys() - self.standing.failing
+    def _broken(self, outcomes: list[WorkerReport]) -> list[WorkerReport]:
+        passed = self.survey.tests.keys() - self.screening.failing
         return [each for each in outcomes if each["test"] in passed and each["outcome"] != "passed"]
 
     async def _is_independent(self, test: str) -> bool:
@@ -183,19 +191,19 @@ class Screener:
             self._passes_alone[test] = test in _passed(outcomes)
         return self._passes_alone[test]
 
-    def _failure(self, outcomes: list[Outcome], verb: str) -> Standing:
+    def _failure(self, outcomes: list[WorkerReport], verb: str) -> Screening:
         note, hung = "the code does not load", any(each["outcome"] == "hung" for each in outcomes)
         if outcomes:
             test = outcomes[-1 if hung else 0]["test"]
             name = test.partition("::")[2] or test
             note = f"breaks {name}" if verb == "breaks" else f"{name} {'hangs' if hung else verb}"
-        before = self.standing
-        return Standing(
+        before = self.screening
+        return Screening(
             before.order, before.failing, note, hung=hung, results=self._results(outcomes)
         )
 
-    def _results(self, outcomes: list[Outcome]) -> tuple[tuple[str, str, str], ...]:
-        failing = self.standing.failing
+    def _results(self, outcomes: list[WorkerReport]) -> tuple[tuple[str, str, str], ...]:
+        failing = self.screening.failing
         rows = [
             (e["test"], "failed" if e["test"] in failing else "passed", e["outcome"])
             for e in outcomes
@@ -203,11 +211,13 @@ class Screener:
         return tuple(sorted(rows, key=lambda row: row[1:] == ("passed", "passed"))[:SAMPLE])
 
 
-def _passed(outcomes: list[Outcome]) -> set[str]:
+def _passed(outcomes: list[WorkerReport]) -> set[str]:
     return {each["test"] for each in outcomes if each["outcome"] == "passed"}
 
 
-def _spread(failing: list[str], seconds: dict[str, float], tests: dict[str, Outcome]) -> list[str]:
+def _varied_first(
+    failing: list[str], seconds: dict[str, float], tests: dict[str, WorkerReport]
+) -> list[str]:
     """One case of each test function before the second of any, and those that hang last."""
     turn: dict[str, int] = {}
     keys = {}

@@ -21,7 +21,7 @@ class Edit(NamedTuple):
     text: str
 
 
-class Source:
+class SourceFile:
     """Raises `SyntaxError` or `ValueError` for a file that this Python cannot parse."""
 
     def __init__(self, path: str, content: bytes) -> None:

@@ -5,13 +5,13 @@ import textwrap
 from collections.abc import Collection
 
 from reason_tree.contract import InputError
-from reason_tree_adapters.repair.source import Function, Source, first_line
+from reason_tree_adapters.repair.source import Function, SourceFile, first_line
 from reason_tree_adapters.repair.survey import Survey
 from reason_tree_adapters.repair.templates.site import likeness
-from reason_tree_verifiers.repair.suite import Suite
 from reason_tree_verifiers.shared import patches
 from reason_tree_verifiers.shared.patches import Change, Changes
 from reason_tree_verifiers.shared.patches.changes import lines_of
+from reason_tree_verifiers.shared.pytest_runs.suite import Suite
 
 MAX_LINES = 150
 
@@ -106,7 +106,7 @@ def _function(path: str, lines: list[bytes], code: str) -> tuple[int, int] | Non
     """The lines of the function that `code` defines anew."""
     named = re.match(r"(?:async )?def (\w+)", code)
     try:
-        nodes = Source(path, b"".join(lines)).parents if named else ()
+        nodes = SourceFile(path, b"".join(lines)).parents if named else ()
     except (SyntaxError, ValueError):
         return None
     for node in nodes:

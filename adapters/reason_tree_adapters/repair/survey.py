@@ -12,11 +12,11 @@ from operator import or_
 from pathlib import Path
 from typing import Any
 
-from reason_tree_adapters.repair.pool import Outcome
-from reason_tree_adapters.repair.source import Function, Source
+from reason_tree_adapters.repair.pool import WorkerReport
+from reason_tree_adapters.repair.source import Function, SourceFile
 from reason_tree_adapters.repair.templates.site import Observed, Site
-from reason_tree_verifiers.repair.problem import file_of
 from reason_tree_verifiers.shared.patches import Changes
+from reason_tree_verifiers.shared.pytest_runs.suite import file_of
 
 MAX_SUSPECTS = 400
 MAX_FILES = 80
@@ -32,11 +32,11 @@ class Survey:
         root: Path,
         changes: Changes,
         sources: list[str],
-        outcomes: list[Outcome],
+        outcomes: list[WorkerReport],
         failing: frozenset[str],
     ) -> None:
         self.root, self.changes, self.paths = root, changes, sources
-        self.imports: Outcome = next((each for each in outcomes if not each["test"]), {})
+        self.imports: WorkerReport = next((each for each in outcomes if not each["test"]), {})
         self.tests = {
             each["test"]: each
             for each in outcomes
@@ -69,7 +69,7 @@ class Survey:
 
     @cached_property
     def suspects(self) -> list[tuple[float, Site]]:
-        """Each with its doubt, which is added to the cost of its edits. The likeliest first."""
+        """The likeliest first, each with a penalty that is added to the cost of its edits."""
         hot = [p for p in self.paths if any(m & self.red for m in self.hits.get(p, {}).values())]
         imported = [path for path in self.imports.get("lines", ()) if path not in hot]
         # Tests that run the project in another process leave no trace, and then all is suspect.
@@ -83,30 +83,32 @@ class Survey:
         blamed = {tuple(place): 0.3 for stack in stacks for place in stack}
         blamed |= {tuple(stack[-1]): 0.7 for stack in stacks if stack}
 
-        def doubt(source: Source, statement: ast.stmt) -> float:
+        def penalty(source: SourceFile, statement: ast.stmt) -> float:
             score = scores[source, statement]
             rank = len(ranking) - (bisect_left(ranking, score) + bisect_right(ranking, score)) / 2
             blame = blamed.get((source.path, statement.lineno), 0)
             cold = COLD * ((source, statement) not in run)
             return 0.7 * math.log1p(rank) + 1 - score / top + cold - blame
 
-        chosen = sorted(scores, key=lambda pair: (doubt(*pair), pair[0].path, pair[1].lineno))
+        chosen = sorted(scores, key=lambda pair: (penalty(*pair), pair[0].path, pair[1].lineno))
         observed = self._observed()
-        suspects = [(doubt(*pair), Site(*pair, observed)) for pair in chosen[:MAX_SUSPECTS]]
+        suspects = [(penalty(*pair), Site(*pair, observed)) for pair in chosen[:MAX_SUSPECTS]]
         if all("::" in name for name in self.failing):
             for _, site in suspects:
                 if site.functions and (site.source, site.statement) in run:
                     self.warm[site] = self._reaching(site.source.path, site.functions[-1])
         return suspects
 
-    def _parse(self, path: str) -> Source | None:
+    def _parse(self, path: str) -> SourceFile | None:
         try:
-            return Source(path, self.content(path))
+            return SourceFile(path, self.content(path))
         except (SyntaxError, ValueError, RecursionError):
             self.unreadable.append(path)
             return None
 
-    def _statements_run(self, source: Source) -> Iterable[tuple[tuple[Source, ast.stmt], int]]:
+    def _statements_run(
+        self, source: SourceFile
+    ) -> Iterable[tuple[tuple[SourceFile, ast.stmt], int]]:
         masks: dict[ast.stmt, int] = defaultdict(int)
         for line, mask in sorted(self.hits.get(source.path, {}).items()):
             for statement in source.statements.get(line, ()):
@@ -117,8 +119,11 @@ class Survey:
         return (mask & self.red).bit_count() / math.sqrt(len(self.failing) * mask.bit_count())
 
     def _definitions(
-        self, sources: list[Source], run: dict[tuple[Source, ast.stmt], float], everything: bool
-    ) -> dict[tuple[Source, ast.stmt], float]:
+        self,
+        sources: list[SourceFile],
+        run: dict[tuple[SourceFile, ast.stmt], float],
+        everything: bool,
+    ) -> dict[tuple[SourceFile, ast.stmt], float]:
         """Constants and default arguments are as suspect as the statements that use them."""
         used: dict[str, float] = defaultdict(float)
         for (source, statement), score in run.items():
@@ -166,7 +171,7 @@ class Survey:
         """The test's own function, where it can be found."""
         name = test.partition("[")[0].rpartition("::")[2]
         with suppress(OSError, SyntaxError, ValueError):
-            for node in Source(test, self.content(file_of(test))).parents:
+            for node in SourceFile(test, self.content(file_of(test))).parents:
                 if isinstance(node, Function) and node.name == name:
                     node.decorator_list = []
                     return ast.unparse(node)

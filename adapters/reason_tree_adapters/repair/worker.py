@@ -113,7 +113,7 @@ class Screen:
         trust = 1
         for index, (name, seconds, passed, known) in enumerate(plan):
             following = plan[index + 1][0] if index + 1 < len(plan) else ""
-            # A failing test's time says little of its time when fixed. Each fix earns patience.
+            # A fixed test may take longer than it did to fail, so each pass raises the limit.
             limit = seconds if passed else max(seconds, min(seconds * trust, job["patience"]))
             outcome = self._run_one(name, following, limit, passed, job)
             trust = trust * 4 if outcome == "passed" else 1
@@ -140,7 +140,7 @@ class Screen:
         return outcome
 
     def _call(self, name: str) -> str:
-        """In a forked process, each page of pytest that is touched must first be copied."""
+        """Call a test without pytest, whose memory a forked process would have to copy."""
         function, arguments = self.plain[name]
         try:
             function(**arguments)
@@ -229,7 +229,7 @@ def forked(screen: Screen, files: dict[str, Any], work: Callable[[], None], seco
 
 
 def _write(files: dict[str, Any]) -> dict[str, Any]:
-    """Files are bytes, spelt as Latin-1. Returns what was there."""
+    """Write files, given as Latin-1 text. Returns their old contents."""
     kept: dict[str, Any] = dict.fromkeys(files)
     for name, text in files.items():
         path = COPY + name
@@ -261,7 +261,7 @@ def serve_cold(channel: Any, arguments: list[str]) -> None:
                 screen.tracer = tracing.Tracer(COPY, job["sources"])
                 screen.tracer.start(EVENTS_OF_IMPORT, closely=job["imports_fail"])
             try:
-                reporter.Selection(job["only"], [], []).run([*arguments, *QUICK], screen)
+                reporter.SuiteSelection(job["only"], [], []).run([*arguments, *QUICK], screen)
             finally:
                 finish()
 
@@ -301,7 +301,7 @@ def serve_warm(channel: Any, arguments: list[str]) -> None:
         os._exit(0)
 
     screen.ready = serve
-    reporter.Selection(None, [], []).run([*arguments, *QUICK], screen)
+    reporter.SuiteSelection(None, [], []).run([*arguments, *QUICK], screen)
 
 
 def _swaps(functions: dict[tuple[str, int], list[FunctionType]], swap: dict[str, Any]) -> Any:

@@ -41,18 +41,18 @@ def edits(suspects: Sequence[tuple[float, Site]]) -> Iterator[tuple[Site, Edit]]
     """Every distinct edit, cheapest first. A suspect's own cost is added to those of its edits."""
     age = count()
     queue: list[tuple[float, int, float, Site, Template | Edit]] = [
-        (doubt + least, next(age), doubt, site, template)
-        for doubt, site in suspects
+        (penalty + least, next(age), penalty, site, template)
+        for penalty, site in suspects
         for template, least in TEMPLATES.items()
     ]
     heapify(queue)
     seen = set()
     while queue:
-        cost, _, doubt, site, item = heappop(queue)
+        cost, _, penalty, site, item = heappop(queue)
         if not isinstance(item, Edit):
             for edit in item(site):
                 if edit.cost <= MAX_COST:
-                    heappush(queue, (doubt + edit.cost, next(age), doubt, site, edit))
+                    heappush(queue, (penalty + edit.cost, next(age), penalty, site, edit))
             continue
         source = site.source
         start, end = source.text.rfind("\n", 0, item.start) + 1, source.text.find("\n", item.end)

@@ -42,7 +42,7 @@ class Code(NamedTuple):
     binding: int = ATOM
 
     def at(self, binding: int) -> str:
-        """The text for a place that needs it to hold together at least this tightly."""
+        """The text, in brackets if its precedence is lower than the place needs."""
         return self.text if self.binding >= binding else f"({self.text})"
 
 
@@ -89,7 +89,7 @@ def binding_of(node: ast.AST, text: str) -> int:
 
 
 def needed(parent: ast.AST, child: ast.AST) -> int:
-    """How tightly whatever takes `child`'s place must hold together."""
+    """The least precedence that an expression needs in `child`'s place."""
     match parent:
         case ast.BinOp(left, operator):
             return _needs(OPERATORS[type(operator)][1], child is left)

@@ -174,7 +174,7 @@ def _with_one_more(site: Site, node: ast.List | ast.Tuple | ast.Set) -> Iterator
 
 
 def arguments(site: Site) -> Iterator[Edit]:
-    """Pass on something that was forgotten."""
+    """Add a forgotten argument to a call."""
     for node in site.expressions:
         if not isinstance(node, ast.Call):
             continue

@@ -9,7 +9,7 @@ from difflib import SequenceMatcher
 from functools import cached_property, lru_cache
 from typing import Any
 
-from reason_tree_adapters.repair.source import Edit, Function, Source, first_line
+from reason_tree_adapters.repair.source import Edit, Function, SourceFile, first_line
 from reason_tree_adapters.repair.templates.code import ATOM, Code, binding_of, needed
 
 NUMBERS = ("int", "float", "Decimal", "Fraction")
@@ -37,7 +37,7 @@ class Observed:
 
 
 class Site:
-    def __init__(self, source: Source, statement: ast.stmt, observed: Observed) -> None:
+    def __init__(self, source: SourceFile, statement: ast.stmt, observed: Observed) -> None:
         self.source, self.statement, self.observed = source, statement, observed
         self.around = source.ancestors(statement)
         self.functions = [each for each in self.around if isinstance(each, Function)]

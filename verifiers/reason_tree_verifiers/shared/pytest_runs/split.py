@@ -103,7 +103,7 @@ def _edits(path: str, change: Change) -> Iterator[str]:
 
 def _block_edits(owner: str, old: list[ast.stmt], new: list[ast.stmt]) -> Iterator[str]:
     """Compare two versions of a module or class. Only new names, and new cases, are additions."""
-    old, new = ([each for each in body if not _is_remark(each)] for body in (old, new))
+    old, new = ([each for each in body if not _is_inert(each)] for body in (old, new))
     imported, now_imported = _imports(old), _imports(new)
     taken = {name for each in old for name in _binds(each)} | imported.keys()
     for name, origin in now_imported.items():
@@ -147,19 +147,20 @@ def _extends(old: Any, new: Any, table: bool) -> bool:
         return all(ast.dump(row) in rows for row in old.elts)
     return all(
         _extends(
-            _without_remarks(value),
-            _without_remarks(getattr(new, name)),
+            _without_inert(value),
+            _without_inert(getattr(new, name)),
             name == "decorator_list" or (table and name != "body"),
         )
         for name, value in ast.iter_fields(old)
     )
 
 
-def _without_remarks(value: Any) -> Any:
-    return [each for each in value if not _is_remark(each)] if isinstance(value, list) else value
+def _without_inert(value: Any) -> Any:
+    return [each for each in value if not _is_inert(each)] if isinstance(value, list) else value
 
 
-def _is_remark(node: Any) -> bool:
+def _is_inert(node: Any) -> bool:
+    """`pass`, or a docstring with no doctest."""
     text = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
     return isinstance(node, ast.Pass) or (text and ">>>" not in str(node.value.value))
 

@@ -1,4 +1,4 @@
-"""Run other people's code in a throwaway copy: within limits, and isolated where that can be."""
+"""Run a project's code in a throwaway copy, within limits, and under bubblewrap if it works."""
 
 import json
 import os
@@ -35,7 +35,7 @@ NOT_ISOLATED = (
 )
 _STARTUP = str(Path(__file__).with_name("startup"))
 _PASSED_ON = ("LANG", "LC_ALL", "LC_CTYPE", "TZ", "LD_LIBRARY_PATH", "DJANGO_SETTINGS_MODULE")
-# A socket under /run stays open to a read-only mount, and would lead out.
+# A read-only mount does not stop a connection to a socket, so /run is hidden.
 _BUBBLEWRAP = shlex.split(
     "--ro-bind / / --dev /dev --proc /proc --tmpfs /run --unshare-all --cap-drop ALL "
     "--die-with-parent"
@@ -57,7 +57,7 @@ async def examine(
     required: bool,
     experiment: Callable[["Sandbox"], Awaitable[Verdict]],
 ) -> Verdict:
-    """An experiment's verdict, and how it was isolated."""
+    """Run an experiment in a sandbox, and add to its verdict how it was isolated."""
     async with Sandbox.open(project, python, required) as box:
         try:
             verdict = await experiment(box)
@@ -116,7 +116,7 @@ def _cannot_copy(target: Path, error: OSError) -> InputError:
 
 @contextmanager
 def _scratch(parent: Path) -> Iterator[tuple[Path, int]]:
-    """A folder, and the lifeline of the process that removes it if this one is killed."""
+    """A temporary folder, and a pipe to the process that removes it if this one is killed."""
     scratch = parent / f"reason-tree-{os.urandom(12).hex()}"
     sweep = [*SUPERVISOR, "sweep", str(scratch)]
     with subprocess.Popen(sweep, stdin=PIPE, start_new_session=True) as sweeper:
@@ -145,8 +145,8 @@ def _home(scratch: Path) -> Iterator[Path]:
 def find_bubblewrap(required: bool) -> str | None:
     demand_posix()
     program = shutil.which("bwrap")
-    trial = [program or "", *_BUBBLEWRAP, "/bin/sh", "-c", ":"]
-    if program and subprocess.run(trial, capture_output=True).returncode == 0:
+    attempt = [program or "", *_BUBBLEWRAP, "/bin/sh", "-c", ":"]
+    if program and subprocess.run(attempt, capture_output=True).returncode == 0:
         return program
     if required:
         cause = "cannot make a sandbox here" if program else "is not installed"

@@ -24,7 +24,7 @@ _OUR_OUTPUT = re.compile(rb"""\A\s*(\{\s*"format":\s*1,|\Z)|form-action 'none'; 
 
 
 class Folder(File):
-    """A working tree as it is, but for version control, environments and caches."""
+    """A working tree. Its digest leaves out version control, environments, caches and outputs."""
 
     @classmethod
     def digest(cls, location: Path) -> str:
@@ -42,7 +42,7 @@ class Folder(File):
 
 
 def is_output(root: Path, name: str) -> bool:
-    """Results, and the logs and patches that users save beside their code, but not with tests."""
+    """Whether a file is a saved result, or a log or patch outside any folder of test data."""
     path = root / name
     if path.suffix not in (".json", ".jsonl", ".html"):
         return path.name in _LITTER or bool(_REPORT.search(name) and not _DATA.search(name))

@@ -32,7 +32,7 @@ class Finished:
 
 @dataclass(frozen=True)
 class Place:
-    """Where commands run, and with what around them."""
+    """The folder, the variables and any wrapper program with which commands run."""
 
     folder: Path
     environment: Mapping[str, str]

@@ -1,7 +1,8 @@
 """Two small programs that outlive a killed reason-tree just long enough to clean up after it.
 
 `supervisor.py watch PARENT LIFELINE COMMAND...` runs a command within limits, and ends all that it
-started. `supervisor.py sweep FOLDER` removes a folder once every holder of the lifeline is gone.
+started. `supervisor.py sweep FOLDER` removes a folder when its standard input closes. That pipe is
+the lifeline: reason-tree and each supervisor hold it open until they exit.
 """
 
 import os
@@ -40,15 +41,15 @@ def watch(parent: int, lifeline: str, command: list[str]) -> int:
         _become(command)
     over_limit = False
 
-    def patrol(number: int, _: object) -> None:
+    def enforce(number: int, _: object) -> None:
         nonlocal over_limit
         family = _descendants()
         over_limit |= len(family) > PROCESSES or sum(family.values()) > 2 * MEMORY_BYTES
         if over_limit or number == signal.SIGTERM or os.getppid() != parent:
             _kill([-child, child, *family])
 
-    signal.signal(signal.SIGTERM, patrol)
-    signal.signal(signal.SIGALRM, patrol)
+    signal.signal(signal.SIGTERM, enforce)
+    signal.signal(signal.SIGALRM, enforce)
     signal.pthread_sigmask(signal.SIG_SETMASK, [])
     signal.setitimer(signal.ITIMER_REAL, _TICK_SECONDS, _TICK_SECONDS)
     while (ended := os.wait())[0] != child:

@@ -7,13 +7,13 @@ from pathlib import Path
 from pydantic import Field
 
 from reason_tree.contract import InputError, Record, validate
-from reason_tree_verifiers.repair.history import fork_point
 from reason_tree_verifiers.repair.problem import TEST_TIMEOUT, RepairProblem
+from reason_tree_verifiers.shared.history import fork_point
 from reason_tree_verifiers.shared.sandbox import find_bubblewrap
 from reason_tree_verifiers.shared.sandbox.folder import find_python
 
 
-class Options(Record):
+class RepairOptions(Record):
     tests: list[str] = Field(default=[], description="The suite, as pytest arguments.")
     must_pass: list[str] = Field(
         default=[], description="A target: the id of a failing test, or of its function or file."
@@ -34,7 +34,8 @@ class Options(Record):
         json_schema_extra={"writes": True},
     )
     base: str | None = Field(
-        default=None, description="check: judge what the checkout has changed since it left this."
+        default=None,
+        description="check: the patch is all that changed since the checkout left this.",
     )
     allow_test_changes: bool = Field(
         default=False, description="check: let the patch edit tests and their configuration."
@@ -45,7 +46,7 @@ class Options(Record):
     require_sandbox: bool = Field(default=False, description="Run nothing without bubblewrap.")
 
 
-def read(source: str | None, options: Options) -> RepairProblem:
+def read(source: str | None, options: RepairOptions) -> RepairProblem:
     if source is None or not os.path.isdir(source):
         given = f"{source} is not a folder" if source else "no INPUT was given"
         raise InputError(f"{given}; name the project's folder, such as `.`")

@@ -10,11 +10,12 @@ from reason_tree.contract import (
     Status,
     read_text,
 )
-from reason_tree_adapters.repair.adapter import LOOK_FOR_RIVALS, Move, Repair, State
-from reason_tree_adapters.repair.rivals import Rivalry
-from reason_tree_verifiers.repair.history import changes_since
-from reason_tree_verifiers.repair.problem import Certificate, RepairProblem, Targets
+from reason_tree_adapters.repair.adapter import PatchMove, PatchState, Repair
+from reason_tree_adapters.repair.rivals import disagreement, varied_inputs
+from reason_tree_verifiers.repair.certificate import Certificate, Disagreement, Targets
+from reason_tree_verifiers.repair.problem import RepairProblem
 from reason_tree_verifiers.shared import patches
+from reason_tree_verifiers.shared.history import changes_since
 from reason_tree_verifiers.shared.patches import Changes
 from reason_tree_verifiers.shared.patches.parsing import MAX_BYTES
 from reason_tree_verifiers.shared.sandbox.folder import Folder
@@ -23,19 +24,22 @@ from reason_tree_verifiers.shared.wording import some
 MAX_RIVALS = 8
 
 
-async def conclude(run: Run[RepairProblem], finding: Finding[State, Move]) -> Candidate | None:
-    adapter: Repair = finding.adapter
-    if obstacle := adapter.obstacle:
+async def conclude(
+    run: Run[RepairProblem], finding: Finding[PatchState, PatchMove]
+) -> Candidate | None:
+    if obstacle := finding.best.path[0].state.obstacle:
         reason = Reason(code=obstacle.code, message=obstacle.message)
         return Candidate(None, reason=reason, settle=obstacle.settle)
-    _rank_patch_files(run, adapter)
+    _rank_patch_files(run, finding)
     targets: Targets = "the tests named" if run.problem.must_pass else "every failing test"
     if finding.kind == "goal" and run.options.rivals:
-        return await _rivals(adapter, finding, targets)
+        if found := await _rivals(run, finding):
+            return Candidate(None, Certificate(targets=targets, disagreement=found))
+        if len(finding.survivors) <= MAX_RIVALS:
+            return None
     refused = [each.candidate.answer for each in run.rejections]
     for node in finding.survivors:
         if {"diff": node.state.diff} not in refused:
-            _report_rivals(run, adapter)
             return _candidate(node.state.changes, Certificate(targets=targets))
     if finding.kind != "stopped":
         return None
@@ -60,47 +64,40 @@ def _candidate(changes: Changes, certificate: Certificate | None) -> Candidate:
 
 
 async def _rivals(
-    adapter: Repair, finding: Finding[State, Move], targets: Targets
-) -> Candidate | None:
-    """Hold the first passing patch back, and compare each later one with it."""
-    changes = finding.best.state.changes
-    if adapter.rivalry is None:
-        survey = (await adapter.screener(adapter.root)).survey
-        adapter.rivalry = Rivalry(adapter.pool.sandbox, survey, changes)
-        adapter.allowance = LOOK_FOR_RIVALS
+    run: Run[RepairProblem], finding: Finding[PatchState, PatchMove]
+) -> Disagreement | None:
+    """Compare the latest passing patch with the first."""
+    adapter, (first, *rivals) = finding.adapter_as(Repair), finding.survivors
+    inputs = varied_inputs(adapter.survey, first.state.changes)
+    run.details["rivals"] = {"patches": len(rivals), "inputs": len(inputs)}
+    if not rivals:
         return None
-    if adapter.rivalry.compared >= MAX_RIVALS:
-        adapter.allowance = 0
+    if not inputs:
+        run.warn(
+            "The patch has rivals that pass too, and they could not be compared: the tests "
+            "make no call with literal arguments that could be varied."
+        )
         return None
-    if disagreement := await adapter.rivalry.disagreement(changes):
-        return Candidate(None, Certificate(targets=targets, disagreement=disagreement))
-    return None
+    pair = first.state.changes, rivals[-1].state.changes
+    return await disagreement(adapter.pool.sandbox, *pair, inputs)
 
 
-def _report_rivals(run: Run[RepairProblem], adapter: Repair) -> None:
-    if rivalry := adapter.rivalry:
-        run.details["rivals"] = {"patches": rivalry.compared, "inputs": len(rivalry.inputs)}
-        if rivalry.compared and not rivalry.inputs:
-            run.warn(
-                "The patch has rivals that pass too, and they could not be compared: the tests "
-                "make no call with literal arguments that could be varied."
-            )
-
-
-def _rank_patch_files(run: Run[RepairProblem], adapter: Repair) -> None:
-    tried = [(move, adapter.tried[move]) for move in adapter.given if move in adapter.tried]
-    tried.sort(key=lambda each: -each[1].score)
-    if tried:
+def _rank_patch_files(run: Run[RepairProblem], finding: Finding[PatchState, PatchMove]) -> None:
+    given = finding.adapter_as(Repair).given
+    nodes = [*finding.best.path[0].children, *finding.survivors]
+    checks = {it.action.name: it.check for it in nodes if it.action and it.action in given}
+    ranked = sorted(checks.items(), key=lambda each: -each[1].score)
+    if ranked:
         run.details["patches"] = [
-            {"patch": move.name, "passes": check.status is Status.PASS, "note": check.note}
-            for move, check in tried
+            {"patch": name, "passes": check.status is Status.PASS, "note": check.note}
+            for name, check in ranked
         ]
-    for move, check in tried:
+    for name, check in ranked:
         if check.status is Status.FAIL:
-            run.warn(f"--patch {move.name} was set aside: {check.note.rstrip('.')}.")
+            run.warn(f"--patch {name} was set aside: {check.note.rstrip('.')}.")
 
 
-def judge(run: Run[RepairProblem], answer: str) -> Candidate:
+def read_answer(run: Run[RepairProblem], answer: str) -> Candidate:
     problem, root = run.problem, run.problem.project.location
     for name in ("patch", "rivals"):
         if getattr(run.options, name):

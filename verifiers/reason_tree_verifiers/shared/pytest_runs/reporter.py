@@ -26,8 +26,8 @@ sys.path[:] = [COPY[:-1], *_path]
 _CHANCE = {"random", "getrandbits", "urandom", "time", "time_ns", "now", "utcnow", "getpid"}
 _CHANCE |= {"monotonic", "monotonic_ns", "perf_counter", "perf_counter_ns"}
 _CHANCE |= {"start_new_thread", "start_joinable_thread", "fork_exec", "posix_spawn"}
-_BYSTANDERS = ("_pytest", "pluggy", "unittest", "logging", "tempfile", "__main__")
-_JUDGES = ("_pytest", "pytest", "pluggy", "unittest")
+_INFRASTRUCTURE = ("_pytest", "pluggy", "unittest", "logging", "tempfile", "__main__")
+_FRAMEWORKS = ("_pytest", "pytest", "pluggy", "unittest")
 
 
 class Channel:
@@ -61,8 +61,8 @@ def relative(path: Any) -> str | None:
     return real[len(COPY) :] if real.startswith(COPY) and os.path.isfile(real) else None
 
 
-class Selection:
-    """Runs the whole suite, in order and in this process; or the files in `only`, but `skip`."""
+class SuiteSelection:
+    """Runs pytest in this process, on the files in `only` (or all), less the ids in `skip`."""
 
     def __init__(self, only: list[str] | None, skip: list[str], changed: list[str]) -> None:
         self.only, self.skip = None if only is None else set(only), set(skip)
@@ -112,7 +112,7 @@ def is_file(collector: Any) -> bool:
 
 
 def describe(error: BaseException) -> str:
-    """The exception that began it, in one short line."""
+    """An exception in one short line, without pytest's wrappers around it."""
     while type(error).__name__ in ("CollectError", "ConftestImportFailure") and error.__context__:
         error = error.__context__
     try:
@@ -206,7 +206,7 @@ class Reporter:
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, call: Any) -> Any:
-        """What was raised counts, whatever another hook writes in the report."""
+        """A test that raised has not passed, even if another hook rewrites its report."""
         error = call.excinfo
         report = (yield).get_result()
         error = error or call.excinfo
@@ -223,10 +223,8 @@ class Reporter:
             self.test["outcomes"].add("skipped")
         else:
             self.test["outcomes"].add("passed" if report.passed else "failed")
-        if isinstance(report.longrepr, str):
-            self.test.setdefault(
-                "note", report.longrepr[:300]
-            )  # As for a strict xfail that passes.
+        if isinstance(report.longrepr, str):  # Such as a strict xfail that passes.
+            self.test.setdefault("note", report.longrepr[:300])
         if not subtest:
             self.test["phases"].add(report.when)
 
@@ -240,7 +238,7 @@ class Reporter:
     def _note_chance(self, frame: FrameType, event: str, called: Any) -> None:
         self.calls += 1
         if event == "c_call" and getattr(called, "__name__", "") in _CHANCE:
-            self.chance |= not frame.f_globals.get("__name__", "").startswith(_BYSTANDERS)
+            self.chance |= not frame.f_globals.get("__name__", "").startswith(_INFRASTRUCTURE)
         if self.chance or self.calls > 100_000:
             sys.setprofile(None)
 
@@ -273,9 +271,9 @@ def _replaced() -> list[str]:
     """The parts of pytest and unittest that are now the project's own functions."""
     found = []
     for name, module in list(sys.modules.items()):
-        if name.partition(".")[0] in _JUDGES and not str(vars(module).get("__file__")).startswith(
-            COPY
-        ):
+        if name.partition(".")[0] in _FRAMEWORKS and not str(
+            vars(module).get("__file__")
+        ).startswith(COPY):
             for key, value in list(vars(module).items()):
                 own = type(value) is not FunctionType and issubclass(type(value), type)
                 members = vars(value) if own and value.__module__ == name else {"": value}
@@ -318,7 +316,7 @@ def main() -> None:
         sys.exit(f"pytest {pytest.__version__} is too old: install pytest 7 or later")
     reporter = Reporter(channel, plan)
     reporter.finish(
-        Selection(plan["only"], plan["skip"], plan["changed"]).run(plan["arguments"], reporter)
+        SuiteSelection(plan["only"], plan["skip"], plan["changed"]).run(plan["arguments"], reporter)
     )
     channel.leave(0)  # A thread that a test left running must not hold up the verdict.
 

@@ -87,7 +87,7 @@ def main() -> None:
     request, replies = json.loads(sys.stdin.readline()), os.fdopen(os.dup(1), "w")
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
     for each in request["inputs"]:
-        random.seed(os.environ["PYTHONHASHSEED"])  # Luck must not tell two patches apart.
+        random.seed(os.environ["PYTHONHASHSEED"])  # The same draws under both patches.
         module = load(each["file"], each["module"])
         if os.fork() == 0:
             try:

@@ -1,11 +1,11 @@
-"""What a patched project gives for inputs that no test asks about."""
+"""Call functions of a patched project, and compare what they return."""
 
 import ast
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from reason_tree_verifiers.repair.problem import Disagreement, Input
+from reason_tree.contract import Record
 from reason_tree_verifiers.shared.patches import Changes
 from reason_tree_verifiers.shared.sandbox import Sandbox
 
@@ -14,7 +14,7 @@ _IMPORT_SECONDS = 60
 
 
 async def outputs(
-    sandbox: Sandbox, changes: Changes, inputs: Sequence[Input], seconds: float, seed: int = 0
+    sandbox: Sandbox, changes: Changes, inputs: Sequence[Record], seconds: float, seed: int = 0
 ) -> list[str | None]:
     """Such as `returns 3` or `raises KeyError`. `None` where the call hangs or cannot be made."""
     found: list[str | None] = []
@@ -27,7 +27,7 @@ async def outputs(
 
 
 def agree(first: str, second: str) -> bool:
-    """As a test's `==` would see it. Two ways to refuse an input are no disagreement."""
+    """Whether two outputs are equal under `==`. Any two exceptions count as equal."""
     (verb, _, one), (other_verb, _, other) = first.partition(" "), second.partition(" ")
     if first == second or verb == other_verb == "raises":
         return True
@@ -35,18 +35,3 @@ def agree(first: str, second: str) -> bool:
         return bool(ast.literal_eval(one) == ast.literal_eval(other))
     except (ValueError, SyntaxError, TypeError):
         return False
-
-
-def test_to_add(disagreement: Disagreement) -> str:
-    """A test with a line for each patch, of which the user keeps the one that is right."""
-    *setup, call = disagreement.input.statements
-    lines = ["def test_that_tells_the_patches_apart():", *setup, "# Keep the line that is right."]
-    for number, output in enumerate(disagreement.outputs, 1):
-        verb, _, value = output.partition(" ")
-        check = {
-            "returns": f"assert {call} == {value}",
-            "yields": f"assert list({call}) == {value}",
-            "raises": f"with pytest.raises({value}): {call}",
-        }.get(verb, f"{call}  # Assert that it {output}")
-        lines.append(f"{check}  # patch {number}")
-    return "\n    ".join(lines) + "\n"

@@ -1,79 +1,28 @@
-"""One run of a project's tests: a fresh copy, a fresh process, and a clock on each test."""
+"""One run of a project's tests: a fresh copy, a fresh process, and a time limit on each test."""
 
 import re
-from collections.abc import Collection
-from dataclasses import dataclass, field
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
-from reason_tree_verifiers.repair.problem import RepairProblem, is_under
 from reason_tree_verifiers.shared.patches import Changes
+from reason_tree_verifiers.shared.pytest_runs.suite import CaseReport, Suite
 from reason_tree_verifiers.shared.sandbox import Sandbox, Script, Undecided
 from reason_tree_verifiers.shared.wording import count, some
 
 REPORTER = str(Path(__file__).with_name("reporter.py"))
 MAX_RESTARTS = 100
 GRACE = 3
-"""With a patch, and while collecting, a hang takes this many times `test_timeout`."""
+"""With a patch, and while collecting, the time limit is this many times `test_timeout`."""
 _OUT_OF_ROOM = ("MemoryError", "OSError: [Errno 27]", "OSError: [Errno 28]")
-
-
-@dataclass(frozen=True)
-class Report:
-    outcome: Literal["passed", "failed", "hung", "skipped", "absent"]
-    note: str = ""
-    seconds: float = 0
-    skips: int = 0
-    """How many of its subtests were skipped."""
-
-    @property
-    def passes(self) -> bool:
-        return self.outcome == "passed"
-
-    @property
-    def fails(self) -> bool:
-        return self.outcome in ("failed", "hung")
-
-
-@dataclass
-class Suite:
-    """What a run showed. A file that cannot be imported stands for its tests, and `.` for all."""
-
-    tests: dict[str, Report] = field(default_factory=dict)
-    broken: dict[str, Report] = field(default_factory=dict)
-    test_files: set[str] = field(default_factory=set)
-    plugins: set[str] = field(default_factory=set)
-    doctests: dict[str, Any] = field(default_factory=dict)
-    readers: dict[str, list[str]] = field(default_factory=dict)
-    """For each changed file that is not Python, the project's files whose code opened it."""
-    tampered: set[str] = field(default_factory=set)
-    chance: bool = False
-    """Whether a watched test drew on random numbers, the clock, threads or other processes."""
-    startup: float = 0
-    deselected: int = 0
-
-    def __getitem__(self, test: str) -> Report:
-        if test in self.tests:
-            return self.tests[test]
-        around = (report for name, report in self.broken.items() if is_under(test, name))
-        return next(around, Report("absent"))
-
-    @property
-    def failing(self) -> dict[str, Report]:
-        return {name: each for name, each in (self.broken | self.tests).items() if each.fails}
-
-    def missing_modules(self, files: Collection[str]) -> list[str]:
-        """What failing tests could not import, and the project does not have."""
-        own = {part.removesuffix(".py") for path in files for part in path.split("/")}
-        notes = " ".join(report.note for report in self.failing.values())
-        wanted = re.findall(r"ModuleNotFoundError: No module named '(\w+)", notes)
-        return sorted(set(wanted) - own)
 
 
 @dataclass(frozen=True)
 class Runner:
     sandbox: Sandbox
-    problem: RepairProblem
+    arguments: Sequence[str]
+    test_timeout: float
 
     async def run(
         self,
@@ -93,17 +42,17 @@ class Runner:
         """
         suite = Suite()
         plan = {
-            "arguments": self.problem.tests,
+            "arguments": self.arguments,
             "only": None if only is None else sorted(only),
             "watch": sorted(watch)[:50],
             "changed": [path for path in patched_paths if path.endswith(".py")],
             "data": [path for path in patched_paths if not path.endswith(".py")],
         }
-        clock = _Clock(self.problem.test_timeout, patched, pace, known_to_hang)
+        limits = _TimeLimits(self.test_timeout, patched, pace, known_to_hang)
         for _ in range(MAX_RESTARTS):
             async with self.sandbox.copy(changes) as copy, copy.script(REPORTER, seed=seed) as it:
                 await it.send(plan | {"skip": [*suite.tests, *suite.broken]})
-                whole = await _follow(it, suite, clock)
+                whole = await _follow(it, suite, limits)
                 for path in suite.test_files:
                     if self._rewritten(path, copy.root, changes):
                         suite.tampered.add(f"the file {path}")
@@ -124,46 +73,46 @@ class Runner:
 
 
 @dataclass
-class _Clock:
+class _TimeLimits:
     timeout: float
     patched: bool
     pace: Suite | None
     has_hung: bool
 
-    def limit(self, test: str | None) -> float:
+    def seconds(self, test: str | None) -> float:
         """Seconds for a test, or with `None` for each step of starting and collecting."""
         if test is None:
             return max(GRACE * self.timeout, 10, 10 * self.pace.startup if self.pace else 0)
         if self.patched:
             return GRACE * self.timeout
-        known = self.pace[test] if self.pace else Report("absent")
-        # Once the bug is known to hang, a test that is quick with the patch needs no long wait.
-        # With no run to go by, nothing is being proved: the search only wants to get started.
+        known = self.pace[test] if self.pace else CaseReport("absent")
+        # After one hang, wait less for tests that are quick with the patch. The search's first
+        # run has no `pace` and proves nothing, so it waits less for every test.
         quick = self.has_hung and (known.passes or self.pace is None)
         floor = self.timeout / 10 if quick else self.timeout
         if self.pace and not known.passes and not self.has_hung:
-            floor *= GRACE  # To take a slow pass for a hang would hide that the patch breaks it.
+            floor *= GRACE  # A slow pass mistaken for a hang would hide a regression.
         return max(floor, 10 * known.seconds)
 
 
-async def _follow(script: Script, suite: Suite, clock: _Clock) -> bool:
+async def _follow(script: Script, suite: Suite, limits: _TimeLimits) -> bool:
     """Record one process's events. Returns whether nothing is left to run."""
     collected: set[str] | None = None
     current, known = ".", len(suite.tests) + len(suite.broken)
     while True:
         is_test = collected is not None and current != "."
-        limit = clock.limit(current if is_test else None)
+        limit = limits.seconds(current if is_test else None)
         try:
             event = await script.receive(limit)
         except TimeoutError:
-            if clock.patched:
+            if limits.patched:
                 raise _hang(current, limit) from None
-            clock.has_hung, abort = True, Report("hung", "it hangs")
+            limits.has_hung, abort = True, CaseReport("hung", "it hangs")
             break
         if event is None:
-            if clock.patched and script.over_limit:
+            if limits.patched and script.over_limit:
                 raise _over_limit(current)
-            abort = Report("failed", _last_words(script.errors) or "the test process died")
+            abort = CaseReport("failed", _last_exception(script.errors) or "the test process died")
             break
         if "start" in event:
             current = event["start"]
@@ -177,14 +126,14 @@ async def _follow(script: Script, suite: Suite, clock: _Clock) -> bool:
             name, current = event.pop("end"), "."
             if event["outcome"] == "aborted":
                 raise Undecided("aborted", f"pytest itself failed: {event['note']}")
-            if clock.patched and event.get("note", "").startswith(_OUT_OF_ROOM):
+            if limits.patched and event.get("note", "").startswith(_OUT_OF_ROOM):
                 raise _over_limit(name)
             table = suite.broken if collected is None else suite.tests
             if name not in table or table[name].passes:
-                table[name] = Report(**event)
+                table[name] = CaseReport(**event)
         else:
-            _take_last(event, suite)
-            status, abort = event["status"], Report("failed", _last_words(script.errors))
+            _record_summary(event, suite)
+            status, abort = event["status"], CaseReport("failed", _last_exception(script.errors))
             if collected is not None and status in (0, 1, 5) and collected <= suite.tests.keys():
                 return True
             break
@@ -203,7 +152,7 @@ async def _follow(script: Script, suite: Suite, clock: _Clock) -> bool:
     return True
 
 
-def _take_last(event: dict[str, Any], suite: Suite) -> None:
+def _record_summary(event: dict[str, Any], suite: Suite) -> None:
     suite.chance |= event["chance"]
     suite.readers |= event["readers"]
     suite.tampered.update(event["tampered"])
@@ -217,7 +166,7 @@ def _take_last(event: dict[str, Any], suite: Suite) -> None:
 
 
 def _refuse_setup(errors: str) -> None:
-    """Tell a fault of the setup from a project whose conftest cannot be imported."""
+    """Raise if pytest is missing or refuses its arguments, which no patch is to blame for."""
     if re.search(r"reporter\.py.*\n *import pytest.*\n(.*\n)?ModuleNotFoundError", errors):
         raise Undecided(
             "missing_dependency",
@@ -234,7 +183,7 @@ def _refuse_setup(errors: str) -> None:
         )
 
 
-def _last_words(errors: str) -> str:
+def _last_exception(errors: str) -> str:
     raised = re.findall(r"^(?:E +)?(\w+(?:Error|Exception)\b.*)", errors, re.M)
     return raised[-1][:300] if raised else ""
 
@@ -250,3 +199,19 @@ def _hang(test: str, seconds: float) -> Undecided:
 def _over_limit(test: str) -> Undecided:
     what = "pytest" if test == "." else test
     return Undecided("over_limit", f"with the patch, {what} ran out of memory, processes or disk")
+
+
+def flaky(tests: list[str], side: str) -> Undecided:
+    return Undecided(
+        "flaky",
+        f"flaky: {some(tests)} did not end the same way in each run {side} the patch",
+        "Make the test deterministic, or leave it out with --tests='--deselect ID'.",
+    )
+
+
+def missing_dependency(modules: list[str]) -> Undecided:
+    return Undecided(
+        "missing_dependency",
+        f"the tests need {some(modules)}, which the project's interpreter cannot import",
+        "Install the project's dependencies, or name an interpreter that has them with --python.",
+    )
