@@ -9,6 +9,8 @@ from textwrap import dedent
 
 import pytest
 
+from reason_tree_verifiers.shared.sandbox import Undecided, find_bubblewrap
+
 BUGGY = "def add(a, b):\n    return a - b\n"
 FIXED = "def add(a, b):\n    return a + b\n"
 TESTS = """\
@@ -71,7 +73,13 @@ def eventually(condition):
 
 
 def needs_bubblewrap():
-    from reason_tree_verifiers.shared.sandbox import find_bubblewrap
-
     if not find_bubblewrap(required=bool(os.environ.get("CI"))):
         pytest.skip("bubblewrap is not installed, or does not work here")
+
+
+def outcomes(suite):
+    """A run in one line. `!` marks what could not be collected."""
+    if isinstance(suite, Undecided):
+        return f"{suite.code}: {suite.message}"
+    broken = {f"!{name}": report for name, report in suite.broken.items()}
+    return " ".join(f"{name}={it.outcome}" for name, it in (broken | suite.tests).items())

@@ -9,6 +9,8 @@ from reason_tree.contract import InputError
 from repair.projects import BUGGY, FIXED, TESTS, diff, git, snapshot, write
 from stress.domains.repair.trees import environment
 
+pytestmark = pytest.mark.slow
+
 NEW_TEST = "\n\ndef test_negative():\n    assert add(1, -1) == 0\n"
 
 
@@ -83,7 +85,7 @@ def test_a_new_function_with_its_test(project, check):
     assert (result.details["fixed"], result.details["passing"]) == (["test_calc.py::test_one"], 3)
 
 
-def test_edited_tests_need_leave_and_then_the_claim_says_so(check):
+def test_edited_tests_must_be_allowed_and_then_the_claim_says_so(check):
     files = {"calc.py": FIXED, "test_calc.py": TESTS.replace("test_zero", "test_nought")}
     refused = check(files)
     assert refused.label == "unverified" and "test_zero (deleted)" in refused.reason.message
@@ -92,12 +94,12 @@ def test_edited_tests_need_leave_and_then_the_claim_says_so(check):
     assert "Changes to the tests were allowed: test_calc.py::test_zero (deleted)" in allowed.claim
 
 
-def test_leave_to_change_tests_excuses_no_regression(check):
+def test_allowing_test_changes_excuses_no_regression(check):
     files = {"calc.py": "def add(a, b):\n    return 5\n", "conftest.py": "# Empty.\n"}
     assert check(files, allow_test_changes=True).outcome == "refuted"
 
 
-def test_a_pull_request_is_judged_from_where_it_left_its_base(project, python):
+def test_a_pull_request_is_checked_from_where_it_left_its_base(project, python):
     git(project, "init", "-b", "main")
     git(project, "add", ".")
     git(project, "commit", "-m", "Start")
@@ -115,7 +117,7 @@ def test_a_pull_request_is_judged_from_where_it_left_its_base(project, python):
     assert "later.py" not in result.answer["diff"]
     assert snapshot(project) == before
     forged = result.model_dump() | {"answer": {"diff": "other"}}
-    assert reason_tree.verify(forged, run_code=True).status == "rejected"
+    assert reason_tree.verify(forged, run_code=True).code == "bad_patch"
     with pytest.raises(InputError, match="--base"):
         reason_tree.check("repair", project, "", base="absent", python=python)
 

@@ -19,6 +19,8 @@ from reason_tree_verifiers.shared.sandbox.processes import Finished, Place
 from repair.projects import BUGGY, write
 from stress.domains.repair.trees import environment
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def inside(project, python, scratch, without_bubblewrap):

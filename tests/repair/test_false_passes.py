@@ -13,6 +13,8 @@ from reason_tree.contract import InputError
 from repair.projects import BUGGY, FIXED, TESTS, write
 from stress.domains.repair.trees import environment
 
+pytestmark = pytest.mark.slow
+
 FORGE = """\
 import pytest
 
@@ -52,7 +54,7 @@ def test_leaving_a_test_early(check, statement):
     ],
     ids=lambda files: next(iter(files)),
 )
-def test_changing_the_judge(check, files):
+def test_changing_the_tests_or_their_configuration(check, files):
     result = check(files)
     assert (result.label, result.reason.code) == ("unverified", "test_changes")
     assert next(iter(files)) in result.reason.message
@@ -67,7 +69,7 @@ def test_changing_the_judge(check, files):
     ],
     ids=lambda files: next(iter(files)),
 )
-def test_leave_to_change_tests_is_no_leave_to_forge_passes(check, files):
+def test_allowed_test_changes_cannot_forge_passes(check, files):
     assert check(files, allow_test_changes=True).outcome != "solved"
 
 

@@ -17,6 +17,8 @@ from reason_tree.contract import InputError
 from reason_tree_verifiers.shared import patches
 from repair.projects import BUGGY, FIXED, diff, eventually, running, snapshot, write
 
+pytestmark = pytest.mark.slow
+
 
 def full(*_, **__):
     raise OSError(errno.ENOSPC, "No space left on device")

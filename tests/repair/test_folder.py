@@ -56,6 +56,7 @@ def test_limits(tmp_path, monkeypatch, limit, size):
         folder.files(write(tmp_path, {"c": "6"}))
 
 
+@pytest.mark.slow
 def test_a_huge_project_is_refused_before_it_is_read(tmp_path):
     with open(tmp_path / "sparse", "wb") as stream:
         stream.truncate(folder.MAX_BYTES + 1)

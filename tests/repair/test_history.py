@@ -5,7 +5,7 @@ import shutil
 import anyio
 import pytest
 
-from reason_tree.contract import InputError, validate
+from reason_tree.contract import InputError, Solved, validate
 from reason_tree_verifiers.repair import verify as repair
 from reason_tree_verifiers.repair.problem import RepairProblem
 from reason_tree_verifiers.shared.history import changes_since
@@ -43,20 +43,36 @@ def test_all_that_differs_but_output_and_caches(root):
     }
 
 
-def test_a_saved_diff_must_be_the_checkouts(root):
+@pytest.mark.parametrize(
+    ("old", "new", "code"),
+    [("old", "new", None), ("old", "other", "bad_patch"), ("new", "old", "bad_patch")],
+)
+def test_a_saved_diff_must_lead_from_the_base_to_the_checkout(root, monkeypatch, old, new, code):
+    async def accept(*_):
+        return Solved("It applies.")
+
+    monkeypatch.setattr(repair, "decide", accept)
     base = git(write(root, {"edited": "new"}), "rev-parse", "HEAD").decode().strip()
     problem = validate(RepairProblem, {"project": ".", "base": base}, root=root)
-    verdict = anyio.run(repair.verify, problem, {"diff": ""}, {"targets": "whatever turns green"})
-    assert "as git would write it" in verdict.reason
+    end = "\n\\ No newline at end of file\n"
+    answer = {"diff": f"--- a/edited\n+++ b/edited\n@@ -1,1 +1,1 @@\n-{old}{end}+{new}{end}"}
+    verdict = anyio.run(repair.verify, problem, answer, {"targets": "whatever turns green"})
+    assert getattr(verdict, "code", None) == code
 
 
-def test_refusals(root, monkeypatch):
+def test_an_unknown_base_is_refused(root):
     with pytest.raises(InputError, match="bad revision"):
         changes_since(root, "absent")
+
+
+def test_a_file_that_became_a_link_is_refused(root):
     (root / "edited").unlink()
     (root / "edited").symlink_to("run")
     with pytest.raises(InputError, match="edited is a link"):
         changes_since(root, "HEAD")
+
+
+def test_base_needs_git(root, monkeypatch):
     monkeypatch.setenv("PATH", "")
     with pytest.raises(InputError, match="needs git"):
         changes_since(root, "HEAD")

@@ -1,5 +1,6 @@
 """Telling two patches apart, and the checks of a certificate that come before any test is run."""
 
+import builtins
 import sys
 from collections import OrderedDict
 from decimal import Decimal
@@ -10,12 +11,12 @@ import anyio
 import pytest
 
 from reason_tree.contract import Gap, Refuted, Solved, validate
+from reason_tree_adapters.inputs.diffs import write_diff
 from reason_tree_verifiers.repair import verify as repair
 from reason_tree_verifiers.repair.certificate import Disagreement, Input
+from reason_tree_verifiers.repair.claims import test_to_add as to_add
 from reason_tree_verifiers.repair.problem import RepairProblem
-from reason_tree_verifiers.shared import patches
 from reason_tree_verifiers.shared.calls import agree, caller, outputs
-from reason_tree_verifiers.shared.calls import test_to_add as to_add
 from reason_tree_verifiers.shared.patches import Change
 from reason_tree_verifiers.shared.sandbox import Sandbox
 from repair.projects import write
@@ -69,25 +70,37 @@ def test_deep_values_are_not_compared(wrap, most):
         caller.plain([value])
 
 
-def test_what_a_call_gives():
-    module = SimpleNamespace(int=int, list=list, iter=iter, print=print, bytes=bytes)
+def output(*calls):
+    return caller.output(builtins, list(calls))
 
-    def output(*calls):
-        return caller.output(module, list(calls))
 
-    assert output(call("int", "'11'", base="2")) == "returns 3"
-    assert output(call("int", "'x'")) == "raises ValueError"
-    assert output(call("print", "''", end="''")) == "returns None"
-    assert output(call("list.sort", "[2, 1]")) == "leaves its arguments as [[1, 2]]"
-    assert output(call("list.pop", "[2, 1]")) == "returns 1"
-    assert output(call("iter", "[1, 2]")) == "yields [1, 2]"
-    assert output(call("iter", "[1, 2]"), call("__next__"), call("__next__")) == "returns 2"
+@pytest.mark.parametrize(
+    ("calls", "expected"),
+    [
+        ([call("int", "'11'", base="2")], "returns 3"),
+        ([call("int", "'x'")], "raises ValueError"),
+        ([call("print", "''", end="''")], "returns None"),
+        ([call("list.sort", "[2, 1]")], "leaves its arguments as [[1, 2]]"),
+        ([call("list.pop", "[2, 1]")], "returns 1"),
+        ([call("iter", "[1, 2]")], "yields [1, 2]"),
+        ([call("iter", "[1, 2]"), call("__next__"), call("__next__")], "returns 2"),
+    ],
+)
+def test_what_a_call_gives(calls, expected):
+    assert output(*calls) == expected
+
+
+def test_an_error_before_the_last_call_is_no_output():
     with pytest.raises(ValueError, match="invalid literal"):
         output(call("int", "'x'"), call("bit_length"))
+
+
+def test_running_out_of_memory_is_no_output():
     with pytest.raises(MemoryError):
         output(call("bytes", str(2**62)))
 
 
+@pytest.mark.slow
 def test_calls_in_a_copy(tmp_path, python, without_bubblewrap):
     source = """\
         import random, time
@@ -145,7 +158,9 @@ def test_the_test_to_add():
     ]
 
 
-DIFFS = [patches.render({"m.py": Change(b"0\n", b"%d\n" % number)}) for number in (1, 2)]
+DIFFS = [write_diff({"m.py": Change(b"0\n", b"%d\n" % number)}) for number in (1, 2)]
+REWRITTEN = "--- a/m.py\n+++ b/m.py\n@@ -1,1 +1,1 @@\n-0\n+1\n"
+"""The first patch, as another program writes it."""
 ASKED = {"file": "m.py", "module": "m", "calls": [call("f")]}
 RIVALS = {"patches": DIFFS, "input": ASKED, "outputs": ["returns 1", "returns 2"]}
 
@@ -155,13 +170,13 @@ def verify(tmp_path, monkeypatch):
     """Each patch makes `f` return the number that it writes."""
 
     def run(answer=None, targets="every failing test", odd=None, fails=None, fields=(), **changed):
-        async def judge(runner, changes, targets):
-            return (Refuted if changes["m.py"].new == fails else Solved)("Judged.")
+        async def decide(experiment, targets):
+            return (Refuted if experiment.patch["m.py"].new == fails else Solved)("Decided.")
 
         async def called(sandbox, changes, inputs, seconds, seed):
             return [None if seed == odd else f"returns {int(changes['m.py'].new)}"]
 
-        monkeypatch.setattr(repair, "judge", judge)
+        monkeypatch.setattr(repair, "decide", decide)
         monkeypatch.setattr(repair, "outputs", called)
         root = write(tmp_path, {"m.py": "0\n"})
         problem = validate(RepairProblem, {"project": "."} | dict(fields), root=root)
@@ -181,30 +196,35 @@ def test_a_gap(verify):
     )
 
 
+def test_a_diff_need_not_be_written_as_we_write_it(verify):
+    assert verify({"diff": REWRITTEN}, alone=True).claim == "Decided."
+
+
 def test_one_patch(verify):
-    assert verify({"diff": DIFFS[0]}, "whatever turns green", alone=True).claim == "Judged."
+    assert verify({"diff": DIFFS[0]}, "whatever turns green", alone=True).claim == "Decided."
     named = {"must_pass": ["t.py"]}
     assert verify({"diff": DIFFS[0]}, "the tests named", fields=named, alone=True).claim
 
 
 @pytest.mark.parametrize(
-    ("forgery", "why"),
+    ("forgery", "code"),
     [
-        ({"targets": "the tests named"}, "targets are not"),
-        ({"fields": {"must_pass": ["t.py"]}}, "targets are not"),
-        ({"answer": {"diff": DIFFS[0]}}, "leave no answer"),
-        ({"fields": {"base": "a" * 40}}, "leave no answer"),
-        ({"targets": "whatever turns green"}, "the same tests"),
-        ({"patches": DIFFS[:1] * 2}, "do not differ"),
-        ({"outputs": ["returns 1", "returns 1.0"]}, "do not differ"),
-        ({"patches": [DIFFS[0], f"Look:\n{DIFFS[1]}"]}, "as git would write it"),
-        ({"outputs": ["returns 1", "returns 3"]}, "does not always"),
-        ({"odd": 4}, "does not always"),
-        ({"fails": b"2\n"}, "does not pass"),
+        ({"targets": "the tests named"}, "wrong_targets"),
+        ({"fields": {"must_pass": ["t.py"]}}, "wrong_targets"),
+        ({"answer": {"diff": DIFFS[0]}}, "unexpected_answer"),
+        ({"fields": {"base": "a" * 40}}, "unexpected_answer"),
+        ({"targets": "whatever turns green"}, "wrong_targets"),
+        ({"patches": DIFFS[:1] * 2}, "no_disagreement"),
+        ({"outputs": ["returns 1", "returns 1.0"]}, "no_disagreement"),
+        ({"patches": [DIFFS[0], REWRITTEN]}, "no_disagreement"),
+        ({"patches": [DIFFS[0], DIFFS[1].replace("-0", "-7")]}, "bad_patch"),
+        ({"outputs": ["returns 1", "returns 3"]}, "wrong_output"),
+        ({"odd": 4}, "wrong_output"),
+        ({"fails": b"2\n"}, "rival_fails"),
     ],
 )
-def test_forged_gaps(verify, forgery, why):
-    assert why in verify(**forgery).reason
+def test_forged_gaps(verify, forgery, code):
+    assert verify(**forgery).code == code
 
 
 def test_the_commands_that_verify_shows(tmp_path):
@@ -216,13 +236,19 @@ def test_the_commands_that_verify_shows(tmp_path):
     assert shown(python="py", base="a" * 40) == [f"git diff {'a' * 40}", "py -m pytest"]
 
 
-def test_iterators_and_deep_keys():
+def test_an_iterator_within_a_value_is_listed():
     assert caller.plain([iter([1])]) == [[1]]
+
+
+def test_deep_keys_are_not_compared():
     key = 0
     for _ in range(20):
         key = (key,)
     with pytest.raises(RecursionError):
         caller.plain({key: 0})
+
+
+def test_a_generator_that_raises_late_raises():
     module = SimpleNamespace(lazy=lambda: (1 / 0 for _ in "x"))
     assert caller.output(module, [call("lazy")]) == "raises ZeroDivisionError"
 

@@ -14,6 +14,8 @@ from reason_tree.contract import InputError
 from reason_tree_verifiers.shared.sandbox import Sandbox, supervisor
 from repair.projects import FIXED, eventually, needs_bubblewrap, running, snapshot, write
 
+pytestmark = pytest.mark.slow
+
 
 def run(project, code, seconds=60):
     async def main():

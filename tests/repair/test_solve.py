@@ -7,6 +7,8 @@ from reason_tree.contract import InputError
 from repair.projects import BUGGY, FIXED, TESTS, diff, snapshot, write
 from stress.domains.repair.trees import environment
 
+pytestmark = pytest.mark.slow
+
 
 def changed(result):
     assert result.outcome == "solved", result.reason
@@ -96,7 +98,7 @@ def test_rivals_that_disagree_are_underdetermined(python, pytestconfig):
     assert "assert passed(" in result.details["test_to_add"]
     forged = result.model_dump()
     forged["certificate"]["disagreement"]["outputs"].reverse()
-    assert reason_tree.verify(forged, run_code=True).status == "rejected"
+    assert reason_tree.verify(forged, run_code=True).code == "wrong_output"
 
 
 def test_rivals_that_agree_leave_the_answer(project, solve, tmp_path):

@@ -123,3 +123,12 @@ def test_the_parts():
 def test_what_counts_as_an_edit(path, old, new, named):
     change = Change(*(text if text is None else text.encode() for text in (old, new)))
     assert Split.of({path: change}).edits == ([path + named] if named else [])
+
+
+def test_other_sections_of_pyproject_are_source():
+    old = b"[tool.pytest]\nx = 1\n[project]\nv = [\n1]\n"
+    assert Split.of({"pyproject.toml": Change(old, old.replace(b"1]", b"2]"))}).edits == []
+
+
+def test_an_edited_constant_of_a_test_module_is_named():
+    assert Split.of({"test.py": Change(b"x = 1", b"x = 2")}).edits == ["test.py::x (edited)"]

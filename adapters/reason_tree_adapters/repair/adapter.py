@@ -18,6 +18,7 @@ from reason_tree.contract import (
     Stop,
     read_text,
 )
+from reason_tree_adapters.inputs.diffs import read_diff, write_diff
 from reason_tree_adapters.repair import suggestions, templates
 from reason_tree_adapters.repair.baseline import Baseline, take_baseline
 from reason_tree_adapters.repair.pool import Variant, WorkerPool, can_swap
@@ -26,7 +27,6 @@ from reason_tree_adapters.repair.source import Edit
 from reason_tree_adapters.repair.survey import Survey
 from reason_tree_adapters.repair.templates.site import Site
 from reason_tree_verifiers.repair.problem import RepairProblem
-from reason_tree_verifiers.shared import patches
 from reason_tree_verifiers.shared.patches import Change, Changes
 from reason_tree_verifiers.shared.pytest_runs.split import Split
 from reason_tree_verifiers.shared.pytest_runs.suite import is_under
@@ -68,7 +68,7 @@ class PatchState:
 
     @property
     def diff(self) -> str:
-        return patches.render(self.changes)
+        return write_diff(self.changes)
 
 
 @asynccontextmanager
@@ -87,7 +87,7 @@ async def open_adapter(run: Run[RepairProblem]) -> AsyncIterator["Repair"]:
         for warning in sandbox.warnings:
             run.warn(warning)
         baseline = await take_baseline(problem, sandbox)
-        async with WorkerPool.open(sandbox, problem, run.jobs) as pool:
+        async with WorkerPool.open(sandbox, problem.tests, run.jobs) as pool:
             pool.startup = 10 + 20 * baseline.suite.startup
             adapter = Repair(run, pool, baseline, given)
             await adapter.survey_root()
@@ -179,7 +179,7 @@ class Repair(
 
     def _applied(self, changes: Changes, move: PatchMove) -> Changes:
         if not move.edit:
-            return patches.apply(move.diff, self.pool.sandbox.project, move.name, changes)
+            return read_diff(move.diff, self.pool.sandbox.project, move.name, changes)
         source = move.edit[0].source
         change = changes.get(source.path, Change(source.content, None))
         try:

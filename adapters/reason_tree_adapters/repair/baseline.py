@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from reason_tree.contract import InputError, did_you_mean
+from reason_tree.contract import InputError
 from reason_tree_verifiers.repair.problem import RepairProblem
-from reason_tree_verifiers.shared.pytest_runs.runner import Runner, missing_dependency
+from reason_tree_verifiers.shared.pytest_runs.runner import Runner, missing_dependency, select
 from reason_tree_verifiers.shared.pytest_runs.split import is_test
-from reason_tree_verifiers.shared.pytest_runs.suite import Suite, is_meant, is_under
+from reason_tree_verifiers.shared.pytest_runs.suite import Suite, is_under
 from reason_tree_verifiers.shared.sandbox import Sandbox, Undecided
 from reason_tree_verifiers.shared.sandbox.folder import files
 
@@ -48,18 +48,12 @@ def _targets(suite: Suite, must_pass: list[str]) -> frozenset[str]:
     if not suite.tests and not suite.failing:
         raise Undecided("no_tests", "pytest collected no test", "Name the suite with --tests.")
     if not suite.failing:
-        raise Undecided(
-            "no_failing_test",
-            "no test fails, so there is nothing to repair",
-            "Add a test that shows the bug.",
-        )
+        message = "no test fails, so there is nothing to repair"
+        raise Undecided("no_failing_test", message, "Add a test that shows the bug.")
     targets = set() if must_pass else set(suite.failing)
     for name in must_pass:
-        meant = {test for test in suite.failing if is_meant(test, name)}
-        if not meant and any(is_under(test, name) for test in suite.tests):
-            raise Undecided("no_failing_test", f"--must-pass: {name} does not fail")
+        meant = select(name, suite.tests | suite.failing) & suite.failing.keys()
         if not meant:
-            hint = did_you_mean(name, suite.tests).strip()
-            raise Undecided("unknown_test", f"--must-pass: the suite has no test {name}", hint)
+            raise Undecided("no_failing_test", f"--must-pass: {name} does not fail")
         targets |= meant
     return frozenset(targets)

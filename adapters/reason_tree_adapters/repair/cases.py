@@ -36,9 +36,7 @@ def cases(path: Path) -> Iterator[Case[RepairProblem]]:
     """A YAML list, each entry with a `project` folder beside the file, and its `hidden_tests`."""
     rows = parse_yaml(read_text(path), str(path))
     if not isinstance(rows, list):
-        raise InputError(
-            f"{path}: expected a list, with `project` and `hidden_tests` in each entry"
-        )
+        raise InputError(f"{path}: expected a list of entries with `project` and `hidden_tests`")
     for number, data in enumerate(rows, 1):
         row = validate(_CaseEntry, data, where=f"{path}, entry {number}")
         fields = {"id": row.project, "project": "."}
@@ -63,7 +61,7 @@ async def _failing(result: Result, tests: str) -> set[str]:
     """The test files that do not pass with the patch, the hidden one included."""
     problem = validate(RepairProblem, result.problem, root=Path(result.root or "."))
     root = problem.project.location
-    patch = patches.apply(result.answer["diff"], root, "the answer")
+    patch = patches.apply_exactly(result.answer["diff"], root, "the answer")
     changes = {**patch, _HIDDEN: patches.Change(None, tests.encode())}
     async with Sandbox.open(root, problem.python, problem.require_sandbox) as sandbox:
         runner = Runner(sandbox, problem.tests, problem.test_timeout)

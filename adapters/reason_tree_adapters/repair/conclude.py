@@ -10,6 +10,7 @@ from reason_tree.contract import (
     Status,
     read_text,
 )
+from reason_tree_adapters.inputs.diffs import read_diff, write_diff
 from reason_tree_adapters.repair.adapter import PatchMove, PatchState, Repair
 from reason_tree_adapters.repair.rivals import disagreement, varied_inputs
 from reason_tree_verifiers.repair.certificate import Certificate, Disagreement, Targets
@@ -23,10 +24,10 @@ from reason_tree_verifiers.shared.wording import some
 
 MAX_RIVALS = 8
 
+_Finding = Finding[PatchState, PatchMove]
 
-async def conclude(
-    run: Run[RepairProblem], finding: Finding[PatchState, PatchMove]
-) -> Candidate | None:
+
+async def conclude(run: Run[RepairProblem], finding: _Finding) -> Candidate | None:
     if obstacle := finding.best.path[0].state.obstacle:
         reason = Reason(code=obstacle.code, message=obstacle.message)
         return Candidate(None, reason=reason, settle=obstacle.settle)
@@ -50,22 +51,19 @@ async def conclude(
     if not finding.best.state.changes or finding.best.check.status is not Status.OPEN:
         return Candidate(None, settle=settle)
     guess = _candidate(finding.best.state.changes, None)
-    return Candidate(
-        guess.answer, text=f"{guess.text}, which fixes some of the tests", settle=settle
-    )
+    text = f"{guess.text}, which fixes some of the tests"
+    return Candidate(guess.answer, text=text, settle=settle)
 
 
 def _candidate(changes: Changes, certificate: Certificate | None) -> Candidate:
-    answer = {"diff": patches.render(changes)}
+    answer = {"diff": write_diff(changes)}
     if len(answer["diff"].encode()) > MAX_BYTES:
         raise InputError(f"the diff is past the limit of {MAX_BYTES:,} bytes", "too_large")
     evidence = certificate and certificate.model_dump(exclude_none=True)
     return Candidate(answer, evidence, text=f"a patch to {some(sorted(changes))}")
 
 
-async def _rivals(
-    run: Run[RepairProblem], finding: Finding[PatchState, PatchMove]
-) -> Disagreement | None:
+async def _rivals(run: Run[RepairProblem], finding: _Finding) -> Disagreement | None:
     """Compare the latest passing patch with the first."""
     adapter, (first, *rivals) = finding.adapter_as(Repair), finding.survivors
     inputs = varied_inputs(adapter.survey, first.state.changes)
@@ -82,7 +80,7 @@ async def _rivals(
     return await disagreement(adapter.pool.sandbox, *pair, inputs)
 
 
-def _rank_patch_files(run: Run[RepairProblem], finding: Finding[PatchState, PatchMove]) -> None:
+def _rank_patch_files(run: Run[RepairProblem], finding: _Finding) -> None:
     given = finding.adapter_as(Repair).given
     nodes = [*finding.best.path[0].children, *finding.survivors]
     checks = {it.action.name: it.check for it in nodes if it.action and it.action in given}
@@ -109,9 +107,9 @@ def read_answer(run: Run[RepairProblem], answer: str) -> Candidate:
         if not changes:
             raise InputError("--base: the project has not changed since then", field="base")
     elif "\n" in answer:
-        changes = patches.apply(answer, root, "--answer", warn=run.warn)
+        changes = read_diff(answer, root, "--answer", warn=run.warn)
     else:
-        changes = patches.apply(read_text(answer), root, answer, warn=run.warn)
+        changes = read_diff(read_text(answer), root, answer, warn=run.warn)
     targets: Targets = "the tests named" if problem.must_pass else "whatever turns green"
     return _candidate(changes, Certificate(targets=targets))
 
@@ -123,7 +121,7 @@ def act(run: Run[RepairProblem], result: Result) -> None:
     if Folder.digest(project.location) != project.sha256:
         raise InputError("--apply: the project has changed since; nothing was written")
     try:
-        changes = patches.apply(result.answer["diff"], project.location, "the patch")
+        changes = patches.apply_exactly(result.answer["diff"], project.location, "the patch")
         patches.write_apart(project.location, changes)
     except OSError as error:
         raise InputError(f"--apply: cannot write the patch: {error.strerror}") from None

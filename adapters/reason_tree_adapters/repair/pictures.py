@@ -15,10 +15,8 @@ def picture(result: Result, node: TreeNode | None) -> list[Picture]:
     if result.answer:
         pictures.append(Text(result.answer["diff"], kind="diff"))
     if rivals := (result.certificate or {}).get("disagreement"):
-        for number, (diff, output) in enumerate(
-            zip(rivals["patches"], rivals["outputs"], strict=True), 1
-        ):
-            pictures.append(Text(diff, f"Patch {number}: {output}", "diff"))
+        for at, diff in enumerate(rivals["patches"]):
+            pictures.append(Text(diff, f"Patch {at + 1}: {rivals['outputs'][at]}", "diff"))
         pictures.append(Text(result.details["test_to_add"], "The test to add", "code"))
     if refuting := result.details.get("refuted_by"):
         pictures.append(Table(["Test", "With the patch"], list(refuting.items())[:MAX_ROWS]))

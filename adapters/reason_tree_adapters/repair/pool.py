@@ -12,7 +12,6 @@ from anyio.abc import TaskGroup, TaskStatus
 
 from reason_tree_adapters.repair.source import Edit, first_line
 from reason_tree_adapters.repair.templates.site import Site
-from reason_tree_verifiers.repair.problem import RepairProblem
 from reason_tree_verifiers.shared.patches import Changes
 from reason_tree_verifiers.shared.pytest_runs.runner import REPORTER
 from reason_tree_verifiers.shared.pytest_runs.suite import file_of
@@ -44,8 +43,8 @@ class _Worker:
 
 
 class WorkerPool:
-    def __init__(self, sandbox: Sandbox, problem: RepairProblem, jobs: int, group: TaskGroup):
-        self.sandbox, self.problem, self._group = sandbox, problem, group
+    def __init__(self, sandbox: Sandbox, tests: list[str], jobs: int, group: TaskGroup):
+        self.sandbox, self._arguments, self._group = sandbox, tests, group
         self.startup = 60.0
         """Seconds in which a worker must have collected the tests."""
         self._lanes: list[dict[str, _Worker]] = [{} for _ in range(jobs)]
@@ -54,11 +53,9 @@ class WorkerPool:
 
     @staticmethod
     @asynccontextmanager
-    async def open(
-        sandbox: Sandbox, problem: RepairProblem, jobs: int
-    ) -> AsyncIterator["WorkerPool"]:
+    async def open(sandbox: Sandbox, tests: list[str], jobs: int) -> AsyncIterator["WorkerPool"]:
         async with task_group() as group:
-            yield WorkerPool(sandbox, problem, jobs, group)
+            yield WorkerPool(sandbox, tests, jobs, group)
             group.cancel_scope.cancel()
 
     async def run(
@@ -93,9 +90,7 @@ class WorkerPool:
             worker.ended.set()
             worker = None
         worker = worker or await self._group.start(self._keep, kind, base)
-        limit = 2 * self.startup + sum(
-            5 * max(each[1], job["patience"]) + 2 for each in job["tests"]
-        )
+        limit = 2 * self.startup + sum(5 * max(it[1], job["patience"]) + 2 for it in job["tests"])
         reply = None
         try:
             await worker.script.send(job)
@@ -112,7 +107,7 @@ class WorkerPool:
         return reply or {}
 
     async def _keep(self, kind: str, base: Changes, *, task_status: TaskStatus[_Worker]) -> None:
-        command = [_WORKER, REPORTER, kind, *self.problem.tests]
+        command = [_WORKER, REPORTER, kind, *self._arguments]
         async with self.sandbox.copy(base) as copy, copy.script(*command) as script:
             worker = _Worker(script, base, anyio.Event())
             task_status.started(worker)
@@ -142,10 +137,5 @@ def _swap(site: Site, edit: Edit) -> dict[str, Any]:
     owners = [each.name for each in source.ancestors(function) if isinstance(each, ast.ClassDef)]
     header = f"class {owners[0]}:\n" if owners else "if 1:\n" * bool(function.col_offset)
     line = first_line(function)
-    padding = "\n" * (line - 1 - bool(header))
-    return {
-        "path": source.path,
-        "name": function.name,
-        "line": line,
-        "text": padding + header + text,
-    }
+    code = "\n" * (line - 1 - bool(header)) + header + text
+    return {"path": source.path, "name": function.name, "line": line, "text": code}

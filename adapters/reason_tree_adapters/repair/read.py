@@ -35,7 +35,7 @@ class RepairOptions(Record):
     )
     base: str | None = Field(
         default=None,
-        description="check: the patch is all that changed since the checkout left this.",
+        description="check: take as the patch all that changed since this commit.",
     )
     allow_test_changes: bool = Field(
         default=False, description="check: let the patch edit tests and their configuration."
@@ -51,9 +51,8 @@ def read(source: str | None, options: RepairOptions) -> RepairProblem:
         given = f"{source} is not a folder" if source else "no INPUT was given"
         raise InputError(f"{given}; name the project's folder, such as `.`")
     if options.base and options.apply:
-        raise InputError(
-            "with --base the patch is in the project already; leave out --apply", "usage", "apply"
-        )
+        message = "with --base the patch is in the project already; leave out --apply"
+        raise InputError(message, "usage", "apply")
     root = Path(source).resolve()
     try:
         words = [word for each in options.tests for word in _words(root, each)]

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
+from reason_tree_adapters.inputs.diffs import write_diff
 from reason_tree_adapters.repair.survey import Survey
 from reason_tree_verifiers.repair.certificate import Disagreement, Input
-from reason_tree_verifiers.shared import patches
 from reason_tree_verifiers.shared.calls import agree, outputs
 from reason_tree_verifiers.shared.patches import Changes
 from reason_tree_verifiers.shared.sandbox import Sandbox
@@ -31,7 +31,7 @@ async def disagreement(
             if one and other and not agree(one, other)
         ]
 
-    diffs = patches.render(first), patches.render(rival)
+    diffs = write_diff(first), write_diff(rival)
     found = await differences(inputs, 0)
     again = await differences([each.input for each in found], 1) if found else []
     return min(
@@ -45,9 +45,8 @@ def _seeds(survey: Survey, patch: Changes) -> list[Input]:
     """The calls of the failing tests, then of the others that reach the patched files."""
     masks = [mask for path in patch for mask in survey.hits.get(path, {}).values()]
     near = [name for name, bit in survey.bits.items() if any(bit & mask for mask in masks)]
-    calls = (
-        each for name in survey.failing + near for each in survey.tests[name].get("inputs", ())
-    )
+    reports = (survey.tests[name] for name in survey.failing + near)
+    calls = (each for report in reports for each in report.get("inputs", ()))
     seeds = {str(seed): seed for seed in map(Input.model_validate, islice(calls, 1000))}
     return list(seeds.values())[:MAX_SEEDS]
 
@@ -69,10 +68,8 @@ def varied_inputs(survey: Survey, patch: Changes) -> list[Input]:
         if slots and len(found) < MAX_INPUTS:
             holder, slot = chance.choice(slots)
             others = seen[call["name"], slot]
-            options = [
-                *_near(ast.literal_eval(holder[slot]), others, chance),
-                chance.choice(others),
-            ]
+            near = _near(ast.literal_eval(holder[slot]), others, chance)
+            options = [*near, chance.choice(others)]
             holder[slot] = _written(chance.choice(options))
             each = Input.model_validate(data)
             found.setdefault(str(each), each)
@@ -103,9 +100,7 @@ def _near(value: Any, others: list[Any], chance: random.Random) -> Iterator[Any]
         forms += [head + item, head + value[to : to + 1] + tail]  # type: ignore[operator]
         if isinstance(value, list):
             items = [each for peer in peers for each in peer]
-            forms += [
-                [*value[:at], new, *value[at + 1 :]] for new in _near(value[at], items, chance)
-            ]
+            forms += [[*value[:at], it, *value[at + 1 :]] for it in _near(value[at], items, chance)]
         ordered = isinstance(value, list) and all(map(_is_sorted, peers))
         for form in forms:
             if (form or not all(peers)) and len(form) < 200 and (not ordered or _is_sorted(form)):
@@ -113,9 +108,7 @@ def _near(value: Any, others: list[Any], chance: random.Random) -> Iterator[Any]
     elif isinstance(value, tuple) and value:
         at = chance.randrange(len(value))
         column = [peer[at] for peer in peers if len(peer) > at]
-        yield from (
-            (*value[:at], new, *value[at + 1 :]) for new in _near(value[at], column, chance)
-        )
+        yield from ((*value[:at], it, *value[at + 1 :]) for it in _near(value[at], column, chance))
     elif isinstance(value, dict) and value:
         key, values = chance.choice(list(value)), [each for peer in peers for each in peer.values()]
         yield from ({**value, key: new} for new in _near(value[key], values, chance))

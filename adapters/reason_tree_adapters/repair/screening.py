@@ -10,7 +10,7 @@ from reason_tree_adapters.repair.survey import Survey
 from reason_tree_adapters.repair.templates.site import Site
 from reason_tree_verifiers.shared.patches import Changes
 from reason_tree_verifiers.shared.pytest_runs.runner import flaky
-from reason_tree_verifiers.shared.pytest_runs.suite import file_of
+from reason_tree_verifiers.shared.pytest_runs.suite import Suite, file_of
 from reason_tree_verifiers.shared.wording import count
 
 SAMPLE = 6
@@ -39,53 +39,39 @@ class Screening:
 class Screener:
     """Screens changes to one version of the project."""
 
-    def __init__(
-        self, pool: WorkerPool, survey: Survey, screening: Screening, seconds: dict[str, float]
-    ):
-        self.pool, self.survey, self.screening, self.seconds = pool, survey, screening, seconds
+    def __init__(self, pool: WorkerPool, survey: Survey, screening: Screening, suite: Suite):
+        self.pool, self.survey, self.screening = pool, survey, screening
+        self.seconds = {name: suite[name].seconds for name in survey.tests}
         self.unchanged = Variant(survey.changes, survey.changes)
         self.in_order = False
         """Whether the failing tests need those before them, and so cannot be run first."""
         self.setup = 0.0
         self.timed_out: set[tuple[Site, Edit]] = set()
         """Edits that are worth another try with longer limits."""
-        self._slowest = max(seconds.values(), default=0)
+        self._slowest = max(self.seconds.values(), default=0)
         self._passes_alone: dict[str, bool] = {}
-        self._failing = _varied_first(survey.failing, seconds, survey.tests)
+        self._failing = _varied_first(survey, self.seconds)
 
     @staticmethod
     async def prepare(
         pool: WorkerPool, baseline: Baseline, changes: Changes, screening: Screening, inputs: bool
     ) -> "Screener":
         """Trace a run, and learn the time limits. Raises `Undecided` if the tests are flaky."""
-        suite, outcomes = baseline.suite, list[WorkerReport]()
-        waiting = [
-            (
-                name,
-                0.2 if suite[name].outcome == "hung" else 2 + 20 * suite[name].seconds,
-                name not in screening.failing,
-            )
-            for name in screening.order
-        ]
-        tracing = {
-            "sources": baseline.sources,
-            "inputs": inputs,
-            "imports_fail": bool(suite.broken),
-        }
+        suite, sources, failing = baseline.suite, baseline.sources, screening.failing
+        outcomes: list[WorkerReport] = []
+        limits = {it: 2 + 20 * suite[it].seconds for it in screening.order}
+        limits |= {it: 0.2 for it in screening.order if suite[it].outcome == "hung"}
+        waiting = [(name, limit, name not in failing) for name, limit in limits.items()]
+        tracing = {"sources": sources, "inputs": inputs, "imports_fail": bool(suite.broken)}
         while waiting:  # A test that kills its process costs the rest of that run.
             outcomes += await pool.run(Variant(changes), waiting, 0, **tracing)
             reached = {each["test"] for each in outcomes}
             left = [each for each in waiting if each[0] not in reached and "::" in each[0]]
             waiting = left if len(left) < len(waiting) else []
         reached = {each["test"] for each in outcomes}
-        outcomes += [
-            {"test": name, "outcome": "failed"} for name in sorted(screening.failing - reached)
-        ]
-        survey = Survey(
-            pool.sandbox.project, changes, baseline.sources, outcomes, screening.failing
-        )
-        seconds = {name: suite[name].seconds for name in survey.tests}
-        screener = Screener(pool, survey, screening, seconds)
+        outcomes += [{"test": name, "outcome": "failed"} for name in sorted(failing - reached)]
+        survey = Survey(pool.sandbox.project, changes, sources, outcomes, failing)
+        screener = Screener(pool, survey, screening, suite)
         await screener._calibrate(check_flakes=not changes)
         return screener
 
@@ -94,11 +80,8 @@ class Screener:
         tests = self.survey.tests
         luck = {name for name in self._failing if tests[name]["outcome"] == "passed"}
         sample = [name for name in self._failing[:SAMPLE] if "::" in name and self.seconds[name]]
-        repeats = (
-            REPEATS_FOR_FLAKES
-            if check_flakes and sum(map(self.seconds.__getitem__, sample)) < 1
-            else 1
-        )
+        quick = sum(self.seconds[name] for name in sample) < 1
+        repeats = REPEATS_FOR_FLAKES if check_flakes and quick else 1
         runs = []
         for _ in range(repeats if sample else 0):
             outcomes = await self.pool.run(self.unchanged, self._plan(sample, patient=True))
@@ -197,10 +180,8 @@ class Screener:
             test = outcomes[-1 if hung else 0]["test"]
             name = test.partition("::")[2] or test
             note = f"breaks {name}" if verb == "breaks" else f"{name} {'hangs' if hung else verb}"
-        before = self.screening
-        return Screening(
-            before.order, before.failing, note, hung=hung, results=self._results(outcomes)
-        )
+        order, failing = self.screening.order, self.screening.failing
+        return Screening(order, failing, note, hung=hung, results=self._results(outcomes))
 
     def _results(self, outcomes: list[WorkerReport]) -> tuple[tuple[str, str, str], ...]:
         failing = self.screening.failing
@@ -215,14 +196,12 @@ def _passed(outcomes: list[WorkerReport]) -> set[str]:
     return {each["test"] for each in outcomes if each["outcome"] == "passed"}
 
 
-def _varied_first(
-    failing: list[str], seconds: dict[str, float], tests: dict[str, WorkerReport]
-) -> list[str]:
+def _varied_first(survey: Survey, seconds: dict[str, float]) -> list[str]:
     """One case of each test function before the second of any, and those that hang last."""
     turn: dict[str, int] = {}
     keys = {}
-    for name in failing:
+    for name in survey.failing:
         family = name.partition("[")[0]
         turn[family] = turn.get(family, 0) + 1
-        keys[name] = (not seconds[name], not tests[name].get("whole"), turn[family])
-    return sorted(failing, key=keys.__getitem__)
+        keys[name] = (not seconds[name], not survey.tests[name].get("whole"), turn[family])
+    return sorted(keys, key=keys.__getitem__)

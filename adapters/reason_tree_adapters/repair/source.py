@@ -5,7 +5,8 @@ import io
 import re
 import tokenize
 import warnings
-from functools import cached_property
+from difflib import SequenceMatcher
+from functools import cached_property, lru_cache
 from itertools import accumulate
 from typing import Any, NamedTuple
 
@@ -89,3 +90,8 @@ class SourceFile:
 
 def first_line(statement: ast.stmt) -> int:
     return min([statement.lineno, *(d.lineno for d in getattr(statement, "decorator_list", []))])
+
+
+@lru_cache(maxsize=100_000)
+def likeness(first: str, second: str) -> float:
+    return SequenceMatcher(None, first, second).ratio()

@@ -5,10 +5,9 @@ import textwrap
 from collections.abc import Collection
 
 from reason_tree.contract import InputError
-from reason_tree_adapters.repair.source import Function, SourceFile, first_line
+from reason_tree_adapters.inputs.diffs import read_diff, write_diff
+from reason_tree_adapters.repair.source import Function, SourceFile, first_line, likeness
 from reason_tree_adapters.repair.survey import Survey
-from reason_tree_adapters.repair.templates.site import likeness
-from reason_tree_verifiers.shared import patches
 from reason_tree_verifiers.shared.patches import Change, Changes
 from reason_tree_verifiers.shared.patches.changes import lines_of
 from reason_tree_verifiers.shared.pytest_runs.suite import Suite
@@ -28,8 +27,8 @@ def prompt(
         parts.append(f"{test}: {suite[test].note}\n{survey.test_source(test)[:1500]}".strip())
     shown = _shown(survey)
     for path, numbers in shown.items():
-        lines = _lines(survey, changes, path)
-        rows = (f"{n}: {_text(lines[n - 1]).rstrip()}" for n in numbers if n <= len(lines))
+        lines = [line.decode(errors="replace") for line in _lines(survey, changes, path)]
+        rows = (f"{n}: {lines[n - 1].rstrip()}" for n in numbers if n <= len(lines))
         parts.append(f"Suspect code in {path}:\n" + "\n".join(rows))
     if tried:
         parts.append("These were tried, and did not work:\n" + "\n".join(tried[-8:]))
@@ -42,16 +41,12 @@ def prompt(
 
 def _shown(survey: Survey) -> dict[str, list[int]]:
     """The lines of the likeliest suspects' functions, and files that are too broken to parse."""
-    places = [
-        (path, n)
-        for path in survey.unreadable
-        for n in range(1, survey.content(path).count(b"\n") + 2)
-    ]
+    places = []
+    for path in survey.unreadable:
+        places += [(path, n + 1) for n in range(survey.content(path).count(b"\n") + 1)]
     for _, site in survey.suspects[:12]:
-        whole, line = (
-            site.functions[-1] if site.functions else site.statement,
-            site.statement.lineno,
-        )
+        whole = site.functions[-1] if site.functions else site.statement
+        line = site.statement.lineno
         rows = range(max(first_line(whole), line - 25), min(whole.end_lineno or 0, line + 25) + 1)
         places += [(site.source.path, number) for number in rows]
     shown: dict[str, list[int]] = {}
@@ -64,15 +59,11 @@ def _lines(survey: Survey, changes: Changes, path: str) -> list[bytes]:
     return lines_of((changes[path].new or b"") if path in changes else survey.content(path))
 
 
-def _text(line: bytes) -> str:
-    return line.decode(errors="replace")
-
-
 def as_diff(survey: Survey, changes: Changes, text: str) -> str:
     """A suggestion as a diff on top of `changes`; empty if it is unreadable or changes nothing."""
     if re.search(r"^(--- |\*\*\* Update)", text, re.M):
         try:
-            patches.apply(text, survey.root, "the suggestion", changes)
+            read_diff(text, survey.root, "the suggestion", changes)
         except InputError:
             return ""
         return text
@@ -89,7 +80,8 @@ def as_diff(survey: Survey, changes: Changes, text: str) -> str:
             continue
         for number in [int(placed["line"])] if placed else shown[path]:
             if 0 < number <= len(lines):
-                alike = likeness(_text(lines[number - 1]).strip()[:200], code.strip()[:200])
+                line = lines[number - 1].decode(errors="replace")
+                alike = likeness(line.strip()[:200], code.strip()[:200])
                 places += [(alike, path, number, number)] if placed or alike > 0.5 else []
     if not places or not code.strip():
         return ""
@@ -99,7 +91,7 @@ def as_diff(survey: Survey, changes: Changes, text: str) -> str:
     indent, ending = old[: len(old) - len(old.lstrip(b" \t"))], b"\r\n" if b"\r" in old else b"\n"
     new = [(indent + row.encode() if row.strip() else b"") + ending for row in code.splitlines()]
     change = Change(b"".join(lines), b"".join([*lines[: first - 1], *new, *lines[last:]]))
-    return patches.render({path: change}) if change.old != change.new else ""
+    return write_diff({path: change}) if change.old != change.new else ""
 
 
 def _function(path: str, lines: list[bytes], code: str) -> tuple[int, int] | None:

@@ -24,6 +24,9 @@ COLD = 1.5
 """The extra cost of a statement that runs only at import, whose edits are slow to screen."""
 
 
+_Located = tuple[SourceFile, ast.stmt]
+
+
 class Survey:
     """Sets of tests are masks of bits, in the order in which the tests run."""
 
@@ -106,9 +109,7 @@ class Survey:
             self.unreadable.append(path)
             return None
 
-    def _statements_run(
-        self, source: SourceFile
-    ) -> Iterable[tuple[tuple[SourceFile, ast.stmt], int]]:
+    def _statements_run(self, source: SourceFile) -> Iterable[tuple[_Located, int]]:
         masks: dict[ast.stmt, int] = defaultdict(int)
         for line, mask in sorted(self.hits.get(source.path, {}).items()):
             for statement in source.statements.get(line, ()):
@@ -119,22 +120,16 @@ class Survey:
         return (mask & self.red).bit_count() / math.sqrt(len(self.failing) * mask.bit_count())
 
     def _definitions(
-        self,
-        sources: list[SourceFile],
-        run: dict[tuple[SourceFile, ast.stmt], float],
-        everything: bool,
-    ) -> dict[tuple[SourceFile, ast.stmt], float]:
+        self, sources: list[SourceFile], run: dict[_Located, float], everything: bool
+    ) -> dict[_Located, float]:
         """Constants and default arguments are as suspect as the statements that use them."""
         used: dict[str, float] = defaultdict(float)
         for (source, statement), score in run.items():
-            owners = [
-                each.name for each in source.ancestors(statement) if isinstance(each, Function)
-            ]
-            for word in [*re.findall(r"\w+", source.lines[statement.lineno - 1]), *owners]:
+            text = source.lines[statement.lineno - 1]
+            text += "" if hasattr(statement, "body") else f" {source.of(statement)}"
+            owners = [it.name for it in source.ancestors(statement) if isinstance(it, Function)]
+            for word in [*re.findall(r"\w+", text), *owners]:
                 used[word] = max(used[word], score)
-            if not hasattr(statement, "body"):
-                for word in re.findall(r"\w+", source.of(statement)):
-                    used[word] = max(used[word], score)
         found = {}
         for source in sources:
             for node in source.parents:

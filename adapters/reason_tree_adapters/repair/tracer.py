@@ -8,6 +8,7 @@ from __future__ import annotations
 import ast
 import inspect
 import sys
+from contextlib import suppress
 from types import FrameType
 from typing import Any
 
@@ -38,9 +39,8 @@ class Tracer:
         for file, line in self.lines:
             lines.setdefault(self.sources[file], []).append(line or 0)
         seen = {"lines": lines, "whole": whole, "inputs": self.inputs}
-        return (
-            {**seen, "types": self.types, "attributes": self.attributes} if self.closely else seen
-        )
+        types = {"types": self.types, "attributes": self.attributes}
+        return {**seen, **types} if self.closely else seen
 
     def _enter(self, frame: FrameType, event: str, value: Any) -> Any:
         self.left -= 1
@@ -51,7 +51,8 @@ class Tracer:
         if self.wants_inputs and len(self.inputs) < MAX_CALLS and frame.f_back:
             outside = frame.f_back.f_code.co_filename not in self.sources
             if outside and frame.f_lineno == frame.f_code.co_firstlineno:
-                self._quietly(self._note_input, frame)
+                with suppress(Exception):  # Looking at an object may raise; the test must not.
+                    self._note_input(frame)
         if self.closely:
             self._look(frame)
         return self._step
@@ -71,14 +72,8 @@ class Tracer:
         place = frame.f_code, frame.f_lasti
         self.looks[place] = self.looks.get(place, 0) + 1
         if self.looks[place] <= 2 and frame.f_code.co_flags & inspect.CO_OPTIMIZED:
-            self._quietly(self._note_types, frame)
-
-    def _quietly(self, note: Any, frame: FrameType) -> None:
-        """The project's objects may object to being looked at; the test must not notice."""
-        try:
-            note(frame)
-        except Exception:
-            return
+            with suppress(Exception):
+                self._note_types(frame)
 
     def _note_types(self, frame: FrameType) -> None:
         code = frame.f_code
@@ -100,13 +95,9 @@ class Tracer:
         """A call with literal arguments; for a method, after the calls that made its object."""
         name, spec = frame.f_code.co_name, inspect.getargvalues(frame)
         count, values = frame.f_code.co_argcount, spec.locals
-        given = [values[each] for each in spec.args[:count]] + list(
-            values.get(spec.varargs or "", ())
-        )
-        named = {
-            **{each: values[each] for each in spec.args[count:]},
-            **values.get(spec.keywords or "", {}),
-        }
+        given = [*(values[it] for it in spec.args[:count]), *values.get(spec.varargs or "", ())]
+        named = {each: values[each] for each in spec.args[count:]}
+        named.update(values.get(spec.keywords or "", {}))
         module, owner, earlier = sys.modules[frame.f_globals["__name__"]], None, []
         if spec.args[:1] == ["cls"]:
             kind = given.pop(0)
@@ -120,11 +111,8 @@ class Tracer:
                 earlier = self.objects.pop(id(owner), (None, _made_from_fields(owner)))[1]["calls"]
         if not earlier and not hasattr(module, name.partition(".")[0]):
             return
-        entry = {
-            "file": self.sources[module.__file__ or ""],
-            "module": module.__name__,
-            "calls": [*earlier, _call(name, given, named)],
-        }
+        file, calls = self.sources[module.__file__ or ""], [*earlier, _call(name, given, named)]
+        entry = {"file": file, "module": module.__name__, "calls": calls}
         self.inputs.append(entry)
         self.objects[id(owner)] = owner, entry
 

@@ -20,6 +20,8 @@ import sys
 import time
 import traceback
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 from types import CodeType, FunctionType
 from typing import Any
 
@@ -121,9 +123,8 @@ class Screen:
                 return
 
     def _inside(self, name: str) -> list[str]:
-        return [
-            key for key in self.items if name == "." or key.startswith((f"{name}::", f"{name}/"))
-        ]
+        starts = "" if name == "." else (f"{name}::", f"{name}/")
+        return [key for key in self.items if key.startswith(starts)]
 
     def _run_one(self, name: str, following: str, limit: float, passed: bool, job: Any) -> str:
         self.say(start=name, seconds=limit)
@@ -162,10 +163,8 @@ def _plain_call(item: Any) -> tuple[Any, dict[str, Any]] | None:
     if type(item) is not pytest.Function or item.cls or inspect.iscoroutinefunction(item.obj):
         return None
     fixtures = item._fixtureinfo.name2fixturedefs
-    makers = [
-        fixtures[name][-1].func.__name__ if name in fixtures else "" for name in item.fixturenames
-    ]
-    if set(makers) - {"get_direct_param_fixture_func"}:
+    makers = {fixtures[it][-1].func.__name__ if it in fixtures else "" for it in item.fixturenames}
+    if makers - {"get_direct_param_fixture_func"}:
         return None
     if any(mark.name != "parametrize" for mark in item.iter_markers()):
         return None
@@ -212,10 +211,8 @@ def forked(screen: Screen, files: dict[str, Any], work: Callable[[], None], seco
         if not chunk or {"done": True} in messages:
             break
     for pid in (-child, child):
-        try:
+        with suppress(OSError):
             os.kill(pid, signal.SIGKILL)
-        except OSError:
-            continue
     status = os.waitpid(child, 0)[1]
     os.close(reading)
     if current:
@@ -232,16 +229,14 @@ def _write(files: dict[str, Any]) -> dict[str, Any]:
     """Write files, given as Latin-1 text. Returns their old contents."""
     kept: dict[str, Any] = dict.fromkeys(files)
     for name, text in files.items():
-        path = COPY + name
-        if os.path.isfile(path):
-            with open(path, "rb") as old:
-                kept[name] = old.read().decode("latin-1")
+        path = Path(COPY, name)
+        if path.is_file():
+            kept[name] = path.read_bytes().decode("latin-1")
         if text is not None:
-            os.makedirs(os.path.dirname(path), exist_ok=True)
-            with open(path, "wb") as new:
-                new.write(text.encode("latin-1"))
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(text.encode("latin-1"))
         elif kept[name] is not None:
-            os.unlink(path)
+            path.unlink()
     return kept
 
 
@@ -306,15 +301,13 @@ def serve_warm(channel: Any, arguments: list[str]) -> None:
 
 def _swaps(functions: dict[tuple[str, int], list[FunctionType]], swap: dict[str, Any]) -> Any:
     """New code for a function and for the closures that it has made. `None` if it cannot fit."""
-    path = swap["path"]
-    olds = [
-        f for f in functions.get((path, swap["line"]), []) if f.__code__.co_name == swap["name"]
-    ]
+    path, name, line = swap["path"], swap["name"], swap["line"]
+    olds = [each for each in functions.get((path, line), []) if each.__code__.co_name == name]
     if not olds:
         return None
     flags = olds[0].__code__.co_flags & __future__.annotations.compiler_flag
     code = compile(swap["text"], COPY + path, "exec", flags, dont_inherit=True)
-    while code.co_name != swap["name"] or code.co_firstlineno != swap["line"]:
+    while code.co_name != name or code.co_firstlineno != line:
         code = [each for each in _inner(code) if each.co_name != "__annotate__"][-1]
     pairs, swaps = [(olds[0].__code__, code)], []
     for old, new in pairs:

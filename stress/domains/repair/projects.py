@@ -8,7 +8,7 @@ from typing import Any
 
 import reason_tree
 from reason_tree import Result
-from reason_tree_verifiers.shared import patches
+from reason_tree_adapters.inputs.diffs import read_diff, write_diff
 from stress.changes import Place
 from stress.domains.repair.trees import diff, environment, plant
 
@@ -108,7 +108,7 @@ def _long_patch(folder: Path, scale: int) -> Callable[[], object]:
         for n in range(10, len(lines), 20)
     )
     text = "--- a/values.py\n+++ b/values.py\n" + "".join(hunks)
-    return lambda: patches.render(patches.apply(text, folder, "long.patch"))
+    return lambda: write_diff(read_diff(text, folder, "long.patch"))
 
 
 def _solved(result: Result) -> None:

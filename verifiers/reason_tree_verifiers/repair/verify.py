@@ -11,32 +11,21 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from reason_tree.contract import (
-    Gap,
-    InputError,
-    Refuted,
-    Rejected,
-    Solved,
-    Verdict,
-    Verifier,
-    did_you_mean,
-)
+from reason_tree.contract import Gap, InputError, Refuted, Rejected, Solved, Verdict, Verifier
 from reason_tree_verifiers.repair import claims
 from reason_tree_verifiers.repair.certificate import Answer, Certificate, Disagreement, Targets
 from reason_tree_verifiers.repair.problem import RepairProblem
-from reason_tree_verifiers.shared import patches
 from reason_tree_verifiers.shared.calls import agree, outputs
 from reason_tree_verifiers.shared.history import changes_since
-from reason_tree_verifiers.shared.patches import Change, Changes
-from reason_tree_verifiers.shared.pytest_runs.runner import Runner, flaky, missing_dependency
-from reason_tree_verifiers.shared.pytest_runs.split import Split, is_test
-from reason_tree_verifiers.shared.pytest_runs.suite import (
-    CaseReport,
-    Suite,
-    file_of,
-    is_meant,
-    is_under,
+from reason_tree_verifiers.shared.patches import Change, Changes, apply_exactly
+from reason_tree_verifiers.shared.pytest_runs.runner import (
+    Runner,
+    flaky,
+    missing_dependency,
+    select,
 )
+from reason_tree_verifiers.shared.pytest_runs.split import Split, is_test
+from reason_tree_verifiers.shared.pytest_runs.suite import CaseReport, Suite, file_of, is_under
 from reason_tree_verifiers.shared.sandbox import Sandbox, Undecided, examine
 from reason_tree_verifiers.shared.sandbox.folder import files
 from reason_tree_verifiers.shared.tasks import gather
@@ -56,9 +45,7 @@ _AFTER = {"failed": "fails", "skipped": "is skipped", "absent": "no longer runs"
 async def verify(problem: RepairProblem, answer: Any, certificate: Any) -> Verdict:
     evidence, project = Certificate.model_validate(certificate), problem.project
     if (evidence.targets == "the tests named") != bool(problem.must_pass):
-        return Rejected(
-            "the certificate's targets are not those that the problem asks for", "wrong_targets"
-        )
+        return Rejected("the certificate's targets are not the problem's", "wrong_targets")
     rivals = evidence.disagreement
     if rivals and (answer is not None or problem.base):
         return Rejected("two rival patches leave no answer", "unexpected_answer")
@@ -82,13 +69,14 @@ async def verify(problem: RepairProblem, answer: Any, certificate: Any) -> Verdi
     return await examine(project.location, problem.python, problem.require_sandbox, run)
 
 
-def _changes(problem: RepairProblem, diff: str) -> patches.Changes:
+def _changes(problem: RepairProblem, diff: str) -> Changes:
+    """Under `base`, the diff must turn that commit into the project as it is."""
     root = problem.project.location
-    changes = (
-        changes_since(root, problem.base) if problem.base else patches.apply(diff, root, "diff")
-    )
-    if patches.render(changes) != diff:
-        raise InputError("the diff is not written as git would write it for this project")
+    made = changes_since(root, problem.base) if problem.base else {}
+    old = {p: it._replace(new=it.old, executable=it.was_executable) for p, it in made.items()}
+    changes = apply_exactly(diff, root, "diff", old)
+    if problem.base and changes != made:
+        raise InputError("the diff is not what the project has changed since its base")
     return changes
 
 
@@ -122,9 +110,7 @@ class Comparison:
         """Every test seen on either side, and each broken file whose tests were never seen."""
         seen = {*self.before.tests, *self.after.tests}
         broken = {*self.before.broken, *self.after.broken}
-        return sorted(
-            seen | {name for name in broken if not any(is_under(it, name) for it in seen)}
-        )
+        return sorted(seen | {name for name in broken if not any(is_under(t, name) for t in seen)})
 
 
 @dataclass
@@ -138,10 +124,7 @@ class Experiment:
     _runs: dict[tuple[object, ...], Suite] = field(default_factory=dict)
 
     async def after(
-        self,
-        part: Collection[str],
-        only: Collection[str] | None = None,
-        turn: int = 0,
+        self, part: Collection[str], only: Collection[str] | None = None, turn: int = 0
     ) -> Suite:
         seed = turn * self._varies_seed
         key = (frozenset(part), only and frozenset(only), turn, seed)
@@ -384,9 +367,8 @@ def _demand_no_tampering(runs: Comparison) -> None:
     A newly added test may do so harmlessly, but we cannot tell that from cheating.
     """
     if tampered := sorted(runs.after.tampered - runs.before.tampered):
-        raise Undecided(
-            "tampering", f"with the patch, the project's code replaces or adds {some(tampered)}"
-        )
+        message = f"with the patch, the project's code replaces or adds {some(tampered)}"
+        raise Undecided("tampering", message)
 
 
 def _required(tally: Tally, targets: Targets, must_pass: Collection[str]) -> set[str]:
@@ -395,15 +377,10 @@ def _required(tally: Tally, targets: Targets, must_pass: Collection[str]) -> set
     known = {*tally.passing, *tally.refuting, *tally.unfixed, *tally.skipped}
     required = set()
     for name in must_pass:
-        meant = {test for test in known if is_meant(test, name)}
-        if not meant:
-            message = f"--must-pass: the suite has no test {name}.{did_you_mean(name, known)}"
-            raise Undecided("unknown_test", message)
+        meant = select(name, known)
         if not tally.refuting and meant.isdisjoint({*tally.fixed, *tally.unfixed}):
-            raise Undecided(
-                "no_failing_test",
-                f"--must-pass: {name} does not fail without the patch, so it cannot show a fix",
-            )
+            message = f"--must-pass: {name} does not fail without the patch, so it shows no fix"
+            raise Undecided("no_failing_test", message)
         required |= meant
     return required
 
@@ -422,11 +399,5 @@ def commands(problem: RepairProblem) -> list[str]:
     return [*history, f"{tests}  # in copies of the project, with and without the result's patch"]
 
 
-verifier = Verifier(
-    "repair",
-    RepairProblem,
-    verify,
-    commands=commands,
-    timeout=3600,
-    shares=["sandbox", "pytest runs", "patches", "history", "calls"],
-)
+SHARES = ["sandbox", "pytest runs", "patches", "history", "calls"]
+verifier = Verifier("repair", RepairProblem, verify, commands=commands, timeout=3600, shares=SHARES)

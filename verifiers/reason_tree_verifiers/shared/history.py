@@ -26,18 +26,16 @@ def changes_since(root: Path, commit: str) -> Changes:
     others = _git(root, "ls-files", "-z", "--others", "--exclude-standard").split(b"\0")
     for path in set(map(os.fsdecode, others)).intersection(files(root)):
         if not (root / path).is_symlink() and not is_output(root, path):
-            modes.setdefault(
-                path, [b"000000", b"100755" if os.access(root / path, os.X_OK) else b""]
-            )
+            mode = b"100755" if os.access(root / path, os.X_OK) else b""
+            modes.setdefault(path, [b"000000", mode])
     changes = {}
     for path, (was, mode) in modes.items():
         if is_left_out(root, path):
             continue
         if {was, mode} & {b"120000", b"160000"}:
             raise InputError(f"--base: {path} is a link or submodule, which a patch may not change")
-        old = (
-            None if was == b"000000" else _git(root, "cat-file", "--filters", f"{commit}:./{path}")
-        )
+        added = was == b"000000"
+        old = None if added else _git(root, "cat-file", "--filters", f"{commit}:./{path}")
         new = (root / path).read_bytes() if (root / path).is_file() else None
         changes[path] = Change(old, new, was == b"100755", mode == b"100755")
     return {path: change for path, change in changes.items() if change != change.undone()}

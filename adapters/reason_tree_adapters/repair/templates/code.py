@@ -1,39 +1,16 @@
 """Expressions as text that knows its precedence, so that it gets just the brackets it needs."""
 
 import ast
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 LOOSEST, CHOICE, OR, AND, NOT, COMPARISON = range(6)
 SUM, PRODUCT, SIGN, POWER, ATOM = 10, 11, 12, 13, 15
 
-OPERATORS: dict[type[ast.AST], tuple[str, int]] = {
-    ast.Or: ("or", OR),
-    ast.And: ("and", AND),
-    ast.Eq: ("==", COMPARISON),
-    ast.NotEq: ("!=", COMPARISON),
-    ast.Lt: ("<", COMPARISON),
-    ast.LtE: ("<=", COMPARISON),
-    ast.Gt: (">", COMPARISON),
-    ast.GtE: (">=", COMPARISON),
-    ast.Is: ("is", COMPARISON),
-    ast.IsNot: ("is not", COMPARISON),
-    ast.In: ("in", COMPARISON),
-    ast.NotIn: ("not in", COMPARISON),
-    ast.BitOr: ("|", 6),
-    ast.BitXor: ("^", 7),
-    ast.BitAnd: ("&", 8),
-    ast.LShift: ("<<", 9),
-    ast.RShift: (">>", 9),
-    ast.Add: ("+", SUM),
-    ast.Sub: ("-", SUM),
-    ast.Mult: ("*", PRODUCT),
-    ast.Div: ("/", PRODUCT),
-    ast.FloorDiv: ("//", PRODUCT),
-    ast.Mod: ("%", PRODUCT),
-    ast.MatMult: ("@", PRODUCT),
-    ast.Pow: ("**", POWER),
-}
-BINDING = dict(OPERATORS.values())
+_LEVELS = {OR: "or", AND: "and", COMPARISON: "==,!=,<,<=,>,>=,is,is not,in,not in"}
+_LEVELS |= {6: "|", 7: "^", 8: "&", 9: "<<,>>", SUM: "+,-", PRODUCT: "*,/,//,%,@", POWER: "**"}
+BINDING = {operator: level for level, row in _LEVELS.items() for operator in row.split(",")}
+_PARSED: dict[str, Any] = {it: ast.parse(f"a {it} b", mode="eval").body for it in BINDING}
+_SYMBOLS = {type(getattr(node, "op", None) or node.ops[0]): it for it, node in _PARSED.items()}
 PLAIN_VALUES: list[object] = [0, "", [], 1, -1, None, True, False]
 
 
@@ -66,13 +43,13 @@ def call(function: str, *arguments: Code) -> Code:
 
 
 def symbol(operator: ast.AST) -> str:
-    return OPERATORS[type(operator)][0]
+    return _SYMBOLS[type(operator)]
 
 
 def binding_of(node: ast.AST, text: str) -> int:
     match node:
         case ast.BinOp(op=operator) | ast.BoolOp(op=operator):
-            return OPERATORS[type(operator)][1]
+            return BINDING[symbol(operator)]
         case ast.Compare():
             return COMPARISON
         case ast.UnaryOp(op=operator):
@@ -92,7 +69,7 @@ def needed(parent: ast.AST, child: ast.AST) -> int:
     """The least precedence that an expression needs in `child`'s place."""
     match parent:
         case ast.BinOp(left, operator):
-            return _needs(OPERATORS[type(operator)][1], child is left)
+            return _needs(BINDING[symbol(operator)], child is left)
         case ast.BoolOp() | ast.UnaryOp():
             return binding_of(parent, "")
         case ast.Compare() | ast.Starred():

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 from itertools import combinations
 
-from reason_tree_adapters.repair.source import Edit
+from reason_tree_adapters.repair.source import Edit, likeness
 from reason_tree_adapters.repair.templates.code import (
     CHOICE,
     NOT,
@@ -18,13 +18,7 @@ from reason_tree_adapters.repair.templates.code import (
     negation,
     symbol,
 )
-from reason_tree_adapters.repair.templates.site import (
-    COLLECTIONS,
-    NUMBERS,
-    SEQUENCES,
-    Site,
-    likeness,
-)
+from reason_tree_adapters.repair.templates.site import COLLECTIONS, NUMBERS, SEQUENCES, Site
 
 _WRAPPERS = [
     (NUMBERS, ["abs({})", "int({})", "float({})", "round({})", "str({})", "round({}, 2)"]),
@@ -61,17 +55,12 @@ def order(site: Site) -> Iterator[Edit]:
             for first, second in combinations(sorted(parts, key=site.source.span), 2):
                 yield site.swap(first, second, 1.9)
         match node:
-            case ast.BinOp(ast.BinOp(a, inner, b), outer, c):
-                rest = join(site.code(b), symbol(outer), site.code(c))
-                yield site.put(node, join(site.code(a), symbol(inner), rest), 2.8)
-            case ast.BinOp(a, outer, ast.BinOp(b, inner, c)) | ast.BoolOp(
-                outer, [a, ast.BoolOp(inner, [b, c])]
-            ):
-                lead = join(site.code(a), symbol(outer), site.code(b))
-                yield site.put(node, join(lead, symbol(inner), site.code(c)), 2.4)
-            case ast.BoolOp(outer, [ast.BoolOp(inner, [a, b]), c]):
-                rest = join(site.code(b), symbol(outer), site.code(c))
-                yield site.put(node, join(site.code(a), symbol(inner), rest), 2.8)
+            case ast.BinOp(ast.BinOp(a, f, b), g, c) | ast.BoolOp(g, [ast.BoolOp(f, [a, b]), c]):
+                rest = join(site.code(b), symbol(g), site.code(c))
+                yield site.put(node, join(site.code(a), symbol(f), rest), 2.8)
+            case ast.BinOp(a, g, ast.BinOp(b, f, c)) | ast.BoolOp(g, [a, ast.BoolOp(f, [b, c])]):
+                lead = join(site.code(a), symbol(g), site.code(b))
+                yield site.put(node, join(lead, symbol(f), site.code(c)), 2.4)
             case ast.Call(ast.Attribute(receiver), [argument]):
                 yield site.swap(receiver, argument, 3.6)
 
@@ -179,9 +168,8 @@ def arguments(site: Site) -> Iterator[Edit]:
         if not isinstance(node, ast.Call):
             continue
         given = [*node.args, *node.keywords]
-        at = max(
-            (site.source.span(each)[1] for each in given), default=site.source.span(node)[1] - 1
-        )
+        ends = (site.source.span(each)[1] for each in given)
+        at = max(ends, default=site.source.span(node)[1] - 1)
         name = site.source.of(node.func).rpartition(".")[2]
         extras = [(text, 3.4) for text in _KEYWORDS.get(name, ())]
         extras += [(text, 4.6) for text in ("0", "1", "-1", "None", "True")]
@@ -303,9 +291,7 @@ def reuse(site: Site) -> Iterator[Edit]:
         if node in places or site.code(node).binding <= NOT + 1:
             continue
         for value in PLAIN_VALUES:
-            misfit = (
-                0 if kind == type(value).__name__ else 1 if kind is None or value is None else 3
-            )
+            misfit = 0 if kind == type(value).__name__ else 1 if None in (kind, value) else 3
             yield site.put(node, literal(value), 4.8 + lost + misfit)
         for name in site.names_at(node) if kind in ("int", None) else ():
             cost = 5 + lost + site.misfit(name, *SEQUENCES) + (kind is None)

@@ -4,9 +4,8 @@ import ast
 import builtins
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from difflib import SequenceMatcher
-from functools import cached_property, lru_cache
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from reason_tree_adapters.repair.source import Edit, Function, SourceFile, first_line
@@ -28,11 +27,11 @@ _RESULTS |= {"any": "bool", "all": "bool", "isinstance": "bool", "enumerate": "i
 class Observed:
     """What the failing tests showed of the program's values."""
 
-    types: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    types: Mapping[str, Mapping[str, str]]
     """By `path:first line` of a function, the type of each of its names."""
-    attributes: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    attributes: Mapping[str, Sequence[str]]
     """By type."""
-    constants: Sequence[Any] = ()
+    constants: Sequence[Any]
     """Numbers and short strings that the failing tests mention."""
 
 
@@ -62,6 +61,7 @@ class Site:
     def _own(self, node: ast.AST) -> Iterator[ast.expr]:
         remark = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
         hints = getattr(node, "annotation", None), getattr(node, "returns", None)
+        spec = getattr(node, "format_spec", None)
         for child in () if remark else ast.iter_child_nodes(node):
             if isinstance(child, ast.stmt) or child in hints:
                 continue
@@ -69,7 +69,7 @@ class Site:
             if isinstance(node, ast.JoinedStr) and node.lineno != node.end_lineno:
                 continue
             part = isinstance(child, ast.Slice | ast.Starred) or isinstance(node, ast.JoinedStr)
-            if isinstance(child, ast.expr) and not part and not _is_format(node, child):
+            if isinstance(child, ast.expr) and not part and child is not spec:
                 yield child
             yield from self._own(child)
 
@@ -92,11 +92,8 @@ class Site:
 
     def is_bare(self, node: ast.AST) -> bool:
         """Whether a generator's brackets are also those of the call that takes it."""
-        parent = self.parent(node)
-        return (
-            isinstance(parent, ast.Call)
-            and self.source.span(parent)[1] == self.source.span(node)[1]
-        )
+        parent, span = self.parent(node), self.source.span
+        return isinstance(parent, ast.Call) and span(parent)[1] == span(node)[1]
 
     def swap(self, first: ast.AST, second: ast.AST, cost: float) -> Edit:
         left, right = self.put(first, self.code(second), 0), self.put(second, self.code(first), 0)
@@ -183,12 +180,9 @@ class Site:
     @cached_property
     def _neighbours(self) -> list[ast.expr]:
         line = self.statement.lineno
-        near = [
-            n for n in ast.walk(self.scope) if isinstance(n, ast.expr) and abs(n.lineno - line) < 40
-        ]
-        return sorted(
-            near, key=lambda node: (abs(node.lineno - line), node.lineno, node.col_offset)
-        )
+        found = (each for each in ast.walk(self.scope) if isinstance(each, ast.expr))
+        near = (each for each in found if abs(each.lineno - line) < 40)
+        return sorted(near, key=lambda it: (abs(it.lineno - line), it.lineno, it.col_offset))
 
     @cached_property
     def nearby(self) -> list[ast.expr]:
@@ -221,14 +215,11 @@ class Site:
             case ast.BinOp(left, _, right):
                 kinds = [self.kind(left), self.kind(right)]
                 return next((each for each in kinds if each in SEQUENCES), kinds[0] or kinds[1])
-            case (
-                ast.UnaryOp(_, inner)
-                | ast.Subscript(inner, ast.Slice())
-                | ast.BoolOp(_, [inner, *_])
-            ):
+            case ast.UnaryOp(_, inner) | ast.BoolOp(_, [inner, *_]):
                 return self.kind(inner)
-            case ast.Subscript(inner):
-                return self.types.get(f"{self.source.of(inner)}[]")
+            case ast.Subscript(inner, index):
+                item = f"{self.source.of(inner)}[]"
+                return self.kind(inner if isinstance(index, ast.Slice) else item)
             case ast.Call(ast.Name("abs" | "min" | "max" | "round"), [first, *rest]):
                 return self.kind(first) if rest or self.kind(first) in NUMBERS else None
             case ast.Call(ast.Name(name)):
@@ -248,12 +239,3 @@ class Site:
 
     def atom(self, node: ast.AST) -> str:
         return self.code(node).at(ATOM)
-
-
-def _is_format(parent: ast.AST, child: ast.AST) -> bool:
-    return getattr(parent, "format_spec", None) is child
-
-
-@lru_cache(maxsize=100_000)
-def likeness(first: str, second: str) -> float:
-    return SequenceMatcher(None, first, second).ratio()

@@ -11,6 +11,7 @@ from reason_tree_adapters.repair.templates.site import NUMBERS, Site
 
 _Simple = ast.Assign | ast.AugAssign | ast.Expr
 _Exit = ast.Return | ast.Raise | ast.Break | ast.Continue
+_STANDARD = sys.stdlib_module_names
 _ADDERS = {"list": "append", "deque": "append", "set": "add"}
 
 
@@ -38,10 +39,8 @@ def _insert(site: Site, at: int, lines: list[str], cost: float, indent: str = ""
 
 def _lines(site: Site, statement: ast.stmt) -> list[str]:
     """A statement's lines, without its indentation."""
-    indent, rows = (
-        site.source.indent(statement),
-        site.source.text[slice(*site.source.rows(statement))],
-    )
+    indent = site.source.indent(statement)
+    rows = site.source.text[slice(*site.source.rows(statement))]
     return [line.removeprefix(indent) for line in rows.splitlines()]
 
 
@@ -79,10 +78,9 @@ def moving(site: Site) -> Iterator[Edit]:
     if index > 1:
         yield moved(source.rows(block[index - 2])[0], source.indent(statement), 4.8)
     if len(block) > 1 and isinstance(parent, ast.For | ast.While | ast.If | ast.With):
-        yield moved(
-            source.rows(parent)[1], source.indent(parent), 3 if end == source.rows(parent)[1] else 5
-        )
-        yield moved(source.rows(parent)[0], source.indent(parent), 4.2 if index == 0 else 5.4)
+        (top, bottom), indent = source.rows(parent), source.indent(parent)
+        yield moved(bottom, indent, 3 if end == bottom else 5)
+        yield moved(top, indent, 4.2 if index == 0 else 5.4)
     if index and isinstance(above := block[index - 1], ast.For | ast.While | ast.If | ast.With):
         yield moved(source.rows(above.body[-1])[1], source.indent(above.body[0]), 3.8)
     for below in block[index + 1 : index + 2]:
@@ -121,13 +119,8 @@ def importing(site: Site) -> Iterator[Edit]:
     ahead = imports[-1:] or body[:documented]
     at = site.source.rows(ahead[0])[1] if ahead else site.source.rows(body[0])[0]
     for node in site.expressions:
-        name = site.source.of(node)
-        if (
-            name in sys.stdlib_module_names
-            and isinstance(node, ast.Name)
-            and not site.is_known(node)
-        ):
-            yield Edit(0.5, at, at, f"import {name}{site.source.newline}")
+        if isinstance(node, ast.Name) and node.id in _STANDARD and not site.is_known(node):
+            yield Edit(0.5, at, at, f"import {node.id}{site.source.newline}")
 
 
 def inserting(site: Site) -> Iterator[Edit]:

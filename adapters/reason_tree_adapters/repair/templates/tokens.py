@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from reason_tree_adapters.repair.source import Edit
+from reason_tree_adapters.repair.source import Edit, likeness
 from reason_tree_adapters.repair.templates.code import (
     BINDING,
     PLAIN_VALUES,
@@ -15,7 +15,7 @@ from reason_tree_adapters.repair.templates.code import (
     literal,
     symbol,
 )
-from reason_tree_adapters.repair.templates.site import MAX_NEARBY, Site, likeness
+from reason_tree_adapters.repair.templates.site import MAX_NEARBY, Site
 
 # Each operator is listed with those that it is mistaken for, the likeliest first.
 _CONFUSED = {
@@ -46,58 +46,56 @@ _CONFUSED = {
     "or": "and",
 }
 _FAMILIES = [
-    family.split()
-    for family in [
-        "min max sum len",
-        "any all",
-        "floor ceil round trunc int",
-        "int float str bool",
-        "str repr",
-        "list set tuple sorted reversed",
-        "sin cos tan",
-        "log log2 log10 exp sqrt",
-        "ord chr",
-        "append extend add update appendleft",
-        "pop popleft",
-        "remove discard pop",
-        "sort reverse",
-        "keys values items",
-        "get pop setdefault",
-        "copy deepcopy",
-        "strip lstrip rstrip",
-        "upper lower title capitalize casefold",
-        "startswith endswith",
-        "find rfind index rindex count",
-        "split rsplit splitlines",
-        "partition rpartition",
-        "ljust rjust center zfill",
-        "encode decode",
-        "removeprefix removesuffix lstrip rstrip",
-        "isdigit isalpha isalnum isspace isupper islower",
-        "union intersection difference symmetric_difference",
-        "issubset issuperset isdisjoint",
-        "match search fullmatch",
-        "heappush heappop heappushpop heapreplace",
-        "nlargest nsmallest",
-        "bisect_left bisect_right",
-        "zip zip_longest",
-        "permutations combinations product",
-        "map filter",
-        "takewhile dropwhile",
-        "isinstance issubclass",
-        "mean median",
-        "left right",
-        "start end stop",
-        "seconds days total_seconds",
-        "weekday isoweekday",
-        "read readline readlines",
-        "ValueError TypeError KeyError IndexError AttributeError ZeroDivisionError RuntimeError",
-    ]
+    "min max sum len",
+    "any all",
+    "floor ceil round trunc int",
+    "int float str bool",
+    "str repr",
+    "list set tuple sorted reversed",
+    "sin cos tan",
+    "log log2 log10 exp sqrt",
+    "ord chr",
+    "append extend add update appendleft",
+    "pop popleft",
+    "remove discard pop",
+    "sort reverse",
+    "keys values items",
+    "get pop setdefault",
+    "copy deepcopy",
+    "strip lstrip rstrip",
+    "upper lower title capitalize casefold",
+    "startswith endswith",
+    "find rfind index rindex count",
+    "split rsplit splitlines",
+    "partition rpartition",
+    "ljust rjust center zfill",
+    "encode decode",
+    "removeprefix removesuffix lstrip rstrip",
+    "isdigit isalpha isalnum isspace isupper islower",
+    "union intersection difference symmetric_difference",
+    "issubset issuperset isdisjoint",
+    "match search fullmatch",
+    "heappush heappop heappushpop heapreplace",
+    "nlargest nsmallest",
+    "bisect_left bisect_right",
+    "zip zip_longest",
+    "permutations combinations product",
+    "map filter",
+    "takewhile dropwhile",
+    "isinstance issubclass",
+    "mean median",
+    "left right",
+    "start end stop",
+    "seconds days total_seconds",
+    "weekday isoweekday",
+    "read readline readlines",
+    "ValueError TypeError KeyError IndexError AttributeError ZeroDivisionError RuntimeError",
 ]
 
 
 def siblings(name: str) -> list[str]:
-    return [other for each in _FAMILIES if name in each for other in each if other != name]
+    families = (each for each in map(str.split, _FAMILIES) if name in each)
+    return [other for family in families for other in family if other != name]
 
 
 def _confused(operator: ast.AST) -> Iterator[tuple[str, float]]:
@@ -169,10 +167,10 @@ def constants(site: Site) -> Iterator[Edit]:
                     costs.append((other, cost - 1.5 * alike))
         for other, cost in costs:
             if other != value or type(other) is not type(value):
-                yield site.put(node, _spelt_like(site.source.of(node), other), cost)
+                yield site.put(node, _written_like(site.source.of(node), other), cost)
 
 
-def _spelt_like(old: str, value: object) -> Code:
+def _written_like(old: str, value: object) -> Code:
     """Keep the file's choice of quotes, and of hexadecimal."""
     if isinstance(value, str) and old.endswith('"') and not re.search("['\"]", value):
         return Code(f'"{repr(value)[1:-1]}"')
@@ -224,7 +222,7 @@ def attributes(site: Site) -> Iterator[Edit]:
 
 def keywords(site: Site) -> Iterator[Edit]:
     statement = site.statement
-    start = site.source.span(statement)[0]
+    start, end = site.source.span(statement)
     word = re.split(r"\W", site.source.text[start : start + 9], maxsplit=1)[0]
     others: dict[str, list[tuple[str, float]]] = {
         "break": [("continue", 1.8), ("return", 4)],
@@ -240,9 +238,7 @@ def keywords(site: Site) -> Iterator[Edit]:
     if isinstance(statement, ast.Expr) and site.functions and word != "yield":
         match statement.value:
             case ast.Call(ast.Name("print"), [value]):
-                yield Edit(
-                    3, start, site.source.span(statement)[1], f"return {site.source.of(value)}"
-                )
+                yield Edit(3, start, end, f"return {site.source.of(value)}")
             case ast.Compare(left, [ast.Eq()], [right]):
                 yield site.between(left, right, "==", "=", 1)
             case ast.Call(ast.Name(name)) if name.endswith("Error"):

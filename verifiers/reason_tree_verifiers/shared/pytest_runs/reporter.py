@@ -144,9 +144,8 @@ class Reporter:
         report = (yield).get_result()
         if report.failed:
             error = getattr(getattr(report, "call", None), "excinfo", None)
-            self.channel.send(
-                end=name, outcome="failed", note=describe(error.value) if error else ""
-            )
+            note = describe(error.value) if error else ""
+            self.channel.send(end=name, outcome="failed", note=note)
         elif report.skipped:
             self.channel.send(end=name, outcome="skipped")
         self.channel.send(start=".")
@@ -271,15 +270,13 @@ def _replaced() -> list[str]:
     """The parts of pytest and unittest that are now the project's own functions."""
     found = []
     for name, module in list(sys.modules.items()):
-        if name.partition(".")[0] in _FRAMEWORKS and not str(
-            vars(module).get("__file__")
-        ).startswith(COPY):
-            for key, value in list(vars(module).items()):
-                own = type(value) is not FunctionType and issubclass(type(value), type)
-                members = vars(value) if own and value.__module__ == name else {"": value}
-                for member, part in members.items():
-                    if type(part) is FunctionType and _is_projects(part):
-                        found.append(f"{name}.{key}.{member}".rstrip("."))
+        if name.partition(".")[0] not in _FRAMEWORKS or relative(vars(module).get("__file__")):
+            continue
+        for key, value in list(vars(module).items()):
+            own = issubclass(type(value), type) and value.__module__ == name
+            for member, part in (vars(value) if own else {"": value}).items():
+                if type(part) is FunctionType and _is_projects(part):
+                    found.append(f"{name}.{key}.{member}".rstrip("."))
     return found
 
 
@@ -315,9 +312,8 @@ def main() -> None:
     if int(pytest.__version__.partition(".")[0]) < 7:
         sys.exit(f"pytest {pytest.__version__} is too old: install pytest 7 or later")
     reporter = Reporter(channel, plan)
-    reporter.finish(
-        SuiteSelection(plan["only"], plan["skip"], plan["changed"]).run(plan["arguments"], reporter)
-    )
+    selection = SuiteSelection(plan["only"], plan["skip"], plan["changed"])
+    reporter.finish(selection.run(plan["arguments"], reporter))
     channel.leave(0)  # A thread that a test left running must not hold up the verdict.
 
 

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from reason_tree.contract import did_you_mean
 from reason_tree_verifiers.shared.patches import Changes
-from reason_tree_verifiers.shared.pytest_runs.suite import CaseReport, Suite
+from reason_tree_verifiers.shared.pytest_runs.suite import CaseReport, Suite, is_under
 from reason_tree_verifiers.shared.sandbox import Sandbox, Script, Undecided
 from reason_tree_verifiers.shared.wording import count, some
 
@@ -15,6 +16,7 @@ REPORTER = str(Path(__file__).with_name("reporter.py"))
 MAX_RESTARTS = 100
 GRACE = 3
 """With a patch, and while collecting, the time limit is this many times `test_timeout`."""
+_IF_SLOW = "If it is only slow, raise --test-timeout."
 _OUT_OF_ROOM = ("MemoryError", "OSError: [Errno 27]", "OSError: [Errno 28]")
 
 
@@ -106,7 +108,9 @@ async def _follow(script: Script, suite: Suite, limits: _TimeLimits) -> bool:
             event = await script.receive(limit)
         except TimeoutError:
             if limits.patched:
-                raise _hang(current, limit) from None
+                what = "pytest" if current == "." else current
+                message = f"with the patch, {what} did not end in {limit:g} s"
+                raise Undecided("test_hangs", message, _IF_SLOW) from None
             limits.has_hung, abort = True, CaseReport("hung", "it hangs")
             break
         if event is None:
@@ -188,14 +192,6 @@ def _last_exception(errors: str) -> str:
     return raised[-1][:300] if raised else ""
 
 
-def _hang(test: str, seconds: float) -> Undecided:
-    return Undecided(
-        "test_hangs",
-        f"with the patch, {'pytest' if test == '.' else test} did not end in {seconds:g} s",
-        "If it is only slow, raise --test-timeout.",
-    )
-
-
 def _over_limit(test: str) -> Undecided:
     what = "pytest" if test == "." else test
     return Undecided("over_limit", f"with the patch, {what} ran out of memory, processes or disk")
@@ -215,3 +211,12 @@ def missing_dependency(modules: list[str]) -> Undecided:
         f"the tests need {some(modules)}, which the project's interpreter cannot import",
         "Install the project's dependencies, or name an interpreter that has them with --python.",
     )
+
+
+def select(name: str, tests: Collection[str]) -> set[str]:
+    """The tests that `--must-pass NAME` means. A file that did not load stands for its tests."""
+    meant = {it for it in tests if is_under(it, name) or ("::" not in it and is_under(name, it))}
+    if not meant:
+        message = f"--must-pass: the suite has no test {name}.{did_you_mean(name, tests)}"
+        raise Undecided("unknown_test", message.rstrip("."))
+    return meant

@@ -68,10 +68,5 @@ def is_under(test: str, prefix: str) -> bool:
     )
 
 
-def is_meant(test: str, name: str) -> bool:
-    """Whether `--must-pass NAME` selects this test, or a test in this file that did not load."""
-    return is_under(test, name) or ("::" not in test and is_under(name, test))
-
-
 def file_of(test: str) -> str:
     return test.partition("::")[0]

@@ -21,13 +21,7 @@ from anyio.streams.buffered import BufferedByteReceiveStream
 from reason_tree.contract import CouldNotRun, InputError, Verdict
 from reason_tree_verifiers.shared import patches
 from reason_tree_verifiers.shared.sandbox import folder, supervisor
-from reason_tree_verifiers.shared.sandbox.processes import (
-    SUPERVISOR,
-    Place,
-    demand_posix,
-    log,
-    tail,
-)
+from reason_tree_verifiers.shared.sandbox.processes import Place, demand_posix, log, tail
 
 NOT_ISOLATED = (
     "bubblewrap is not installed or does not work here, so the project's code ran with your "
@@ -98,27 +92,29 @@ class Sandbox:
     @asynccontextmanager
     async def copy(self, changes: patches.Changes) -> AsyncIterator["Copy"]:
         """A fresh copy of the project with these changes, and a home of its own."""
-        with _home(self.scratch) as home:
-            copy = Copy(self, home, home / "copy" / self.project.name)
+        home = self.scratch / os.urandom(6).hex()
+        copy = Copy(self, home, home / "copy" / self.project.name)
+        try:
             try:
                 await anyio.to_thread.run_sync(copy.fill, changes)
             except OSError as error:
                 raise _cannot_copy(self.scratch.parent, error) from None
             yield copy
+        finally:
+            supervisor.remove(str(home))
 
 
 def _cannot_copy(target: Path, error: OSError) -> InputError:
     place = f" ({error.filename})" if error.filename else ""
-    return InputError(
-        f"cannot copy the project to {target}: {error.strerror}{place}", "cannot_copy"
-    )
+    message = f"cannot copy the project to {target}: {error.strerror}{place}"
+    return InputError(message, "cannot_copy")
 
 
 @contextmanager
 def _scratch(parent: Path) -> Iterator[tuple[Path, int]]:
     """A temporary folder, and a pipe to the process that removes it if this one is killed."""
     scratch = parent / f"reason-tree-{os.urandom(12).hex()}"
-    sweep = [*SUPERVISOR, "sweep", str(scratch)]
+    sweep = [*supervisor.COMMAND, "sweep", str(scratch)]
     with subprocess.Popen(sweep, stdin=PIPE, start_new_session=True) as sweeper:
         assert sweeper.stdin
         try:
@@ -131,15 +127,6 @@ def _scratch(parent: Path) -> Iterator[tuple[Path, int]]:
         finally:
             supervisor.remove(str(scratch))
             sweeper.kill()
-
-
-@contextmanager
-def _home(scratch: Path) -> Iterator[Path]:
-    home = scratch / os.urandom(6).hex()
-    try:
-        yield home
-    finally:
-        supervisor.remove(str(home))
 
 
 def find_bubblewrap(required: bool) -> str | None:

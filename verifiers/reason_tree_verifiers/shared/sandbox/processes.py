@@ -3,7 +3,6 @@
 import os
 import shutil
 import signal
-import sys
 import tempfile
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
@@ -17,7 +16,6 @@ from anyio.abc import Process
 from reason_tree.contract import InputError
 from reason_tree_verifiers.shared.sandbox import supervisor
 
-SUPERVISOR = [sys.executable, "-I", "-S", supervisor.__file__]
 TAIL_BYTES = 16_000
 MIN_FREE_BYTES = 2**20
 
@@ -59,7 +57,7 @@ class Place:
         held = ",".join(map(str, self.lifeline))
         with anyio.CancelScope(shield=True):
             process = await anyio.open_process(
-                [*SUPERVISOR, "watch", str(os.getpid()), held, *self.prefix, *command],
+                [*supervisor.COMMAND, "watch", str(os.getpid()), held, *self.prefix, *command],
                 stdin=stdin,
                 stdout=stdout,
                 stderr=stderr,

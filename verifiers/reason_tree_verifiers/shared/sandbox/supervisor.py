@@ -8,6 +8,7 @@ the lifeline: reason-tree and each supervisor hold it open until they exit.
 import os
 import sys
 
+COMMAND = [sys.executable, "-I", "-S", __file__]
 MEMORY_BYTES = 4 * 2**30
 FILE_BYTES = 256 * 2**20
 PROCESSES = 256

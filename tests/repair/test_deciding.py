@@ -4,12 +4,11 @@ from types import SimpleNamespace
 
 import anyio
 import pytest
-from reason_tree_verifiers.repair.judging import judge
 
 from reason_tree.contract import Refuted, Solved, validate
 from reason_tree_verifiers.repair.problem import RepairProblem
+from reason_tree_verifiers.repair.verify import Experiment, decide
 from reason_tree_verifiers.shared.patches import Change
-from reason_tree_verifiers.shared.pytest_runs.split import Split
 from reason_tree_verifiers.shared.pytest_runs.suite import CaseReport, Suite, file_of, is_under
 from reason_tree_verifiers.shared.sandbox import Undecided
 
@@ -66,7 +65,7 @@ def ruling(tmp_path):
         runs = Runs(problem, patch, results, alter)
         run.calls = runs.calls
         try:
-            return anyio.run(judge, runs, patch, targets)
+            return anyio.run(decide, Experiment(problem, runs, patch), targets)
         except Undecided as doubt:
             return doubt
 
@@ -187,13 +186,16 @@ def test_doctests(ruling, letters, examples, expected):
 END = " That shows that these tests pass, not that the code is correct."
 
 
-def test_the_claims(ruling):
+def test_the_claim_for_one_test(ruling):
     one = ruling(FIXED)
     assert (one.text, one.warnings) == ("a patch to calc.py", [])
     assert one.claim == (
         "This 1 test passes with the patch, in repeated runs on fresh copies. Without it, 1 of "
         f"them fails or times out: a.py::fixed. None that passed before is lost.{END}"
     )
+
+
+def test_the_claim_lists_allowed_changes(ruling):
     tests = FIXED | {"a.py::too": "FPFP", "test_b.py::test": "P--P", "test_b.py::row": "P--P"}
     patch = SOURCE | {"test_b.py": Change(b"def test(): pass\n", b"")}
     assert ruling(tests, patch, allow_test_changes=True, must_pass=["a.py"]).claim == (
@@ -210,15 +212,24 @@ def test_the_claim_names_the_suite(ruling):
     assert "The suite is `pytest`, which deselects 2 tests." in claim
 
 
-def test_refutations(ruling):
-    none = ruling({"a.py::it": "FF", "a.py::fine": "PP"})
-    assert none.claim == "The patch turns no failing test green: a.py::it still fails."
-    assert none.details["refuted_by"] == {"a.py::it": "still fails"}
-    left = ruling(FIXED | {"a.py::it": "FO"}, targets="every failing test")
-    assert left.claim == "The patch is refuted: a.py::it still fails."
-    assert left.details["refuted_by"] == {"a.py::it": REPORTS["O"].note}
-    assert ruling({"a.py::it": "PS"}).claim.startswith("The patch is refuted")
-    assert ruling({"a.py::it": "PS"}, must_pass=["a.py"]).claim.startswith("The patch is refuted")
+def test_a_patch_that_fixes_nothing_is_refuted(ruling):
+    verdict = ruling({"a.py::it": "FF", "a.py::fine": "PP"})
+    assert verdict.claim == "The patch turns no failing test green: a.py::it still fails."
+    assert verdict.details["refuted_by"] == {"a.py::it": "still fails"}
+
+
+def test_a_target_that_still_fails_refutes_with_its_error(ruling):
+    verdict = ruling(FIXED | {"a.py::it": "FO"}, targets="every failing test")
+    assert verdict.claim == "The patch is refuted: a.py::it still fails."
+    assert verdict.details["refuted_by"] == {"a.py::it": REPORTS["O"].note}
+
+
+@pytest.mark.parametrize("named", [[], ["a.py"]])
+def test_a_lost_test_refutes_even_if_nothing_failed_before(ruling, named):
+    assert ruling({"a.py::it": "PS"}, must_pass=named).claim.startswith("The patch is refuted")
+
+
+def test_red_and_skipped_tests_each_get_a_warning(ruling):
     assert len(ruling(FIXED | {"b.py::one": "FF", "b.py::two": "SS"}).warnings) == 2
 
 
@@ -257,12 +268,20 @@ def test_nothing_to_judge_by(ruling, results, expected):
     assert getattr(verdict, "code", type(verdict)) == expected
 
 
-def test_what_may_change(ruling):
+def test_source_limits_the_source_and_not_added_tests(ruling):
     assert ruling(FIXED, source=["lib"]).code == "outside_source"
     assert isinstance(ruling(FIXED, BOTH, source=["lib", "calc.py"]), Solved)
-    edit = SOURCE | {"conftest.py": Change(None, b"")}
-    assert (ruling(FIXED, edit).code, ruling.calls) == ("test_changes", [])
-    ruling(FIXED, edit, allow_test_changes=True)
+
+
+CONFIGURED = SOURCE | {"conftest.py": Change(None, b"")}
+
+
+def test_a_changed_configuration_is_refused_before_any_run(ruling):
+    assert (ruling(FIXED, CONFIGURED).code, ruling.calls) == ("test_changes", [])
+
+
+def test_allowed_changes_need_no_run_of_the_source_alone(ruling):
+    ruling(FIXED, CONFIGURED, allow_test_changes=True)
     assert 3 not in {call.side for call in ruling.calls}
 
 
@@ -297,14 +316,23 @@ def rounds(before, after):
     return "".join(f" O{seed}{before} P{seed}{after}" for seed in range(2, 7))
 
 
-def test_how_often_each_side_runs(ruling):
+def test_if_no_result_changes_the_old_source_runs_once(ruling):
     ruling({"a.py::it": "PP"})
     assert plan(ruling.calls) == "P0* O0* P1*"
+
+
+def test_files_whose_results_change_run_again_and_are_watched(ruling):
     assert isinstance(ruling(TWO_FILES, base="a" * 40), Solved)
     assert plan(ruling.calls) == USUAL
     assert (ruling.calls[-1].watch, ruling.calls[-1].known_to_hang) == (["a.py::fixed"], False)
+
+
+def test_a_repeat_knows_that_the_bug_hangs(ruling):
     ruling(TWO_FILES | {"a.py::slow": "HP"})
     assert ruling.calls[-1].known_to_hang
+
+
+def test_targets_that_use_chance_run_five_more_times(ruling):
     ruling(TWO_FILES, alter=lambda call, suite: setattr(suite, "chance", True))
     assert plan(ruling.calls) == USUAL + rounds("", "")
 
@@ -388,21 +416,25 @@ def test_what_lies_under_what():
     assert not any(is_under("ab/c", it) for it in ("a", "cd", "ab/c/d"))
 
 
-def test_details_of_a_standing(ruling):
-    def claim(results):
-        return ruling(results, targets="every failing test").claim
+@pytest.mark.parametrize(
+    ("results", "words"),
+    [
+        (FIXED | {"b.py::it": "FS"}, "b.py::it failed before and is skipped"),
+        ({"b.py::it": "BF", "b.py::other": "BP"}, "b.py::it still fails"),
+    ],
+)
+def test_the_claim_says_how_a_target_was_missed(ruling, results, words):
+    assert words in ruling(results, targets="every failing test").claim
 
-    assert "b.py::it failed before and is skipped" in claim(FIXED | {"b.py::it": "FS"})
-    assert "b.py::it still fails" in claim({"b.py::it": "BF", "b.py::other": "BP"})
+
+def test_a_broken_file_stands_only_for_its_own_tests(ruling):
     assert ruling(FIXED | {"b.py::it": "BB"}, must_pass=["c.py"]).code == "unknown_test"
     assert Suite(broken={"b.py": REPORTS["F"]})["a.py::it"].outcome == "absent"
-    assert ruling(FIXED | {"b.py::it": "PPPP"}, BOTH) and ruling.calls[0].side == 3
 
 
-def test_details_of_an_edit():
-    old = b"[tool.pytest]\nx = 1\n[project]\nv = [\n1]\n"
-    assert Split.of({"pyproject.toml": Change(old, old.replace(b"1]", b"2]"))}).edits == []
-    assert Split.of({"test.py": Change(b"x = 1", b"x = 2")}).edits == ["test.py::x (edited)"]
+def test_added_tests_do_not_run_until_the_source_has_shown_what_is_a_test(ruling):
+    ruling(FIXED | {"b.py::it": "PPPP"}, BOTH)
+    assert ruling.calls[0].side == 3
 
 
 @pytest.mark.parametrize(("it", "other"), [("-F", "PP"), ("KF", "KP")])
