@@ -11,7 +11,7 @@ import time
 from fractions import Fraction
 from random import Random
 
-from reason_tree_verifiers.probability.parse import parse
+from reason_tree_verifiers.shared.fact_parser import parse
 
 NAMES = [f"e{n}" for n in range(12)]
 

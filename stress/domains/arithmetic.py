@@ -14,8 +14,9 @@ from typing import Any
 
 import reason_tree
 from reason_tree import Result
-from reason_tree_adapters.arithmetic import hands
-from reason_tree_verifiers.arithmetic import expression
+from reason_tree_adapters.arithmetic.expressions import tidy
+from reason_tree_adapters.arithmetic.read import Options, read_hands
+from reason_tree_verifiers.arithmetic.certificate import Evaluation
 from stress import Said, Target, TooHard
 from stress.changes import Place
 from stress.sizes import command
@@ -128,10 +129,11 @@ def _values(numbers: tuple[Fraction, ...]) -> frozenset[Fraction]:
 
 
 def _read_as_python_does(text: str) -> None:
-    reading = expression.read(text)
+    found = Evaluation(tidy(text))
+    value = None if found.divides_by_zero else found.value
     if re.fullmatch(r"[-+*/() 0-9]+", text):
         with suppress(TooHard):
-            assert (reading.value, reading.numbers, reading.negates) == _evaluate(text)
+            assert (value, found.numbers, found.negates) == _evaluate(text)
 
 
 def _many_hands(folder: Path, scale: int) -> Callable[[], object]:
@@ -157,10 +159,10 @@ FUZZ = {
             r"$\boxed{\frac{8}{3 - \dfrac{8}{3}} \cdot \left(1\right)}$",
             "**48/2 = 4(7 - 1.0)**",
         ],
-        (expression.ExpressionError,),
+        (ValueError,),
     ),
     "hands": Target(
-        lambda path: list(hands.read(str(path), hands.Options())),
+        lambda path: list(read_hands(str(path), Options())),
         ['Hands\n\na,b,c,d\n1,2,3,4\n"3 3 8 8" # hard\n[4; -7; 8.0; 8]\n'],
         suffix=".txt",
     ),

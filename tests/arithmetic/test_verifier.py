@@ -3,10 +3,13 @@
 from fractions import Fraction
 
 import pytest
+from pydantic import ValidationError
 
-from reason_tree.contract import NoSolution, Refuted, Rejected, Solved
-from reason_tree_verifiers.arithmetic.expression import ExpressionError, bare, read, tidy
-from reason_tree_verifiers.arithmetic.verify import Hand, verify
+from reason_tree.contract import NoSolution, Refuted, Solved
+from reason_tree_adapters.arithmetic.expressions import tidy
+from reason_tree_verifiers.arithmetic.certificate import Evaluation
+from reason_tree_verifiers.arithmetic.problem import Hand
+from reason_tree_verifiers.arithmetic.verify import verify
 
 
 def verdict(numbers, expression, target=24):
@@ -32,7 +35,7 @@ def test_no_solution_is_said_of_just_the_targets_out_of_reach(numbers, reachable
 
 def test_a_target_that_needs_two_pairs_or_a_fraction_is_not_out_of_reach():
     for numbers, target in [((2, 3, 11, 13), 120), ((3, 3, 8, 8), 24)]:
-        assert isinstance(verify(Hand(numbers=numbers, target=target), None, {}), Rejected)
+        assert verify(Hand(numbers=numbers, target=target), None, {}).code == "solvable"
 
 
 def test_the_verifier_words_the_claim_and_the_answer():
@@ -44,23 +47,28 @@ def test_the_verifier_words_the_claim_and_the_answer():
 
 @pytest.mark.parametrize("certificate", [None, [], {"steps": 1}])
 def test_the_certificate_is_empty(certificate):
-    assert isinstance(verify(Hand(numbers=(24,)), {"expression": "24"}, certificate), Rejected)
+    with pytest.raises(ValidationError):
+        verify(Hand(numbers=(24,)), {"expression": "24"}, certificate)
 
 
 @pytest.mark.parametrize(
-    ("numbers", "expression", "kind"),
+    ("numbers", "expression", "code"),
     [
-        ((-3, 27), "27 + -3", Solved),
-        ((-3, 27), "27 - 3", Rejected),
-        ((3, 27), "27 + -3", Rejected),
-        ((3, 27), "-(3 - 27)", Rejected),
-        ((3, 27), "27 -", Rejected),
+        ((-3, 27), "27 - 3", "changes_sign"),
+        ((3, 27), "27 + -3", "changes_sign"),
+        ((3, 27), "-(3 - 27)", "changes_sign"),
+        ((3, 27), "27 -", "unreadable_expression"),
+        ((3, 8), "3 × 8", "unreadable_expression"),
     ],
 )
 def test_a_changed_sign_or_an_unreadable_answer_is_neither_right_nor_wrong(
-    numbers, expression, kind
+    numbers, expression, code
 ):
-    assert type(verdict(numbers, expression)) is kind
+    assert verdict(numbers, expression).code == code
+
+
+def test_a_negative_number_of_the_hand_keeps_its_sign():
+    assert isinstance(verdict((-3, 27), "27 + -3"), Solved)
 
 
 @pytest.mark.parametrize(
@@ -89,9 +97,8 @@ def test_a_changed_sign_or_an_unreadable_answer_is_neither_right_nor_wrong(
     ],
 )
 def test_values(text, value, stated):
-    reading = read(text)
-    assert (reading.value, reading.stated) == (value, stated)
-    assert read(tidy(text)) == reading
+    found = Evaluation(tidy(text))
+    assert (None if found.divides_by_zero else found.value, found.stated) == (value, stated)
 
 
 @pytest.mark.parametrize(
@@ -113,8 +120,8 @@ def test_values(text, value, stated):
     ],
 )
 def test_what_is_unclear_is_not_guessed(text, words):
-    with pytest.raises(ExpressionError, match=words):
-        read(text)
+    with pytest.raises(ValueError, match=words):
+        Evaluation(tidy(text))
 
 
 @pytest.mark.parametrize(
@@ -126,14 +133,6 @@ def test_what_is_unclear_is_not_guessed(text, words):
     ],
 )
 def test_the_limits(build, limit):
-    assert read(build(limit)).numbers
-    with pytest.raises(ExpressionError, match=f"limit of {limit}"):
-        read(build(limit + 1))
-
-
-def test_only_the_target_is_dropped_from_an_answer():
-    assert [bare(text, 24) for text in ("6*4 = 24", "24=6*4", "6*4 = 124")] == [
-        "6*4",
-        "6*4",
-        "6*4 = 124",
-    ]
+    assert Evaluation(build(limit)).numbers
+    with pytest.raises(ValueError, match=f"limit of {limit}"):
+        Evaluation(build(limit + 1))

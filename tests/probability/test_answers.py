@@ -4,6 +4,7 @@ import pytest
 
 import reason_tree
 from reason_tree.contract import InputError
+from reason_tree_adapters.probability.pictures import picture
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "probability"
 SCANNERS, ONE_TEST = str(EXAMPLES / "two-scanners.yaml"), str(EXAMPLES / "one-test.yaml")
@@ -24,11 +25,13 @@ def ends(result):
     return result.answer["low"], result.answer["high"]
 
 
+@pytest.mark.slow
 def test_one_test_is_exactly_two_thirteenths(cli):
     ran = cli("solve", "probability", ONE_TEST, "--json")
     assert (ran.returncode, ran.json["answer"]) == (0, {"low": "2/13", "high": "2/13"})
 
 
+@pytest.mark.slow
 def test_two_scanners_leave_a_gap_that_two_measurements_close(cli, tmp_path):
     ran = cli("solve", "probability", SCANNERS, "--json", "-o", tmp_path / "r.json")
     result = ran.json
@@ -65,6 +68,24 @@ def test_check(path, answer, label, outcome):
     result = reason_tree.check("probability", path, answer)
     assert (result.label, result.outcome) == (label, outcome)
     assert reason_tree.verify(result).status == "confirmed"
+
+
+def test_other_spellings_are_saved_in_plain_notation_and_shown():
+    result = solve(["P(a) = 10-20%", "P(b)=1"], "Pr(¬a)")
+    assert (result.problem["facts"], result.problem["question"]) == (
+        ["P(a) in [10%, 20%]", "P(b)=1"],
+        "P(not a)",
+    )
+    assert picture(result, None)[0].rows == [
+        ("P(a) = 10-20%", "P(a) in [10%, 20%]"),
+        ("Pr(¬a)", "P(not a)"),
+    ]
+
+
+def test_a_saved_problem_in_other_spellings_is_still_confirmed():
+    saved = solve(["P(a) = 10-20%"], "Pr(¬a)").model_dump(mode="json")
+    saved["problem"] |= {"facts": ["P(a) = 10-20%"], "question": "Pr(¬a)"}
+    assert reason_tree.verify(saved).status == "confirmed"
 
 
 def test_an_answer_must_be_a_number():
@@ -199,7 +220,7 @@ def test_a_misspelt_event_is_pointed_out():
         ("P(scanner_a and scanner_b and sensor1 and sensor2 and negative) = 5%", None),
     ],
 )
-def test_a_slip_in_a_name_is_pointed_out(fact, warning):
+def test_a_typo_in_a_name_is_pointed_out(fact, warning):
     facts = ["P(ill) = 1%", "P(positive | ill) = 90%", fact]
     warnings = solve(facts, "P(ill)").warnings
     assert [warning in each for each in warnings] == [True] * bool(warning)

@@ -7,6 +7,8 @@ import pytest
 import reason_tree
 from stress.sizes import capped
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize(
     ("facts", "message"),
@@ -30,4 +32,4 @@ def test_a_certificate_past_its_limit():
     saved, huge = result.model_dump(mode="json"), "1" * 5_000_000
     saved["certificate"]["low"]["world"] = {"total": huge, "counts": {"a": huge}}
     audit = reason_tree.verify(saved)
-    assert audit.status == "rejected" and "at most 25000" in audit.message
+    assert audit.code == "malformed" and "at most 25000" in audit.message

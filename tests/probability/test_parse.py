@@ -3,8 +3,11 @@ from fractions import Fraction
 import pytest
 
 from reason_tree.contract import InputError, validate
-from reason_tree_verifiers.probability.parse import parse
+from reason_tree_adapters.probability.family import _simplified
+from reason_tree_adapters.probability.read import WrittenProblem
 from reason_tree_verifiers.probability.problem import ProbabilityProblem
+from reason_tree_verifiers.shared.fact_parser import parse
+from reason_tree_verifiers.shared.fact_parser.spellings import plain_line
 
 
 def bounds(line):
@@ -104,12 +107,12 @@ def test_expressions(written, meant):
         ("P(a = 0.5", "not closed"),
         ("P((a b)) = 0.5", "or '\\)', not 'b'"),
         ("P(a and) = 0.5", "not the end"),
-        ("P() = 0.5", "name an event between"),
+        ("P() = 0.5", "name of an event"),
         ("P(not_a) = 0.5", "'not_a' would be an event of its own"),
         ("P(b | a-b) = 0.5", "'a-b' would be an event of its own"),
         ("P(b | a_and_not_b) = 0.5", "would be an event of its own"),
         (5, "in quotes"),
-        ("not independent(a, b)", "list 2"),
+        ("not independent(a, b)", "write a fact such as"),
         ("independent(a, b) = 0", "list 2"),
         (f"independent({'a, ' * 12}a)", "list 2"),
         ("independent(a)", "list 2"),
@@ -120,10 +123,31 @@ def test_expressions(written, meant):
 )
 def test_bad_facts_name_their_cause(line, message):
     with pytest.raises(InputError, match=message):
-        validate(ProbabilityProblem, {"facts": [line], "question": "P(a)"})
+        validate(WrittenProblem, {"facts": [line], "question": "P(a)"})
 
 
-@pytest.mark.parametrize("question", ["P(a) = 0.5", "1 - P(a)", "independent(a, b)"])
+@pytest.mark.parametrize(
+    ("written", "plain"),
+    [
+        (
+            "pr( ¬a ∧ (b or c)  GIVEN d,e ) is at least 0,5 percent",
+            "P(not a and (b or c) | d, e) >= 0.5%",
+        ),
+        ("1 in 1,000 ≤ p(a) < 1/2", "1/1000 <= P(a) < 1/2"),
+        ("P(a) = 10-20%", "P(a) in [10%, 20%]"),
+        ("Independent(a,b)", "independent(a, b)"),
+        ("P(a) = ?", "P(a)"),
+    ],
+)
+def test_a_spelling_becomes_plain_notation_which_then_stays_as_it_is(written, plain):
+    assert plain_line(written) == plain_line(plain) == plain
+
+
+def test_the_verifier_takes_each_word_as_an_event_exactly_as_spelt():
+    assert list(parse(["P(a | A) = 1"], "P(not_a)").events) == ["a", "A", "not_a"]
+
+
+@pytest.mark.parametrize("question", ["P(a) = 0.5", "1 = P(a)", "independent(a, b)"])
 def test_a_question_is_one_probability(question):
     with pytest.raises(ValueError, match="no value, such as"):
         parse([], question)
@@ -138,7 +162,7 @@ def test_a_question_is_one_probability(question):
     ],
 )
 def test_facts_as_a_block_or_with_empty_items(facts, read):
-    assert validate(ProbabilityProblem, {"facts": facts, "question": "P(a)"}).facts == read
+    assert validate(WrittenProblem, {"facts": facts, "question": "P(a)"}).facts == read
 
 
 @pytest.mark.parametrize(
@@ -167,7 +191,7 @@ def test_a_claim_writes_an_expression_plainly(written, shown):
 )
 def test_advice_leaves_out_what_the_condition_says(written, shown):
     event, given = parse([], written).question
-    assert event.within(given).text == shown
+    assert _simplified(event, given).text == shown
 
 
 @pytest.mark.parametrize(
@@ -183,10 +207,10 @@ def test_advice_leaves_out_what_the_condition_says(written, shown):
 def test_limits(at_the_limit, past_it, message):
     assert parse([at_the_limit], "P(a)").facts
     with pytest.raises(InputError, match=message) as refusal:
-        validate(ProbabilityProblem, {"facts": [past_it], "question": "P(a)"})
+        validate(WrittenProblem, {"facts": [past_it], "question": "P(a)"})
     assert refusal.value.code == "too_large" or "independent" in past_it
 
 
 def test_a_scenario_adds_its_facts_and_events():
     problem = ProbabilityProblem(facts=["P(a) = 1"], question="P(a)", scenarios={"s": ["P(b) = 0"]})
-    assert [problem.puzzle(each).system().size for each in (None, "s")] == [2, 4]
+    assert [list(problem.puzzle(each).events) for each in (None, "s")] == [["a"], ["a", "b"]]

@@ -13,10 +13,11 @@ from hypothesis import strategies as st
 import reason_tree
 from reason_tree.contract import Gap, NoSolution, Rejected, Solved
 from reason_tree_adapters.probability.bound import Bounded, bound
-from reason_tree_verifiers.probability.parse import parse
 from reason_tree_verifiers.probability.problem import ProbabilityProblem
 from reason_tree_verifiers.probability.verify import verify
+from reason_tree_verifiers.shared.fact_parser import parse
 
+pytestmark = pytest.mark.slow
 seeds = st.integers(0, 2**32).map(Random)
 
 
@@ -75,7 +76,7 @@ def certify(lines, question):
     problem = ProbabilityProblem(facts=lines, question=question)
     found = bound(problem.puzzle())
     answer = found.answer.model_dump() if isinstance(found, Bounded) else None
-    return problem, answer, found.certificate.model_dump(mode="json")
+    return problem, answer, getattr(found, "certificate", found).model_dump(mode="json")
 
 
 def world_of(population):

@@ -5,11 +5,12 @@ from fractions import Fraction
 
 import pytest
 
-from reason_tree.contract import Gap, NoSolution, Refuted, Rejected, Solved
+from reason_tree.contract import Gap, NoSolution, Refuted, Solved
 from reason_tree_adapters.probability.bound import Bounded, bound
-from reason_tree_verifiers.probability.numbers import percent, read_rounded, spoken
+from reason_tree_verifiers.probability.certificate import percent, spoken
 from reason_tree_verifiers.probability.problem import ProbabilityProblem
-from reason_tree_verifiers.probability.verify import verify
+from reason_tree_verifiers.probability.verify import independent, verify
+from reason_tree_verifiers.shared.fact_parser import read_rounded
 
 HALF = ["P(a) = 1/2"], "P(a)"
 TEST = ["P(a) = 1%", "P(b | a) = 90%", "P(b | not a) = 5%"], "P(a | b)"
@@ -20,11 +21,11 @@ CLASH = ["P(a) = 1/2", "P(b) = 1/2", "P(a) = 1/4"], "P(a)"
 NEVER = ["P(a) = 0"], "P(b | a)"
 
 
-def judged(case, changes=()):
+def verdict_on(case, changes=()):
     """Verify an honest result after `changes`, which maps dotted paths to new values."""
     problem = ProbabilityProblem(facts=case[0], question=case[1])
     found = bound(problem.puzzle())
-    data = found.certificate.model_dump(mode="json")
+    data = getattr(found, "certificate", found).model_dump(mode="json")
     data["answer"] = found.answer.model_dump() if isinstance(found, Bounded) else None
     for path, value in dict(changes).items():
         *way, last = (int(key) if key.isdigit() else key for key in path.split("."))
@@ -95,13 +96,13 @@ def point(value):
     ],
 )
 def test_claims(case, verdict):
-    assert replace(judged(case), text=None) == verdict
+    assert replace(verdict_on(case), text=None) == verdict
 
 
 def test_the_answer_in_words():
-    assert judged(HALF).text == "P(a) is 1/2 (50%)"
-    assert judged(CLOSED).text == "P(a) is from 1/4 (25%) to 1/2 (50%)"
-    assert judged(HALF, {"proposed": "20%", "answer": point("1/5")}).text == "20%"
+    assert verdict_on(HALF).text == "P(a) is 1/2 (50%)"
+    assert verdict_on(CLOSED).text == "P(a) is from 1/4 (25%) to 1/2 (50%)"
+    assert verdict_on(HALF, {"proposed": "20%", "answer": point("1/5")}).text == "20%"
 
 
 @pytest.mark.parametrize(
@@ -122,70 +123,69 @@ def test_the_answer_in_words():
         ((["P(a) = 1/32"], "P(a)"), "3.13%", Solved, ", which rounds to 3.13%."),
     ],
 )
-def test_a_number_under_judgement(case, text, kind, ending):
+def test_a_number_to_check(case, text, kind, ending):
     answer = {"answer": point(str(read_rounded(text)[0]))} if kind is Refuted else {}
-    verdict = judged(case, {"proposed": text} | answer)
+    verdict = verdict_on(case, {"proposed": text} | answer)
     assert type(verdict) is kind and verdict.claim.endswith(ending)
 
 
 @pytest.mark.parametrize(
-    ("case", "changes", "reason"),
+    ("case", "changes", "code"),
     [
-        (HALF, {"answer": point("1/3")}, "not the proven range"),
-        (HALF, {"proposed": "1/3"}, "the answer is not 1/3"),
-        (HALF, {"low": None}, "either both ends or a collision"),
-        (HALF, {"high": None}, "either both ends or a collision"),
-        (HALF, {"low": None, "high": None}, "either both ends or a collision"),
-        (HALF, {"low.world": world(a=1, not_a=2)}, "breaks the fact"),
-        (HALF, {"low.world": world(a=2, not_a=1)}, "breaks the fact"),
-        (HALF, {"low.world": world(b=1, not_a=1)}, "not a case"),
-        (HALF, {"low.world": world(a_and_a=1, not_a=1)}, "not a case"),
-        (HALF, {"low.world.total": "3"}, "do not add up"),
-        (HALF, {"low.dual": {"P(a) = 1/3": "1"}}, "does not follow from the facts"),
-        (HALF, {"low.dual": {"P(a) < 1/2": "0", "P(a) = 1/2": "1"}}, "should match pattern"),
-        (HALF, {"low.dual": {}}, "no strict inequality"),
-        (HALF, {"low.dual": {"P(a) < 1/2": "1"}}, "does not add up"),
-        (HALF, {"low.dual": {"P(a) < 1/2": "2", "P(a) = 1/2": "2"}}, "lowest terms"),
-        (HALF, {"low.dual": {"P(any case) > 0": "-1"}}, "reverses"),
-        (CLOSED, {"low.world": world(a=1, not_a=2)}, "does not follow from the facts"),
-        (OPEN, {"low.world": world(a=1, not_a=3)}, "breaks the fact"),
-        (OPEN, {"low.limit": world(a=1, not_a=4)}, "a limit breaks"),
-        (OPEN, {"low.dual": {"P(a) > 1/4": "1"}}, "does not add up"),
-        (OPEN, {"low.world": lambda data: data["high"]["world"]}, "do not show the range"),
-        ((["P(b) >= 0"], "P(b | a)"), {"low.world": world(b_and_not_a=1)}, "does not occur"),
-        ((["P(b | a) = 1"], "P(b)"), {"high.world": world(b_and_not_a=1)}, "breaks the fact"),
-        (PINNED, {"pins": []}, "not shown to be linear"),
-        (PINNED, {"pins.0.quantity": "P(c)"}, "bears on no stated independence"),
-        (PINNED, {"pins.0.duals.2": {}}, "no strict inequality"),
-        (PINNED, {"low.world": world(a_and_b=1, not_a_and_not_b=1)}, "fact independent"),
-        (CLASH, {"answer": point("1/2")}, "have no answer"),
-        (CLASH, {"proposed": "1/2"}, "judges no number"),
-        (CLASH, {"collision.facts": [3, 1]}, "no such facts"),
-        (CLASH, {"collision.facts": [0, 1, 3]}, "no such facts"),
-        (CLASH, {"collision.facts": [1, 3, 4]}, "no such facts"),
-        (CLASH, {"collision.facts": [1, 2]}, "does not follow from the facts"),
-        (CLASH, {"collision.consistent": world(a_and_b=1)}, "missing or spare"),
-        (CLASH, {"collision.without": []}, "needs a world without it"),
-        (CLASH, {"collision.without.0": world(a_and_b=1)}, "breaks the fact"),
-        (CLASH, {"collision.without.1": world(a_and_b=1)}, "breaks the fact"),
-        (NEVER, {"collision.consistent": None}, "missing or spare"),
-        (NEVER, {"collision.consistent": world(a_and_b=1)}, "breaks the fact"),
-        (NEVER, {"collision.without.0": world(not_a_and_b=1)}, "does not occur"),
-        (NEVER, {"collision.question": False, "collision.consistent": None}, "does not follow"),
+        (HALF, {"answer": point("1/3")}, "mismatch"),
+        (HALF, {"proposed": "1/3"}, "mismatch"),
+        (HALF, {"low": None}, "malformed"),
+        (HALF, {"high": None}, "malformed"),
+        (HALF, {"low": None, "high": None}, "malformed"),
+        (HALF, {"low.world": world(a=1, not_a=2)}, "fact_broken"),
+        (HALF, {"low.world": world(a=2, not_a=1)}, "fact_broken"),
+        (HALF, {"low.world": world(b=1, not_a=1)}, "malformed"),
+        (HALF, {"low.world": world(a_and_a=1, not_a=1)}, "malformed"),
+        (HALF, {"low.world.total": "3"}, "malformed"),
+        (HALF, {"low.dual": {"P(a) = 1/3": "1"}}, "unknown_row"),
+        (HALF, {"low.dual": {"P(a) < 1/2": "0", "P(a) = 1/2": "1"}}, "malformed"),
+        (HALF, {"low.dual": {}}, "not_strict"),
+        (HALF, {"low.dual": {"P(a) < 1/2": "1"}}, "no_contradiction"),
+        (HALF, {"low.dual": {"P(a) < 1/2": "2", "P(a) = 1/2": "2"}}, "not_reduced"),
+        (HALF, {"low.dual": {"P(any case) > 0": "-1"}}, "reversed"),
+        (CLOSED, {"low.world": world(a=1, not_a=2)}, "unknown_row"),
+        (OPEN, {"low.world": world(a=1, not_a=3)}, "fact_broken"),
+        (OPEN, {"low.limit": world(a=1, not_a=4)}, "bad_limit"),
+        (OPEN, {"low.dual": {"P(a) > 1/4": "1"}}, "no_contradiction"),
+        (OPEN, {"low.world": lambda data: data["high"]["world"]}, "no_gap"),
+        ((["P(b) >= 0"], "P(b | a)"), {"low.world": world(b_and_not_a=1)}, "undefined"),
+        ((["P(b | a) = 1"], "P(b)"), {"high.world": world(b_and_not_a=1)}, "fact_broken"),
+        (PINNED, {"pins": []}, "not_linear"),
+        (PINNED, {"pins.0.quantity": "P(c)"}, "bad_pin"),
+        (PINNED, {"pins.0.duals.2": {}}, "not_strict"),
+        (PINNED, {"low.world": world(a_and_b=1, not_a_and_not_b=1)}, "fact_broken"),
+        (CLASH, {"answer": point("1/2")}, "unexpected_answer"),
+        (CLASH, {"proposed": "1/2"}, "malformed"),
+        (CLASH, {"collision.facts": [3, 1]}, "unknown_fact"),
+        (CLASH, {"collision.facts": [0, 1, 3]}, "unknown_fact"),
+        (CLASH, {"collision.facts": [1, 3, 4]}, "unknown_fact"),
+        (CLASH, {"collision.facts": [1, 2]}, "unknown_row"),
+        (CLASH, {"collision.consistent": world(a_and_b=1)}, "world_count"),
+        (CLASH, {"collision.without": []}, "world_count"),
+        (CLASH, {"collision.without.0": world(a_and_b=1)}, "fact_broken"),
+        (CLASH, {"collision.without.1": world(a_and_b=1)}, "fact_broken"),
+        (NEVER, {"collision.consistent": None}, "world_count"),
+        (NEVER, {"collision.consistent": world(a_and_b=1)}, "fact_broken"),
+        (NEVER, {"collision.without.0": world(not_a_and_b=1)}, "undefined"),
+        (NEVER, {"collision.question": False, "collision.consistent": None}, "unknown_row"),
     ],
 )
-def test_each_fault_is_named(case, changes, reason):
-    verdict = judged(case, changes)
-    assert isinstance(verdict, Rejected) and reason in verdict.reason
+def test_each_fault_is_named(case, changes, code):
+    assert verdict_on(case, changes).code == code
 
 
 def test_a_collision_is_called_minimal_only_with_its_worlds():
-    assert "minimal" not in judged(CLASH, {"collision.without": None}).claim
+    assert "minimal" not in verdict_on(CLASH, {"collision.without": None}).claim
 
 
 def test_facts_may_collide_where_the_questions_condition_does_not_occur():
     spare = {"collision.without.0": world(a_and_not_b=1, not_a_and_not_b=3)}
-    assert "minimal" in judged((CLASH[0], "P(a | b)"), spare).claim
+    assert "minimal" in verdict_on((CLASH[0], "P(a | b)"), spare).claim
 
 
 @pytest.mark.parametrize(
@@ -199,16 +199,24 @@ def test_facts_may_collide_where_the_questions_condition_does_not_occur():
     ],
 )
 def test_independence_is_pinned(facts, question, value):
-    assert isinstance(judged((facts, question), {"answer": point(value)}), Solved)
+    assert isinstance(verdict_on((facts, question), {"answer": point(value)}), Solved)
 
 
 def test_independence_in_pairs_is_not_mutual():
     puzzle = ProbabilityProblem(facts=["independent(a, b, c)"], question="P(a)").puzzle()
-    assert puzzle.facts[0].holds(dict.fromkeys(range(8), 1))
-    assert not puzzle.facts[0].holds(dict.fromkeys([0b000, 0b011, 0b101, 0b110], 1))
+    assert independent(puzzle.facts[0].independence, dict.fromkeys(range(8), 1))
+    assert not independent(
+        puzzle.facts[0].independence, dict.fromkeys([0b000, 0b011, 0b101, 0b110], 1)
+    )
     # c is as likely as ever where a and b agree, and nowhere else.
-    assert not puzzle.facts[0].holds(dict.fromkeys(range(8), 2) | {1: 1, 5: 3, 2: 3, 6: 1})
-    assert len(list(puzzle.system().anchors())) == 3
+    assert not independent(
+        puzzle.facts[0].independence, dict.fromkeys(range(8), 2) | {1: 1, 5: 3, 2: 3, 6: 1}
+    )
+
+
+def test_of_three_independent_events_only_their_own_probabilities_can_be_pinned():
+    puzzle = ProbabilityProblem(facts=["independent(a, b, c)"], question="P(a)").puzzle()
+    assert list(map(str, puzzle.system(puzzle.facts).anchors())) == ["P(a)", "P(b)", "P(c)"]
 
 
 @pytest.mark.parametrize(

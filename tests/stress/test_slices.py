@@ -10,6 +10,7 @@ from stress.spoil import spoil
 SPOILED, FUZZED = suppliers("results"), targets()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SPOILED)
 def test_no_spoiled_result_is_accepted_with_a_false_claim(name, tmp_path):
     tally = spoil(SPOILED[name], getattr(SPOILED[name], "SLICE", 120), tmp_path)
@@ -18,6 +19,7 @@ def test_no_spoiled_result_is_accepted_with_a_false_claim(name, tmp_path):
     assert tally.counts["judged"] or tally.originals.keys() == {"unverified"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", FUZZED)
 def test_a_parser_gives_a_value_or_a_clean_refusal(name, tmp_path):
     trial = seeded(FUZZED[name], 200, tmp_path, seconds=1)

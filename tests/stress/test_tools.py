@@ -17,11 +17,13 @@ from stress.domains import arithmetic
 from stress.sizes import capped, measure
 from stress.spoil import spoil
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize(
     ("name", "lax"),
     [
-        ("_fault", lambda hand, reading: None),
+        ("_fault", lambda hand, found: None),
         ("_can_make", lambda numbers, target: False),
     ],
 )

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from fractions import Fraction
 from math import gcd
 from typing import NamedTuple
 
-from reason_tree.contract import Check, Status, Stop
-from reason_tree_verifiers.arithmetic.expression import ExpressionError, tidy
-from reason_tree_verifiers.arithmetic.verify import Hand
+from reason_tree.contract import Check, GeneralExtras, ProposalExtras, Status, Stop
+from reason_tree_adapters.arithmetic.expressions import tidy
+from reason_tree_verifiers.arithmetic.problem import Hand
 
 Ratio = tuple[int, int]
 """Numerator and positive denominator in lowest terms: exact, and far quicker than `Fraction`."""
@@ -36,7 +37,7 @@ class Step(NamedTuple):
         return top // common, bottom // common
 
 
-class Arithmetic:
+class Arithmetic(GeneralExtras[Numbers, Step], ProposalExtras[Numbers, Step]):
     def __init__(self, target: int) -> None:
         self.target = target
         self._open, self._missed = Check(), Check(Status.FAIL, note=f"not {target}")
@@ -88,10 +89,9 @@ class Arithmetic:
 
     def parse(self, numbers: Numbers, text: str) -> Step | None:
         """Whatever the text says that the step equals is ignored: `transition` works that out."""
-        try:
+        match = None
+        with suppress(ValueError):
             match = _STEP.match(tidy(text))
-        except ExpressionError:
-            return None
         if not match:
             return None
         left, right = (Fraction(number).as_integer_ratio() for number in (match[1], match[3]))

@@ -3,55 +3,43 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from reason_tree.contract import Check, Status, Stop
-from reason_tree_adapters.probability.bound import Bounded, Collided, NotLinear, bound
-from reason_tree_verifiers.probability.facts import Puzzle
+from reason_tree.contract import Check, GeneralExtras, SlowStepExtras, Status, Stop
+from reason_tree_adapters.probability.bound import Bounded, bound
+from reason_tree_verifiers.probability.certificate import Certificate
 from reason_tree_verifiers.probability.problem import ProbabilityProblem
+from reason_tree_verifiers.shared.linear_constraints import System
 
 
-class Solution(NamedTuple):
-    scenario: str | None
-    puzzle: Puzzle
-    found: Bounded | Collided | NotLinear
+class FactSet(NamedTuple):
+    problem: ProbabilityProblem
+    found: Bounded | Certificate | System | None = None
 
 
-State = ProbabilityProblem | Solution
-
-
-class Bounding:
-    """An action names a scenario, or is `None` for the stated facts alone. Only that is a goal."""
+class Bounding(GeneralExtras[FactSet, str | None], SlowStepExtras):
+    """An action names a scenario, or is `None` for the stated facts alone."""
 
     blocking, concurrency = True, 1
 
     def __init__(self, scenarios: Sequence[str | None]) -> None:
         self._scenarios = list(scenarios)
-        self.solved: dict[str | None, Solution] = {}
 
-    def state(self, problem: ProbabilityProblem) -> State:
-        return problem
+    def state(self, problem: ProbabilityProblem) -> FactSet:
+        return FactSet(problem)
 
-    def actions(self, state: State) -> list[str | None]:
+    def actions(self, state: FactSet) -> list[str | None]:
         return self._scenarios
 
-    def transition(self, state: State, scenario: str | None) -> State:
-        assert isinstance(state, ProbabilityProblem)
-        puzzle = state.puzzle(scenario)
-        self.solved[scenario] = Solution(scenario, puzzle, bound(puzzle))
-        return self.solved[scenario]
+    def transition(self, state: FactSet, scenario: str | None) -> FactSet:
+        return FactSet(state.problem, bound(state.problem.puzzle(scenario)))
 
-    def check(self, state: State) -> Check:
-        stated = isinstance(state, Solution) and state.scenario is None
-        return Check(Status.PASS if stated else Status.OPEN)
+    def check(self, state: FactSet) -> Check:
+        return Check(Status.OPEN if state.found is None else Status.PASS)
 
-    def stop(self, state: State, check: Check) -> Stop:
-        if check.status is Status.PASS:
-            return Stop.SUBMIT
-        return Stop.END if isinstance(state, Solution) else Stop.EXPAND
+    def stop(self, state: FactSet, check: Check) -> Stop:
+        return Stop.usual(check)
 
-    def describe(self, state: State, scenario: str | None) -> str:
+    def describe(self, state: FactSet, scenario: str | None) -> str:
         return "the stated facts" if scenario is None else f"scenario: {scenario}"
 
-    def snapshot(self, state: State) -> dict[str, Any] | None:
-        if isinstance(state, Solution) and isinstance(state.found, Bounded):
-            return state.found.answer.model_dump()
-        return None
+    def snapshot(self, state: FactSet) -> dict[str, Any] | None:
+        return state.found.answer.model_dump() if isinstance(state.found, Bounded) else None

@@ -2,25 +2,16 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from reason_tree_adapters.probability.cone import Cone, Impossible, whole
-from reason_tree_verifiers.probability.certificate import (
-    Certificate,
-    Collision,
-    Dual,
-    End,
-    Pin,
-    Population,
-    Range,
-)
-from reason_tree_verifiers.probability.events import Quantity, Row, World, weight
-from reason_tree_verifiers.probability.facts import Fact, Puzzle, System, ways_to_differ
-from reason_tree_verifiers.probability.numbers import write_fraction
-from reason_tree_verifiers.probability.verify import Bound
+from reason_tree_adapters.probability.cone import Cone, Impossible, Side, whole
+from reason_tree_verifiers.probability import certificate as saved
+from reason_tree_verifiers.probability.certificate import Answer, Certificate, End, Pin, Population
+from reason_tree_verifiers.shared import linear_constraints as linear
+from reason_tree_verifiers.shared.linear_constraints import Fact, Puzzle, Row, System, World, weight
 
 NEAR = Fraction(1, 1000)
-"""The share of an ordinary world that makes a limit fit the facts."""
+"""How much of a fitting world is mixed into a limit, so that strict inequalities hold."""
 
 
 class Bounded(NamedTuple):
@@ -31,25 +22,17 @@ class Bounded(NamedTuple):
     worlds: tuple[World, World]
 
     @property
-    def answer(self) -> Range:
-        return Range.of(self.low, self.high)
+    def answer(self) -> Answer:
+        return Answer.of(self.low, self.high)
 
-    @property
-    def ends(self) -> tuple[Bound, Bound]:
-        low, high = self.certificate.low, self.certificate.high
-        assert low and high
-        return Bound(self.low, low.limit is None), Bound(self.high, high.limit is None)
-
-
-class Collided(NamedTuple):
-    certificate: Certificate
+    def allows(self, number: Fraction, slack: Fraction) -> bool:
+        """Whether some value in the range lies within `slack` of the number."""
+        margins = number + slack - self.low, self.high - number + slack
+        ends = zip(margins, (self.certificate.low, self.certificate.high), strict=True)
+        return all(margin > 0 or (margin == 0 and end and not end.limit) for margin, end in ends)
 
 
-class NotLinear(NamedTuple):
-    system: System
-
-
-class _Fit(NamedTuple):
+class _Linearised(NamedTuple):
     """Some facts, made as linear as they can be, and a world that fits the rows if any does."""
 
     system: System
@@ -58,12 +41,13 @@ class _Fit(NamedTuple):
     world: World | Impossible
 
 
-def bound(puzzle: Puzzle) -> Bounded | Collided | NotLinear:
-    fit = _fit(puzzle.system())
+def bound(puzzle: Puzzle) -> Bounded | Certificate | System:
+    """The range, or the certificate of a collision, or a system that cannot be made linear."""
+    fit = _linearise(puzzle.system(puzzle.facts))
     if isinstance(fit.world, Impossible):
         return _collide(puzzle, ())
     if fit.system.pending:
-        return NotLinear(fit.system)
+        return fit.system
     asked = Row.occurs(puzzle.question.given)
     inner = fit.world if asked.holds(fit.world) else fit.cone.find(asked)
     if isinstance(inner, Impossible):
@@ -84,9 +68,7 @@ def mix(worlds: Sequence[World], shares: Sequence[Fraction], mask: int) -> World
     return whole(mixed)
 
 
-def _end(
-    puzzle: Puzzle, cone: Cone, inner: World, beyond: Literal["<", ">"]
-) -> tuple[Fraction, World, End]:
+def _end(puzzle: Puzzle, cone: Cone, inner: World, beyond: Side) -> tuple[Fraction, World, End]:
     question = puzzle.question
     value, limit, dual = cone.extreme(question, beyond)
     world: World | Impossible = limit
@@ -100,14 +82,10 @@ def _end(
     return value, near, End(world=shown, dual=world.dual, limit=at_limit)
 
 
-def _fit(system: System) -> _Fit:
+def _linearise(system: System) -> _Linearised:
     """Pin one anchor at a time: each may fix the next."""
     pins: list[Pin] = []
-    while True:
-        cone = Cone(system)
-        world = cone.find()
-        if isinstance(world, Impossible):
-            break
+    while not isinstance(world := (cone := Cone(system)).find(), Impossible):
         for anchor in system.anchors():
             value = anchor.value(world)
             if value is not None and (pin := _pin(cone, anchor, value)):
@@ -116,24 +94,24 @@ def _fit(system: System) -> _Fit:
                 break
         else:
             break
-    return _Fit(system, pins, cone, world)
+    return _Linearised(system, pins, cone, world)
 
 
-def _pin(cone: Cone, anchor: Quantity, value: Fraction) -> Pin | None:
-    duals: list[Dual] = []
-    for row in ways_to_differ(anchor, value):
+def _pin(cone: Cone, anchor: linear.Quantity, value: Fraction) -> Pin | None:
+    duals = []
+    for row in linear.ways_to_differ(anchor, value):
         if not isinstance(found := cone.find(row), Impossible):
             return None
         duals.append(found.dual)
-    less, more, undefined = duals
-    return Pin(quantity=str(anchor), value=write_fraction(value), duals=(less, more, undefined))
+    (less, more, undefined), text = duals, linear.write_fraction(value)
+    return Pin(quantity=str(anchor), value=text, duals=(less, more, undefined))
 
 
-def _collide(puzzle: Puzzle, asked: tuple[Row, ...]) -> Collided:
+def _collide(puzzle: Puzzle, asked: tuple[Row, ...]) -> Certificate:
     """Drop each fact that the collision can do without."""
 
-    def attempt(numbers: Sequence[int]) -> _Fit:
-        fit = _fit(puzzle.system([puzzle.facts[number - 1] for number in numbers]))
+    def attempt(numbers: Sequence[int]) -> _Linearised:
+        fit = _linearise(puzzle.system([puzzle.facts[number - 1] for number in numbers]))
         return fit._replace(world=fit.cone.find(*asked)) if asked else fit
 
     kept = list(range(1, len(puzzle.facts) + 1))
@@ -143,33 +121,33 @@ def _collide(puzzle: Puzzle, asked: tuple[Row, ...]) -> Collided:
         rest = [other for other in kept if other != number]
         if not proof.pins and not _uses(proof.world.dual, puzzle.facts[number - 1]):
             kept = rest
-        elif isinstance((trial := attempt(rest)).world, Impossible):
-            kept, proof = rest, trial
+        elif isinstance((smaller := attempt(rest)).world, Impossible):
+            kept, proof = rest, smaller
         else:
-            spared[number] = _some_world(trial.system.assuming(*asked), trial.world)
+            spared[number] = _some_world(smaller.system.assuming(*asked), smaller.world)
 
     proof = attempt(kept)
     assert isinstance(proof.world, Impossible)
     without = [Population.of(world, puzzle) for n in kept if (world := spared[n])]
-    consistent = _fit(puzzle.system()).world if asked else None
+    consistent = _linearise(puzzle.system(puzzle.facts)).world if asked else None
     assert not isinstance(consistent, Impossible)
-    collision = Collision(
+    collision = saved.Collision(
         facts=kept,
         question=bool(asked),
         dual=proof.world.dual,
         consistent=Population.of(consistent, puzzle) if consistent else None,
         without=without if len(without) == len(kept) else None,
     )
-    return Collided(Certificate(pins=proof.pins, collision=collision))
+    return Certificate(pins=proof.pins, collision=collision)
 
 
-def _uses(dual: Dual, fact: Fact) -> bool:
+def _uses(dual: saved.Dual, fact: Fact) -> bool:
     conditional = not fact.given.certain and Row.occurs(fact.given).label in dual
     return conditional or any(row.label in dual for row in fact.bounds)
 
 
 def _some_world(system: System, world: World) -> World | None:
-    """Meet independence that is not linear by guessing that one side stays as it is."""
+    """Satisfy a nonlinear independence by fixing an anchor at its value in this world."""
     while system.pending:
         anchor = next(iter(system.anchors()))
         system = system.pinned(anchor, anchor.value(world) or Fraction(0))

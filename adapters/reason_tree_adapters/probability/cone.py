@@ -11,24 +11,17 @@ import numpy as np
 from reason_tree_adapters.probability.floats import indicator
 from reason_tree_adapters.probability.simplex import Array, Optimum, maximise
 from reason_tree_verifiers.probability.certificate import Dual
-from reason_tree_verifiers.probability.events import Quantity, Row, World, cases
-from reason_tree_verifiers.probability.facts import System
-from reason_tree_verifiers.probability.numbers import write_integer
+from reason_tree_verifiers.shared import linear_constraints as linear
+from reason_tree_verifiers.shared.linear_constraints import Quantity, Row, System, World, cases
 
 K = TypeVar("K")
+Side = Literal["<", ">"]
 
 _Bundle = dict[int, int]
 """Cases that can only occur together, in these proportions."""
 
 
 class Impossible(NamedTuple):
-    dual: Dual
-
-
-class Extreme(NamedTuple):
-    value: Fraction
-    limit: World
-    """Has that value, and fits the rows once < is read as <=."""
     dual: Dual
 
 
@@ -41,7 +34,7 @@ def whole(numbers: Mapping[K, Fraction | int]) -> dict[K, int]:
 
 
 class Cone:
-    """Equations that empty some cases, or tie two together, are taken out before any pivot.
+    """A presolve removes equations that force cases to zero, or fix the ratio of two.
 
     That is what makes the thousands of rows of a dozen independent events affordable.
     """
@@ -60,7 +53,7 @@ class Cone:
     def find(self, *also: Row) -> World | Impossible:
         """A world that fits the rows and these, with each strict one strictly so."""
         rows = [*self.rows, *also]
-        # Most conditions occur without being asked to, and each row makes every pivot dearer.
+        # Add a "this condition occurs" row only once it is broken: each row slows every pivot.
         waiting = [row for row in self.rows[1:] if _only_occurs(row)]
         active = [row for row in rows if row not in waiting or row in also]
         while True:
@@ -75,17 +68,17 @@ class Cone:
                 return world
             active += broken
 
-    def extreme(self, quantity: Quantity, beyond: Literal["<", ">"]) -> Extreme:
-        """The least or greatest value of a quantity whose condition can occur."""
+    def extreme(self, quantity: Quantity, beyond: Side) -> tuple[Fraction, World, Dual]:
+        """The least or greatest value, a world with it that fits if < is read as <=, and a dual."""
         rows = [row for row in self.rows if not _only_occurs(row)]
         given = self._vector(quantity.given.mask)
         sought = self._vector(quantity.miss if beyond == "<" else quantity.hit)
-        # Adding the condition makes it pay to fill it, even if what is sought cannot occur.
+        # Rewarding the condition too drives its weight to 1, even if `sought` must be empty.
         optimum = self._maximise(rows, sought + given, given)
         value = 2 - optimum.value if beyond == "<" else optimum.value - 1
         supposed = (Row(quantity, beyond, value), Fraction(-1, value.denominator))
         dual = self._dual([*zip(rows, optimum.prices, strict=True), supposed])
-        return Extreme(value, self._world(optimum), dual)
+        return value, self._world(optimum), dual
 
     def _take_out(self, row: Row) -> bool:
         if row.relation != "=":
@@ -139,14 +132,9 @@ class Cone:
         return maximise(gains, matrix)
 
     def _world(self, optimum: Optimum) -> World:
-        return whole(
-            {
-                case: count * optimum.weights[column]
-                for column, bundle in enumerate(self._bundles.values())
-                if column in optimum.weights
-                for case, count in bundle.items()
-            }
-        )
+        bundles = list(self._bundles.values())
+        used = [(bundles[i], level) for i, level in optimum.weights.items() if i < len(bundles)]
+        return whole({case: n * level for bundle, level in used for case, n in bundle.items()})
 
     def _dual(self, prices: Iterable[tuple[Row, Fraction]]) -> Dual:
         """Put back the rows taken out, last first, so that no single case sums above zero."""
@@ -171,7 +159,7 @@ class Cone:
             ]
             if excess:
                 add(row, max(excess, key=abs))
-        return {label: write_integer(value) for label, value in whole(multipliers).items()}
+        return {label: linear.write_fraction(value) for label, value in whole(multipliers).items()}
 
 
 def _only_occurs(row: Row) -> bool:

@@ -7,9 +7,10 @@ import highspy
 import numpy as np
 from numpy.typing import NDArray
 
-from reason_tree_verifiers.probability.events import Quantity, Row
+from reason_tree_verifiers.shared.linear_constraints import Quantity, System, World
 
 Floats = NDArray[Any]
+_Interval = tuple[float, float]
 
 _OPTIONS = {
     "output_flag": False,
@@ -75,23 +76,21 @@ def suggest_basis(gain: NDArray[Any], matrix: NDArray[Any]) -> list[int]:
 class Estimator:
     """The range of a quantity, were another known. It starts from worlds that fit the rows."""
 
-    def __init__(self, rows: Sequence[Row], size: int, cases: Sequence[int]) -> None:
-        rows = [row for row in rows if row.relation != ">" or row.value]
+    def __init__(self, system: System, world: World) -> None:
+        size = system.size
+        rows = [row for row in system.rows if row.relation != ">" or row.value]
         slack = -np.eye(len(rows))[:, [row.relation != "=" for row in rows]]
         self._size, self._slacks = size, slack.shape[1]
         self._matrix = np.hstack([np.zeros((len(rows), size)), slack])
         for vector, row in zip(self._matrix, rows, strict=True):
             for mask, coefficient in row.terms:
                 vector += self._vector(mask) * (coefficient / row.value.denominator)
-        self._start = [*cases, *range(size, size + self._slacks)]
+        self._start = [*world, *range(size, size + self._slacks)]
         self._bases: dict[Hashable, list[int]] = {}
 
     def range(
-        self,
-        quantity: Quantity,
-        known: Mapping[Quantity, float],
-        within: tuple[float, float] = (0, 1),
-    ) -> tuple[float, float] | None:
+        self, quantity: Quantity, known: Mapping[Quantity, float], within: _Interval = (0, 1)
+    ) -> _Interval | None:
         """`None` if no world was found."""
         given = self._vector(quantity.given.mask)
         more = [self._vector(q.hit) - v * self._vector(q.given.mask) for q, v in known.items()]
@@ -101,9 +100,8 @@ class Estimator:
             # Another outcome of the same measurement needs much the same columns.
             key = sought, *known
             start = list(dict.fromkeys(self._bases.get(key, []) + self._start))
-            value, self._bases[key] = _maximise(
-                self._vector(sought) + given, matrix, start, 1 + most
-            )
+            gain = self._vector(sought) + given
+            value, self._bases[key] = _maximise(gain, matrix, start, 1 + most)
             if value is None or value < 0.5:
                 return None
             shares.append(min(1.0, max(0.0, value - 1)))

@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
+from functools import cache
 from typing import NamedTuple
 
-from reason_tree.contract import Check, Status, Stop
+from reason_tree.contract import Check, SlowStepExtras, Status, Stop
 from reason_tree_adapters.probability.bound import Bounded, mix
 from reason_tree_adapters.probability.cone import Cone, Impossible
 from reason_tree_adapters.probability.family import family, identities, same
 from reason_tree_adapters.probability.floats import Estimator
-from reason_tree_verifiers.probability.events import Event, Quantity, Row
-from reason_tree_verifiers.probability.facts import Puzzle
+from reason_tree_verifiers.shared.linear_constraints import Event, Puzzle, Quantity, Row
 
 RANKED = 5
 """Only the best few are worked out in full; the rest are shown to be no better."""
@@ -22,7 +22,7 @@ MAX_ROWS = 150
 NOISE = 1e-9
 
 
-class Trial(NamedTuple):
+class Forecast(NamedTuple):
     """A measurement, and how wide a range each outcome tried so far would leave."""
 
     measurement: Quantity
@@ -34,10 +34,10 @@ class Trial(NamedTuple):
         return max((width for _, width in self.widths), default=0)
 
 
-class Measuring:
+class Measuring(SlowStepExtras):
     """An adapter. Each step supposes one more outcome of the most promising measurement.
 
-    A trial's widest range can only grow, so best-first search spends little on poor measurements.
+    The widest range can only grow, so best-first search spends little on poor measurements.
     """
 
     blocking, concurrency = True, 1
@@ -48,68 +48,64 @@ class Measuring:
         self._ends = float(bounded.low), float(bounded.high)
         shares = [Fraction(n, 7) for n in (3, 0, 7, 1, 6)]
         self._worlds = [mix(bounded.worlds, [s, 1 - s], self.question.given.mask) for s in shares]
-        self._estimator = None
-        if len(self.system.rows) <= MAX_ROWS and self.width > 10 * NOISE:
-            self._estimator = Estimator(self.system.rows, self.system.size, [*self._worlds[0]])
-        self._ranges: dict[Quantity, tuple[float, float] | None] = {}
+        rankable = len(self.system.rows) <= MAX_ROWS and self.width > 10 * NOISE
+        self._estimator = estimator = Estimator(self.system, self._worlds[0]) if rankable else None
+        self._range = cache(lambda quantity: estimator and estimator.range(quantity, {}))
         self._puzzle, self._asked_about = puzzle, asked_about
         self.splits: list[Event] = []
-        self.trials: dict[Quantity, Trial] = {}
-        self.finished: list[Trial] = []
+        self.forecasts: dict[Quantity, Forecast] = {}
+        self._finished: dict[Quantity, float] = {}
 
-    def state(self, problem: None) -> Trial | None:
+    def state(self, problem: None) -> Forecast | None:
         return None
 
-    def actions(self, trial: Trial | None) -> list[Quantity]:
-        if trial is None:
+    def actions(self, forecast: Forecast | None) -> list[Quantity]:
+        if forecast is None:
             events = [*self._asked_about, *self._puzzle.events.values()]
             events += [fact.given for fact in self._puzzle.facts if not fact.given.certain]
             self.splits = [e for e in [*dict.fromkeys(events)][:MAX_SPLITS] if self._divides(e)]
             return family(self.question, self._asked_about, self.splits) if self._estimator else []
-        best = sorted(each.widest for each in self.finished)[:RANKED]
-        return [] if len(best) == RANKED and trial.widest > best[-1] else [trial.measurement]
+        best = sorted(self._finished.values())[:RANKED]
+        return [] if len(best) == RANKED and forecast.widest > best[-1] else [forecast.measurement]
 
-    def transition(self, trial: Trial | None, measurement: Quantity) -> Trial:
+    def transition(self, forecast: Forecast | None, measurement: Quantity) -> Forecast:
         assert self._estimator
-        if trial is None:
+        if forecast is None:
             values = (measurement.value(world) for world in self._worlds)
             outcomes = [float(value) for value in values if value is not None]
-            trial = Trial(measurement, (), tuple(dict.fromkeys(outcomes)))
-        outcome, *waiting = self._outcomes(trial)
+            forecast = Forecast(measurement, (), tuple(dict.fromkeys(outcomes)))
+        outcome, *waiting = self._outcomes(forecast)
         left = self._estimator.range(self.question, {measurement: outcome}, self._ends)
         # An outcome for which floats find no world counts as telling nothing.
         width = min(self.width, max(0, left[1] - left[0])) if left else self.width
-        trial = Trial(measurement, (*trial.widths, (outcome, width)), tuple(waiting))
-        self.trials[measurement] = trial
-        if len(trial.widths) == OUTCOMES and self._narrows(trial):
-            self.finished.append(trial)
-        return trial
+        forecast = Forecast(measurement, (*forecast.widths, (outcome, width)), tuple(waiting))
+        self.forecasts[measurement] = forecast
+        if len(forecast.widths) == OUTCOMES and self._narrows(forecast):
+            self._finished[measurement] = forecast.widest
+        return forecast
 
-    def check(self, trial: Trial | None) -> Check:
-        if trial is None:
+    def check(self, forecast: Forecast | None) -> Check:
+        if forecast is None:
             return Check()
-        worthwhile = self._narrows(trial) and len(trial.widths) < OUTCOMES
-        return Check(Status.OPEN if worthwhile else Status.FAIL, -trial.widest)
+        worthwhile = self._narrows(forecast) and len(forecast.widths) < OUTCOMES
+        return Check(Status.OPEN if worthwhile else Status.FAIL, -forecast.widest)
 
-    def stop(self, trial: Trial | None, check: Check) -> Stop:
+    def stop(self, forecast: Forecast | None, check: Check) -> Stop:
         return Stop.usual(check)
 
-    def ranking(self) -> list[Trial]:
-        order = list(self.trials)
-        return sorted(
-            self.finished,
-            key=lambda trial: (round(trial.widest / self.width, 3), order.index(trial.measurement)),
-        )[:RANKED]
+    def ranking(self) -> list[Forecast]:
+        finished = [self.forecasts[each] for each in self.forecasts if each in self._finished]
+        return sorted(finished, key=lambda each: round(each.widest / self.width, 3))[:RANKED]
 
     def settling(self) -> list[Quantity]:
         """A small set that would fix the question whatever it shows; empty if none is on offer."""
         ranking = self.ranking()
-        for trial in ranking:
-            if trial.widest < NOISE and self._settles(trial):
-                return [trial.measurement]
+        for forecast in ranking:
+            if forecast.widest < NOISE and self._settles(forecast):
+                return [forecast.measurement]
 
         def rank(measurement: Quantity) -> int:
-            places = (i for i, trial in enumerate(ranking) if same(trial.measurement, measurement))
+            places = (i for i, each in enumerate(ranking) if same(each.measurement, measurement))
             return next(places, RANKED)
 
         sets = [sorted(members, key=rank) for members in identities(self.question, self.splits)]
@@ -120,15 +116,15 @@ class Measuring:
 
         return [member for member in min(sets, key=cost, default=[]) if not self._known(member)]
 
-    def _narrows(self, trial: Trial) -> bool:
-        return trial.widest < 0.98 * self.width
+    def _narrows(self, forecast: Forecast) -> bool:
+        return forecast.widest < 0.98 * self.width
 
-    def _outcomes(self, trial: Trial) -> Sequence[float]:
+    def _outcomes(self, forecast: Forecast) -> Sequence[float]:
         """Values in the extreme worlds, then across the whole span, then around the worst."""
-        if trial.waiting:
-            return trial.waiting
-        tried = dict(sorted(trial.widths))
-        low, high = self._range(trial.measurement) or (0, 1)
+        if forecast.waiting:
+            return forecast.waiting
+        tried = dict(sorted(forecast.widths))
+        low, high = self._range(forecast.measurement) or (0, 1)
         if fresh := [value for value in ((low + high) / 2, low, high) if value not in tried]:
             return fresh
         values = list(tried)
@@ -136,15 +132,8 @@ class Measuring:
         beside = values[:worst][-1:] + values[worst + 1 :][:1]
         return [(values[worst] + other) / 2 for other in beside or values]
 
-    def _range(self, quantity: Quantity) -> tuple[float, float] | None:
-        if quantity not in self._ranges:
-            self._ranges[quantity] = (
-                self._estimator.range(quantity, {}) if self._estimator else None
-            )
-        return self._ranges[quantity]
-
     def _divides(self, event: Event) -> bool:
-        """If the question's condition implies or excludes it, it only disguises the question."""
+        """False if the question's condition implies or excludes it: that splits nothing."""
         share = Quantity(event, self.question.given)
         if share.value(self._worlds[0]) not in (0, 1):
             return True
@@ -162,16 +151,15 @@ class Measuring:
 
     def _known(self, quantity: Quantity) -> bool:
         """Exactly: does it have one value, or none, in all the worlds that fit the facts?"""
-        if not self._seems_known(quantity):
-            return False
-        return self._stated(quantity) or _fixed(Cone(self.system), quantity)
+        likely = self._seems_known(quantity)
+        return likely and (self._stated(quantity) or _fixed(Cone(self.system), quantity))
 
-    def _settles(self, trial: Trial) -> bool:
+    def _settles(self, forecast: Forecast) -> bool:
         """Floats cannot tell a tiny range from none, so try an ordinary outcome exactly."""
-        measurement, cone = trial.measurement, Cone(self.system)
+        measurement, cone = forecast.measurement, Cone(self.system)
         if isinstance(cone.find(Row.occurs(measurement.given)), Impossible):
             return False
-        low, high = (cone.extreme(measurement, beyond).value for beyond in ("<", ">"))
+        low, high = (cone.extreme(measurement, beyond)[0] for beyond in ("<", ">"))
         outcome = Row(measurement, "=", low + (high - low) * Fraction(47, 101))
         return _fixed(Cone(self.system.assuming(outcome)), self.question)
 
@@ -179,4 +167,4 @@ class Measuring:
 def _fixed(cone: Cone, quantity: Quantity) -> bool:
     if isinstance(cone.find(Row.occurs(quantity.given)), Impossible):
         return True
-    return cone.extreme(quantity, "<").value == cone.extreme(quantity, ">").value
+    return cone.extreme(quantity, "<")[0] == cone.extreme(quantity, ">")[0]

@@ -4,12 +4,10 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 from reason_tree.contract import Bars, Picture, Result, Span, Table, TreeNode
-from reason_tree_verifiers.probability.certificate import Certificate, Range, fraction
-from reason_tree_verifiers.probability.events import Event, Quantity, World, weight
-from reason_tree_verifiers.probability.facts import Puzzle
-from reason_tree_verifiers.probability.numbers import percent
-from reason_tree_verifiers.probability.parse import names_in
+from reason_tree_verifiers.probability.certificate import Answer, Certificate, fraction, percent
 from reason_tree_verifiers.probability.problem import ProbabilityProblem
+from reason_tree_verifiers.shared.fact_parser import names_in
+from reason_tree_verifiers.shared.linear_constraints import Puzzle, Quantity, World, weight
 
 MAX_TABLE_EVENTS = 4
 
@@ -36,17 +34,21 @@ def recount(question: Quantity, worlds: Sequence[World]) -> list[str]:
         if not question.given.certain:
             given = f"{_count(world, question.given.mask, size)} have `{question.given.text}`"
             sentence = f"{given}; of those, {sentence}"
-        sentences.append(
-            f"Of {size:,} cases, {sentence} ({percent(question.value(world) or Fraction(0))})"
-        )
+        share = percent(question.value(world) or Fraction(0))
+        sentences.append(f"Of {size:,} cases, {sentence} ({share})")
     return sentences
 
 
 def picture(result: Result, node: TreeNode | None) -> list[Picture]:
-    state = node.state or {} if node else {}
-    if "low" in state:
-        return [_bars([(node.action, state)])] if node else []
-    if result.certificate is None or (node and "world" not in state):
+    read_as = [] if node else list(result.details.get("read_as", {}).items())
+    readings = [Table(["Written", "Read as"], read_as)] if read_as else []
+    return [*readings, *_evidence(result, node)]
+
+
+def _evidence(result: Result, node: TreeNode | None) -> list[Picture]:
+    if node and "world" not in (node.state or {}):
+        return [_bars([(node.action, node.state)])] if node.state else []
+    if result.certificate is None:
         return []
     problem = ProbabilityProblem.model_validate(result.problem)
     puzzle, proof = problem.puzzle(), Certificate.model_validate(result.certificate)
@@ -59,10 +61,8 @@ def picture(result: Result, node: TreeNode | None) -> list[Picture]:
         return [_table(problem, puzzle, worlds[:1], "a world that fits the facts")]
     ends = [(end.limit or end.world).world(puzzle) for end in (proof.low, proof.high)]
     low, high = (puzzle.question.value(world) or Fraction(0) for world in ends)
-    ranges = [("the stated facts", Range.of(low, high).model_dump())]
-    ranges += [
-        (n.action, n.state) for n in result.tree if n.action.startswith("scenario") and n.state
-    ]
+    ranges = [("the stated facts", Answer.of(low, high).model_dump())]
+    ranges += [(n.action, n.state) for n in result.tree if "scenario:" in n.action and n.state]
     table = _table(problem, puzzle, worlds, "two worlds that both fit the facts")
     return [table] if node else [_bars(ranges), table]
 
@@ -78,11 +78,9 @@ def _bars(ranges: Sequence[tuple[str, dict[str, str]]]) -> Bars:
 def _table(problem: ProbabilityProblem, puzzle: Puzzle, worlds: list[World], what: str) -> Table:
     """One row a case; with many events, summed over those that the question does not name."""
     question = puzzle.question
-    splits: list[Event] = list(puzzle.events.values())
-    if len(splits) > MAX_TABLE_EVENTS:
-        splits = [puzzle.events[name] for name in dict.fromkeys(names_in(problem.question))]
-    if len(splits) > MAX_TABLE_EVENTS:
-        splits = [question.given, question.event]
+    asked_about = [puzzle.events[name] for name in names_in(problem.question)]
+    choices = [*puzzle.events.values()], asked_about, [question.given, question.event]
+    splits = next(each for each in choices if len(each) <= MAX_TABLE_EVENTS)
     cells = [question.event.anything]
     for split in splits:
         cells = [cell & side for cell in cells for side in (split, ~split)]

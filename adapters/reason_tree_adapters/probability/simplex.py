@@ -15,7 +15,7 @@ Array = NDArray[Any]
 """Of Python's own integers, which do not overflow."""
 
 FEW_COLUMNS = 64
-"""Up to here, floats save nothing."""
+"""With no more columns than this, a start from HiGHS saves no time."""
 
 
 class Optimum(NamedTuple):

@@ -11,8 +11,9 @@ from typing import Any
 
 import reason_tree
 from reason_tree import Result
-from reason_tree_verifiers.probability.numbers import read_rounded, spoken, write_fraction
-from reason_tree_verifiers.probability.parse import parse
+from reason_tree_verifiers.probability.certificate import spoken
+from reason_tree_verifiers.shared.fact_parser import parse, read_rounded
+from reason_tree_verifiers.shared.linear_constraints import write_fraction
 from stress import Target
 from stress.changes import Place
 from stress.domains.probability.claims import oracle

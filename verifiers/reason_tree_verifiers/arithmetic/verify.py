@@ -1,73 +1,47 @@
-"""The Game of 24 and its kin: use each number once, with + - * /, to make the target."""
+"""Evaluate an expression, or try every expression to show that none makes the target."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from functools import cache
 from itertools import combinations
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import Field, StrictStr
-
-from reason_tree.contract import (
-    NoSolution,
-    Problem,
-    Record,
-    Refuted,
-    Rejected,
-    Solved,
-    Verdict,
-    Verifier,
-)
-from reason_tree_verifiers.arithmetic.expression import ExpressionError, Reading, read
-
-Number = Annotated[int, Field(ge=-(10**12), le=10**12)]
-
-
-class Hand(Problem):
-    numbers: tuple[Number, ...] = Field(min_length=1, max_length=6)
-    target: Number = 24
-
-
-class Answer(Record):
-    expression: StrictStr
+from reason_tree.contract import Rejected, Verdict, Verifier
+from reason_tree_verifiers.arithmetic import claims
+from reason_tree_verifiers.arithmetic.certificate import Answer, Certificate, Evaluation
+from reason_tree_verifiers.arithmetic.problem import Hand
 
 
 def verify(hand: Hand, answer: Any, certificate: Any) -> Verdict:
-    if certificate != {}:
-        return Rejected("arithmetic takes an empty certificate: the verifier works it out itself")
-    numbers = _spaced(hand.numbers)
+    Certificate.model_validate(certificate)
     if answer is None:
         if _can_make(hand.numbers, hand.target):
-            return Rejected(f"{numbers} can make {hand.target}")
-        return NoSolution(
-            f"No expression over + - * / that uses each of {numbers} once equals {hand.target}."
-        )
+            return Rejected(f"{claims.spaced(hand.numbers)} can make {hand.target}", "solvable")
+        return claims.no_solution(hand)
     expression = Answer.model_validate(answer).expression
     try:
-        reading = read(expression)
-    except ExpressionError as error:
-        return Rejected(f"the expression cannot be read: {error}")
-    if fault := _fault(hand, reading):
-        return Refuted(f"{expression} does not make {hand.target} from {numbers}: {fault}.")
+        found = Evaluation(expression)
+    except ValueError as error:
+        return Rejected(f"the expression cannot be read: {error}", "unreadable_expression")
+    if fault := _fault(hand, found):
+        return claims.refuted(hand, expression, fault)
     # Whether a lone minus sign is allowed is a house rule, so it is neither right nor wrong.
-    if reading.negates or Counter(reading.numbers) != Counter(map(Fraction, hand.numbers)):
-        return Rejected("it changes a sign, which is not one of + - * /; write it as a subtraction")
-    return Solved(
-        f"{expression} uses each of {numbers} once, and equals exactly {hand.target}.",
-        text=f"{expression} = {hand.target}" if reading.stated is None else expression,
-    )
+    if found.negates or Counter(found.numbers) != Counter(map(Fraction, hand.numbers)):
+        why = "it changes a sign, which is not one of + - * /; write it as a subtraction"
+        return Rejected(why, "changes_sign")
+    return claims.solved(hand, expression)
 
 
-def _fault(hand: Hand, reading: Reading) -> str | None:
-    if Counter(map(abs, reading.numbers)) != Counter(Fraction(abs(n)) for n in hand.numbers):
-        return f"it uses {_spaced(reading.numbers)}"
-    if reading.value is None:
+def _fault(hand: Hand, found: Evaluation) -> str | None:
+    if Counter(map(abs, found.numbers)) != Counter(Fraction(abs(n)) for n in hand.numbers):
+        return f"it uses {claims.spaced(found.numbers)}"
+    if found.divides_by_zero:
         return "it divides by zero"
-    if reading.value != hand.target:
-        return f"it equals {reading.value}"
-    if reading.stated not in (None, reading.value):
-        return f"it says that {reading.value} equals {reading.stated}"
+    if found.value != hand.target:
+        return f"it equals {found.value}"
+    if found.stated not in (None, found.value):
+        return f"it says that {found.value} equals {found.stated}"
     return None
 
 
@@ -109,8 +83,4 @@ def _combine(a: Fraction, b: Fraction) -> set[Fraction]:
     return {a + b, a - b, b - a, a * b} | {x / y for x, y in ((a, b), (b, a)) if y}
 
 
-def _spaced(numbers: Iterable[Fraction | int]) -> str:
-    return " ".join(map(str, numbers))
-
-
-verifier = Verifier("arithmetic", Hand, verify)
+verifier = Verifier("arithmetic", Hand, verify, shares=[])

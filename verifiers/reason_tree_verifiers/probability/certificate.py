@@ -1,20 +1,18 @@
 """The answer and its evidence. Numbers are text, since they outgrow what JSON readers keep."""
 
-from decimal import Decimal
+from decimal import ROUND_HALF_UP, Context, Decimal
 from fractions import Fraction
 from typing import Annotated, Self
 
 from pydantic import Field, StrictInt, model_validator
 
 from reason_tree.contract import Record
-from reason_tree_verifiers.probability.events import World
-from reason_tree_verifiers.probability.facts import Puzzle
-from reason_tree_verifiers.probability.numbers import write_fraction, write_integer
-from reason_tree_verifiers.probability.parse import MAX_EVENTS
 from reason_tree_verifiers.probability.problem import MAX_FACTS
+from reason_tree_verifiers.shared.fact_parser import MAX_EVENTS
+from reason_tree_verifiers.shared.linear_constraints import Puzzle, World, write_fraction
 
 MAX_DIGITS = 25_000
-"""Above what the most facts, with the longest numbers, can need."""
+"""More than any problem within the limits needs."""
 
 Count = Annotated[str, Field(pattern=r"^[1-9][0-9]*$", max_length=MAX_DIGITS)]
 Integer = Annotated[str, Field(pattern=r"^-?[1-9][0-9]*$", max_length=MAX_DIGITS)]
@@ -23,7 +21,7 @@ Ratio = Annotated[
 ]
 
 Dual = dict[str, Integer]
-"""A multiplier for some rows, by label, that adds them up to something impossible."""
+"""A Farkas certificate: multipliers, by row label, that add rows up to a contradiction."""
 
 
 def integer(text: str) -> int:
@@ -34,15 +32,35 @@ def fraction(text: str) -> Fraction:
     return Fraction(*map(integer, text.split("/")))
 
 
-class Range(Record):
-    """The answer."""
+def percent(value: Fraction, digits: int = 3) -> str:
+    """Rounded, but never to 0% or 100%, which would say more than is known."""
+    rounding = Context(prec=digits, rounding=ROUND_HALF_UP)
+    rounded = rounding.divide(100 * value.numerator, value.denominator)
+    if rounded == 100 and value < 1:
+        return percent(value, digits + 1) if digits < 12 else "just under 100%"
+    return f"{rounded.normalize():{'e' if 0 < rounded < 1e-9 else 'f'}}%"
+
+
+def spoken(value: Fraction) -> str:
+    """Such as `2/13 (15.4%)`. A fraction too long to read is left to the answer's fields."""
+    if value.denominator >= 10**12:
+        return f"about {percent(value, 6)}".replace("about just", "just")
+    return str(value) if value.denominator == 1 else f"{value} ({percent(value)})"
+
+
+def spoken_range(low: Fraction, high: Fraction) -> str:
+    return spoken(low) if low == high else f"from {spoken(low)} to {spoken(high)}"
+
+
+class Answer(Record):
+    """The range of the probability. For a refuted number, both ends are that number."""
 
     low: Ratio
     high: Ratio
 
     @staticmethod
-    def of(low: Fraction, high: Fraction) -> "Range":
-        return Range(low=write_fraction(low), high=write_fraction(high))
+    def of(low: Fraction, high: Fraction) -> "Answer":
+        return Answer(low=write_fraction(low), high=write_fraction(high))
 
 
 class Population(Record):
@@ -53,8 +71,8 @@ class Population(Record):
 
     @staticmethod
     def of(world: World, puzzle: Puzzle) -> "Population":
-        counts = {puzzle.case_name(case): write_integer(world[case]) for case in sorted(world)}
-        return Population(total=write_integer(sum(world.values())), counts=counts)
+        counts = {puzzle.case_name(case): write_fraction(world[case]) for case in sorted(world)}
+        return Population(total=write_fraction(sum(world.values())), counts=counts)
 
     def world(self, puzzle: Puzzle) -> World:
         world = {}
@@ -109,12 +127,12 @@ class Certificate(Record):
     high: End | None = None
     collision: Collision | None = None
     proposed: str | None = None
-    """The number under judgement, as it was written."""
+    """The number to check, as it was written."""
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
         if not (self.low is None) == (self.high is None) == (self.collision is not None):
             raise ValueError("a certificate has either both ends or a collision")
         if self.collision and self.proposed is not None:
-            raise ValueError("a collision judges no number")
+            raise ValueError("a collision checks no number")
         return self

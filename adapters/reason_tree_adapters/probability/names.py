@@ -1,17 +1,35 @@
-"""Any word names an event, so a slip makes a new one and quietly widens the range."""
+"""Any word names an event, so a mistyped name makes a new one and quietly widens the range."""
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 
 from reason_tree.contract import did_you_mean
-from reason_tree_verifiers.probability.facts import Puzzle
-from reason_tree_verifiers.probability.parse import names_in
 from reason_tree_verifiers.probability.problem import ProbabilityProblem
+from reason_tree_verifiers.shared.fact_parser import names_in
 
 
-def slips(problem: ProbabilityProblem) -> Iterator[str]:
+def refuse_confusable(names: Iterable[str]) -> None:
+    spelt: dict[str, str] = {}
+    for name in names:
+        if (first := spelt.setdefault(name.casefold(), name)) != name:
+            raise ValueError(
+                f"{name!r} and {first!r} differ only in letter case; spell one event one way, "
+                "and give two events two names"
+            )
+    # As an event of its own, `not_ill` would have nothing to do with `ill`.
+    known = f"(?:{'|'.join(map(re.escape, spelt))})"
+    compound = f"(no[nt]?[-_]|{known}(-|[-_](and|or|given)[-_](not[-_])?)){known}"
+    for folded, name in spelt.items():
+        if re.fullmatch(compound, folded):
+            raise ValueError(
+                f"{name!r} would be an event of its own, though it is made of others; write it "
+                "with spaces, as in `a and not b`, or give it another name"
+            )
+
+
+def likely_typos(problem: ProbabilityProblem) -> Iterator[str]:
     """A warning for each name that may not be the event that was meant."""
     stated = [name for fact in problem.facts for name in names_in(fact)]
     for name in names_in(problem.question):
@@ -31,15 +49,6 @@ def slips(problem: ProbabilityProblem) -> Iterator[str]:
             for close in get_close_matches(name, others, n=1, cutoff=0.85):
                 first, second = sorted((name, close))
                 yield f"{first!r} and {second!r} are read as two events. Is one misspelt?"
-
-
-def one_sided(puzzle: Puzzle) -> Iterator[str]:
-    """Textbooks' "independent given c" holds whichever way c turns out. Ours needs c to occur."""
-    stated = [fact for fact in puzzle.facts if fact.independence]
-    for fact in stated:
-        other = ~fact.given
-        if other.mask and not any(each.given == other for each in stated):
-            yield f"{fact.text} says nothing of the cases with `{other.text}`."
 
 
 def _stem(name: str) -> str:

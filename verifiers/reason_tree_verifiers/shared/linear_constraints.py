@@ -1,21 +1,26 @@
-"""Events as sets of cases, and the linear statements that can be made about them.
+"""Events as sets of cases, and facts about their probabilities as linear constraints, or rows.
 
 A case says yes or no to each named event: case number `c` has event `i` if bit `i` of `c` is set.
 An event is the bit mask of its cases. A world gives each case a weight.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property
 from typing import Literal, NamedTuple
-
-from reason_tree_verifiers.probability.numbers import write_fraction
 
 World = Mapping[int, int]
 Relation = Literal["=", ">=", ">", "<=", "<"]
 
 _OR, _AND, _NOT, _NAME = range(4)
+
+
+def write_fraction(value: Fraction | int) -> str:
+    """Unlike `str`, this has no limit on digits."""
+    above, below = map(Decimal, value.as_integer_ratio())
+    return str(above) if below == 1 else f"{above}/{below}"
 
 
 def cases(mask: int) -> Iterator[int]:
@@ -75,16 +80,6 @@ class Event:
         if mask in (self.mask, other.mask):
             return self if mask == self.mask else other
         return Event(mask, self.everything, f"{self.text} or {other.text}", _OR, (self, other))
-
-    def within(self, given: "Event") -> "Event":
-        """The same event wherever `given` holds, less the operands that it makes idle."""
-        if self.binding >= _NOT:
-            return self
-        left, right = (operand.within(given) for operand in self.operands)
-        for operand in (left, right):
-            if not (operand.mask ^ self.mask) & given.mask:
-                return operand
-        return left & right if self.binding == _AND else left | right
 
     def _in(self, binding: int) -> str:
         return self.text if self.binding >= binding else f"({self.text})"
@@ -155,3 +150,90 @@ class Row:
         if self.relation == "=":
             return total == 0
         return total > 0 if self.strict and not in_the_limit else total >= 0
+
+
+class Independence(NamedTuple):
+    """The events are mutually independent where `given` holds."""
+
+    events: tuple[Event, ...]
+    given: Event
+
+    def anchors(self) -> list[tuple[int, Quantity]]:
+        """Quantities that independence makes equal to the probability of one of the events."""
+        anchors = []
+        for index, event in enumerate(self.events):
+            others = [self.events[1 - index]] if len(self.events) == 2 else []
+            sides = [side & self.given for other in others for side in (other, ~other)]
+            anchors += [(index, Quantity(event, given)) for given in (self.given, *sides)]
+        return anchors
+
+    def split(self, index: int, value: Fraction) -> "tuple[list[Row], Independence]":
+        """Given one event's probability: rows that say it is the same whatever the rest do."""
+        rest = self.events[:index] + self.events[index + 1 :]
+        cells = [self.given]
+        for other in rest:
+            cells = [side & cell for cell in cells for side in (other, ~other)]
+        rows = [Row(Quantity(self.events[index], cell), "=", value) for cell in cells]
+        return rows, Independence(rest, self.given)
+
+
+class Fact(NamedTuple):
+    """One line. Like any statement about P(a | b), it is false in a world where b never occurs."""
+
+    text: str
+    given: Event
+    bounds: tuple[Row, ...] = ()
+    independence: Independence | None = None
+
+
+class System(NamedTuple):
+    """Rows that follow from some facts. With nothing `pending`, they say all that the facts do."""
+
+    size: int
+    """The number of cases."""
+    rows: tuple[Row, ...]
+    pending: tuple[Independence, ...] = ()
+
+    def assuming(self, *rows: Row) -> "System":
+        return System(self.size, self.rows + rows, self.pending)
+
+    def anchors(self) -> Iterable[Quantity]:
+        return dict.fromkeys(anchor for each in self.pending for _, anchor in each.anchors())
+
+    def pinned(self, anchor: Quantity, value: Fraction) -> "System":
+        """Make use of an anchor that has this value in every world that fits the rows."""
+        rows, pending = list(self.rows), []
+        for each in self.pending:
+            index = next((index for index, own in each.anchors() if own == anchor), None)
+            if index is not None:
+                linear, each = each.split(index, value)
+                rows += linear
+            if len(each.events) > 1:
+                pending.append(each)
+        return System(self.size, tuple(rows), tuple(pending))
+
+
+def ways_to_differ(anchor: Quantity, value: Fraction) -> list[Row]:
+    """In a world where none of these holds, the anchor is defined and has the value."""
+    undefined = Row(Quantity.of(anchor.given), "<=", Fraction(0))
+    return [Row(anchor, "<", value), Row(anchor, ">", value), undefined]
+
+
+class Puzzle(NamedTuple):
+    """A problem, parsed."""
+
+    events: dict[str, Event]
+    facts: list[Fact]
+    question: Quantity
+
+    def system(self, facts: Sequence[Fact]) -> System:
+        conditions = dict.fromkeys([self.question.event.anything, *(fact.given for fact in facts)])
+        return System(
+            1 << len(self.events),
+            (*map(Row.occurs, conditions), *(row for fact in facts for row in fact.bounds)),
+            tuple(fact.independence for fact in facts if fact.independence),
+        )
+
+    def case_name(self, case: int) -> str:
+        names = enumerate(self.events)
+        return " and ".join(name if case >> bit & 1 else f"not {name}" for bit, name in names)

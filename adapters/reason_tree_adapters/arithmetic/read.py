@@ -12,12 +12,17 @@ from pathlib import Path
 from pydantic import Field
 
 from reason_tree.contract import Case, InputError, Record, read_problem, read_text, validate
-from reason_tree_verifiers.arithmetic.verify import Hand, Number
+from reason_tree_verifiers.arithmetic.problem import Hand, Number
 
 MAX_LINE = 1000
 
 _SEPARATORS = re.compile(r"""[\s,;|"'\[\]()]+""")
-_THOUSANDS = re.compile(r"\d(\.000|['\xa0\u202f]\d{3})(?!\d)|\d[ ,]+0\d\d")
+_INNER_MARK = "a mark inside a number is unclear; write whole numbers, as 1000"
+_UNCLEAR = {
+    r"\d(\.000|['\xa0\u202f]\d{3})(?!\d)|\d[ ,]+0\d\d": _INNER_MARK,
+    r"(^\s*|\()\d+\).*\d|\d.*\(\d+\)": "a number in brackets may be a label or negative",
+    r'\d[" ]*[,;][" ]*[,;]\W*\d': "a cell between two numbers is empty; fill it or close the gap",
+}
 _COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?]).*")
 """A spreadsheet's error, such as #REF!, stands for a number that is missing."""
 _OTHER_COLUMNS = {"id", "index", "no", "rank", "row", "target", "goal", "result", "answer"}
@@ -32,7 +37,7 @@ class _Facts(Options):
     solvable: bool = True
 
 
-def read(source: str | None, options: Options) -> Hand | Iterator[Hand | InputError]:
+def read_hands(source: str | None, options: Options) -> Hand | Iterator[Hand | InputError]:
     if source is None:
         raise InputError('give the numbers, such as "3 3 8 8", or a file with one hand a line')
     if source.startswith("{") or source.lower().endswith((".json", ".yaml", ".yml")):
@@ -71,7 +76,7 @@ def _hands(path: str, target: int) -> Iterator[Hand | InputError]:
 
 
 def _is_title(line: str) -> bool:
-    """A line of mostly numbers, or of cards, is a hand with a slip in it, and must not vanish."""
+    """A line of mostly numbers, or of cards, is a mistyped hand, and must not vanish."""
     words = _words(line)
     mostly_numbers = 2 * sum(word.isdecimal() for word in words) > len(words)
     cards = all(re.fullmatch(r"[AJQKT]|[-+.\d]+", word) for word in words)
@@ -114,29 +119,19 @@ def _words(text: str) -> list[str]:
     return [word for word in _SEPARATORS.split(text.replace("−", "-")) if word]
 
 
-def _has_inner_comma(text: str) -> bool:
-    """A bare comma parts two numbers only where the others are parted by commas too."""
-    gaps = set(re.findall(r"(?<=\d)[^\d.]+?(?=[-+−]?\d)", text))
-    others = gaps - {","}
-    grouped = re.search(r"\d,\d{3}(?!\d)", text)
-    return "," in gaps and any(grouped or "," not in gap for gap in others)
-
-
 def _hand(text: str, target: int, where: str) -> Hand:
     words = _words(text)
     for word in words:
         if not re.fullmatch(r"[-+]?\d{1,20}(\.0+)?", word):
             raise InputError(f'{where}: {word!r} is not a whole number; write a hand as "3 3 8 8"')
-    if _has_inner_comma(text) or _THOUSANDS.search(text):
-        raise InputError(
-            f"{where}: a mark inside a number is unclear; write whole numbers, as 1000"
-        )
-    if len(words) > 1 and re.search(r"(^\s*|\()\d+\)", text):
-        raise InputError(
-            f"{where}: a number in brackets may be a label or negative; write it plainly"
-        )
-    if re.search(r'\d[" ]*[,;][" ]*[,;]\W*\d', text):
-        raise InputError(f"{where}: a cell between two numbers is empty; fill it or close the gap")
+    for pattern, why in _UNCLEAR.items():
+        if re.search(pattern, text):
+            raise InputError(f"{where}: {why}")
+    # A bare comma separates two numbers only where the others are separated by commas too.
+    gaps = set(re.findall(r"(?<=\d)[^\d.]+?(?=[-+−]?\d)", text))
+    grouped = re.search(r"\d,\d{3}(?!\d)", text)
+    if "," in gaps and any(grouped or "," not in gap for gap in gaps - {","}):
+        raise InputError(f"{where}: {_INNER_MARK}")
     if not 1 <= len(words) <= 6:
         raise InputError(f"{where}: a hand has one to six numbers, and this has {len(words)}")
     numbers = [int(word.partition(".")[0]) for word in words]
