@@ -1,14 +1,16 @@
-import json
+import pickle
 from contextlib import chdir
 from pathlib import Path
 
-import duckdb
 import pytest
 
 from reason_tree.contract import validate
-from reason_tree_verifiers.sql.engine.database import Database
-from reason_tree_verifiers.sql.problem import Source
-from reason_tree_verifiers.sql.session import Engine
+from reason_tree_adapters.inputs.tables import describe_table
+from reason_tree_adapters.sql.read import WrittenSqlProblem
+from reason_tree_verifiers.shared.duckdb_session import session
+from reason_tree_verifiers.shared.duckdb_session.database import Database
+from reason_tree_verifiers.shared.duckdb_session.loading import load_tables
+from reason_tree_verifiers.sql.certificate import check_invariants, try_query
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "sql"
 
@@ -16,46 +18,82 @@ EXAMPLES = Path(__file__).parents[2] / "examples" / "sql"
 @pytest.fixture(scope="session")
 def db():
     """One connection, for tests of the engine's parts. Opening one takes longer than they do."""
-    with duckdb.connect(config={"threads": 1}) as connection:
-        yield connection.execute("SET TimeZone = 'UTC'")
+    database = Database(512)
+    database.rows("SET threads = 1")
+    return database
+
+
+class Loaded:
+    """One table `t`, described by the reader and loaded as the verifier loads it."""
+
+    def __init__(self, db, problem):
+        self.source, self.warnings = describe_table(db, "t", problem.tables["t"])
+        self.problem, self.db = problem, Database(512)
+        load_tables(self.db, {"t": self.source})
+        check_invariants(self.db, problem)
+
+    def run(self, query, reference=None, twice=False):
+        return try_query(self.db, self.problem, query, reference, twice)
+
+    def rows(self, query):
+        return [tuple(row) for row in self.run(query).output.rows]
 
 
 @pytest.fixture
-def engine(tmp_path):
-    """The engine in this process, on one table `t`: quick, for all but the hard limits."""
+def engine(db, tmp_path):
+    """The engine in this process: quick, for all but the hard limits."""
 
-    def open_(path=EXAMPLES / "orders.csv", invariants=None, **options):
-        source = validate(Source, {"file": str(path), **options}).model_dump()
-        database = Database(512)
+    def open_(path=EXAMPLES / "orders.csv", invariants=None, **keys):
+        problem = {"tables": {"t": {"file": str(path), **keys}}, "invariants": invariants}
         with chdir(tmp_path):
-            located = source | {"path": path.name, "location": str(path)}
-            database.opened = database.open({"t": located}, invariants or {})
-        return database
+            return Loaded(db, validate(WrittenSqlProblem, problem))
 
     return open_
 
 
-class LocalEngine:
+@pytest.fixture
+def describe(db, tmp_path):
+    """What the reader makes of a CSV file with this content: its source, and its warnings."""
+
+    def describe_(content, **keys):
+        path = tmp_path / "t.csv"
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        problem = validate(WrittenSqlProblem, {"tables": {"t": {"file": path, **keys}}})
+        with chdir(tmp_path):
+            return describe_table(db, "t", problem.tables["t"])
+
+    return describe_
+
+
+class LocalProcess:
     def __init__(self, megabytes, folder):
-        self.database, self.folder, self.requests = Database(megabytes), folder, []
+        self.database, self.folder, self.calls = Database(megabytes), folder, []
 
-    async def exchange(self, request):
-        self.requests.append(json.loads(request))
-        with chdir(self.folder):
-            return json.loads(json.dumps(self.database.reply(*json.loads(request))))
-
-    async def stop(self):
+    def kill(self):
         pass
+
+    async def aclose(self):
+        pass
+
+    def queries(self):
+        """Each query that was tried, and the one that it was compared with."""
+        return [given[1:3] for function, given in self.calls if function is try_query]
 
 
 @pytest.fixture
 def in_process(monkeypatch):
-    """Sessions talk to the real engine, without a process for it. Gives the engines started."""
+    """Sessions talk to a real database, without a process for it. Gives those started."""
     started = []
 
     async def start(megabytes, folder):
-        started.append(LocalEngine(megabytes, folder))
+        started.append(LocalProcess(megabytes, folder))
         return started[-1]
 
-    monkeypatch.setattr(Engine, "start", start)
+    async def exchange(process, request):
+        process.calls.append(pickle.loads(request))
+        with chdir(process.folder):
+            return pickle.dumps(process.database.attempt(*process.calls[-1]))
+
+    monkeypatch.setattr(session, "start_process", start)
+    monkeypatch.setattr(session, "exchange", exchange)
     return started

@@ -2,25 +2,31 @@
 
 import pytest
 
-from reason_tree_verifiers.sql.engine import BadInput
-from reason_tree_verifiers.sql.engine.cells import MAX_SHAPES, looks_like_data, typed
-from reason_tree_verifiers.sql.engine.footer import ask_about_footer, drop_footer
-from reason_tree_verifiers.sql.quoting import literal
+from reason_tree.contract import InputError
+from reason_tree_adapters.inputs.tables.columns import looks_like_data
+from reason_tree_verifiers.shared.duckdb_session import first_release
+from reason_tree_verifiers.shared.duckdb_session.cells import converted
+from reason_tree_verifiers.shared.duckdb_session.loading import create_table
+from reason_tree_verifiers.shared.duckdb_session.sources import Column
 
 
-def fill(db, text):
-    """Rows are parted by bars and cells by semicolons. Returns the columns' names."""
-    rows = [[literal(c) if c else "NULL::TEXT" for c in row.split(";")] for row in text.split("|")]
-    keys = [f"c{index}" for index in range(len(rows[0]))]
-    values = ", ".join(f"({', '.join(row)})" for row in rows)
-    db.execute(f"CREATE OR REPLACE TEMP TABLE cells AS FROM (VALUES {values}) _({', '.join(keys)})")
-    return dict(zip(keys, keys, strict=True))
+def as_csv(text, delimiter=";"):
+    """In `text`, rows are parted by bars and cells by semicolons. A header is added."""
+    rows = [row.split(";") for row in text.split("|")]
+    rows.insert(0, [f"c{index}" for index in range(len(rows[0]))])
+    return "".join(delimiter.join(f'"{cell}"' for cell in row) + "\n" for row in rows)
 
 
-def first_column(db, text, delimiter=";", decimal=None, dates=None):
-    expressions, _ = typed(db, fill(db, text), delimiter, decimal, dates)
-    column = f"SELECT {expressions['c0']} AS x FROM cells"
-    return db.execute(f"SELECT x::TEXT, typeof(x) FROM ({column}) ORDER BY x").fetchall()
+@pytest.fixture
+def first_column(db, describe):
+    def read(text, delimiter=";", **keys):
+        source, _ = describe(
+            as_csv(text, delimiter), delimiter=delimiter, header=1, footer=0, **keys
+        )
+        create_table(db, "t", {name: name for name in source.columns}, source.columns)
+        return db.rows("SELECT c0::TEXT, typeof(c0) FROM t ORDER BY c0")
+
+    return read
 
 
 @pytest.mark.parametrize(
@@ -52,7 +58,7 @@ def first_column(db, text, delimiter=";", decimal=None, dates=None):
         ("13/01/2024|14/01/24", {}, "VARCHAR", None),
         ("13-Jan-24|14-Jan-2024", {}, "VARCHAR", None),
         ("2024/1/2|2024/ 1/3", {}, "VARCHAR", "2024/ 1/3|2024/1/2"),
-        ("", {}, '"NULL"', None),
+        (";a", {}, '"NULL"', "NULL"),
         ("true|maybe", {}, "VARCHAR", "maybe|true"),
         ("NA|-", {}, "VARCHAR", "-|NA"),
         ("2024-02-30", {}, "VARCHAR", None),
@@ -78,9 +84,11 @@ def first_column(db, text, delimiter=";", decimal=None, dates=None):
         ),
     ],
 )
-def test_a_columns_type(db, cells, options, kind, values):
-    expected = [(value or None, kind) for value in (values or cells).split("|")]
-    assert first_column(db, cells, **options) == expected
+def test_a_columns_type(first_column, cells, options, kind, values):
+    expected = [
+        (None if value in ("", "NULL") else value, kind) for value in (values or cells).split("|")
+    ]
+    assert first_column(cells, **options) == expected
 
 
 @pytest.mark.parametrize(
@@ -94,17 +102,17 @@ def test_a_columns_type(db, cells, options, kind, values):
         ("0,5;0.5", ";", "0.5"),
     ],
 )
-def test_another_column_may_show_the_decimal_mark(db, text, delimiter, value):
-    assert first_column(db, text, delimiter)[0][0] == value
+def test_another_column_may_show_the_decimal_mark(first_column, text, delimiter, value):
+    assert first_column(text, delimiter)[0][0] == value
 
 
 @pytest.mark.parametrize(
     ("text", "delimiter"),
     [("1.234", ";"), ("1,234|1.234", ","), ("1.234;0,5;0.5", ","), ("01/02/2024", ",")],
 )
-def test_what_has_two_readings_is_asked(db, text, delimiter):
-    with pytest.raises(BadInput, match=r"may (be|have) "):
-        first_column(db, text, delimiter)
+def test_what_has_two_readings_is_asked(first_column, text, delimiter):
+    with pytest.raises(InputError, match=r"may (be|have) "):
+        first_column(text, delimiter)
 
 
 @pytest.mark.parametrize(
@@ -120,27 +128,37 @@ def test_what_has_two_readings_is_asked(db, text, delimiter):
         ("NA", None),
     ],
 )
-def test_text_that_may_be_meant_otherwise_is_pointed_out(db, text, note):
-    assert typed(db, fill(db, text), ";", None, None)[1] == [f"column c0 {note}"] * bool(note)
+def test_text_that_may_be_meant_otherwise_is_pointed_out(describe, text, note):
+    _, notes = describe(as_csv(text), header=1, footer=0)
+    assert [each.partition("column c0 ")[2] for each in notes] == [f"{note}."] * bool(note)
 
 
-@pytest.mark.parametrize("more", [0, 1])
-def test_a_column_of_many_shapes_is_free_text(db, more):
-    words = f"SELECT repeat('a', range) || ' total' AS c0 FROM range({MAX_SHAPES + more})"
-    db.execute(f"CREATE OR REPLACE TEMP TABLE cells AS {words}")
-    assert len(typed(db, {"c0": "c0"}, ";", None, None)[1]) == 1 - more
+@pytest.mark.parametrize(("more", "kind"), [(0, "BOOLEAN"), (1, "TEXT")])
+def test_a_column_of_many_shapes_is_free_text(describe, monkeypatch, more, kind):
+    monkeypatch.setattr(first_release, "MAX_SHAPES", 2)
+    source, _ = describe("a\ntrue\nfalse\n" + "TRUE\n" * more)
+    assert source.columns["a"].type == kind
+
+
+@pytest.mark.parametrize(
+    ("cell", "column"),
+    [
+        ("1.5", {"type": "BIGINT"}),
+        ("1.255", {"type": "DECIMAL(38,2)"}),
+        ("1,5", {"type": "DOUBLE"}),
+        ("1.5", {"type": "DOUBLE", "decimal": ","}),
+        ("12 kg", {"type": "BIGINT"}),
+        ("13/01/2024", {"type": "DATE", "dates": "%m/%d/%Y"}),
+        ("maybe", {"type": "BOOLEAN"}),
+        ("a", {"type": "NULL"}),
+    ],
+)
+def test_a_cell_is_never_bent_to_fit_its_type(db, cell, column):
+    assert db.rows(f"SELECT {converted(repr(cell), Column(**column))}") == [(None,)]
 
 
 def test_a_year_may_name_a_column():
     assert not looks_like_data("2024") and looks_like_data("2124")
-
-
-def footer_notes(db, text):
-    expressions, _ = typed(db, fill(db, text), ";", None, None)
-    db.execute(
-        f"CREATE OR REPLACE TABLE typed AS SELECT {', '.join(expressions.values())} FROM cells"
-    )
-    return ask_about_footer(db, "typed")
 
 
 ROWS = "1;a;10|2;b;20|3;c;30|"
@@ -169,11 +187,11 @@ ROWS = "1;a;10|2;b;20|3;c;30|"
         ("1;5|Alle;5|Source: the till;", 2),
     ],
 )
-def test_a_footer_is_asked_about_whatever_its_label(db, text, footer):
-    with pytest.raises(BadInput, match=f"footer: {footer}}}"):
-        footer_notes(db, text)
-    drop_footer(db, footer)
-    assert db.execute("SELECT count(*) FROM cells").fetchone() == (text.count("|") + 1 - footer,)
+def test_a_footer_is_asked_about_whatever_its_label(db, describe, text, footer):
+    with pytest.raises(InputError, match=f"footer: {footer}}}"):
+        describe(as_csv(text), header=1)
+    describe(as_csv(text), header=1, footer=footer)
+    assert db.count("temp.cells") == text.count("|") + 1 - footer
 
 
 @pytest.mark.parametrize(
@@ -193,5 +211,5 @@ def test_a_footer_is_asked_about_whatever_its_label(db, text, footer):
         ("some more words", 0),
     ],
 )
-def test_rows_that_are_no_footer(db, text, notes):
-    assert len(footer_notes(db, text)) == notes
+def test_rows_that_are_no_footer(describe, text, notes):
+    assert sum("add footer" in note for note in describe(as_csv(text), header=1)[1]) == notes

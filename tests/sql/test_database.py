@@ -2,52 +2,61 @@
 
 import pytest
 
-from reason_tree_verifiers.sql.engine import spreadsheet
-from reason_tree_verifiers.sql.engine.database import Database
+from reason_tree.contract import InputError, validate
+from reason_tree_adapters.sql.adapter import rehearse
+from reason_tree_verifiers.shared.duckdb_session import cells
+from reason_tree_verifiers.shared.duckdb_session.database import Database
+from reason_tree_verifiers.shared.duckdb_session.loading import load_tables
+from reason_tree_verifiers.shared.duckdb_session.sources import Source
+from reason_tree_verifiers.sql.verify import minds_order
 
 POSITIVE = {"positive": "FROM result WHERE n < 0"}
 CHANGING = "SELECT epoch_us(now()) AS n"
 
 
-def bare(invariants=POSITIVE):
-    database = Database(64)
-    database.open({}, invariants)
-    return database
+@pytest.mark.parametrize(
+    ("query", "reference", "twice", "fate"),
+    [
+        ("SELECT -random() - 1 AS n", None, False, "broken"),
+        ("SELECT 1 AS n WHERE random() < 2", None, False, "unstable"),
+        ("SELECT 1e-17 AS n", "SELECT 0e0 AS n", False, "float_noise"),
+        (CHANGING, None, True, "unstable"),
+        (CHANGING, "SELECT 1 AS n", True, "unstable"),
+        (CHANGING, None, False, "survived"),
+        ("SELECT 2 AS n", "SELECT 1 AS n", True, "survived"),
+        ("FROM 'other.csv'", None, False, "refused"),
+    ],
+)
+def test_what_becomes_of_a_query(engine, query, reference, twice, fate):
+    run = engine(invariants=POSITIVE).run(query, reference, twice)
+    assert (run.code or run.status) == fate
 
 
-def test_what_becomes_of_a_query():
-    database = bare()
-
-    def fate(query, reference=None, twice=False):
-        trial = database.judge(query, reference, twice)
-        return trial.get("code", trial["status"])
-
-    assert fate("SELECT -random() - 1 AS n") == "broken"
-    assert fate("SELECT 1 AS n WHERE random() < 2") == "unstable"
-    assert fate("SELECT 1e-17 AS n", "SELECT 0e0 AS n") == "float_noise"
-    assert fate(CHANGING, twice=True) == fate(CHANGING, "SELECT 1 AS n", twice=True) == "unstable"
-    assert fate(CHANGING) == fate("SELECT 2 AS n", "SELECT 1 AS n", twice=True) == "survived"
-    assert fate("FROM 'other.csv'") == "refused"
-    assert not database.rehearse("SELECT 1 AS n FROM duckdb_settings()", 1)
+def test_an_invariant_written_as_an_assertion_refutes_nothing(engine):
+    loaded = engine(invariants={"it": "SELECT n >= 0 FROM result"})
+    assert loaded.run("SELECT 1 AS n").status == "untestable"
 
 
-def test_an_invariant_written_as_an_assertion_refutes_nothing():
-    database = bare(
-        {"it": "SELECT n >= 0 FROM result", "dated": "FROM result WHERE today() IS NULL"}
-    )
-    trial = database.judge("SELECT 1 AS n", None, False)
-    assert trial["status"] == "untestable" and "from any output" in trial["note"] and trial["clock"]
-    assert database.judge("SELECT 1 AS n WHERE false", None, False)["status"] == "survived"
+def test_an_invariant_that_reads_the_clock_is_noted(engine):
+    assert engine(invariants=["FROM result WHERE today() IS NULL"]).run("SELECT 1").clock
 
 
-def test_only_the_latest_reference_is_kept_and_it_runs_once():
-    database = bare({})
-    [(first,)] = database.judge(CHANGING, None, False)["output"]["rows"]
+def test_the_reference_runs_once(engine):
+    loaded = engine()
+    [(first,)] = loaded.rows(CHANGING)
     for _ in range(2):
-        assert database.judge("SELECT 1", CHANGING, False)["difference"]["rows"][0] == [first]
-    assert database.judge("SELECT 2", "SELECT 2", False)["difference"] is None
-    tables = database.judge("SELECT count(*) FROM information_schema.tables", None, False)
-    assert tables["output"]["rows"] == [("2",)]  # The reference's and its own.
+        assert loaded.run("SELECT 1", CHANGING).difference.rows[0] == [first]
+
+
+def test_only_the_latest_reference_is_kept(engine):
+    loaded = engine()
+    loaded.run("SELECT 1")
+    assert loaded.run("SELECT 2", "SELECT 2").difference is None
+    assert loaded.db.count("duckdb_tables() WHERE temporary") == 1
+
+
+def test_columns_with_no_value_are_noted(engine):
+    assert engine().run("FROM (VALUES (1, NULL), (NULL, NULL)) _(a, b)").null_columns == ["b"]
 
 
 @pytest.mark.parametrize(
@@ -62,36 +71,36 @@ def test_only_the_latest_reference_is_kept_and_it_runs_once():
     ],
 )
 def test_minding_the_order_of_a_tables_rows(engine, query, minds):
-    assert engine().minds_order(query) is minds
+    assert (engine().db.attempt(minds_order, (query,)) is True) is minds
 
 
 def test_a_rehearsal_sees_the_first_rows_only(engine):
-    db = engine(invariants={"north only": "FROM result WHERE customer = 'south'"})
-    assert [db.rehearse("FROM t", rows) for rows in (2, 3)] == [True, False]
-    assert not db.rehearse("DELETE FROM t", 2)
-    assert db.judge("FROM t", None, False)["status"] == "broken"
+    loaded = engine(invariants={"north only": "FROM result WHERE customer = 'south'"})
+    assert [rehearse(loaded.db, loaded.problem, "FROM t", rows) for rows in (2, 3)] == [True, False]
+    assert loaded.run("FROM t").status == "broken"
+
+
+def test_a_rehearsal_is_guarded_too(engine):
+    loaded = engine()
+    assert not rehearse(loaded.db, loaded.problem, "DELETE FROM t", 2)
 
 
 def test_a_table_may_be_as_wide_as_the_limit(engine, monkeypatch):
-    monkeypatch.setattr(spreadsheet, "MAX_COLUMNS", 3)
-    assert len(engine().opened["schema"]["t"]) == 3
+    monkeypatch.setattr(cells, "MAX_COLUMNS", 3)
+    assert len(engine().source.columns) == 3
 
 
-def test_several_tables(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "a.csv").write_text("Sales\n;n;\na;10;\n  \nb;20;\nc;30;\n")
-    keys = dict.fromkeys(["table", "delimiter", "header", "footer", "decimal", "dates"])
-    source = keys | {"path": "a.csv", "location": str(tmp_path / "a.csv")}
-    database = Database(64)
-    opened = database.open({"a": source, "b": source | {"header": 2, "footer": 1}}, {})
-    assert opened["schema"]["a"] == {"column0": "VARCHAR", "n": "BIGINT"}
-    assert opened["warnings"] == [
-        "In table a (a.csv), its last row is the sum of the others; if it is a total, add "
-        "footer: 1.",
-        "In table a (a.csv), the column names are taken from line 2, below a title.",
+def test_loading_leaves_no_copy_of_a_table(engine, tmp_path):
+    engine()
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_title_is_pointed_out_and_an_unnamed_column_gets_a_name(describe):
+    source, warnings = describe("Sales\n;n;\na;10;\n  \nb;25;\n")
+    assert list(source.columns) == ["column0", "n"]
+    assert [each.split("), ")[1] for each in warnings] == [
+        "the column names are taken from line 2, below a title."
     ]
-    assert database.judge("SELECT sum(n) FROM b", None, False)["output"]["rows"] == [("30",)]
-    assert [each.name for each in tmp_path.iterdir()] == ["a.csv"]
 
 
 @pytest.mark.parametrize(
@@ -106,16 +115,15 @@ def test_several_tables(tmp_path, monkeypatch):
     ],
     ids=range(6),
 )
+@pytest.mark.slow
 def test_a_table_past_a_limit(tmp_path, monkeypatch, text, size, message):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "a.csv").write_text(text.ljust(size))
-    keys = dict.fromkeys(["table", "header", "footer", "decimal", "dates"])
-    source = keys | {"path": "a.csv", "location": str(tmp_path / "a.csv"), "delimiter": ","}
-    database = Database(8 if size or "too large" in message else 4096)
-    assert message in database.reply("open", [{"a": source}, {}])["bad_input"][0]
+    source = validate(Source, {"file": "a.csv", "delimiter": ","})
+    with pytest.raises(InputError, match=message):
+        load_tables(Database(8 if size or "too large" in message else 4096), {"a": source})
 
 
-def test_what_is_stated_is_not_guessed(engine, tmp_path):
-    (tmp_path / "t.csv").write_text("a;b,n\nx;y,10\nx;z,20\nz;z,30\n")
-    opened = engine(tmp_path / "t.csv", delimiter=",", footer=0).opened
-    assert (list(opened["schema"]["t"]), opened["warnings"]) == (["a;b", "n"], [])
+def test_what_is_stated_is_not_guessed(describe):
+    source, warnings = describe("a;b,n\nx;y,10\nx;z,20\nz;z,30\n", delimiter=",", footer=0)
+    assert (list(source.columns), warnings) == (["a;b", "n"], [])

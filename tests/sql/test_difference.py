@@ -2,11 +2,11 @@
 
 import pytest
 
-from reason_tree_verifiers.sql.engine.rows import difference, null_columns
+from reason_tree_verifiers.sql.certificate import difference
 
 
 def compare(db, first, second):
-    db.execute(f"CREATE OR REPLACE TABLE x AS {first}; CREATE OR REPLACE TABLE y AS {second}")
+    db.rows(f"CREATE OR REPLACE TABLE x AS {first}; CREATE OR REPLACE TABLE y AS {second}")
     return difference(db, "x", "y")
 
 
@@ -50,7 +50,7 @@ def compare(db, first, second):
 )
 def test_same_rows(db, first, second, same):
     found = compare(db, first, second)
-    assert found is None if same else not found["faint"]
+    assert found is None if same else not found.may_be_noise
 
 
 @pytest.mark.parametrize(
@@ -61,8 +61,8 @@ def test_same_rows(db, first, second, same):
         ("VALUES (0e0, 1e0), (1e-17, 2)", "VALUES (1e-17, 1e0), (0, 2)"),
     ],
 )
-def test_what_may_be_noise_is_faint(db, first, second):
-    assert compare(db, first, second)["faint"]
+def test_what_may_be_noise_is_marked(db, first, second):
+    assert compare(db, first, second).may_be_noise
 
 
 @pytest.mark.parametrize(
@@ -70,13 +70,9 @@ def test_what_may_be_noise_is_faint(db, first, second):
     [
         ("VALUES ('b', 3), ('a', 1)", [["b", "2"], ["b", "3"]]),
         ("VALUES ('a', 1)", [["b", "2"], None]),
-        ("VALUES ('c'), ('b')", [("a", "1"), ("b",)]),
-        ("SELECT 1 WHERE false", [("a", "1"), None]),
+        ("VALUES ('c'), ('b')", [["a", "1"], ["b"]]),
+        ("SELECT 1 WHERE false", [["a", "1"], None]),
     ],
 )
 def test_where_two_outputs_part(db, second, rows):
-    assert compare(db, "VALUES ('a', 1), ('b', 2)", second)["rows"] == rows
-
-
-def test_columns_with_no_value(db):
-    assert null_columns(db, "(FROM (VALUES (1, NULL), (NULL, NULL)) _(a, b))") == ["b"]
+    assert compare(db, "VALUES ('a', 1), ('b', 2)", second).rows == rows

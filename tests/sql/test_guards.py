@@ -1,9 +1,9 @@
 import socket
 
-import duckdb
 import pytest
 
-from reason_tree_verifiers.sql.engine import BadInput, database
+from reason_tree.contract import InputError
+from reason_tree_verifiers.shared.duckdb_session import Undecided
 
 STATEMENTS = [
     "FROM read_csv('{secret}')",
@@ -49,19 +49,19 @@ def surroundings(tmp_path):
 def test_a_candidate_only_reads_the_tables(engine, surroundings):
     db = engine()
     for statement in STATEMENTS:
-        trial = db.judge(statement.format(**surroundings), None, False)
-        assert trial["status"] in ("refused", "failed"), statement
-        assert "swordfish" not in str(trial)
-    assert db.judge("FROM t", None, False)["output"]["count"] == 3
+        run = db.run(statement.format(**surroundings))
+        assert run.status in ("refused", "failed"), statement
+        assert "swordfish" not in str(run)
+    assert db.run("FROM t").output.count == 3
 
 
 def test_the_connection_is_confined_even_without_the_parser(engine, surroundings, monkeypatch):
     db = engine()
-    monkeypatch.setattr(database, "Reading", lambda connection, query: None)
+    monkeypatch.setattr(db.db, "parse", lambda query: None)
     for statement in [*STATEMENTS[:8], "WITH gone AS (DELETE FROM t RETURNING *) FROM gone"]:
         try:
-            status = db.judge(statement.format(**surroundings), None, False)["status"]
-        except duckdb.TransactionException:
+            status = db.run(statement.format(**surroundings)).status
+        except Undecided:
             status = "refused"
         assert status in ("refused", "failed"), statement
 
@@ -80,13 +80,13 @@ def test_the_connection_is_confined_even_without_the_parser(engine, surroundings
     ],
 )
 def test_ordinary_queries_run(engine, query):
-    assert engine().judge(query, None, True)["status"] == "survived"
+    assert engine().run(query, twice=True).status == "survived"
 
 
 def test_a_candidate_cannot_read_a_rivals_output(engine):
     db = engine(invariants={"any": "FROM result WHERE false"})
-    assert db.judge("FROM t", None, False)["status"] == "survived"
-    assert db.judge("FROM result", "FROM t", False)["status"] == "failed"
+    assert db.run("FROM t").status == "survived"
+    assert db.run("FROM result", "FROM t").status == "failed"
 
 
 @pytest.mark.parametrize(
@@ -101,5 +101,5 @@ def test_a_candidate_cannot_read_a_rivals_output(engine):
     ],
 )
 def test_an_invariant_must_read_all_of_the_result(engine, invariant):
-    with pytest.raises(BadInput, match="invariant 'odd'"):
+    with pytest.raises(InputError, match="invariant 'odd'"):
         engine(invariants={"odd": invariant})

@@ -1,16 +1,32 @@
 """Finding the separator and the column names in a CSV file's first lines."""
 
 import csv
-from io import StringIO
 
 import pytest
 
-from reason_tree_verifiers.sql.engine import BadInput, spreadsheet
+from reason_tree.contract import InputError, validate
+from reason_tree_adapters.inputs.tables.header import question_header
+from reason_tree_verifiers.shared.duckdb_session import cells, first_release
+from reason_tree_verifiers.shared.duckdb_session.sources import Source
 
 
-def header(text, line=None):
-    head = spreadsheet._head(StringIO(text))
-    return spreadsheet._header(spreadsheet._records(head, spreadsheet._delimiter(head)), line)
+@pytest.fixture
+def layout(tmp_path):
+    def layout_(text):
+        (tmp_path / "t.csv").write_text(text)
+        return first_release.layout(validate(Source, tmp_path / "t.csv"))
+
+    return layout_
+
+
+@pytest.fixture
+def header(layout):
+    def header_(text):
+        question_header(source := layout(text))
+        rows = cells.csv_rows(cells.first_lines(source), source.delimiter)
+        return next(row for row in rows if row.line == source.header)
+
+    return header_
 
 
 @pytest.mark.parametrize(
@@ -39,7 +55,7 @@ def header(text, line=None):
     ],
     ids=lambda each: str(each)[:30],
 )
-def test_the_header(text, line, names):
+def test_the_header(header, text, line, names):
     found = header(text)
     assert (found.line, " ".join(found.cells)) == (line, names)
 
@@ -55,22 +71,25 @@ def test_the_header(text, line, names):
         ("a,b\nc,d\ne,f,g\nh,i,j\n", "line 1 or 3"),
     ],
 )
-def test_a_header_in_doubt(text, message):
-    with pytest.raises(BadInput, match=message):
+def test_a_header_in_doubt(header, text, message):
+    with pytest.raises(InputError, match=message):
         header(text)
 
 
-def test_a_header_that_is_stated():
-    assert header("1,2\n3,4\n", 2).cells == ["3", "4"]
-    assert header("\n" * 199 + "a\n", 200).cells == ["a"]
-    with pytest.raises(BadInput, match="past the first 200"):
-        header("a\n" * 201, 201)
+def test_a_header_that_is_stated(describe):
+    assert list(describe("1,2\n3,4\n", header=2)[0].columns) == ["3", "4"]
 
 
-def test_a_cell_may_be_longer_than_the_csv_module_allows():
+def test_a_header_is_in_the_first_lines(describe):
+    assert list(describe("\n" * 199 + "a\n", header=200)[0].columns) == ["a"]
+    with pytest.raises(InputError, match="past the first 200"):
+        describe("a\n" * 201, header=201)
+
+
+def test_a_cell_may_be_longer_than_the_csv_module_allows(header):
     csv.field_size_limit(1000)
     assert header(f"a,b\n{'x' * 2000},y\n").cells == ["a", "b"]
 
 
-def test_the_first_lines_are_few_if_they_are_long():
-    assert len(spreadsheet._head(StringIO(("a" * 999_999 + "\n") * 3))) == 2
+def test_the_first_lines_are_few_if_they_are_long(layout):
+    assert len(cells.first_lines(layout(("a" * 999_999 + "\n") * 3))) == 2

@@ -1,17 +1,17 @@
 from pathlib import Path
 
-import duckdb
 import pytest
 
 from reason_tree.contract import InputError, validate
-from reason_tree_verifiers.sql.problem import SqlProblem
+from reason_tree_adapters.sql.read import WrittenSqlProblem
+from reason_tree_verifiers.shared.duckdb_session import QueryFailed
 
 ORDERS = Path(__file__).parents[2] / "examples" / "sql" / "orders.csv"
 
 
 def queries(invariants):
     problem = {"tables": {"t": str(ORDERS)}, "invariants": invariants}
-    return validate(SqlProblem, problem).invariant_queries()
+    return validate(WrittenSqlProblem, problem).invariant_queries()
 
 
 @pytest.mark.parametrize(
@@ -54,8 +54,8 @@ def test_short_forms(db, form, breaker):
     }
     orders = "VALUES (1, 'north', 100), (2, 'north', 40), (3, 'south', 75)"
     run = f"WITH t(order_id, customer, amount) AS ({orders}), result AS ({{}}) {query}"
-    assert not db.execute(run.format("FROM t")).fetchall()
-    assert db.execute(run.format(breaker)).fetchall()
+    assert not db.rows(run.format("FROM t"))
+    assert db.rows(run.format(breaker))
 
 
 @pytest.mark.parametrize(
@@ -103,13 +103,13 @@ def test_invariants_are_named(invariants, names):
 )
 def test_a_bad_problem_names_its_fix(fields, message):
     with pytest.raises(InputError, match=message):
-        validate(SqlProblem, {"tables": {"t": ORDERS}} | fields)
+        validate(WrittenSqlProblem, {"tables": {"t": ORDERS}} | fields)
 
 
 @pytest.mark.parametrize("dates", [None, "%d/%m/%Y"])
 def test_keys_may_be_left_empty(dates):
     problem = {"tables": {"t": {"file": ORDERS, "dates": dates}}, "candidates": None}
-    assert validate(SqlProblem, problem).candidates == {}
+    assert validate(WrittenSqlProblem, problem).candidates == {}
 
 
 @pytest.mark.parametrize(
@@ -133,7 +133,7 @@ def test_totals(db, equals, output, status):
     [query] = queries({"totals agree": {"column": "net", "equals": equals}}).values()
     tables = f"t AS (SELECT 1 AS order_id, 2 AS amount), result(net) AS ({output})"
     try:
-        found = "broken" if db.execute(f"WITH {tables} {query}").fetchall() else "survived"
-    except duckdb.ProgrammingError:
+        found = "broken" if db.rows(f"WITH {tables} {query}") else "survived"
+    except QueryFailed:
         found = "untestable"
     assert found == status

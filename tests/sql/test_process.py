@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import anyio
@@ -14,24 +15,28 @@ import pytest
 
 import reason_tree
 from reason_tree.contract import InputError, validate
-from reason_tree_verifiers.sql import session as sessions
-from reason_tree_verifiers.sql.problem import SqlProblem
+from reason_tree_adapters.sql.read import WrittenSqlProblem
+from reason_tree_verifiers.shared.duckdb_session import session as sessions
+from reason_tree_verifiers.sql.certificate import open_tables, run_query
 from stress.sizes import capped
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "sql"
 PROBLEM = {"tables": {"t": str(EXAMPLES / "orders.csv")}, "invariants": {"unique": "n"}}
 ENDLESS = "SELECT sum(hash(i)) AS n FROM range(10_000_000_000_000) t(i)"
 
+pytestmark = pytest.mark.slow
+
 
 def engines(parent=None):
     children = psutil.Process(parent).children()
-    return [each for each in children if "sql.engine" in " ".join(each.cmdline())]
+    return [each for each in children if "duckdb_session" in " ".join(each.cmdline())]
 
 
 def in_a_session(work, **fields):
     async def run():
-        async with sessions.open_session(validate(SqlProblem, PROBLEM | fields)) as session:
-            await work(session)
+        problem = validate(WrittenSqlProblem, PROBLEM | fields)
+        async with open_tables(problem) as session:
+            await work(partial(run_query, session, problem))
 
     anyio.run(run)
     assert not engines()
@@ -62,23 +67,22 @@ def test_a_rival_that_hangs_blocks_the_answer_and_a_forged_one():
 
 
 def test_the_time_limit_is_for_each_run():
-    async def work(session):
+    async def work(run):
         for twice, limit in ((False, "0.1 s"), (True, "0.2 s")):
-            assert (await session.judge(ENDLESS, None, twice=twice)).note.endswith(limit)
+            assert (await run(ENDLESS, None, twice=twice)).note.endswith(limit)
             assert not engines()
-        assert not await session.whether("minds_order", ENDLESS)
 
     in_a_session(work, query_timeout=0.1)
 
 
 def test_memory_is_limited():
-    async def work(session):
+    async def work(run):
         for hungry in (
             "FROM range(10_000_000_000)",
             "SELECT repeat('x', 3_000_000_000 + amount) FROM t",
         ):
-            trial = await session.judge(hungry, None)
-            assert (trial.code, trial.note) == ("query_memory", "ran out of its 100 MB")
+            ran = await run(hungry, None)
+            assert (ran.code, ran.note) == ("query_memory", "ran out of its 100 MB")
 
     in_a_session(work, memory=100)
 
@@ -88,22 +92,22 @@ def test_a_killed_engine_decides_nothing_and_is_replaced():
         await anyio.sleep(0.1)
         engines()[0].kill()
 
-    async def work(session):
+    async def work(run):
         engines()[0].kill()
-        assert (await session.judge("SELECT 1 AS n", None)).status == "undecided"
-        assert (await session.judge("SELECT 2 AS n", "SELECT 1 AS n")).difference
+        assert (await run("SELECT 1 AS n", None)).status == "undecided"
+        assert (await run("SELECT 2 AS n", "SELECT 1 AS n")).difference
         async with anyio.create_task_group() as group:
             group.start_soon(kill_soon)
-            assert "ended DuckDB" in (await session.judge(ENDLESS, None)).note
+            assert "ended DuckDB" in (await run(ENDLESS, None)).note
 
     in_a_session(work)
 
 
 def test_the_engine_leaves_ctrl_c_to_its_parent_and_keeps_utc(monkeypatch):
-    async def work(session):
+    async def work(run):
         engines()[0].send_signal(signal.SIGINT)
-        trial = await session.judge("SELECT hour(TIMESTAMPTZ '2024-01-01 05:00:00Z') AS n", None)
-        assert trial.output.rows == [["5"]]
+        ran = await run("SELECT hour(TIMESTAMPTZ '2024-01-01 05:00:00Z') AS n", None)
+        assert ran.output.rows == [["5"]]
 
     monkeypatch.setenv("TZ", "Asia/Tokyo")
     in_a_session(work)
@@ -115,7 +119,7 @@ def test_a_query_does_not_outlive_a_killed_command():
     started = []
     try:
         deadline = time.monotonic() + 120
-        while not (started and started[0].cpu_times().user > 1) and time.monotonic() < deadline:
+        while not (started and started[0].cpu_times().user > 2) and time.monotonic() < deadline:
             time.sleep(0.1)
             started = engines(command.pid)
         folder = started[0].cwd()

@@ -11,7 +11,7 @@ EXAMPLE = parse_yaml((EXAMPLES / "net-revenue.yaml").read_text(), "example")
 EXAMPLE["tables"] = {name: str(EXAMPLES / path) for name, path in EXAMPLE["tables"].items()}
 WRONG, RIGHT = (query.strip() for query in EXAMPLE["candidates"].values())
 
-pytestmark = pytest.mark.usefixtures("in_process")
+pytestmark = [pytest.mark.usefixtures("in_process"), pytest.mark.slow]
 
 
 def propose(problem, suggest):

@@ -1,11 +1,9 @@
 """What the parser can tell of a query without running it."""
 
-import duckdb
 import pytest
 
-from reason_tree_verifiers.sql.engine.guard import Reading, Refused
-
-UNDECIDED = duckdb.NotImplementedException
+from reason_tree_verifiers.shared.duckdb_session import Refused, Undecided
+from reason_tree_verifiers.sql.certificate import has_no_filter
 
 
 @pytest.mark.parametrize(
@@ -17,14 +15,14 @@ UNDECIDED = duckdb.NotImplementedException
         ("WITH x AS (DELETE FROM t RETURNING *) FROM x", Refused, "of the kind DELETE"),
         ("FROM duckdb_tables()", Refused, "the table function duckdb_tables"),
         ("ALTER TABLE t ADD COLUMN c INT DEFAULT random()", Refused, "of the kind"),
-        ("PIVOT t ON customer", UNDECIDED, "list a PIVOT's columns"),
-        (f"SELECT {'1 + ' * 400}1", UNDECIDED, "nested too deeply"),
+        ("PIVOT t ON customer", Undecided, "list a PIVOT's columns"),
+        (f"SELECT {'1 + ' * 400}1", Undecided, "nested too deeply"),
     ],
     ids=lambda each: str(each)[:30],
 )
 def test_a_refusal_says_why(db, query, error, why):
     with pytest.raises(error, match=why):
-        Reading(db, query)
+        db.parse(query)
 
 
 @pytest.mark.parametrize(
@@ -39,7 +37,7 @@ def test_a_refusal_says_why(db, query, error, why):
     ],
 )
 def test_an_assertion_has_no_filter(db, invariant):
-    assert Reading(db, invariant).has_no_filter
+    assert has_no_filter(db, invariant)
 
 
 @pytest.mark.parametrize(
@@ -59,7 +57,7 @@ def test_an_assertion_has_no_filter(db, invariant):
     ],
 )
 def test_any_filter_makes_an_invariant(db, invariant):
-    assert not Reading(db, invariant).has_no_filter
+    assert not has_no_filter(db, invariant)
 
 
 @pytest.mark.parametrize(
@@ -73,7 +71,7 @@ def test_any_filter_makes_an_invariant(db, invariant):
     ],
 )
 def test_reading_the_clock(db, expression, clock):
-    assert Reading(db, f"SELECT {expression}").reads_clock == clock
+    assert db.parse(f"SELECT {expression}").reads_clock == clock
 
 
 @pytest.mark.parametrize(
@@ -85,8 +83,8 @@ def test_reading_the_clock(db, expression, clock):
     ],
 )
 def test_drawing_at_random(db, query, draws):
-    assert Reading(db, query).draws_lots == draws
+    assert db.parse(query).is_random == draws
 
 
 def test_the_tables_read(db):
-    assert Reading(db, "WITH Own AS (FROM A) FROM own, b").tables == {"a", "b"}
+    assert db.parse("WITH Own AS (FROM A) FROM own, b").tables == {"a", "b"}

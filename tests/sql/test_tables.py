@@ -4,7 +4,7 @@ from contextlib import closing
 import duckdb
 import pytest
 
-from reason_tree_verifiers.sql.engine import BadInput
+from reason_tree.contract import InputError
 
 SUMMARY = "SELECT id + 0, name, (amount * 100)::INT, day + 1 FROM t"
 EXPECTED = [("1", "Köln", "123450", "2024-01-14"), ("2", "Bonn", "-25", "2024-02-02")]
@@ -17,7 +17,7 @@ def read(engine, tmp_path):
     def read_(text, query=SUMMARY, **options):
         path = tmp_path / "table [1].csv"
         path.write_bytes(text if isinstance(text, bytes) else text.encode())
-        return engine(path, **options).judge(query, None, False)["output"]["rows"]
+        return engine(path, **options).rows(query)
 
     return read_
 
@@ -58,7 +58,7 @@ def test_as_spreadsheets_save_it(read, text):
     ],
 )
 def test_what_is_ambiguous_is_asked(read, text, message, options, total):
-    with pytest.raises(BadInput, match=message):
+    with pytest.raises(InputError, match=message):
         read(text)
     assert read(text, "SELECT sum(amount) FROM t", **options) == [(total,)]
 
@@ -77,7 +77,7 @@ def test_what_is_ambiguous_is_asked(read, text, message, options, total):
     ids=lambda each: repr(each[-20:]),
 )
 def test_what_cannot_be_read_is_named(read, text, message):
-    with pytest.raises(BadInput, match=message):
+    with pytest.raises(InputError, match=message):
         read(text)
 
 
@@ -101,22 +101,20 @@ def test_a_key_that_cannot_apply_is_refused(engine, tmp_path, read):
     with closing(sqlite3.connect(tmp_path / "t.db")) as db:
         db.execute("CREATE TABLE t (a)")
     for name in ("t.parquet", "t.db"):
-        with pytest.raises(BadInput, match="`footer` does not apply"):
+        with pytest.raises(InputError, match="`footer` does not apply"):
             engine(tmp_path / name, footer=1)
-    with pytest.raises(BadInput, match="`table` does not apply"):
+    with pytest.raises(InputError, match="`table` does not apply"):
         read(CLEAN, table="t")
-    with pytest.raises(BadInput, match="line 9 is empty"):
+    with pytest.raises(InputError, match="line 9 is empty"):
         read(CLEAN, header=9)
 
 
 def test_sqlite_columns_of_numbers_or_of_nothing(engine, tmp_path):
     with closing(sqlite3.connect(tmp_path / "t.db")) as db:
         db.executescript("CREATE TABLE t (a, b, c); INSERT INTO t (a, c) VALUES (1, ''), (.5, '')")
-    opened = engine(tmp_path / "t.db").opened
-    assert opened == {
-        "schema": {"t": {"a": "DOUBLE", "b": '"NULL"', "c": "VARCHAR"}},
-        "warnings": [],
-    }
+    loaded = engine(tmp_path / "t.db")
+    assert loaded.db.columns("t") == {"a": "DOUBLE", "b": '"NULL"', "c": "VARCHAR"}
+    assert loaded.warnings == []
 
 
 def test_sqlite_keeps_times_and_says_what_it_mixes(engine, tmp_path):
@@ -129,17 +127,15 @@ def test_sqlite_keeps_times_and_says_what_it_mixes(engine, tmp_path):
                 (NULL, NULL, 'x', NULL, NULL, 'x', NULL);
         """)
     db = engine(tmp_path / "t.db")
-    assert db.judge("SELECT a, b, e, g FROM t WHERE c = '1' AND d + 1 IS NULL", None, False)[
-        "output"
-    ]["rows"] == [
+    assert db.rows("SELECT a, b, e, g FROM t WHERE c = '1' AND d + 1 IS NULL") == [
         ("2024-01-02 10:30:00", "2024-01-02 08:00:00", "2024-01-02", "2024-01-02 00:00:00")
     ]
-    assert ["mixes integer and text" in each for each in db.opened["warnings"]] == [True, True]
+    assert ["mixes integer and text" in each for each in db.warnings] == [True, True]
     assert [each.name for each in tmp_path.iterdir()] == ["t.db"]
-    with pytest.raises(BadInput, match="no table 'other'"):
+    with pytest.raises(InputError, match="no table 'other'"):
         engine(tmp_path / "t.db", table="other")
     (tmp_path / "t.db").write_bytes(b"SQLite format 3\0" + b"x" * 200)
-    with pytest.raises(BadInput, match="SQLite cannot read it"):
+    with pytest.raises(InputError, match="SQLite cannot read it"):
         engine(tmp_path / "t.db")
 
 
@@ -147,8 +143,8 @@ def test_parquet_is_the_named_file_and_no_pattern(engine, tmp_path):
     for number, name in enumerate(["t[1].parquet", "t1.parquet"]):
         duckdb.execute(f"COPY (SELECT {number} AS n) TO '{tmp_path / name}'")
     db = engine(tmp_path / "t[1].parquet")
-    assert db.judge("FROM t", None, False)["output"]["rows"] == [("0",)]
-    assert db.judge(f"FROM '{tmp_path}/t1.parquet'", None, False)["status"] == "refused"
+    assert db.rows("FROM t") == [("0",)]
+    assert db.run(f"FROM '{tmp_path}/t1.parquet'").status == "refused"
 
 
 def test_sqlite(engine, tmp_path):
@@ -164,17 +160,17 @@ def test_sqlite(engine, tmp_path):
                 (0.1 + 0.2, x'00ff', '', 9007199254740993), (1e999, NULL, NULL, 1);
         """)
     (tmp_path / "shop #1.db-journal").touch()
-    assert engine(path, table="sales").opened["warnings"] == []
-    assert engine(path, table="sales").judge(SUMMARY, None, False)["output"]["rows"] == EXPECTED
-    assert engine(path, table="odd").judge("FROM t", None, False)["output"]["rows"] == [
+    assert engine(path, table="sales").warnings == []
+    assert engine(path, table="sales").rows(SUMMARY) == EXPECTED
+    assert engine(path, table="odd").rows("FROM t") == [
         ("0.30000000000000004", "\\x00\\xFF", "", "9007199254740993"),
         ("inf", None, None, "1"),
     ]
-    with pytest.raises(BadInput, match=r"one of: sales, odd$"):
+    with pytest.raises(InputError, match=r"one of: sales, odd$"):
         engine(path)
     with closing(sqlite3.connect(path)) as db:
         db.executescript("PRAGMA journal_mode = WAL; DELETE FROM sales")
-        with pytest.raises(BadInput, match="changes that are not in the file"):
+        with pytest.raises(InputError, match="changes that are not in the file"):
             engine(path, table="sales")
 
 
@@ -187,7 +183,6 @@ def test_sqlite(engine, tmp_path):
 )
 def test_a_title_or_a_total_that_passes_for_a_row(engine, tmp_path, text, message, fix):
     (tmp_path / "t.csv").write_text(text)
-    with pytest.raises(BadInput, match=message):
+    with pytest.raises(InputError, match=message):
         engine(tmp_path / "t.csv")
-    output = engine(tmp_path / "t.csv", **fix).judge("SELECT sum(amount) FROM t", None, False)
-    assert output["output"]["rows"] == [("11",)]
+    assert engine(tmp_path / "t.csv", **fix).rows("SELECT sum(amount) FROM t") == [("11",)]

@@ -11,7 +11,7 @@ EXAMPLE["tables"] = {name: str(EXAMPLES / path) for name, path in EXAMPLE["table
 WRONG, RIGHT = EXAMPLE["candidates"].values()
 SWAPPED = "FROM (VALUES ('north', 70), ('south', 115)) t(customer, net)"
 
-pytestmark = pytest.mark.usefixtures("in_process")
+pytestmark = [pytest.mark.usefixtures("in_process"), pytest.mark.slow]
 
 
 def solve(candidates, invariants=EXAMPLE["invariants"], **options):
@@ -35,7 +35,7 @@ def test_survivors_that_differ_are_underdetermined():
     hidden = result.model_dump(mode="json") | {"label": "verified", "outcome": "solved"}
     hidden |= {"answer": {"candidate": "right", "query": RIGHT}, "certificate": {}}
     audit = reason_tree.verify(hidden)
-    assert audit.status == "rejected" and "different rows" in audit.message
+    assert (audit.status, audit.code) == ("rejected", "rivals_differ")
 
 
 LOOSE = {"unique": "customer"}

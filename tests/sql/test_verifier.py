@@ -8,8 +8,8 @@ import pytest
 
 from reason_tree.contract import CouldNotRun, Gap, InputError, Refuted, Rejected, Solved, validate
 from reason_tree_verifiers.sql import verify as sql
+from reason_tree_verifiers.sql.certificate import row_text
 from reason_tree_verifiers.sql.problem import SqlProblem
-from reason_tree_verifiers.sql.session import row_text
 
 ORDERS = Path(__file__).parents[2] / "examples" / "sql" / "orders.csv"
 QUERIES = {
@@ -32,7 +32,7 @@ QUERIES = {
 pytestmark = pytest.mark.usefixtures("in_process")
 
 
-def judged(names, answer=None, invariants=None, **certificate):
+def verdict_on(names, answer=None, invariants=None, **certificate):
     """`answer` is a key of QUERIES. It is a candidate if it is among `names`."""
     problem = {
         "tables": {"t": ORDERS},
@@ -44,34 +44,34 @@ def judged(names, answer=None, invariants=None, **certificate):
 
 
 def checked(answer, rivals=(), **more):
-    return judged(rivals, answer, submitted=QUERIES[answer], **more)
+    return verdict_on(rivals, answer, submitted=QUERIES[answer], **more)
 
 
 def test_the_claim_of_a_lone_answer(in_process):
-    verdict = judged(["one"], "one")
+    verdict = verdict_on(["one"], "one")
     assert isinstance(verdict, Solved) and (verdict.text, verdict.warnings) == ("one", [])
     assert verdict.claim == (
         "These invariants hold on this data for 'one': 'positive'. "
         "It returns the same 1 row on two runs."
     )
-    assert [method for method, _ in in_process[0].requests] == ["open", "judge"]
+    assert len(in_process[0].queries()) == 1
 
 
 def test_the_claim_says_what_became_of_the_rivals():
-    verdict = judged(["negative", "one", "misnamed", "misspelt", "writing", "also one"], "one")
+    verdict = verdict_on(["negative", "one", "misnamed", "misspelt", "writing", "also one"], "one")
     assert verdict.claim.endswith(
         " Of 5 rivals, 1 broke an invariant, 1 could not be tested, 2 did not run and 1 agreed."
     )
 
 
 def test_a_proposal_or_a_submitted_query_can_be_the_answer():
-    assert "for proposal 1:" in judged(["negative"], "one", proposed=[QUERIES["one"]]).claim
+    assert "for proposal 1:" in verdict_on(["negative"], "one", proposed=[QUERIES["one"]]).claim
     verdict = checked("one", ["negative", "also one"])
     assert "for the query:" in verdict.claim and verdict.text == QUERIES["one"]
 
 
 def test_the_claim_of_a_gap():
-    verdict = judged(["one", "negative", "two"], differ=["'one'", "'two'"])
+    verdict = verdict_on(["one", "negative", "two"], differ=["'one'", "'two'"])
     assert isinstance(verdict, Gap) and verdict.claim == (
         "On this data, 'one' and 'two' both pass every invariant ('positive') "
         "and return different rows."
@@ -89,7 +89,7 @@ def test_the_claim_of_a_gap():
 )
 def test_a_refutation_runs_no_rival(answer, claim, in_process):
     assert checked(answer, ["one"]) == Refuted(claim, text=QUERIES[answer], warnings=[])
-    assert len(in_process[0].requests) == 2
+    assert len(in_process[0].queries()) == 1
 
 
 def test_one_broken_invariant_refutes_though_another_cannot_be_tested():
@@ -98,35 +98,35 @@ def test_one_broken_invariant_refutes_though_another_cannot_be_tested():
 
 
 @pytest.mark.parametrize(
-    ("names", "answer", "certificate", "reason"),
+    ("names", "answer", "certificate", "code"),
     [
-        (["one"], "two", {}, "not one of the queries"),
-        (["one"], "one", {"submitted": QUERIES["negative"]}, "not one of the queries"),
-        (["negative"], "negative", {}, "not the first survivor"),
-        (["one", "also one"], "also one", {}, "not the first survivor"),
-        (["one", "also one", "two"], "one", {}, "'one' and 'two' return different rows"),
-        (["one", "empty"], "one", {}, "return different rows"),
-        (["one", "two"], "one", {"differ": ["'one'", "'two'"]}, "has no answer"),
-        (["one", "two"], None, {"differ": ["'two'", "'one'"]}, "in order"),
-        (["one", "also one"], None, {"differ": ["'one'", "'also one'"]}, "do not both"),
-        (["one", "negative"], None, {"differ": ["'one'", "'negative'"]}, "do not both"),
-        (["negative", "one"], None, {"differ": ["'negative'", "'one'"]}, "do not both"),
+        (["one"], "two", {}, "unknown_query"),
+        (["one"], "one", {"submitted": QUERIES["negative"]}, "unknown_query"),
+        (["negative"], "negative", {}, "not_first_survivor"),
+        (["one", "also one"], "also one", {}, "not_first_survivor"),
+        (["one", "also one", "two"], "one", {}, "rivals_differ"),
+        (["one", "empty"], "one", {}, "rivals_differ"),
+        (["one", "two"], "one", {"differ": ["'one'", "'two'"]}, "bad_gap"),
+        (["one", "two"], None, {"differ": ["'two'", "'one'"]}, "bad_gap"),
+        (["one", "also one"], None, {"differ": ["'one'", "'also one'"]}, "no_gap"),
+        (["one", "negative"], None, {"differ": ["'one'", "'negative'"]}, "no_gap"),
+        (["negative", "one"], None, {"differ": ["'negative'", "'one'"]}, "no_gap"),
     ],
 )
-def test_each_fault_is_named(names, answer, certificate, reason):
-    verdict = judged(names, answer, **certificate)
-    assert isinstance(verdict, Rejected) and reason in verdict.reason
+def test_each_fault_is_named(names, answer, certificate, code):
+    verdict = verdict_on(names, answer, **certificate)
+    assert isinstance(verdict, Rejected) and verdict.code == code
 
 
 @pytest.mark.parametrize(
     ("verdict", "code"),
     [
-        (lambda: judged(["one"], "one", {}), "no_invariant"),
-        (lambda: judged(["one", "two"], None, {}, differ=["'one'", "'two'"]), "no_invariant"),
-        (lambda: judged(["empty", "negative"], "empty"), "empty_output"),
-        (lambda: judged(["changing"], "changing"), "unstable"),
-        (lambda: judged(["one", "changing"], differ=["'one'", "'changing'"]), "unstable"),
-        (lambda: judged(["one", "pivot"], "one"), "query_undecided"),
+        (lambda: verdict_on(["one"], "one", {}), "no_invariant"),
+        (lambda: verdict_on(["one", "two"], None, {}, differ=["'one'", "'two'"]), "no_invariant"),
+        (lambda: verdict_on(["empty", "negative"], "empty"), "empty_output"),
+        (lambda: verdict_on(["changing"], "changing"), "unstable"),
+        (lambda: verdict_on(["one", "changing"], differ=["'one'", "'changing'"]), "unstable"),
+        (lambda: verdict_on(["one", "pivot"], "one"), "query_undecided"),
         (lambda: checked("changing"), "unstable"),
         (lambda: checked("misnamed"), "untestable"),
     ],
@@ -137,8 +137,8 @@ def test_what_stands_in_the_way(verdict, code):
 
 
 def test_nothing_runs_after_a_query_that_is_undecided(in_process):
-    judged(["changing", "one"], "one")
-    assert len(in_process[0].requests) == 2
+    verdict_on(["changing", "one"], "one")
+    assert len(in_process[0].queries()) == 1
 
 
 @pytest.mark.parametrize(
@@ -155,18 +155,18 @@ def test_what_a_verified_query_leans_on_is_pointed_out(answer, warning):
 
 
 def test_a_gap_that_leans_on_the_clock_is_pointed_out():
-    assert judged(["one", "dated"], differ=["'one'", "'dated'"]).warnings
+    assert verdict_on(["one", "dated"], differ=["'one'", "'dated'"]).warnings
 
 
 def test_a_bad_invariant_is_bad_input():
     with pytest.raises(InputError, match="never reads `result`"):
-        judged(["one"], "one", {"idle": "SELECT 1"})
+        verdict_on(["one"], "one", {"idle": "SELECT 1"})
 
 
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "duckdb", None)
     with pytest.raises(InputError, match="the extra `data`"):
-        judged(["one"], "one")
+        verdict_on(["one"], "one")
 
 
 def test_a_row_in_words():
@@ -175,11 +175,7 @@ def test_a_row_in_words():
     assert [row_text(["a"] * n, ["1"] * n).count("…") for n in (12, 13)] == [0, 1]
 
 
-def test_the_package_offers_only_its_verifier():
-    assert not hasattr(sql, "other")
-
-
 def test_each_survivor_is_compared_with_the_first(in_process):
-    judged(["one", "also one", "two"], "one")
-    references = [arguments[1] for _, arguments in in_process[0].requests[1:]]
+    verdict_on(["one", "also one", "two"], "one")
+    references = [reference for _, reference in in_process[0].queries()]
     assert references == [None, QUERIES["one"], QUERIES["one"]]

@@ -2,13 +2,32 @@
 
 import re
 from collections.abc import AsyncIterator
-from functools import partial
+from contextlib import asynccontextmanager, suppress
 from typing import Any, NamedTuple
 
-from reason_tree.contract import Check, Status, Stop
+from reason_tree.contract import (
+    Check,
+    GeneralExtras,
+    InputError,
+    ProposalExtras,
+    Run,
+    SlowStepExtras,
+    Status,
+    Stop,
+)
+from reason_tree_verifiers.shared.duckdb_session import QueryFailed, Refused, Undecided, identifier
+from reason_tree_verifiers.shared.duckdb_session.database import Database
+from reason_tree_verifiers.shared.duckdb_session.session import Session
+from reason_tree_verifiers.sql.certificate import (
+    Answer,
+    Certificate,
+    QueryRun,
+    apply_invariants,
+    open_tables,
+    row_text,
+    run_query,
+)
 from reason_tree_verifiers.sql.problem import MAX_QUERIES, SqlProblem
-from reason_tree_verifiers.sql.session import Session, Trial, row_text
-from reason_tree_verifiers.sql.verify import Answer, Certificate, entries
 
 FAILURES_IN_PROMPT = 6
 
@@ -18,108 +37,127 @@ def unfenced(text: str) -> str:
     return re.sub(r"^```(?:sql)?|```$", "", text.strip(), flags=re.IGNORECASE).strip()
 
 
-class Tried(NamedTuple):
+class TriedQuery(NamedTuple):
     answer: Answer
-    trial: Trial
+    run: QueryRun
 
     @property
     def note(self) -> str:
-        if breach := self.trial.breach:
+        if breach := self.run.breach:
             more = f" and {breach.count - 1:,} more" if breach.count > 1 else ""
-            return f"{self.trial.note}: {row_text(breach.columns, breach.rows[0])}{more}"
-        return self.trial.note
+            return f"{self.run.note}: {row_text(breach.columns, breach.rows[0])}{more}"
+        return self.run.note
 
 
-State = SqlProblem | Tried
+State = TriedQuery | None
 
 
-class Contest:
+class RivalQueries(GeneralExtras[State, Answer], SlowStepExtras, ProposalExtras[State, Answer]):
     """No branch is submitted alone: what a survivor is worth depends on all its rivals."""
 
     concurrency = batch = 1
     suggestion_tokens = 1024
 
     def __init__(
-        self, problem: SqlProblem, session: Session, sample: int | None, submitted: str | None
+        self, run: Run[SqlProblem], session: Session, schema: list[str], submitted: str | None
     ) -> None:
-        self.session, self._problem, self._sample = session, problem, sample
-        self._submitted = submitted
-        self._proposed: list[str] = []
-        self.trials: dict[Answer, Trial] = {}
-        """In the order tried. Each survivor was compared with the first."""
-
-    def certificate(self) -> Certificate:
-        return Certificate(submitted=self._submitted, proposed=self._proposed)
+        self._problem, self._sample, self._schema = run.problem, run.options.sample, schema
+        self.session, self.submitted = session, submitted
+        self._tried: dict[Answer, QueryRun] = {}
+        """So that none runs twice, and each survivor is compared with the first."""
 
     def state(self, problem: SqlProblem) -> State:
-        return problem
+        return None
 
     async def actions(self, state: State) -> AsyncIterator[Answer]:
-        if self._submitted is not None:
-            yield (submitted := Answer(candidate=None, query=self._submitted))
-            if self.trials[submitted].status != "survived":
+        if self.submitted:
+            yield (submitted := Answer(candidate=None, query=self.submitted))
+            if self._tried[submitted].status != "survived":
                 return
-        answers = [entry.answer for entry in entries(self._problem, Certificate())]
-        if rows := self._sample:
-            rehearse = partial(self.session.whether, "rehearse")
-            promising = {each for each in answers if await rehearse(each.query, rows)}
+        answers = list(Certificate().queries(self._problem).values())
+        if self._sample:
+            promising = {each for each in answers if await self._passes_sample(each.query)}
             answers.sort(key=lambda each: each not in promising)
         for answer in answers:
             yield answer
 
-    async def transition(self, state: State, answer: Answer) -> Tried:
-        if answer not in self.trials:
-            survivors = (a.query for a, trial in self.trials.items() if trial.status == "survived")
-            self.trials[answer] = await self.session.judge(answer.query, next(survivors, None))
-            if answer.candidate is None and self._submitted is None:
-                self._proposed.append(answer.query)
-        return Tried(answer, self.trials[answer])
+    async def transition(self, state: State, answer: Answer) -> TriedQuery:
+        if answer not in self._tried:
+            survivors = (a.query for a, run in self._tried.items() if run.status == "survived")
+            first = next(survivors, None)
+            self._tried[answer] = await run_query(self.session, self._problem, answer.query, first)
+        return TriedQuery(answer, self._tried[answer])
 
     def check(self, state: State) -> Check:
-        if isinstance(state, SqlProblem):
+        if state is None:
             return Check()
         statuses = {"survived": Status.PASS, "undecided": Status.OPEN}
-        return Check(statuses.get(state.trial.status, Status.FAIL), note=state.note)
+        return Check(statuses.get(state.run.status, Status.FAIL), note=state.note)
 
     def stop(self, state: State, check: Check) -> Stop:
-        return Stop.EXPAND if isinstance(state, SqlProblem) else Stop.END
+        return Stop.END if state else Stop.EXPAND
 
     def describe(self, state: State, answer: Answer) -> str:
-        return answer.candidate or answer.query
+        if answer.candidate is not None:
+            return answer.candidate
+        return "the query" if self.submitted else f"proposal {self._proposed().index(answer) + 1}"
 
     def snapshot(self, state: State) -> dict[str, Any] | None:
-        if isinstance(state, SqlProblem):
+        if state is None:
             return None
-        return {"query": state.answer.query, **state.trial.model_dump(exclude_defaults=True)}
+        shown = ("status", "note", "code", "invariant", "output", "breach")
+        facts = {name: value for name in shown if (value := getattr(state.run, name))}
+        return {"query": state.answer.query, **facts}
 
     def prompt(self, state: State) -> str:
         lines = ["Write a DuckDB SELECT query that answers a question.", "", "Tables:"]
-        for table, columns in self.session.schema.items():
-            lines.append(
-                f"{table}({', '.join(f'{name} {kind}' for name, kind in columns.items())})"
-            )
+        lines += self._schema
         lines += ["", "Its output will be saved as `result`, and these checks must find no row:"]
         for name, query in self._problem.invariant_queries().items():
             lines.append(f"{name}: {' '.join(query.split())}")
-        failures = [Tried(*each) for each in self.trials.items() if each[1].status != "survived"]
-        for failure in failures[-FAILURES_IN_PROMPT:]:
-            lines += [
-                "",
-                f"This query is wrong, as it {failure.note}",
-                failure.answer.query.strip(),
-            ]
-        lines += [
-            "",
-            f"Question: {self._problem.question}",
-            "Each suggestion is one whole query, which reads only the tables listed at the top.",
-        ]
+        wrong = [TriedQuery(*each) for each in self._tried.items() if each[1].status != "survived"]
+        for each in wrong[-FAILURES_IN_PROMPT:]:
+            lines += ["", f"This query is wrong, as it {each.note}", each.answer.query.strip()]
+        lines += ["", f"Question: {self._problem.question}"]
+        lines += ["Each suggestion is one whole query, which reads only the tables at the top."]
         return "\n".join(lines)
 
     def parse(self, state: State, text: str) -> Answer | None:
         query = unfenced(text)
-        if not query or len(self._proposed) == MAX_QUERIES:
+        if not query or len(self._proposed()) == MAX_QUERIES:
             return None
-        names = (name for name, own in self._problem.candidates.items() if own.strip() == query)
-        if (name := next(names, None)) is not None:
-            return Answer(candidate=name, query=self._problem.candidates[name])
-        return Answer(candidate=None, query=query)
+        listed = Certificate().queries(self._problem).values()
+        same = (each for each in listed if each.query.strip() == query)
+        return next(same, Answer(candidate=None, query=query))
+
+    def _proposed(self) -> list[Answer]:
+        return [answer for answer in self._tried if answer.candidate is None]
+
+    async def _passes_sample(self, query: str) -> bool:
+        problem, rows = self._problem, self._sample
+        with suppress(Undecided):
+            return await self.session.call(problem.query_timeout, rehearse, problem, query, rows)
+        return False
+
+
+def rehearse(db: Database, problem: SqlProblem, query: str, rows: int) -> bool:
+    """Does the query survive on the first rows of each table?"""
+    with suppress(Refused, QueryFailed), db.first_rows(rows), db.output(query) as output:
+        return apply_invariants(db, problem, output).status == "survived"
+    return False
+
+
+def _schema(db: Database) -> list[str]:
+    columns = {name: db.columns(identifier(name)).items() for name in db.tables}
+    return [f"{name}({', '.join(map(' '.join, each))})" for name, each in columns.items()]
+
+
+@asynccontextmanager
+async def rivals(run: Run[SqlProblem], submitted: str | None = None) -> AsyncIterator[RivalQueries]:
+    if not (run.problem.candidates or run.propose or submitted):
+        message = "there are no candidates; list some, or name a --model and add --propose"
+        raise InputError(message, field="candidates")
+    if run.propose and not run.problem.question:
+        raise InputError("--propose needs a `question` for the model", field="question")
+    async with open_tables(run.problem) as session:
+        yield RivalQueries(run, session, await session.load(_schema), submitted)

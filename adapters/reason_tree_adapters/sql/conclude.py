@@ -1,50 +1,60 @@
-"""From every query's trial to one candidate: an answer, a pair that differs, or a reason."""
+"""From what became of every query to one candidate: an answer, a pair that differs, or a reason."""
 
+import re
 from dataclasses import replace
 
-from reason_tree.contract import Branch, Candidate, Reason
-from reason_tree_adapters.sql.adapter import Contest, Tried
-from reason_tree_verifiers.sql.problem import SqlProblem
-from reason_tree_verifiers.sql.session import Trial
-from reason_tree_verifiers.sql.verify import Entry, entries, obstacle
+from reason_tree.contract import TRY_ALL, Candidate, Finding, InputError, Reason, Run, did_you_mean
+from reason_tree_adapters.sql.adapter import RivalQueries, State, rivals, unfenced
+from reason_tree_verifiers.sql.certificate import Answer, Certificate, QueryRun
+from reason_tree_verifiers.sql.problem import MAX_QUERY_LENGTH, SqlProblem
 
 
-def conclude(problem: SqlProblem, contest: Contest) -> Candidate:
-    listed = entries(problem, contest.certificate())
-    titles = {entry.answer: entry.title for entry in listed}
-    tried = {Entry(titles[answer], answer): trial for answer, trial in contest.trials.items()}
-    tree = Branch("start", "survived")
-    for (title, answer), trial in tried.items():
-        state = Tried(answer, trial)
-        branch = Branch(answer.candidate or title, note=state.note, state=contest.snapshot(state))
-        if trial.status != "undecided":
-            branch.fate = "survived" if trial.status == "survived" else "refuted"
-        tree.children.append(branch)
-    return replace(_candidate(problem, contest, listed, tried), tree=tree)
+async def read_answer(run: Run[SqlProblem], text: str) -> Candidate:
+    """A candidate's name or a file's is no SQL, and must not be refuted for that."""
+    query = run.problem.candidates.get(text.strip()) or unfenced(text)
+    if re.fullmatch(r"[\w./\\:~-]*|[\w./\\:~ -]*\.sql", query):
+        raise InputError(
+            "--answer: give the query itself, or the name of a candidate."
+            + did_you_mean(query, run.problem.candidates),
+            field="answer",
+        )
+    if len(query) > MAX_QUERY_LENGTH:
+        message = f"--answer: longer than the limit of {MAX_QUERY_LENGTH:,} characters"
+        raise InputError(message, "too_large", "answer")
+    async with rivals(run, query) as adapter:
+        finding = await run.explore(adapter, run.problem, TRY_ALL)
+        return replace(await conclude(run, finding), tree=finding.tree())
 
 
-def _candidate(
-    problem: SqlProblem, contest: Contest, listed: list[Entry], tried: dict[Entry, Trial]
-) -> Candidate:
-    certificate = contest.certificate()
-    if certificate.submitted is not None and listed[0] in tried:
-        answer = listed[0].answer
-        if tried[listed[0]].status not in ("survived", "undecided"):
-            return Candidate(answer, certificate, text=answer.query)
+async def conclude(run: Run[SqlProblem], finding: Finding[State, Answer]) -> Candidate:
+    adapter = finding.adapter_as(RivalQueries)
+    await adapter.session.stop()  # The verifier is about to load its own copy of the tables.
+    tried = dict(leaf.state for leaf in finding.leaves if leaf.state)
+    proposed = [each.query for each in tried if each.candidate is None and not adapter.submitted]
+    certificate = Certificate(submitted=adapter.submitted, proposed=proposed)
+    titles = {answer: title for title, answer in certificate.queries(run.problem).items()}
+    return _candidate(run.problem, certificate, {titles[each]: tried[each] for each in tried})
 
-    survivors = [entry for entry, trial in tried.items() if trial.status == "survived"]
-    rival = next((entry for entry in survivors if tried[entry].difference), None)
+
+def _candidate(problem: SqlProblem, proof: Certificate, runs: dict[str, QueryRun]) -> Candidate:
+    """`runs` is in the order tried, by title."""
+    queries = proof.queries(problem)
+    if (own := runs.get("the query")) and own.status not in ("survived", "undecided"):
+        return Candidate(queries["the query"], proof, text=proof.submitted)
+
+    survivors = [title for title, run in runs.items() if run.status == "survived"]
+    rival = next((title for title in survivors if runs[title].difference), None)
     if rival and problem.invariants:
-        first, second = sorted((survivors[0], rival), key=listed.index)
-        differ = first.title, second.title
-        return Candidate(None, certificate.model_copy(update={"differ": differ}))
+        differ = tuple(title for title in queries if title in (survivors[0], rival))
+        return Candidate(None, proof.model_copy(update={"differ": differ}))
 
-    best = min(survivors, key=listed.index).answer if survivors else None
+    best = next((answer for title, answer in queries.items() if title in survivors), None)
     guess = Candidate(best, text=(best.candidate or best.query) if best else None)
-    if blocked := obstacle(problem, {entry.title: trial for entry, trial in tried.items()}):
-        reason = Reason(code=blocked.code, message=blocked.reason)
-        return replace(guess, reason=reason, settle=blocked.settle)
-    if len(tried) < len(listed):
+    for title, run in runs.items():
+        if run.code:
+            reason = Reason(code=run.code, message=f"{title} {run.note}")
+            return replace(guess, reason=reason, settle=[run.remedy])
+    if len(runs) < len(queries):
         return guess
     if best is None:
         return Candidate(
@@ -52,4 +62,4 @@ def _candidate(
             reason=Reason(code="no_survivor", message="no candidate passes every invariant"),
             settle=["Mend a candidate or add another, or correct an invariant that is wrong."],
         )
-    return replace(guess, certificate=certificate)
+    return replace(guess, certificate=proof)

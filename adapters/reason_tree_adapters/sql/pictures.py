@@ -1,10 +1,14 @@
-"""Queries, their output, and the rows that break an invariant."""
+"""Queries, their output, the rows that break an invariant, and how each table was read."""
 
 from typing import Any
 
 from reason_tree.contract import Picture, Result, Table, Text, TreeNode
+from reason_tree_verifiers.shared.wording import some
 
 SHOWN_FAILURES = 3
+SHOWN_TYPES = 30
+
+_LAYOUT = ("table", "encoding", "delimiter", "header", "footer")
 
 
 def picture(result: Result, node: TreeNode | None) -> list[Picture]:
@@ -25,7 +29,20 @@ def picture(result: Result, node: TreeNode | None) -> list[Picture]:
             pictures.append(
                 _table(excerpt, f"Where they part, {title} has{'' if row else ' no row'}")
             )
-    return pictures + [table for each in result.tree for table in _breach(each)][:SHOWN_FAILURES]
+    pictures += [table for each in result.tree for table in _breach(each)][:SHOWN_FAILURES]
+    tables = result.problem["tables"].items()
+    return pictures + [_read_as(name, source) for name, source in tables if source.get("columns")]
+
+
+def _read_as(name: str, source: dict[str, Any]) -> Text:
+    """In the words of the keys that override it."""
+    keys = [f"{key}: {source[key]!r}" for key in _LAYOUT if source.get(key)]
+    columns = [
+        f"{column} {each['type']} {each['dates'] or ''}".strip()
+        + " with a decimal comma" * (each["decimal"] == ",")
+        for column, each in source["columns"].items()
+    ]
+    return Text(f"{', '.join(keys)}\ncolumns: {some(columns, SHOWN_TYPES)}", f"{name} was read as")
 
 
 def _breach(node: TreeNode) -> list[Table]:

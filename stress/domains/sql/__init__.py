@@ -14,11 +14,12 @@ import duckdb
 
 import reason_tree
 from reason_tree import Result
-from reason_tree.contract import parse_yaml, validate
-from reason_tree_verifiers.sql.engine import BadInput
-from reason_tree_verifiers.sql.engine.guard import Reading, Refused
-from reason_tree_verifiers.sql.engine.spreadsheet import load_csv
-from reason_tree_verifiers.sql.problem import Source, SqlProblem
+from reason_tree.contract import InputError, parse_yaml, validate
+from reason_tree_adapters.inputs.tables import describe_table
+from reason_tree_adapters.sql.read import WrittenSqlProblem
+from reason_tree_verifiers.shared.duckdb_session import QueryFailed, Refused
+from reason_tree_verifiers.shared.duckdb_session.database import Database
+from reason_tree_verifiers.shared.duckdb_session.sources import Source
 from stress import REPOSITORY, Target
 from stress.changes import Place
 from stress.domains.sql.contest import oracle
@@ -112,29 +113,32 @@ def near(place: Place, value: Any, result: dict[str, Any]) -> Iterator[Any]:
 
 
 @cache
-def _connection() -> duckdb.DuckDBPyConnection:
-    return duckdb.connect(config={"threads": 1, "autoinstall_known_extensions": False})
+def _database() -> Database:
+    return Database(512)
 
 
 def _read_invariants(text: str) -> None:
     """Whatever a name or a limit holds, it stays text: the query is one SELECT on `result`."""
     table = {"tables": {"t": REPOSITORY / "examples/sql/orders.csv"}}
-    problem = validate(SqlProblem, table | {"invariants": parse_yaml(text, "invariants")})
+    problem = validate(WrittenSqlProblem, table | {"invariants": parse_yaml(text, "invariants")})
     saved = problem.model_dump(mode="json", include={"invariants"})
-    assert validate(SqlProblem, table | saved).invariant_queries() == problem.invariant_queries()
+    assert (
+        validate(WrittenSqlProblem, table | saved).invariant_queries()
+        == problem.invariant_queries()
+    )
     for name, query in problem.invariant_queries().items():
         form = problem.invariants[name]
         if not isinstance(form, str) and (form.unique or form.not_null or form.accepted_range):
-            with suppress(Refused, duckdb.ParserException):
-                assert Reading(_connection(), query).tables == {"result"}
+            with suppress(Refused, QueryFailed):
+                assert _database().parse(query).tables == {"result"}
 
 
 def _read_spreadsheet(path: Path) -> None:
-    """Even an error of DuckDB's is a finding, since it would name no fix."""
-    db = _connection()
-    db.execute("DROP TABLE IF EXISTS t; DROP TABLE IF EXISTS temp.cells")
+    """What the reader records must read back, and leave it nothing to guess."""
     with chdir(path.parent):
-        load_csv(db, "t", dict.fromkeys(Source.model_fields) | {"location": str(path)})
+        source, _ = describe_table(_database(), "t", validate(Source, path))
+        again, _ = describe_table(_database(), "t", validate(Source, source.model_dump()))
+    assert again.model_dump() == source.model_dump()
 
 
 FUZZ = {
@@ -155,7 +159,7 @@ FUZZ = {
             "sep=|\na|b|c\ntrue|1e-3|2024-01-02T03:04:05Z\nNA|-|2024-01-02\n",
             "x\tn\na\t1\nb\t2\nc\t4\nall\t7\nSource: the till\t\n",
         ],
-        refusals=(BadInput,),
+        refusals=(InputError,),
         suffix=".csv",
     ),
 }

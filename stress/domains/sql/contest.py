@@ -25,7 +25,7 @@ class Output(NamedTuple):
         return Counter(self.rows) == Counter(theirs)
 
 
-class Trial(NamedTuple):
+class OracleRun(NamedTuple):
     output: Output | None
     broken: set[str]
     untested: bool
@@ -44,20 +44,20 @@ def oracle(said: Said) -> bool:
         queries = {repr(name): q for name, q in (said.problem.get("candidates") or {}).items()}
         if said.answer and said.answer["candidate"] is None:
             queries = {"the query": said.answer["query"]} | queries
-        trials = {title: _trial(db, query, invariants) for title, query in queries.items()}
+        runs = {title: _try(db, query, invariants) for title, query in queries.items()}
 
     if said.outcome == "refuted":
-        mine = trials.get("the query")
+        mine = runs.get("the query")
         if mine is None or mine.output is None:
             return mine is not None and bool(re.search("does not run|may not be run", claim))
         return any(claim.endswith(f" breaks the invariant {name!r}.") for name in mine.broken)
-    outputs = {title: t.output for title, t in trials.items() if t.output and t.passes}
+    outputs = {title: t.output for title, t in runs.items() if t.output and t.passes}
     if said.label == "underdetermined":
         return said.answer is None and _is_a_gap(claim, names, outputs)
     if not (invariants and outputs and said.outcome == "solved"):
         return False
     (title, output), *rivals = outputs.items()
-    fates = Counter(map(_fate, (trial for each, trial in trials.items() if each != title)))
+    fates = Counter(map(_fate, (run for each, run in runs.items() if each != title)))
     told = re.findall(r"(\d+) (agreed|broke|did not run|could not)", claim)
     return (
         said.answer["query"] == queries[title]
@@ -80,25 +80,25 @@ def _is_a_gap(claim: str, names: str, outputs: dict[str, Output]) -> bool:
     return not outputs[pair[1]].agrees(outputs[pair[2]])
 
 
-def _fate(trial: Trial) -> str:
-    if trial.output is None:
+def _fate(run: OracleRun) -> str:
+    if run.output is None:
         return "did not run"
-    return "broke" if trial.broken else "could not" if trial.untested else "agreed"
+    return "broke" if run.broken else "could not" if run.untested else "agreed"
 
 
-def _trial(db: sqlite3.Connection, query: str, invariants: dict[str, Any]) -> Trial:
+def _try(db: sqlite3.Connection, query: str, invariants: dict[str, Any]) -> OracleRun:
     db.execute("DROP TABLE IF EXISTS result")
     try:
         output = _run(db, query)
     except sqlite3.Error:
-        return Trial(None, set(), False)
+        return OracleRun(None, set(), False)
     _store(db, "result", output)
     verdicts = {}
     for name, invariant in invariants.items():
         with suppress(sqlite3.Error, ValueError, TypeError):
             verdicts[name] = _holds(db, invariant, output)
     broken = {name for name, holds in verdicts.items() if not holds}
-    return Trial(output, broken, len(verdicts) < len(invariants))
+    return OracleRun(output, broken, len(verdicts) < len(invariants))
 
 
 def _holds(db: sqlite3.Connection, invariant: Any, output: Output) -> bool:

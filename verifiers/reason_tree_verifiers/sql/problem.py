@@ -1,43 +1,157 @@
 """A question, its tables, the queries that may answer it, and what any answer must satisfy."""
 
-from pathlib import Path
-from typing import Annotated, Any, Literal
+import re
+from decimal import Decimal
+from typing import Annotated, Any, Self
 
-from pydantic import Discriminator, Field, Tag, field_validator, model_validator
+from pydantic import BeforeValidator, Discriminator, Field, Tag, field_validator, model_validator
 
-from reason_tree.contract import File, Problem, Record
-from reason_tree_verifiers.sql.invariants import Query, ShortForm, tidy
+from reason_tree.contract import Problem, Record
+from reason_tree_verifiers.shared.duckdb_session import identifier, literal
+from reason_tree_verifiers.shared.duckdb_session.sources import Source
 
 MAX_QUERIES = 200
+MAX_QUERY_LENGTH = 100_000
+
+Query = Annotated[str, Field(min_length=1, max_length=MAX_QUERY_LENGTH)]
+
+
+def _listed(value: Any) -> Any:
+    return [name.strip() for name in value.split(",")] if isinstance(value, str) else value
+
+
+def _unquoted(value: Any) -> Any:
+    """Read "9.5" as a number. As a string, DuckDB would round it beside whole numbers."""
+    if isinstance(value, bool):
+        raise ValueError("give a number, not true or false")
+    if isinstance(value, str) and re.fullmatch(r"-?(0|[1-9]\d{0,40})(\.\d+)?", value, re.ASCII):
+        return float(value) if "." in value else int(value)
+    return value
+
+
+def _number_or_query(value: Any) -> Any:
+    """Refuse other text: read as SQL, a range such as `1-5` would be -4."""
+    if isinstance(value := _unquoted(value), str) and not re.search(
+        r"(?i)\b(select|from)\b", value
+    ):
+        raise ValueError(f"{value!r} is not a plain number or a SELECT; a range has min and max")
+    return value
+
+
+Columns = Annotated[list[str], Field(min_length=1), BeforeValidator(_listed)]
+Limit = Annotated[int | float | str | None, BeforeValidator(_unquoted)]
+
+
+def _column(name: str) -> str:
+    return f"result.{identifier(name)}"
+
+
+def _beside(value: int | float | str, measure: str) -> str:
+    """One row: a number or a query's value as `expected`, and a measure of the output.
+
+    The query comes first, where no column of the output is in scope. Otherwise a name that its
+    own tables lack would be read from the output, which would then be compared with itself.
+    """
+    stated = f"({value.strip().rstrip(';')}\n)" if isinstance(value, str) else repr(value)
+    expected = f"coalesce({stated}, error('its own query gives NULL'))"
+    return f"(VALUES ({expected})) AS stated(expected), (SELECT {measure} FROM result)"
+
+
+class Between(Record):
+    min: Limit = None
+    max: Limit = None
+
+    @model_validator(mode="after")
+    def _has_an_end(self) -> Self:
+        if self.min is None and self.max is None:
+            raise ValueError("give min, max or both")
+        low, high = self.min, self.max
+        if isinstance(low, int | float) and isinstance(high, int | float) and low > high:
+            raise ValueError("min is above max, so nothing could pass; swap them")
+        return self
+
+    def outside(self, expression: str) -> str:
+        return " OR ".join(
+            f"{expression} {beyond} {literal(end) if isinstance(end, str) else repr(end)}"
+            for beyond, end in (("<", self.min), (">", self.max))
+            if end is not None
+        )
+
+
+class AcceptedRange(Between):
+    column: str
+
+    def outside(self, expression: str) -> str:
+        """DuckDB sorts NaN, which is what 0/0 gives, above every number."""
+        nan = f" OR isnan({expression})" * isinstance(self.min, int | float)
+        return super().outside(expression) + nan
+
+
+class Totals(Record):
+    column: str
+    equals: Annotated[int | float | Query, BeforeValidator(_number_or_query)]
+    tolerance: float = Field(default=0.0, ge=0)
+
+    def query(self) -> str:
+        """Floats get room for rounding, which grows with the terms however small their sum."""
+        column = _column(self.column)
+        sums = f"coalesce(sum({column}), 0) AS total, sum(abs({column}::DOUBLE)) AS terms"
+        beyond = f"abs(total - expected) - {self.tolerance!r}"
+        return f"""
+            SELECT total, expected FROM {_beside(self.equals, sums)} WHERE CASE
+                WHEN typeof(total - expected) <> 'DOUBLE'
+                    THEN abs(total - expected) > {Decimal(repr(self.tolerance)):f}
+                WHEN NOT isfinite((total - expected)::DOUBLE) THEN true
+                WHEN {beyond} <= 1e-12 * coalesce(terms, 0) THEN false
+                WHEN {beyond} > 1e-9 THEN true
+                ELSE error('the totals differ by what may be noise; give a tolerance') END
+        """
+
+
+class ShortForm(Record):
+    """One of the usual invariants. Each becomes a query for the rows that break it."""
+
+    unique: Columns | None = None
+    not_null: Columns | None = None
+    row_count: Annotated[int, Field(ge=0)] | Query | Between | None = None
+    accepted_range: AcceptedRange | None = None
+    totals_agree: Totals | None = None
+
+    @field_validator("row_count", mode="before")
+    @classmethod
+    def _as_a_range(cls, count: Any) -> Any:
+        """Validate a range apart, so that its errors do not speak of a bad number."""
+        return Between.model_validate(count) if isinstance(count, dict) else _number_or_query(count)
+
+    @model_validator(mode="after")
+    def _just_one(self) -> Self:
+        if sum(value is not None for _, value in self) != 1:
+            raise ValueError(f"give a query, or one of {', '.join(ShortForm.model_fields)}")
+        return self
+
+    def query(self) -> str:
+        if self.unique:
+            key = ", ".join(map(_column, self.unique))
+            return f"SELECT {key}, count(*) AS times FROM result GROUP BY ALL HAVING count(*) > 1"
+        if self.not_null:
+            missing = " OR ".join(f"{_column(name)} IS NULL" for name in self.not_null)
+            return f"SELECT * FROM result WHERE {missing}"
+        if span := self.accepted_range:
+            return f"SELECT * FROM result WHERE {span.outside(_column(span.column))}"
+        if self.totals_agree:
+            return self.totals_agree.query()
+        assert self.row_count is not None
+        if isinstance(self.row_count, Between):
+            wrong = self.row_count.outside("count(*)")
+            return f"SELECT count(*) AS row_count FROM result HAVING {wrong}"
+        both = _beside(self.row_count, "count(*) AS row_count")
+        return f"SELECT row_count, expected FROM {both} WHERE row_count <> expected"
+
 
 Invariant = Annotated[
     Annotated[Query, Tag("query")] | Annotated[ShortForm, Tag("short form")],
     Discriminator(lambda each: "short form" if isinstance(each, dict | ShortForm) else "query"),
 ]
-
-
-class Source(Record):
-    """A table's file. The other fields are needed only where the file is ambiguous."""
-
-    file: File
-    table: str | None = Field(default=None, description="Its name in a SQLite file.")
-    delimiter: str | None = Field(default=None, pattern=r'^[^"\r\n]$')
-    header: int | None = Field(default=None, ge=1, description="The line of the column names.")
-    footer: int | None = Field(default=None, ge=0, description="Rows to drop from the end.")
-    decimal: Literal[".", ","] | None = None
-    dates: str | None = None
-
-    @field_validator("dates")
-    @classmethod
-    def _is_a_format(cls, dates: str | None) -> str | None:
-        if dates is not None and "%" not in dates:
-            raise ValueError("write it with % signs, as in %d/%m/%Y")
-        return dates
-
-    @model_validator(mode="before")
-    @classmethod
-    def _just_a_path(cls, data: Any) -> Any:
-        return {"file": data} if isinstance(data, str | Path | File) else data
 
 
 class SqlProblem(Problem):
@@ -57,18 +171,6 @@ class SqlProblem(Problem):
         if len(names) < len(tables):
             raise ValueError("two names differ only in letter case, which SQL ignores")
         return tables
-
-    @field_validator("candidates", mode="before")
-    @classmethod
-    def _name_candidates(cls, candidates: Any) -> Any:
-        if isinstance(candidates, list | None):
-            return {f"candidate {n}": query for n, query in enumerate(candidates or [], 1)}
-        return candidates
-
-    @field_validator("invariants", mode="before")
-    @classmethod
-    def _name_invariants(cls, invariants: Any) -> Any:
-        return tidy(invariants)
 
     def invariant_queries(self) -> dict[str, str]:
         return {

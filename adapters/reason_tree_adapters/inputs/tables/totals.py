@@ -4,34 +4,28 @@ import re
 from itertools import takewhile
 from math import isclose
 
-from duckdb import DuckDBPyConnection
-
-from reason_tree_verifiers.sql.engine import BadInput
-from reason_tree_verifiers.sql.engine.cells import MISSING, TOTAL, looks_like_data
-from reason_tree_verifiers.sql.engine.rows import columns, is_number
-from reason_tree_verifiers.sql.quoting import identifier
+from reason_tree.contract import InputError
+from reason_tree_adapters.inputs.tables.columns import TOTAL, looks_like_data
+from reason_tree_verifiers.shared.duckdb_session import identifier
+from reason_tree_verifiers.shared.duckdb_session.cells import MISSING
+from reason_tree_verifiers.shared.duckdb_session.database import Database, is_number
 
 FOOT_ROWS = 10
 
 _SUM = rf"({TOTAL}|sum|summe|gesamt):?"
 _HINT = rf"\b({TOTAL}|sum|all|overall)\b"
 _ROW_NUMBERS = (3, 2)
-"""That 3 is the sum of the two numbers above it says nothing."""
+"""A column of row numbers 1, 2, 3 ends in the sum of the rows above, but is no total."""
 
 _Row = tuple[str | None, ...]
 
 
-def drop_footer(db: DuckDBPyConnection, rows: int) -> None:
-    last = f"SELECT rowid FROM temp.cells ORDER BY rowid DESC LIMIT {min(rows, 2**62)}"
-    db.execute(f"DELETE FROM temp.cells WHERE rowid IN ({last})")
-
-
-def ask_about_footer(db: DuckDBPyConnection, table: str) -> list[str]:
+def ask_about_footer(db: Database, table: str) -> list[str]:
     """Raises where the last rows are likely no data, and returns a note where they may not be.
 
     `table` has the rows of `temp.cells`, in the same order, with their types.
     """
-    rows = db.execute(f"FROM temp.cells ORDER BY rowid DESC LIMIT {FOOT_ROWS}").fetchall()
+    rows = db.rows(f"FROM temp.cells ORDER BY rowid DESC LIMIT {FOOT_ROWS}")
     labelled = list(takewhile(lambda row: _is_total(row) or _is_remark(row), rows))
     footer, what = len(labelled), "a total or a note"
     terms, in_all = _adding_up(db, table, footer)
@@ -45,7 +39,7 @@ def ask_about_footer(db: DuckDBPyConnection, table: str) -> list[str]:
         elif terms > 1 and in_all and not footer:
             return ["its last row is the sum of the others; if it is a total, add footer: 1"]
     if footer:
-        raise BadInput(
+        raise InputError(
             f"it ends in what looks like {what}; write {{file: ..., footer: {footer}}} to drop "
             "that, or footer: 0 to keep it"
         )
@@ -69,16 +63,15 @@ def _is_label(cell: str, above: str) -> bool:
     return (word and looks_like_data(above)) or bool(re.search(_HINT, cell, re.IGNORECASE))
 
 
-def _adding_up(db: DuckDBPyConnection, table: str, footer: int) -> tuple[int, bool]:
+def _adding_up(db: Database, table: str, footer: int) -> tuple[int, bool]:
     """Of how many terms a number in the last row is the sum, and whether each of them is a sum."""
-    numbers = [identifier(name) for name, kind in columns(db, table).items() if is_number(kind)]
-    [(count,)] = db.execute(f"SELECT count(*) FROM {table}").fetchall()
-    if not numbers or (last := count - footer - 1) < 1:
+    numbers = [identifier(name) for name, kind in db.columns(table).items() if is_number(kind)]
+    if not numbers or (last := db.count(table) - footer - 1) < 1:
         return 0, False
     rows = f"SELECT {', '.join(numbers)} FROM {table}"
-    [owns] = db.execute(f"{rows} LIMIT 1 OFFSET {last}").fetchall()
+    [owns] = db.rows(f"{rows} LIMIT 1 OFFSET {last}")
     tally = "[sum(COLUMNS(*)::DOUBLE), count(nullif(COLUMNS(*), 0))]"
-    [sums] = db.execute(f"SELECT {tally} FROM ({rows} LIMIT {last})").fetchall()
+    [sums] = db.rows(f"SELECT {tally} FROM ({rows} LIMIT {last})")
     terms = [
         int(n) if isclose(own, above or 0, rel_tol=1e-4) and (own, n) != _ROW_NUMBERS else 0
         for own, (above, n) in zip(owns, sums, strict=True)

@@ -1,13 +1,14 @@
-"""Answer requests, one JSON line each: `[method, arguments]`."""
+"""The process that holds DuckDB. A query that runs too long or grows too large ends only this."""
 
-import json
 import os
+import pickle
 import signal
 import sys
 from queue import SimpleQueue
 from threading import Thread
+from typing import Any
 
-from reason_tree_verifiers.sql.engine.database import Database
+from reason_tree_verifiers.shared.duckdb_session.database import Database
 
 
 def limit_memory(megabytes: int) -> None:
@@ -21,21 +22,25 @@ def limit_memory(megabytes: int) -> None:
             resource.setrlimit(resource.RLIMIT_DATA, (allowed, hard))
 
 
-def listen(requests: SimpleQueue[str]) -> None:
+def listen(requests: SimpleQueue[Any]) -> None:
     """Input ends when the parent does, even if it was killed. No query may outlive it."""
-    for line in sys.stdin:
-        requests.put(line)
-    os._exit(0)
+    try:
+        while True:
+            requests.put(pickle.load(sys.stdin.buffer))
+    finally:
+        os._exit(0)
 
 
 def main(megabytes: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle.
     limit_memory(megabytes)
-    requests: SimpleQueue[str] = SimpleQueue()
+    requests: SimpleQueue[Any] = SimpleQueue()
     Thread(target=listen, args=[requests], daemon=True).start()
     database = Database(megabytes)
     while True:
-        print(json.dumps(database.reply(*json.loads(requests.get()))), flush=True)
+        reply = pickle.dumps(database.attempt(*requests.get()))
+        sys.stdout.buffer.write(len(reply).to_bytes(8) + reply)
+        sys.stdout.buffer.flush()
 
 
 if __name__ == "__main__":
