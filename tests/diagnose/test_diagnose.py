@@ -6,6 +6,8 @@ import reason_tree
 from reason_tree.contract import InputError
 from repair.projects import diff, snapshot, write
 
+pytestmark = pytest.mark.slow
+
 CLEARED = {"probe": "echo not observed"}
 
 
@@ -84,7 +86,7 @@ def test_a_probe_that_hangs_clears_nothing(diagnose):
 
 
 @pytest.mark.parametrize(
-    ("fix", "why"), [(None, "no fix"), ("other", "does not remove"), ("show.sh", "what judges it")]
+    ("fix", "why"), [(None, "no fix"), ("other", "does not remove"), ("show.sh", "what tests it")]
 )
 def test_a_cause_needs_a_real_fix(diagnose, fix, why):
     result = diagnose({"fault": seen("fault", fix), "rival": CLEARED})
@@ -99,11 +101,11 @@ def test_a_reproduction_that_lacks_a_file_is_no_symptom(diagnose, reproduce):
     assert (result.label, result.reason.code) == ("unverified", "cannot_reproduce")
 
 
-def test_a_script_without_a_suffix_is_still_the_judge(diagnose, tmp_path):
+def test_a_script_without_a_suffix_is_still_a_check(diagnose, tmp_path):
     write(tmp_path, {"app/show": "! grep on fault\n"})
     write(tmp_path, {"show.patch": diff(tmp_path / "app", {"show": "true\n"})})
     result = diagnose({"fault": seen("fault", "show")}, reproduce="sh show")
-    assert result.label == "unverified" and "what judges it" in result.reason.message
+    assert result.label == "unverified" and "what tests it" in result.reason.message
 
 
 def test_every_hypothesis_cleared(diagnose):

@@ -9,7 +9,8 @@ import pytest
 
 from reason_tree.contract import InputError, validate
 from reason_tree_verifiers.diagnose import verify as diagnose
-from reason_tree_verifiers.diagnose.problem import DiagnoseProblem, Evidence
+from reason_tree_verifiers.diagnose.certificate import Evidence
+from reason_tree_verifiers.diagnose.problem import DiagnoseProblem
 from reason_tree_verifiers.shared.sandbox import Sandbox
 from reason_tree_verifiers.shared.sandbox.processes import Finished
 from repair.projects import diff, write
@@ -128,7 +129,7 @@ def test_a_fix_that_fails_in_another_way_clears_nothing(weigh, kind):
 
 
 @pytest.mark.parametrize("fixed", ["show", "test_it.py"])
-def test_a_fix_to_the_judge_shows_nothing(weigh, fixed):
+def test_a_fix_to_a_check_shows_nothing(weigh, fixed):
     no_test = {"cures": {"probe": "observed", "fix": "is no test"}}
     assert f"it edits {fixed}" in weigh("cures", "cures", fixed=fixed, forged=no_test)
 

@@ -16,6 +16,8 @@ from reason_tree.contract import InputError
 from reason_tree_verifiers.shared.sandbox.processes import Finished, Place
 from reason_tree_verifiers.think import verify as think
 
+pytestmark = pytest.mark.slow
+
 EXAMPLES = Path(__file__).parents[2] / "examples/think"
 PYTHON = f"{sys.executable} -IS"
 

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from reason_tree.contract import InputError, did_you_mean
-from reason_tree_adapters.decide.problem import Decision, Effect, Fact, Period
+from reason_tree_adapters.decide.problem import Decision, DecisionFact, Period
 
 MAX_COMPARISONS = 100_000
 
 
-class Collision(NamedTuple):
+class OptionCollision(NamedTuple):
     option: str
     fact: int
     """Counted from 1."""
@@ -27,41 +27,43 @@ class Collision(NamedTuple):
         return where | {"start": start, "end": end}
 
 
-def collisions(decision: Decision) -> list[Collision]:
-    needed: defaultdict[str, list[tuple[int, Fact, str]]] = defaultdict(list)
-    for number, fact in enumerate(decision.facts, 1):
-        for need in fact.needs:
-            needed[_key(need)].append((number, fact, need))
-    pairs = sum(len(needed[_key(broken)]) for _, _, broken in _breakages(decision))
-    if pairs > MAX_COMPARISONS:
-        raise InputError(
-            f"needs and effects name the same condition {pairs:,} times, past the limit of "
-            f"{MAX_COMPARISONS:,}; merge those that differ only in their dates",
-            "too_large",
-        )
-    found = []
-    for name, effect, broken in _breakages(decision):
-        for number, fact, need in needed[_key(broken)]:
-            if not (fact.period and effect.period):
-                found.append(Collision(name, number, need, fact.period or effect.period))
-            elif shared := fact.period.overlap(effect.period):
-                found.append(Collision(name, number, need, shared))
-    return list(dict.fromkeys(found))
+class Needs:
+    """The facts, indexed by the conditions that they need."""
 
+    def __init__(self, decision: Decision) -> None:
+        self._needed: defaultdict[str, list[tuple[int, DecisionFact, str]]] = defaultdict(list)
+        for number, fact in enumerate(decision.facts, 1):
+            for need in fact.needs:
+                self._needed[_key(need)].append((number, fact, need))
+        self._broken = {
+            name: [(each, effect.period) for effect in option.effects for each in effect.breaks]
+            for name, option in decision.options.items()
+        }
+        pairs = sum(len(self._needed[_key(it)]) for each in self._broken.values() for it, _ in each)
+        if pairs > MAX_COMPARISONS:
+            raise InputError(
+                f"needs and effects name the same condition {pairs:,} times, past the limit of "
+                f"{MAX_COMPARISONS:,}; merge those that differ only in their dates",
+                "too_large",
+            )
 
-def unmatched(decision: Decision) -> Iterator[str]:
-    """A misspelt condition would hide a collision, so name each one that nothing needs."""
-    needs = {_key(need): need for fact in decision.facts for need in fact.needs}
-    idle = [(name, broken) for name, _, broken in _breakages(decision) if _key(broken) not in needs]
-    for name, broken in idle[:10]:
-        guess = did_you_mean(broken, needs.values())
-        yield f"{name} breaks {broken!r}, which no fact needs, so it can collide with none.{guess}"
+    def collisions(self, option: str) -> list[OptionCollision]:
+        found = []
+        for broken, period in self._broken[option]:
+            for number, fact, need in self._needed[_key(broken)]:
+                if not (fact.period and period):
+                    found.append(OptionCollision(option, number, need, fact.period or period))
+                elif shared := fact.period.overlap(period):
+                    found.append(OptionCollision(option, number, need, shared))
+        return list(dict.fromkeys(found))
 
-
-def _breakages(decision: Decision) -> Iterator[tuple[str, Effect, str]]:
-    for name, option in decision.options.items():
-        for effect in option.effects:
-            yield from ((name, effect, broken) for broken in effect.breaks)
+    def unmatched(self) -> Iterator[str]:
+        """A misspelt condition would hide a collision, so name each one that nothing needs."""
+        needs = {need for each in self._needed.values() for _, _, need in each}
+        broken = ((name, it) for name, each in self._broken.items() for it, _ in each)
+        for name, idle in [pair for pair in broken if not self._needed[_key(pair[1])]][:10]:
+            hint = did_you_mean(idle, sorted(needs))
+            yield f"{name} breaks {idle!r}, which no fact needs, so it can collide with none.{hint}"
 
 
 def _key(condition: str) -> str:

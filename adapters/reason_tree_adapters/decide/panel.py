@@ -1,13 +1,14 @@
 """The model's three parts: an advocate for each option, a skeptic, and a chair who chooses."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
 from reason_tree.contract import Model, ModelError
-from reason_tree_adapters.decide.collisions import Collision
+from reason_tree_adapters.decide.collisions import Needs, OptionCollision
 from reason_tree_adapters.decide.problem import Decision
 
 FACTS_A_CALL = 8
@@ -25,23 +26,33 @@ class Doubt(BaseModel):
 
 @dataclass(frozen=True)
 class Review:
-    """What has been said of one option, by the number of each fact."""
+    """What is known of one option."""
 
     option: str
+    collisions: list[OptionCollision]
     case: str = ""
-    risks: dict[int, str] = field(default_factory=dict)
+    risks: dict[int, str] | None = None
     doubts: dict[int, Doubt] | None = None
-    """`None` until the skeptic has had a turn."""
+    """By the number of each fact. `None` until the advocate, or the skeptic, has had a turn."""
+
+    @property
+    def objections(self) -> str:
+        said = (
+            f"On fact_{number} ({doubt.severity}): {doubt.finding}"
+            for number, doubt in (self.doubts or {}).items()
+            if doubt.severity != "none"
+        )
+        return " ".join(said) or "No objection."
 
 
 @dataclass(frozen=True)
-class Choice:
+class Recommendation:
     option: str
     rationale: str
     assumptions: list[str]
 
 
-class _Lenient(BaseModel):
+class _PartialReply(BaseModel):
     """Asks for every key but accepts a reply without some, so that code can say which."""
 
     model_config = ConfigDict(
@@ -53,22 +64,19 @@ class _Lenient(BaseModel):
 class Panel:
     model: Model
     decision: Decision
-    collisions: list[Collision]
+    needs: Needs
     warn: Callable[[str], None]
 
-    async def advocate(self, name: str) -> Review:
+    async def advocate(self, name: str) -> tuple[str, dict[int, str]]:
         task = (
             f'You are the advocate of the option "{name}". In "case", argue for it briefly. '
             "Then, for each fact, say in one sentence what this option risks given that fact, "
             "or why it risks nothing."
         )
-        case, risks = await self._cross(
-            task, Remark, str, case=(Remark, Field(default_factory=str))
-        )
-        return Review(name, case, risks)
+        return await self._cross(task, Remark, str, case=(Remark, Field(default_factory=str)))
 
-    async def skeptic(self, review: Review) -> Review:
-        admitted = "".join(f"\nOn fact_{number}: {risk}" for number, risk in review.risks.items())
+    async def skeptic(self, review: Review) -> dict[int, Doubt]:
+        admitted = "".join(f"\nOn fact_{at}: {risk}" for at, risk in (review.risks or {}).items())
         task = (
             f'The advocate of "{review.option}" says: {review.case}{admitted}\n\n'
             f'You are the skeptic. Cross the option "{review.option}" with each fact, looking for '
@@ -76,18 +84,10 @@ class Panel:
             'sentence, and its "severity": none, minor, major or fatal.'
         )
         _, doubts = await self._cross(task, Doubt, lambda: Doubt(finding="", severity="none"))
-        return Review(review.option, review.case, review.risks, doubts)
+        return doubts
 
-    async def chair(self, reviews: list[Review], eligible: list[str]) -> Choice | None:
-        minutes = [
-            f'For "{review.option}": {review.case}'
-            + "".join(
-                f"\nAgainst it, on fact_{number} ({doubt.severity}): {doubt.finding}"
-                for number, doubt in (review.doubts or {}).items()
-                if doubt.severity != "none"
-            )
-            for review in reviews
-        ]
+    async def chair(self, reviews: list[Review], eligible: list[str]) -> Recommendation | None:
+        minutes = [f'For "{it.option}": {it.case}\nAgainst it: {it.objections}' for it in reviews]
         task = (
             f"Recommend one of these options: {', '.join(eligible)}. Reply in JSON with a short "
             '"rationale", the "option", and the "assumptions" that must hold for it to be right.'
@@ -104,7 +104,7 @@ class Panel:
         except ModelError as error:
             self.warn(f"The model made no recommendation: {error}.")
             return None
-        return Choice(reply.option, reply.rationale, [each for each in reply.assumptions if each])
+        return Recommendation(reply.option, reply.rationale, [*filter(None, reply.assumptions)])
 
     async def _cross(
         self, task: str, cell: Any, blank: Callable[[], Any], **opening: Any
@@ -117,7 +117,7 @@ class Panel:
             for _ in range(2):
                 fields = {} if case else dict(opening)
                 fields |= {f"fact_{each}": (cell, Field(default_factory=blank)) for each in missing}
-                schema = create_model("Review", __base__=_Lenient, **fields)
+                schema = create_model("Review", __base__=_PartialReply, **fields)
                 keys = f"Reply in JSON, with every one of these keys: {', '.join(fields)}."
                 try:
                     reply = await self._ask(f"{task} {keys}", schema, len(fields))
@@ -134,16 +134,17 @@ class Panel:
         return case, dict(sorted(cells.items()))
 
     async def _ask(self, task: str, schema: type[BaseModel], remarks: int) -> Any:
-        prompt = f"{self._briefing()}\n\n{task}"
+        prompt = f"{self._briefing}\n\n{task}"
         return await self.model.ask(prompt, schema, max_tokens=TOKENS_A_FACT * (remarks + 1))
 
+    @cached_property
     def _briefing(self) -> str:
         lines = [f"Decision: {self.decision.question}", "", "Facts:"]
         for number, fact in enumerate(self.decision.facts, 1):
             lines.append(f"fact_{number}: {fact.text}{f' ({fact.period})' if fact.period else ''}")
         lines += ["", "Options:"]
         lines += [f"{name}: {option.text}" for name, option in self.decision.options.items()]
-        if self.collisions:
+        if found := [it for name in self.decision.options for it in self.needs.collisions(name)]:
             lines += ["", "Computed from the dates, and not open to argument:"]
-            lines += map(str, self.collisions[:50])
+            lines += map(str, found[:50])
         return "\n".join(lines)

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 
 from reason_tree.contract import Bars, Picture, Result, Span, Table, Text, TreeNode
-from reason_tree_adapters.decide.collisions import collisions
+from reason_tree_adapters.decide.collisions import Needs
 from reason_tree_adapters.decide.problem import Decision, Period
 
 
@@ -35,10 +35,10 @@ def _timeline(decision: Decision) -> list[Bars]:
     needs = {f"fact {number}": fact.period for number, fact in enumerate(decision.facts, 1)}
     rows = [(name, [_span(period)]) for name, period in needs.items() if period]
     periods = [period for period in needs.values() if period]
-    found = collisions(decision)
+    index = Needs(decision)
     for name, option in decision.options.items():
         effects = [effect.period for effect in option.effects if effect.period]
-        hits = [each.period for each in found if each.option == name and each.period]
+        hits = [each.period for each in index.collisions(name) if each.period]
         spans = [_span(period)._replace(kind="muted") for period in effects]
         rows.append((name, spans + [_span(period)._replace(kind="marked") for period in hits]))
         periods += effects

@@ -131,7 +131,7 @@ class Dated(Record):
         return None if self.when is None else period(self.when)
 
 
-class Fact(Dated):
+class DecisionFact(Dated):
     text: Words
     needs: Conditions = ()
 
@@ -152,7 +152,7 @@ class Decision(Problem):
 
     question: Words
     facts: Annotated[
-        tuple[Annotated[Fact, BeforeValidator(_as_record)], ...],
+        tuple[Annotated[DecisionFact, BeforeValidator(_as_record)], ...],
         BeforeValidator(_listed),
         Field(max_length=200),
     ] = ()

@@ -1,16 +1,16 @@
-"""Tree of Thoughts as a search space: a state is a line of thoughts, and the last one answers."""
+"""Tree of Thoughts as a search space: a state is a chain of thoughts, and the last one answers."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from contextlib import contextmanager
 from difflib import SequenceMatcher
 from itertools import combinations
 from statistics import fmean, median
-from typing import Literal
+from typing import NamedTuple
 
-from reason_tree.contract import Branch, Check, InputError, Node, Run, Status, Stop
-from reason_tree_adapters.think.reading import Options
+from reason_tree.contract import Check, GeneralExtras, InputError, Run, Status, Stop
+from reason_tree_adapters.think.read import Options
 from reason_tree_adapters.think.thinker import Thinker, Thought
-from reason_tree_verifiers.think.verify import Question
+from reason_tree_verifiers.think.problem import Question
 
 RETRY = Thought("try again, with what the check said")
 """An action beside each set of answers: it is reached only if the check rejects them all."""
@@ -19,8 +19,7 @@ NEAR_COPY = 0.9
 FLAT = 0.1
 
 
-@dataclass(frozen=True, eq=False)
-class Line:
+class Chain(NamedTuple):
     thoughts: tuple[Thought, ...] = ()
     retries: int = 0
 
@@ -29,7 +28,7 @@ class Line:
         return self.thoughts[-1].answer if self.thoughts else None
 
 
-class Think:
+class Think(GeneralExtras[Chain, Thought]):
     def __init__(self, run: Run[Question]) -> None:
         if run.model is None:
             raise InputError(
@@ -42,95 +41,60 @@ class Think:
         self.options: Options = run.options
         self.checked = run.problem.check is not None
         self.depth = min(self.options.depth, run.budget.depth or self.options.depth)
-        self.expansions = 0
-        self.capped = False
-        self.cut_short = False
-        """Whether a budget of the controller's ended an expansion."""
-        self.answers: set[str] = set()
-        self.branches: dict[Line, list[tuple[Thought, Line]]] = {}
-        """What was expanded. A strategy may forget a dead end, and here each is worth showing."""
-        self.ratings: list[float] = []
-        self.copies: list[bool] = []
+        self.replies: dict[Chain, list[Thought] | None] = {}
+        """The model is asked once for each chain. `None` while it has not finished."""
+        self._answers: set[str] = set()
+        self._copies: list[bool] = []
         """For each pair of sibling thoughts, whether they are near copies."""
-        self._offered: dict[Line, list[Thought]] = {}
 
-    @property
-    def pruned(self) -> bool:
-        return any(self._pruned(line) for below in self.branches.values() for _, line in below)
+    def state(self, problem: Question) -> Chain:
+        return Chain()
 
-    def state(self, problem: Question) -> Line:
-        return Line()
+    async def actions(self, chain: Chain) -> list[Thought]:
+        left = self.options.max_expansions - len(self.replies)
+        if left and self.replies.get(chain) is None:
+            self.replies[chain] = None
+            self.replies[chain] = await self._expand(chain, last=left == 1)
+        return self.replies.get(chain) or []
 
-    async def actions(self, line: Line) -> list[Thought]:
-        if line in self._offered:
-            return self._offered[line]
-        left = self.options.max_expansions - self.expansions
-        if not left:
-            self.capped = True
-            return []
-        self.expansions += 1
-        self.cut_short = True
-        thoughts = self._offered[line] = await self._expand(line, left)
-        self.cut_short = False
-        return thoughts
+    async def _expand(self, chain: Chain, last: bool) -> list[Thought]:
+        final = len(chain.thoughts) + 1 >= self.depth or (last and not self._answers)
+        thoughts = self._distinct(await self.thinker.generate(chain.thoughts, final))
+        if final and self.checked:  # The check will test these, so no opinion is needed.
+            return thoughts + [RETRY] * (chain.retries < self.options.retries)
+        return await self.thinker.rate(chain.thoughts, thoughts)
 
-    async def _expand(self, line: Line, left: int) -> list[Thought]:
-        final = len(line.thoughts) + 1 >= self.depth or (left == 1 and not self.answers)
-        thoughts = self._distinct(await self.thinker.generate(line.thoughts, final))
-        if final and self.checked:  # The check will judge these, so no opinion is needed.
-            return thoughts + [RETRY] * (line.retries < self.options.retries)
-        thoughts = await self.thinker.rate(line.thoughts, thoughts)
-        self.ratings += [thought.rating for thought in thoughts if thought.rating is not None]
-        return thoughts
-
-    def transition(self, line: Line, thought: Thought) -> Line:
-        after = Line((*line.thoughts, thought), line.retries)
+    def transition(self, chain: Chain, thought: Thought) -> Chain:
         if thought is RETRY:
-            after = Line(line.thoughts, line.retries + 1)
-        self.branches.setdefault(line, []).append((thought, after))
-        return after
+            return Chain(chain.thoughts, chain.retries + 1)
+        return Chain((*chain.thoughts, thought), chain.retries)
 
-    def check(self, line: Line) -> Check:
+    def check(self, chain: Chain) -> Check:
         """The model's opinion can order and prune branches. It never fails or passes one."""
-        return Check(Status.OPEN, self._score(line))
+        notes = [f"pruned below {self.options.threshold:g}"] * self.is_pruned(chain)
+        notes += [f"the model: {last.remark}" for last in chain.thoughts[-1:] if last.remark]
+        return Check(Status.OPEN, self._score(chain), "; ".join(notes))
 
-    def stop(self, line: Line, check: Check) -> Stop:
-        if self._pruned(line):
+    def stop(self, chain: Chain, check: Check) -> Stop:
+        if self.is_pruned(chain):
             return Stop.END
-        return Stop.EXPAND if line.answer is None else Stop.SUBMIT
+        return Stop.EXPAND if chain.answer is None else Stop.SUBMIT
 
-    def describe(self, line: Line, thought: Thought) -> str:
-        return thought.text if thought.answer is None else f"Answer: {thought.answer}"
+    def snapshot(self, chain: Chain) -> str | None:
+        if chain.retries and chain.answer is None:
+            return RETRY.text
+        return chain.thoughts[-1].text if chain.thoughts else None
 
-    def tree(self, chosen: Node[Line, Thought]) -> Branch:
-        """No branch is `refuted`: only the check can turn one down."""
-        surviving = [node.state for node in chosen.path]
-        objections = {
-            each.candidate.answer["text"]: each.details.get("check_output") or each.reason
-            for each in self.run.rejections
-        }
-
-        def below(parent: Line) -> Iterator[Branch]:
-            for thought, line in self.branches.get(parent, []):
-                if thought is RETRY and line not in self.branches:
-                    continue
-                notes = [f"pruned below {self.options.threshold:g}"] * self._pruned(line)
-                notes += [f"the model: {thought.remark}"] * bool(thought.remark)
-                fate: Literal["survived", "open", "rejected"] = (
-                    "survived" if line in surviving else "open"
-                )
-                if thought.answer in objections:
-                    fate, notes = "rejected", [objections[thought.answer][-400:]]
-                score = None if thought.rating is None else round(self._score(line), 3)
-                action, note = self.describe(parent, thought), "; ".join(notes)
-                yield Branch(action, fate, note, score, thought.text, children=list(below(line)))
-
-        return Branch("start", "survived", children=list(below(surviving[0])))
+    def chains(self) -> Iterator[Chain]:
+        """Each chain that ends in a thought which the model has given."""
+        for chain, thoughts in self.replies.items():
+            yield from (self.transition(chain, it) for it in thoughts or () if it is not RETRY)
 
     def report(self) -> None:
         """Put how the model behaved into the result."""
-        run, ratings, ballots = self.run, self.ratings, self.thinker.ballots
-        run.details["expansions"] = self.expansions
+        run, ballots = self.run, self.thinker.ballots
+        ratings = [it for chain in self.chains() if (it := chain.thoughts[-1].rating) is not None]
+        run.details["expansions"] = len(self.replies)
         if ratings:
             spread = {"low": min(ratings), "median": median(ratings), "high": max(ratings)}
             spread = {name: round(rating, 3) for name, rating in spread.items()}
@@ -141,7 +105,7 @@ class Think:
                 "rated everything alike" if alike else "always voted for the same place in the list"
             )
             run.warn(f"The evaluator {how}, so the scores say little. Try sharper --criteria.")
-        if self.copies and fmean(self.copies) >= 0.5:
+        if self._copies and fmean(self._copies) >= 0.5:
             run.warn(
                 "The candidates were mostly near copies of each other, so little was compared. "
                 "Try a higher --temperature, or the other way to --generate."
@@ -150,30 +114,39 @@ class Think:
             run.details["failed_calls"] = len(failures)
             run.warn(f"{len(failures)} of the model's calls failed; the first: {failures[0]}.")
 
-    def _score(self, line: Line) -> float:
+    def _score(self, chain: Chain) -> float:
         """A thought with no rating of its own takes its parent's. A retry waits for the rest."""
-        if line.retries and line.answer is None:
+        if chain.retries and chain.answer is None:
             return 0
-        rated = [thought.rating for thought in line.thoughts if thought.rating is not None]
+        rated = [thought.rating for thought in chain.thoughts if thought.rating is not None]
         return fmean((rated if self.options.scoring == "path" else rated[-1:]) or [UNRATED])
 
-    def _pruned(self, line: Line) -> bool:
-        rated = bool(line.thoughts) and line.thoughts[-1].rating is not None and not line.retries
-        return rated and self._score(line) < self.options.threshold
+    def is_pruned(self, chain: Chain) -> bool:
+        rated = bool(chain.thoughts) and chain.thoughts[-1].rating is not None and not chain.retries
+        return rated and self._score(chain) < self.options.threshold
 
     def _distinct(self, thoughts: list[Thought]) -> list[Thought]:
         """Without repeats among the siblings, or of an answer that the check has had."""
         texts = [_folded(f"{thought.text} {thought.answer or ''}") for thought in thoughts]
-        self.copies += [
+        self._copies += [
             SequenceMatcher(None, one[:400], other[:400], autojunk=False).ratio() >= NEAR_COPY
             for one, other in combinations(texts, 2)
         ]
         kept: dict[str, Thought] = {}
         for text, thought in zip(texts, thoughts, strict=True):
-            if text and not (self.checked and thought.answer in self.answers):
+            if text and not (self.checked and thought.answer in self._answers):
                 kept.setdefault(text, thought)
-                self.answers.update([thought.answer] if thought.answer else [])
+                self._answers.update([thought.answer] if thought.answer else [])
         return list(kept.values())
+
+
+@contextmanager
+def open_adapter(run: Run[Question]) -> Iterator[Think]:
+    think = Think(run)
+    try:
+        yield think
+    finally:
+        think.report()
 
 
 def _folded(text: str) -> str:

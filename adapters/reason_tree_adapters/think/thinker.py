@@ -2,31 +2,32 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from functools import partial
 from statistics import fmean
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import anyio
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
 from reason_tree.contract import Model, ModelError, Run
-from reason_tree_adapters.think.reading import Options
+from reason_tree_adapters.think.read import Options
 from reason_tree_verifiers.shared.tasks import gather
-from reason_tree_verifiers.think.verify import Question
+from reason_tree_verifiers.think.problem import Question
 
 SHOWN_REJECTIONS = 6
 LONGEST_GRAMMAR = 1000
 """A server that enforces a length builds a rule for each character."""
 
 
-@dataclass(frozen=True)
-class Thought:
+class Thought(NamedTuple):
     text: str
     answer: str | None = None
     rating: float | None = None
     """From 0 to 1. `None` if it was not rated."""
     remark: str = ""
+
+    def __str__(self) -> str:
+        return self.text if self.answer is None else f"Answer: {self.answer}"
 
 
 class _Reply(BaseModel):
@@ -83,11 +84,11 @@ class Thinker:
             f"{self._context(path)}\n\nCandidate: {_written(thought)}\n\n{self._criteria()} "
             'Reply in JSON with a short "reason" and a "score" from 0 (wrong) to 10 (sure).'
         )
-        verdicts = await self._judgments([task] * self.options.samples, "score", range(11))
+        verdicts = await self._opinions([task] * self.options.samples, "score", range(11))
         if not (valid := [verdict for verdict in verdicts if verdict]):
             return thought
         rating = fmean(verdict.score for verdict in valid) / 10
-        return replace(thought, rating=rating, remark=valid[0].reason)
+        return thought._replace(rating=rating, remark=valid[0].reason)
 
     async def _vote(self, path: Sequence[Thought], thoughts: list[Thought]) -> list[Thought]:
         """Each ballot lists the candidates from another one on, since models favour a place."""
@@ -103,7 +104,7 @@ class Thinker:
             )
         votes: Counter[int] = Counter()
         remarks: dict[int, str] = {}
-        for turn, ballot in enumerate(await self._judgments(tasks, "best", range(1, count + 1))):
+        for turn, ballot in enumerate(await self._opinions(tasks, "best", range(1, count + 1))):
             if ballot:
                 chosen = (ballot.best - 1 + turn) % count
                 votes[chosen] += 1
@@ -112,11 +113,11 @@ class Thinker:
         if not votes:
             return thoughts
         return [
-            replace(thought, rating=votes[index] / votes.total(), remark=remarks.get(index, ""))
+            thought._replace(rating=votes[index] / votes.total(), remark=remarks.get(index, ""))
             for index, thought in enumerate(thoughts)
         ]
 
-    async def _judgments(self, tasks: list[str], key: str, choices: range) -> list[Any]:
+    async def _opinions(self, tasks: list[str], key: str, choices: range) -> list[Any]:
         length = min(self.options.step_length, 240)
         fields: dict[str, Any] = {"reason": _text(length), key: (Literal[tuple(choices)], ...)}
         schema = create_model("Judgment", __base__=_Reply, **fields)

@@ -13,10 +13,11 @@ from reason_tree.contract import (
     Verdict,
     Verifier,
 )
-from reason_tree_verifiers.diagnose.lab import Lab, cannot_reproduce
-from reason_tree_verifiers.diagnose.problem import Answer, Certificate, DiagnoseProblem, Evidence
+from reason_tree_verifiers.diagnose import claims
+from reason_tree_verifiers.diagnose.certificate import Answer, Certificate, Evidence
+from reason_tree_verifiers.diagnose.problem import DiagnoseProblem
+from reason_tree_verifiers.shared.experiments import Experiments, cannot_reproduce
 from reason_tree_verifiers.shared.sandbox import Sandbox, examine, shell
-from reason_tree_verifiers.shared.wording import listed
 
 REPEATS = 5
 
@@ -25,87 +26,68 @@ async def verify(problem: DiagnoseProblem, answer: Any, certificate: Any) -> Ver
     claimed = Certificate.model_validate(certificate).evidence
     cause = None if answer is None else Answer.model_validate(answer).cause
     if claimed.keys() != problem.hypotheses.keys() or cause not in (None, *claimed):
-        return Rejected("the answer and the evidence must be about the problem's own hypotheses")
+        message = "the answer and the evidence must be about the problem's own hypotheses"
+        return Rejected(message, "other_hypotheses")
 
-    async def experiment(sandbox: Sandbox) -> Verdict:
-        lab = Lab(sandbox, problem, REPEATS)
-        await lab.reproduce()
-        found = {name: await lab.examine(name) for name in problem.hypotheses}
+    async def rerun(sandbox: Sandbox) -> Verdict:
+        seconds = problem.command_timeout
+        experiments = Experiments(sandbox, problem.reproduce, problem.probes, seconds, REPEATS)
+        symptom, found, notes = await experiments.symptom(), {}, {}
+        for name in problem.hypotheses:
+            fixed = None
+            probed, notes[name] = await experiments.probe(name, {})
+            if probed == "observed" and (changes := problem.changes(name)):
+                fixed, notes[name] = await experiments.fix(name, changes, symptom)
+            found[name] = Evidence(probe=probed, fix=fixed)
         if differing := [name for name in found if found[name] != claimed[name]]:
-            return Rejected(f"the experiments on {differing[0]!r} end otherwise than it says")
-        # A command that lacks a file fails like any symptom. Only a pass shows that it works.
+            message = f"the experiments on {differing[0]!r} end otherwise than it says"
+            return Rejected(message, "other_evidence")
+        # A broken `reproduce` fails just as a symptom does. Only a pass shows that it works.
         works = any(each.fix == "removes the symptom" for each in found.values())
-        if not works and (absent := shell.missing(lab.symptom)):
+        if not works and (absent := shell.missing(symptom)):
             raise cannot_reproduce(f"it says: {absent}")
-        verdict = _weigh(cause, found, lab.notes)
-        if lab.symptom.status is None and not isinstance(verdict, Rejected | CouldNotRun):
-            slow = f"The symptom is that `reproduce` runs past {problem.command_timeout:g} s."
-            verdict = replace(verdict, claim=f"{verdict.claim} {slow}")
+        verdict = _weigh(cause, found, notes)
+        if symptom.status is None and not isinstance(verdict, Rejected | CouldNotRun):
+            verdict = replace(verdict, claim=claims.with_hang(verdict.claim, seconds))
         return replace(verdict, details=Certificate(evidence=found).model_dump())
 
-    return await examine(problem.root.location, problem.python, problem.require_sandbox, experiment)
+    return await examine(problem.root.location, problem.python, problem.require_sandbox, rerun)
 
 
 def _weigh(cause: str | None, found: dict[str, Evidence], notes: dict[str, str]) -> Verdict:
     if cause is not None and found[cause].cleared:
-        if found[cause].fix:
-            how = "by itself: its fix removes what its probe observes, and the symptom stays"
-            return Refuted(f"{cause!r} is not the cause {how}.")
-        return Refuted(f"{cause!r} is not the cause: its probe clears it.")
+        return Refuted(claims.refuted(cause, found[cause]))
     left = {name: each for name, each in found.items() if not each.cleared}
-    standing = [name for name, each in left.items() if each.stands]
-    settle = [step for name, each in left.items() if (step := _next_step(name, each))]
-    if len(standing) > 1:
+    doubtful = {name: each for name, each in left.items() if each.fix != "removes the symptom"}
+    settle = [claims.next_step(name, each) for name, each in doubtful.items()]
+    if len(standing := [name for name, each in left.items() if each.stands]) > 1:
         if cause is not None:
-            return Rejected("two hypotheses stand, so there is no one answer")
+            return Rejected("two hypotheses stand, so there is no one answer", "several_causes")
         settle.append("Add a probe that only one of them would pass.")
-        return Gap(
-            f"The symptom reproduces, and {listed([*map(repr, standing)])} stand: "
-            "each is observed by its probe, and none is cleared.",
-            settle=settle,
-        )
+        return Gap(claims.gap(standing), settle=settle)
     if all(each.probe == "not observed" for each in found.values()):
-        return NoSolution("The symptom reproduces, and the probe of each hypothesis clears it.")
-    if [each.fix for each in left.values()] == ["removes the symptom"]:
+        return NoSolution(claims.ALL_CLEARED)
+    if len(left) == 1 and not doubtful:
         if cause is None:
-            return Rejected("the evidence shows a cause, and the answer names none")
-        rivals = len(found) - 1
-        cleared = {0: "no rival was stated", 1: "its 1 rival is cleared"}
-        return Solved(
-            f"Among these hypotheses the cause is {cause!r}: its probe observes it, its fix "
-            f"removes the symptom, and {cleared.get(rivals, f'its {rivals} rivals are cleared')}."
-        )
-    doubts = [_doubt(name, each, notes) for name, each in left.items()]
+            return Rejected("the evidence shows a cause, and the answer names none", "no_cause")
+        return Solved(claims.solved(cause, len(found) - 1))
+    doubts = [claims.doubt(name, each, notes[name]) for name, each in doubtful.items()]
     if not left:
         doubts = ["no single fix removes the symptom"]
         settle = ["Add a hypothesis that the causes observed act together, with one fix for all."]
-    return CouldNotRun("; ".join(filter(None, doubts)), "undecided", settle=settle)
-
-
-def _doubt(name: str, evidence: Evidence, notes: dict[str, str]) -> str:
-    if evidence.probe == "could not run":
-        return f"the probe of {name!r} could not run, which clears nothing: {notes[name]}"
-    return {
-        None: f"{name!r} is observed, and has no fix to try",
-        "is no test": f"the fix for {name!r} shows nothing: {notes.get(name)}",
-        "changes nothing": f"the fix for {name!r} does not remove the symptom",
-    }.get(evidence.fix, "")
-
-
-def _next_step(name: str, evidence: Evidence) -> str:
-    if evidence.probe == "could not run":
-        return (
-            f"Mend the probe of {name!r}: it must exit 0 and end in `observed` or `not observed`. "
-            "Send the errors that you expect of it to /dev/null."
-        )
-    if evidence.fix == "removes the symptom":
-        return ""
-    return f"Give {name!r} a fix that removes what its probe observes, and changes nothing else."
+    return CouldNotRun("; ".join(doubts), "undecided", settle=settle)
 
 
 def commands(problem: DiagnoseProblem) -> list[str]:
     python = [f"{problem.python} (as `python`)"] if problem.python else []
-    return [*python, problem.reproduce, *(each.probe for each in problem.hypotheses.values())]
+    return [*python, problem.reproduce, *problem.probes.values()]
 
 
-verifier = Verifier("diagnose", DiagnoseProblem, verify, commands=commands, timeout=3600)
+verifier = Verifier(
+    "diagnose",
+    DiagnoseProblem,
+    verify,
+    commands=commands,
+    timeout=3600,
+    shares=["experiments", "patches", "sandbox"],
+)

@@ -1,68 +1,27 @@
-"""An open question, and the user's own command as its judge. The claim is only what that said."""
+"""Run the user's own check on an answer, and make sure that it repeats and can fail."""
 
-import hashlib
-import json
 import os
 import string
 import time
-from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Any
 
-from pydantic import Field, PrivateAttr, StringConstraints, ValidationInfo, model_validator
-
-from reason_tree.contract import (
-    CouldNotRun,
-    File,
-    Problem,
-    Record,
-    Refuted,
-    Rejected,
-    Solved,
-    Verdict,
-    Verifier,
-)
+from reason_tree.contract import CouldNotRun, Refuted, Rejected, Solved, Verdict, Verifier
 from reason_tree_verifiers.shared.sandbox.processes import Place
-from reason_tree_verifiers.shared.sandbox.shell import Command, broke, missing
+from reason_tree_verifiers.shared.sandbox.shell import broke, missing
+from reason_tree_verifiers.think.certificate import Answer, Certificate
+from reason_tree_verifiers.think.claims import claim, quote
+from reason_tree_verifiers.think.problem import Question
 
-MAX_TEXT = 200_000
-QUOTED = 200
 KEPT_OUTPUT = 4000
 MODEL_KEYS = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "REASON_TREE_API_KEY")
 """Withheld, since what the command prints is saved in the result and sent to the model."""
 
-Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_TEXT)]
-
-
-class Question(Problem):
-    question: Words
-    step: Words | None = None
-    criteria: Words | None = None
-    check: Command | None = None
-    files: list[File] = Field(default=[], max_length=100)
-    """What the check depends on. `verify` runs it again only if these are unchanged."""
-    _folder: Path = PrivateAttr(default=Path())
-
-    @model_validator(mode="after")
-    def _note_folder(self, info: ValidationInfo) -> Self:
-        self._folder = Path(info.context.get("root", ".") if info.context else ".")
-        return self
-
-    @property
-    def folder(self) -> Path:
-        """Where the check runs."""
-        return self._folder
-
-
-class Answer(Record, strict=True):
-    text: str = Field(max_length=MAX_TEXT)
-
 
 async def verify(problem: Question, answer: Any, certificate: Any) -> Verdict:
     text = Answer.model_validate(answer).text
-    if certificate != {}:
-        return Rejected("the certificate must be empty: the check is run afresh")
+    Certificate.model_validate(certificate)
     if problem.check is None:
-        return Rejected("the question has no check, so nothing can verify an answer")
+        return Rejected("the question has no check, so nothing can verify an answer", "no_check")
     check, began = problem.check, time.monotonic()
     environment = {name: value for name, value in os.environ.items() if name not in MODEL_KEYS}
     place, command = Place(problem.folder, environment), f"the command `{check}`"
@@ -73,25 +32,27 @@ async def verify(problem: Question, answer: Any, certificate: Any) -> Verdict:
         reason = f"{command} gave no verdict: {why}"
         if missing(run) or run.status not in range(126):
             return CouldNotRun(reason, settle=["Mend the check."], details=details)
-        return Rejected(reason, details=details)  # Another answer may not make it crash.
+        return Rejected(
+            reason, "check_crashed", details=details
+        )  # Another answer may not crash it.
     again = await place.run(check, None, f"{text}\n")
     if again.status != run.status or broke(check, again):
-        return CouldNotRun(f"{command} does not always judge this answer alike", "flaky")
+        return CouldNotRun(f"{command} does not always give this answer the same verdict", "flaky")
     if run.status:
-        return Refuted(f"The command `{check}` rejects the answer {_quote(text)}", details=details)
+        return Refuted(claim(check, text, accepted=False), details=details)
     if accepted := await _accepted_decoys(place, check, text, patience):
         return CouldNotRun(
-            f"{command} may be unable to fail: it accepts {_quote(accepted[0])} too, and rejected "
+            f"{command} may be unable to fail: it accepts {quote(accepted[0])} too, and rejected "
             "none of the wrong answers that were made up for it",
             "check_cannot_fail",
             settle=["Make the check exit 1 for a wrong answer, and for an empty one."],
             details=details,
         )
-    return Solved(f"The command `{check}` accepts the answer {_quote(text)}", details=details)
+    return Solved(claim(check, text, accepted=True), details=details)
 
 
 async def _accepted_decoys(place: Place, check: str, text: str, seconds: float) -> list[str]:
-    """None, once it rejects one. To crash on nonsense is not enough if it accepts a near miss."""
+    """Empty once it rejects a decoy. A crash on one decoy does not excuse accepting another."""
     accepted = []
     for decoy in decoys(text):
         run = await place.run(check, seconds, f"{decoy}\n")
@@ -115,13 +76,10 @@ def decoys(text: str) -> list[str]:
     return [decoy for decoy in dict.fromkeys(made) if decoy != text]
 
 
-def _quote(text: str) -> str:
-    quoted = json.dumps(text[:QUOTED], ensure_ascii=False)
-    if len(text) <= QUOTED:
-        return quoted
-    return f"that begins {quoted} and has the SHA-256 {hashlib.sha256(text.encode()).hexdigest()}"
-
-
 verifier = Verifier(
-    "think", Question, verify, commands=lambda problem: [problem.check] if problem.check else []
+    "think",
+    Question,
+    verify,
+    commands=lambda problem: [problem.check] if problem.check else [],
+    shares=[],
 )

@@ -1,38 +1,37 @@
-"""Run a diagnosis's experiments, each in a fresh copy of the project."""
+"""Run a diagnosis's commands, each in a fresh copy of the project, and read what they show."""
 
 import re
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass
 from posixpath import basename
-from typing import TypeVar
+from typing import Literal, TypeVar
 
-from reason_tree.contract import read_text
-from reason_tree_verifiers.diagnose.problem import DiagnoseProblem, Evidence, Fixed, Probed
-from reason_tree_verifiers.shared import patches
 from reason_tree_verifiers.shared.patches import Changes
 from reason_tree_verifiers.shared.pytest_runs.split import Split
 from reason_tree_verifiers.shared.sandbox import Sandbox, Undecided, shell, supervisor
 from reason_tree_verifiers.shared.sandbox.processes import Finished
 
 T = TypeVar("T")
+Probed = Literal["observed", "not observed", "could not run"]
+Fixed = Literal["removes the symptom", "removes only the cause", "changes nothing", "is no test"]
 
 _NEVER_STARTED = (126, 127, supervisor.OVER_LIMIT)
 _READINGS: dict[str, Probed] = {"observed": "observed", "not observed": "not observed"}
 
 
-@dataclass
-class Lab:
-    """Repeats each experiment, and raises `Undecided` if it does not always end the same way."""
+@dataclass(frozen=True)
+class Experiments:
+    """Repeats each command, and raises `Undecided` if it does not always end the same way."""
 
     sandbox: Sandbox
-    problem: DiagnoseProblem
+    reproduce: str
+    probes: Mapping[str, str]
+    seconds: float
     repeats: int = 1
-    notes: dict[str, str] = field(default_factory=dict)
-    """By hypothesis, why an experiment said nothing."""
-    symptom: Finished = field(init=False)
-    """A run of `reproduce` without a fix."""
 
-    async def reproduce(self) -> None:
-        runs = await self._run(self.problem.reproduce, {})
+    async def symptom(self) -> Finished:
+        """A failing run of `reproduce`, with no fix applied."""
+        runs = await self._run(self.reproduce, {})
         for run in runs:
             if run.status in _NEVER_STARTED:
                 raise cannot_reproduce(shell.ending(run))
@@ -42,54 +41,41 @@ class Lab:
                 "`reproduce` succeeds, so there is no symptom to explain",
                 "Give a `reproduce` command that fails while the symptom is there.",
             )
-        self.symptom = runs[0]
+        return runs[0]
 
-    async def examine(self, name: str) -> Evidence:
-        probed = await self.probe(name, {})
-        tried = probed == "observed" and self.problem.hypotheses[name].fix
-        return Evidence(probe=probed, fix=await self.fix(name) if tried else None)
-
-    async def probe(self, name: str, changes: Changes) -> Probed:
-        command = self.problem.hypotheses[name].probe
+    async def probe(self, name: str, changes: Changes) -> tuple[Probed, str]:
+        """What the probe says and, if it could not run, why."""
+        command = self.probes[name]
         readings = [_reading(command, run) for run in await self._run(command, changes)]
-        self.notes[name] = readings[0][1]
-        return _agreed(f"the probe of {name!r}", [probed for probed, _ in readings])
+        _agreed(f"the probe of {name!r}", [probed for probed, _ in readings])
+        return readings[0]
 
-    async def fix(self, name: str) -> Fixed:
-        changes = self.changes(name)
-        if instruments := self._instruments(changes):
-            self.notes[name] = f"it edits {instruments[0]}, which is what judges it"
-            return "is no test"
-        runs = await self._run(self.problem.reproduce, changes)
+    async def fix(self, name: str, changes: Changes, symptom: Finished) -> tuple[Fixed, str]:
+        """What the fix does and, if that shows nothing, why."""
+        if edited := self._edited_checks(changes):
+            return "is no test", f"it edits {edited[0]}, which is what tests it"
+        runs = await self._run(self.reproduce, changes)
         if _agreed(f"`reproduce` after the fix for {name!r}", [run.status == 0 for run in runs]):
-            return "removes the symptom"
+            return "removes the symptom", ""
         # The symptom must be the old one, and not a new fault that the fix brought.
-        for run in runs:
-            if _kind(run) != _kind(self.symptom):
-                self.notes[name] = f"with it, `reproduce` fails in another way: {shell.ending(run)}"
-                return "is no test"
-        gone = await self.probe(name, changes) == "not observed"
-        return "removes only the cause" if gone else "changes nothing"
+        if other := next((run for run in runs if _kind(run) != _kind(symptom)), None):
+            return "is no test", f"with it, `reproduce` fails in another way: {shell.ending(other)}"
+        probed, _ = await self.probe(name, changes)
+        return "removes only the cause" if probed == "not observed" else "changes nothing", ""
 
-    def changes(self, name: str) -> Changes:
-        fix = self.problem.hypotheses[name].fix
-        assert fix
-        return patches.apply(read_text(fix.location), self.sandbox.project, fix.path)
-
-    def _instruments(self, changes: Changes) -> list[str]:
-        """Tests, and the scripts that the commands run, from whichever folder."""
-        commands = [self.problem.reproduce, *(h.probe for h in self.problem.hypotheses.values())]
+    def _edited_checks(self, changes: Changes) -> list[str]:
+        """Tests, and scripts that the commands run. A command may `cd`, so folders are ignored."""
+        commands = [self.reproduce, *self.probes.values()]
         named = {basename(path) for command in commands for path in shell.scripts(command)}
-        scripts = [path for path in changes if basename(path) in named]
-        return sorted(scripts) + Split.of(changes).edits
+        return sorted(path for path in changes if basename(path) in named) + Split.of(changes).edits
 
     async def _run(self, command: str, changes: Changes) -> list[Finished]:
         runs = []
         for seed in range(self.repeats):
             async with self.sandbox.copy(changes) as copy:
-                runs.append(await copy.place(seed).run(command, self.problem.command_timeout))
+                runs.append(await copy.place(seed).run(command, self.seconds))
             if sum(run.status is None for run in runs) == 2:
-                break  # Two long waits are enough.
+                break  # Two time-outs are enough to show that it hangs.
         return runs
 
 

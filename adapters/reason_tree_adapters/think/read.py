@@ -9,7 +9,7 @@ from pydantic import Field
 
 from reason_tree.contract import InputError, Record, parse_yaml, read_text, validate
 from reason_tree_verifiers.shared.sandbox.shell import scripts
-from reason_tree_verifiers.think.verify import Question
+from reason_tree_verifiers.think.problem import Question
 
 DATA_FILES = (".yaml", ".yml", ".json")
 
@@ -22,7 +22,7 @@ class Options(Record):
         json_schema_extra={"runs": True},
     )
     step: str | None = Field(None, description="What one step of thought should do.")
-    criteria: str | None = Field(None, description="How a step is to be judged.")
+    criteria: str | None = Field(None, description="How a step is to be rated.")
     system: str = Field("", description="A system prompt for every call of the search.")
     temperature: float = Field(0.7, ge=0, le=2, description="For every call of the search.")
     generate: Literal["propose", "sample"] = Field(

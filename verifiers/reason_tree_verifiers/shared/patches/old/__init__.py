@@ -1,1 +1,0 @@
-"""To be deleted once repair has switched."""
