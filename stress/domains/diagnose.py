@@ -80,8 +80,9 @@ def oracle(said: Said) -> bool:
         readings[name] = _run(each["probe"], tree)
         if readings[name] == "not observed":
             cleared.add(name)
-        elif readings[name] == "observed" and each.get("fix"):
-            fixed = git_apply(tree, (said.root / each["fix"]["path"]).read_bytes())
+        elif readings[name] == "observed" and (each.get("diff") or each.get("fix")):
+            text = each.get("diff") or (said.root / each["fix"]["path"]).read_text()
+            fixed = git_apply(tree, text.encode())
             if fixed is None:
                 raise TooHard
             if _run(problem["reproduce"], fixed) not in ("fails", "broken"):

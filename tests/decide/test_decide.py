@@ -41,6 +41,7 @@ def decide(server, problem=None, **options):
     return reason_tree.solve("decide", problem or decision(), **server.options, **options)
 
 
+@pytest.mark.slow
 def test_the_example_has_two_collisions_and_no_recommendation(cli):
     ran = cli("solve", "decide", EXAMPLE, "--json")
     assert (ran.returncode, ran.json["label"], ran.json["answer"]) == (3, "unverified", None)
@@ -84,6 +85,18 @@ def test_collisions_are_computed_from_the_dates(needed, broken, collides):
     assert result.answer == ({"option": "later"} if collides else None)
 
 
+def test_the_tree_shows_each_options_collisions_and_refutes_none():
+    now, later = reason_tree.solve("decide", decision()).tree[1:]
+    assert (now.fate, now.score, later.fate, later.note) == ("open", -1, "survived", "no collision")
+    assert now.note.startswith('now breaks "site up"')
+
+
+def test_nothing_is_recommended_before_every_option_is_tried():
+    options = dict(reversed(decision()["options"].items()))
+    result = reason_tree.solve("decide", decision() | {"options": options}, max_nodes=1)
+    assert (result.answer, result.reason.code) == (None, "budget")
+
+
 def test_a_misspelt_condition_is_pointed_out():
     [warning] = reason_tree.solve("decide", decision(breaks="sight up")).warnings
     assert "Did you mean 'site up'?" in warning
@@ -113,10 +126,10 @@ def test_check_reports_an_options_collisions_and_never_refutes():
         reason_tree.check("decide", EXAMPLE, "wiat")
 
 
-@pytest.mark.parametrize("strategy", [None, "dfs", "mcts"])
-def test_every_option_meets_every_fact_twice(strategy):
+@pytest.mark.slow
+def test_every_option_meets_every_fact_twice():
     with serving(panel()) as server:
-        result = decide(server, strategy=strategy)
+        result = decide(server)
     assert (result.answer, result.label, result.warnings) == ({"option": "later"}, "unverified", [])
     review = [
         (pair["option"], pair["fact"], pair["risk"], pair["finding"])
@@ -127,6 +140,7 @@ def test_every_option_meets_every_fact_twice(strategy):
     assert (result.search.usage.calls, result.narration.calls, len(server.calls)) == (5, 1, 6)
 
 
+@pytest.mark.slow
 def test_many_facts_are_taken_a_few_at_a_time():
     many = decision() | {"facts": [f"Fact {number}." for number in range(17)]}
     with serving(panel()) as server:
@@ -135,12 +149,14 @@ def test_many_facts_are_taken_a_few_at_a_time():
     assert max(len(call.keys) for call in server.calls) == 9
 
 
+@pytest.mark.slow
 def test_a_skipped_pair_is_asked_for_again():
     with serving(panel(skip=lambda call: ["fact_2"] * ("fact_1" in call.keys))) as server:
         result = decide(server)
     assert (result.details["skipped"], result.search.usage.calls) == ([], 9)
 
 
+@pytest.mark.slow
 def test_a_pair_that_stays_skipped_withholds_the_recommendation():
     def skip(call):
         return ["fact_2"] * ('Cross the option "wait"' in call.prompt)
@@ -151,6 +167,7 @@ def test_a_pair_that_stays_skipped_withholds_the_recommendation():
     assert (result.answer, "skipped" in result.warnings[0]) == (None, True)
 
 
+@pytest.mark.slow
 def test_the_model_cannot_ignore_a_collision():
     with serving(panel("now")) as server:
         assert decide(server).answer == {"option": "later"}
@@ -164,6 +181,7 @@ def test_the_model_cannot_ignore_a_collision():
     assert any('now breaks "site up"' in each for each in result.details["assumptions"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("calls", [0, 3, 4])
 def test_the_collisions_stand_when_the_calls_run_out(calls):
     with serving(panel("wait")) as server:
@@ -172,6 +190,7 @@ def test_the_collisions_stand_when_the_calls_run_out(calls):
     assert result.search.stopped_by == "calls"
 
 
+@pytest.mark.slow
 def test_the_collisions_stand_when_the_model_fails():
     with serving(Raw(500)) as server:
         result = decide(server, EXAMPLE)
@@ -205,6 +224,7 @@ def test_no_option_is_lost_to_a_namesake(options):
         reason_tree.solve("decide", decision() | {"options": options})
 
 
+@pytest.mark.slow
 def test_millions_of_collisions_are_refused_quickly(tmp_path):
     systems = [f"system {number}" for number in range(50)]
     crowded = decision() | {

@@ -128,11 +128,41 @@ def test_forged_evidence_is_rejected(diagnose):
     saved = diagnose({"fault": seen("fault", "fault"), "noise": seen("noise")}).model_dump()
     saved["certificate"]["evidence"]["noise"]["probe"] = "not observed"
     saved |= {"label": "verified", "outcome": "solved", "answer": {"cause": "fault"}}
-    assert reason_tree.verify(saved, run_code=True).status == "rejected"
+    assert reason_tree.verify(saved, run_code=True).code == "other_evidence"
 
 
-def test_bad_input(diagnose):
+def test_check_shows_and_counts_the_experiments_that_it_ran(diagnose):
+    result = diagnose({"fault": seen("fault", "fault"), "rival": CLEARED}, "rival")
+    steps = [(node.action, node.fate) for node in result.tree[2:]]
+    assert steps == [("fault", "survived"), ("rival", "refuted"), ("apply fault.patch", "survived")]
+    assert (result.outcome, result.search.nodes) == ("refuted", 4)
+
+
+@pytest.mark.parametrize("answer", [None, "rival"])
+def test_a_budget_that_ends_early_proves_nothing(diagnose, answer):
+    result = diagnose({"fault": seen("fault", "fault"), "rival": CLEARED}, answer, max_nodes=3)
+    assert (result.label, result.reason.code) == ("unverified", "budget")
+
+
+def test_a_loose_fix_is_read_once_and_recorded(diagnose, tmp_path):
+    write(tmp_path, {"loose.patch": "```diff\n--- fault\n+++ fault\n@@\n-on\n+off\n```\n"})
+    result = diagnose({"fault": seen("fault", "loose")})
+    recorded = result.problem["hypotheses"]["fault"]["diff"]
+    assert result.outcome == "solved"
+    assert recorded.endswith("--- a/fault\n+++ b/fault\n@@ -1 +1 @@\n-on\n+off\n")
+    assert any("loose.patch, line" in warning for warning in result.warnings)
+
+
+def test_a_given_diff_overrides_the_file(diagnose, tmp_path):
+    stated = seen("fault", "other") | {"diff": (tmp_path / "fault.patch").read_text()}
+    assert diagnose({"fault": stated}).outcome == "solved"
+
+
+def test_a_misspelt_answer_is_bad_input(diagnose):
     with pytest.raises(InputError, match="Did you mean 'fault'"):
         diagnose({"fault": seen("fault")}, "falt")
+
+
+def test_a_fix_that_is_not_there_is_bad_input(diagnose):
     with pytest.raises(InputError, match="absent"):
         diagnose({"fault": seen("fault", "absent")})

@@ -70,6 +70,7 @@ def weigh(tmp_path, monkeypatch):
             {"evidence": evidence | dict(forged)},
         )
         run.settle = " ".join(verdict.settle)
+        run.code = getattr(verdict, "code", None)
         return f"{type(verdict).__name__}: {getattr(verdict, 'claim', None) or verdict.reason}"
 
     return run
@@ -105,8 +106,6 @@ NOT_RUN = "CouldNotRun: the probe of '{}' could not run, which clears nothing: {
             "Gap: The symptom reproduces, and 'cures' and 'seen' stand: each is observed by its "
             "probe, and none is cleared.",
         ),
-        ("cures cures2", "cures", "Rejected: two hypotheses stand, so there is no one answer"),
-        ("cures", None, "Rejected: the evidence shows a cause, and the answer names none"),
         ("absent harmless", None, "CouldNotRun: no single fix removes the symptom"),
         ("seen", "seen", "CouldNotRun: 'seen' is observed, and has no fix to try"),
         ("idle", "idle", "CouldNotRun: the fix for 'idle' does not remove the symptom"),
@@ -141,23 +140,32 @@ def test_what_would_settle_it(weigh):
     assert "'cures'" not in weigh.settle
 
 
-def test_forged_evidence(weigh):
-    assert "own hypotheses" in weigh("cures", "other")
-    assert "own hypotheses" in weigh("cures", "cures", forged={"other": {"probe": "observed"}})
-    assert "end otherwise" in weigh("cures seen", forged={"seen": {"probe": "not observed"}})
+@pytest.mark.parametrize(
+    ("kinds", "cause", "forged", "code"),
+    [
+        ("cures", "other", {}, "other_hypotheses"),
+        ("cures", "cures", {"other": {"probe": "observed"}}, "other_hypotheses"),
+        ("cures seen", None, {"seen": {"probe": "not observed"}}, "other_evidence"),
+        ("cures cures2", "cures", {}, "several_causes"),
+        ("cures", None, {}, "no_cause"),
+    ],
+)
+def test_an_answer_or_evidence_that_does_not_fit_is_rejected(weigh, kinds, cause, forged, code):
+    assert (weigh(kinds, cause, forged=forged)[:8], weigh.code) == ("Rejected", code)
 
 
 @pytest.mark.parametrize(
     ("usually", "once", "expected"),
     [
-        (PASSES, PASSES, "there is no symptom"),
-        (FAILS, PASSES, "does not end the same way"),
-        (FAILS, Finished(127), "`reproduce` could not run: it exited"),
-        (LACKS, LACKS, "`reproduce` could not run: it says"),
+        (PASSES, PASSES, "no_symptom"),
+        (FAILS, PASSES, "flaky"),
+        (FAILS, Finished(127), "cannot_reproduce"),
+        (LACKS, LACKS, "cannot_reproduce"),
     ],
 )
 def test_the_symptom_must_be_real(weigh, usually, once, expected):
-    assert expected in weigh("absent", symptom=lambda seed: once if seed == 4 else usually)
+    weigh("absent", symptom=lambda seed: once if seed == 4 else usually)
+    assert weigh.code == expected
 
 
 def test_a_missing_file_is_a_symptom_if_a_fix_mends_it(weigh):
@@ -171,14 +179,19 @@ def test_a_symptom_that_is_a_hang_is_said_to_be(weigh):
     assert weigh("seen", symptom=lambda seed: HANGS).endswith("has no fix to try")
 
 
-def test_the_problem(tmp_path):
+def test_verify_lists_the_commands_that_it_would_run(tmp_path):
     data = {"reproduce": "a", "hypotheses": {1: {"probe": "b"}}}
     assert diagnose.commands(validate(DiagnoseProblem, data, root=tmp_path)) == ["a", "b"]
     named = validate(DiagnoseProblem, data | {"python": "py"}, root=tmp_path)
     assert diagnose.commands(named)[0] == "py (as `python`)"
-    for wrong, why in [([{"probe": "b"}], "its name:"), ({None: {"probe": "b"}}, "string")]:
-        with pytest.raises(InputError, match=why):
-            validate(DiagnoseProblem, data | {"hypotheses": wrong}, root=tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("wrong", "why"), [([{"probe": "b"}], "its name:"), ({None: {"probe": "b"}}, "string")]
+)
+def test_each_hypothesis_needs_a_name(tmp_path, wrong, why):
+    with pytest.raises(InputError, match=why):
+        validate(DiagnoseProblem, {"reproduce": "a", "hypotheses": wrong}, root=tmp_path)
 
 
 def test_what_is_cleared_does_not_stand():

@@ -248,6 +248,7 @@ BLOB = write_diff({"blob": Change(None, bytes(100))})
         (BLOB.replace("literal", "delta"), "line 4: this binary patch is a delta"),
         (BLOB.replace("literal 100", "literal 99"), "damaged"),
         (BLOB[:-30], "damaged"),
+        (BLOB + EDIT, "no file is named"),
     ],
 )
 def test_refusals(read, tmp_path, text, complaint):

@@ -183,10 +183,13 @@ def test_a_files_check_runs_beside_it_and_a_typed_one_here(tmp_path, monkeypatch
     )
 
 
-def test_a_question_is_text_a_text_file_or_an_error(tmp_path):
+def test_a_question_is_text_or_a_text_file(tmp_path):
     (tmp_path / "q.txt").write_text("Note: why?\n")
     for source in ["Note: why?", tmp_path / "q.txt", '{"question": "Note: why?"}']:
         assert reason_tree.check("think", source, "So.").problem["question"] == "Note: why?"
+
+
+def test_a_blank_question_or_a_missing_file_is_bad_input(tmp_path):
     for source in [" ", tmp_path / "absent.yaml"]:
         with pytest.raises(InputError):
             reason_tree.check("think", source, "So.")
@@ -218,5 +221,8 @@ def test_what_the_check_is_given(monkeypatch):
     assert anyio.run(think.verify, problem, {"text": "9z"}, {}).code == "check_cannot_fail"
     decoys = [(text, 25) for text in ("0z", "9A", "", "9z or not 9z")]
     assert given == [(*each, "kept", Path()) for each in [("9z", None)] * 2 + decoys]
-    assert think.verifier.commands(problem) == ["it"]
+
+
+def test_verify_lists_the_check_that_it_would_run():
+    assert think.verifier.commands(think.Question(question="What?", check="it")) == ["it"]
     assert think.verifier.commands(think.Question(question="What?")) == []

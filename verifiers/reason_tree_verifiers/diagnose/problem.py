@@ -11,7 +11,7 @@ from pydantic import BeforeValidator, Field, field_validator
 from reason_tree.contract import File, Problem, Record, read_text
 from reason_tree_verifiers.shared.patches import Changes, apply_exactly
 from reason_tree_verifiers.shared.patches.applying import DiffApplier, stripped
-from reason_tree_verifiers.shared.patches.parsing import DiffParser, FilePatch, Hunk
+from reason_tree_verifiers.shared.patches.parsing import DiffParser, FilePatch, Hunk, file_name
 from reason_tree_verifiers.shared.sandbox.folder import Folder
 from reason_tree_verifiers.shared.sandbox.shell import Command
 
@@ -55,7 +55,8 @@ class DiagnoseProblem(Problem):
 class _UnrecordedDiff(DiffParser):
     """The first release saved a fix's file and no `diff`. Its results need its loose reading.
 
-    This is frozen, and no new result reaches it. It refuses little, since that release did that.
+    No new result reaches this code, so it stays as it is. It can refuse little, because that
+    release had accepted the file.
     """
 
     _AS_UNIFIED = (
@@ -72,14 +73,28 @@ class _UnrecordedDiff(DiffParser):
         for pattern, unified in self._AS_UNIFIED:
             text = re.sub(pattern, unified, text, flags=re.MULTILINE)
         super().__init__(text, fix.path)
+        self.paired: set[str | None] = set()
 
     def irregular(self, row: int, message: str) -> None:
-        """A hunk with no header follows its file's names."""
-        if self.is_file_header(self.at - 2) and self.line(self.at).startswith((b" ", b"+", b"-")):
+        pass
+
+    def skip(self, line: bytes) -> None:
+        if self.is_file_header(self.at - 3) and self.line(self.at - 1)[:1] in b" +-":
+            self.at -= 1  # A hunk with no header.
             self.read_hunk(b"")
 
+    def read_file_header(self, old: str | None, new: str | None) -> None:
+        if self.in_git_header and (last := self.patches[-1]).says_something:
+            files = [name and Path(name).name for name in (last.old, last.new, old, new)]
+            self.in_git_header = files[:2] == files[2:]
+        super().read_file_header(old, new)
+
     def names(self, old: bytes, new: bytes) -> tuple[str | None, str | None]:
-        return super().names(*(it if b'"' in it else it.replace(b"\\", b"/") for it in (old, new)))
+        old, new = (it if b'"' in it else it.replace(b"\\", b"/") for it in (old, new))
+        one, other = (file_name(it.partition(b"\t")[0]) or "" for it in (old, new))
+        if one != other and stripped(one, 1) == stripped(other, 1):
+            self.paired |= {one, other}
+        return super().names(old, new)
 
     def changes_follow(self, at: int) -> bool:
         return any(line[:1] in b"+-" for line in self.lines[at : self._next_header(at)])
@@ -96,15 +111,16 @@ class _UnrecordedDiff(DiffParser):
 
 
 class _UnrecordedFix(DiffApplier):
+    diff: _UnrecordedDiff
+
     def paths(self, patch: FilePatch) -> tuple[str, str]:
-        if patch.new is None:
+        if patch.new is None:  # A deletion need not quote the file.
             patch.content = b""
         names = [name.removeprefix(f"{self.root}/") for name in patch.names]
-        prefixed = names[0].startswith(("a/", "b/", "old/", "new/")) or (
-            names[0] != names[-1] and stripped(names[0], 1) == stripped(names[-1], 1) != ""
-        )
-        depths = [1, 0] if prefixed else [0, 1]
         parts = Path(names[0]).parts
+        usual = parts[0] in ("old", "new") and not (self.root / parts[0]).is_dir()
+        prefixed = parts[1:] and (usual or parts[0] in ("a", "b") or names[0] in self.diff.paired)
+        depths = [1, 0] if prefixed else [0, 1]
         depths += [n for n in range(2, len(parts)) if parts[1:n] == self.root.parts[1 - n :]]
         elsewhere = patch.moves or patch.copies
         own = (
@@ -115,7 +131,8 @@ class _UnrecordedFix(DiffApplier):
         found = [(stripped(name, depth), depth) for name in own for depth in depths]
         if patch.old is None:
             found = [it for it in found if it[1] == depths[0] or it[1] > 1]
-            found.sort(key=lambda it: not (self.root / it[0]).parent.is_dir())
+            source = min(found, key=lambda it: not (self.root / it[0]).parent.is_dir())[0]
+            return source, source
         source, depth = next((it for it in found if self.exists(it[0])), found[0])
         return source, stripped(names[-1], depth) if elsewhere else source
 
@@ -126,7 +143,7 @@ class _UnrecordedFix(DiffApplier):
             old, hint = hunk.old, None
             if hunk.start is not None:
                 hint = max(0, hunk.start - bool(old)) + drift
-            if (at := _place(lines, old, hint, done)) is None:
+            if (at := _place(lines, old, hint and max(hint, 0), done)) is None:
                 raise self.diff.refusal(hunk.row, f"this hunk does not fit {name}")
             own, new = lines[at : at + len(old)], []
             kept, exact = iter(own), own == old and bool(old or not lines)

@@ -32,9 +32,8 @@ async def verify(problem: Question, answer: Any, certificate: Any) -> Verdict:
         reason = f"{command} gave no verdict: {why}"
         if missing(run) or run.status not in range(126):
             return CouldNotRun(reason, settle=["Mend the check."], details=details)
-        return Rejected(
-            reason, "check_crashed", details=details
-        )  # Another answer may not crash it.
+        # It may not crash on another answer, so the search goes on.
+        return Rejected(reason, "check_crashed", details=details)
     again = await place.run(check, None, f"{text}\n")
     if again.status != run.status or broke(check, again):
         return CouldNotRun(f"{command} does not always give this answer the same verdict", "flaky")

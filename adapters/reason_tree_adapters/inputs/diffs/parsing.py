@@ -25,8 +25,9 @@ class LenientParser(DiffParser):
         if envelope := _ENVELOPE.match(line):
             verb, name = envelope[1], _name(envelope[2])
             old, new = None if verb == b"Add" else name, None if verb == b"Delete" else name
-            self.patches.append(FilePatch(self.at, old, new, content=None if new else b""))
+            self.patches.append(FilePatch(self.at, old, new))
             self.read_hunk(b"")
+            self.patches[-1].content = None if new else b""
         elif line.startswith(b"*** Move to:") and self.patches:
             self.patches[-1].new, self.patches[-1].moves = _name(line[12:]), True
         elif self.in_git_header:

@@ -2,8 +2,6 @@
 
 from reason_tree_verifiers.shared.patches.applying import apply_exactly
 from reason_tree_verifiers.shared.patches.changes import Change, Changes
-from reason_tree_verifiers.shared.patches.old.applying import apply
-from reason_tree_verifiers.shared.patches.old.render import render
 from reason_tree_verifiers.shared.patches.writing import write, write_apart
 
-__all__ = ["Change", "Changes", "apply", "apply_exactly", "render", "write", "write_apart"]
+__all__ = ["Change", "Changes", "apply_exactly", "write", "write_apart"]

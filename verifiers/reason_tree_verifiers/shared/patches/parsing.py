@@ -114,7 +114,7 @@ class DiffParser:
             raise self.refusal(self.at, f"the diff leaves out this file's content; {fix}")
         elif self.in_git_header and line == b"GIT binary patch":
             self.patches[-1].content, self.in_git_header = self._binary(), False
-        elif self.in_git_header and (header := _GIT_HEADER.fullmatch(line)):
+        elif self.in_git_header and (header := _GIT_HEADER.fullmatch(line.rstrip())):
             self._read_git_header(header, self.patches[-1])
         elif line.startswith(b"@@"):
             if not self.patches:
@@ -172,6 +172,8 @@ class DiffParser:
                 body[-1] = body[-1][0], body[-1][1].removesuffix(b"\n")
             else:
                 body.append((line[:1], line[1:]) if line[:1] in b" +-" else (b" ", line))
+        if body and self.patches[-1].content is not None:
+            raise self.refusal(row, "no file is named; add `--- a/PATH` and `+++ b/PATH`")
         if body:
             start, new_start = (int(ranges[1]), int(ranges[3])) if ranges else (None, None)
             self.patches[-1].hunks.append(Hunk(row, start, new_start, body))
