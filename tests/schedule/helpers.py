@@ -2,7 +2,7 @@ from pathlib import Path
 
 import reason_tree
 from reason_tree.contract import validate
-from reason_tree_verifiers.schedule.problem import Schedule
+from reason_tree_adapters.schedule.lenient import LenientSchedule
 from reason_tree_verifiers.schedule.verify import verifier
 
 CALENDARS = Path(__file__).parent / "calendars"
@@ -32,7 +32,7 @@ def check(data, answer, **options):
 
 
 def verdict(data, answer, certificate):
-    return verifier.verify(validate(Schedule, data), answer, certificate)
+    return verifier.verify(validate(LenientSchedule, data), answer, certificate)
 
 
 def starts(result):

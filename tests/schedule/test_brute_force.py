@@ -14,6 +14,8 @@ from stress.domains.schedule.claims import oracle
 from stress.domains.schedule.problems import forget_a_zone, random_problem
 from stress.domains.schedule.reading import minute_of, stamp
 
+pytestmark = pytest.mark.slow
+
 SCALE = int(os.environ.get("SCHEDULE_CASES", "1"))
 
 

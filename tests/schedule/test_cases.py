@@ -6,13 +6,11 @@ from random import Random
 import pytest
 
 from reason_tree.contract import NoSolution, Rejected, validate
-from reason_tree_adapters.schedule.board import Board
-from reason_tree_adapters.schedule.timetables import Confine, Timetables
-from reason_tree_verifiers.schedule.calendars.diary import diaries
-from reason_tree_verifiers.schedule.cases import _Rules
-from reason_tree_verifiers.schedule.certificate import Split
-from reason_tree_verifiers.schedule.facts import Facts
-from reason_tree_verifiers.schedule.problem import Schedule
+from reason_tree_adapters.schedule.lenient import LenientSchedule
+from reason_tree_adapters.schedule.masks import StartMasks
+from reason_tree_adapters.schedule.timetables import ConfineStart, Timetables
+from reason_tree_verifiers.schedule.certificate import StartSplit
+from reason_tree_verifiers.schedule.verify import _CaseChecker, _Constraints
 from schedule.helpers import verdict
 from stress.domains.schedule.brute import Brute
 
@@ -34,8 +32,8 @@ def day(hours, *meetings, **people):
     }
 
 
-def judged(data, *cases, without=()):
-    kept = [each for each in validate(Schedule, data).constraints if each not in without]
+def checked(data, *cases, without=()):
+    kept = [each for each in validate(LenientSchedule, data).constraints if each not in without]
     conflict = {"kind": "conflict", "constraints": kept, "cases": cases, "witnesses": []}
     return verdict(data, None, conflict)
 
@@ -73,19 +71,20 @@ def tiny(rng):
     return day(27 if two_days else rng.randint(3, 5), *meetings, **people)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("batch", range(12))
 def test_the_rules_strike_all_that_the_search_does_and_no_start_that_works(batch):
     rng = Random(batch)
     for data in (tiny(rng) for _ in range(20)):
-        problem, brute = validate(Schedule, data), Brute(data)
+        problem, brute = validate(LenientSchedule, data), Brute(data)
         every = product(*(list(brute.ways(name)) for name in brute.meetings))
         placed = [dict(zip(brute.meetings, ways, strict=True)) for ways in every]
         working = [{n: w[0][0].start * 60 for n, w in p.items()} for p in placed if brute.works(p)]
-        read = diaries(problem)
-        rules = _Rules(Facts(problem, read, {}, cautious=False), problem.constraints)
-        board = Board(problem, read, {}, cautious=False)
-        search = Timetables(board, board.strict())
-        state, left, changed = search.state(problem), rules.everything(), set(problem.named)
+        read = problem.diaries()
+        rules = _CaseChecker(_Constraints(problem, read.agendas({}, cautious=False)))
+        masks = StartMasks(problem, read, {}, cautious=False)
+        search = Timetables(masks, masks.strict())
+        state, left, changed = search.state(problem), rules.whole(), set(problem.named)
         for index, name in [*enumerate(problem.named), (None, None)]:
             if not rules.narrow(left, changed):
                 assert not working, data
@@ -97,8 +96,10 @@ def test_the_rules_strike_all_that_the_search_does_and_no_start_that_works(batch
             if name:
                 place = problem.grid.index(start := rng.choice(left.starts[name]))
                 cuts = [cut for cut in (place, place + 1) if 0 < cut < len(problem.grid)]
-                left, changed = [*rules.branches(left, Split(split=name, cuts=cuts))][place > 0]
-                state = search.transition(state, Confine(index, place, place + 1))
+                left, changed = [*rules.branches(left, StartSplit(split=name, cuts=cuts))][
+                    place > 0
+                ]
+                state = search.transition(state, ConfineStart(index, place, place + 1))
                 working = [each for each in working if each[name] == start]
 
 
@@ -274,7 +275,7 @@ SPLITS = {
 @pytest.mark.parametrize("name", SPLITS)
 def test_what_a_case_split_shows(name):
     data, cases, proves = SPLITS[name]
-    assert type(judged(data, *cases)) is (NoSolution if proves else Rejected)
+    assert type(checked(data, *cases)) is (NoSolution if proves else Rejected)
 
 
 @pytest.mark.parametrize(
@@ -282,7 +283,7 @@ def test_what_a_case_split_shows(name):
     [[split(1), split(1), None, None], [pick("ben", "cy"), None], [split(0, 1), None, None]],
 )
 def test_a_split_with_too_few_cases_is_turned_down_before_any_is_built(cases):
-    assert "leaves cases out" in judged(day(2, EITHER, {}), *cases).reason
+    assert checked(day(2, EITHER, {}), *cases).code == "cases_left_out"
 
 
 @pytest.mark.parametrize(
@@ -298,5 +299,5 @@ def test_a_split_with_too_few_cases_is_turned_down_before_any_is_built(cases):
     ],
 )
 def test_only_the_constraints_listed_apply(data, dropped):
-    assert type(judged(data, None)) is NoSolution
-    assert type(judged(data, None, without=[dropped])) is Rejected
+    assert type(checked(data, None)) is NoSolution
+    assert type(checked(data, None, without=[dropped])) is Rejected

@@ -38,6 +38,7 @@ def test_the_examples():
     assert "every 15m" in none.claim
 
 
+@pytest.mark.slow
 def test_no_problem_file_is_needed(cli, folder):
     (folder / "saved").mkdir()
     saving = ["--save-problem", "saved/p.yaml", "-o", "result.json", "--json"]
@@ -58,6 +59,7 @@ def test_no_problem_file_is_needed(cli, folder):
     assert "Who is busy when" in shown
 
 
+@pytest.mark.slow
 def test_check_names_each_broken_constraint_and_writes_no_invitation(cli, folder):
     ran = cli(
         "check", "schedule", *QUICK, "--answer", "2027-01-04 14:30", "--ics", "a.ics", cwd=folder
@@ -68,6 +70,7 @@ def test_check_names_each_broken_constraint_and_writes_no_invitation(cli, folder
     assert not (folder / "a.ics").exists()
 
 
+@pytest.mark.slow
 def test_check_takes_a_timetable(cli, folder):
     answer = solve(folder / "interview-loop.yaml").answer
     path = folder / "answer.json"
@@ -82,12 +85,14 @@ def test_check_takes_a_timetable(cli, folder):
     assert "large_room is busy for 15m" in broken
 
 
+@pytest.mark.slow
 def test_one_end_of_the_window_can_be_overridden(cli):
     text = (EXAMPLES / "first-slot.yaml").read_text()
     ran = cli("solve", "schedule", "-", "--from", "2027-03-11T00:00Z", "--json", input=text)
     assert ran.json["answer"]["meetings"][0]["start"] == "2027-03-11T14:00:00Z"
 
 
+@pytest.mark.slow
 def test_an_input_is_never_overwritten(cli, folder):
     before = (folder / "berlin.ics").read_bytes()
     assert cli("solve", "schedule", *QUICK, "--ics", "./berlin.ics", cwd=folder).returncode == 2

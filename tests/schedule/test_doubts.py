@@ -115,6 +115,7 @@ def test_several_meetings():
     assert starts(solve(data)) == ["2027-01-06T23:00", "2027-01-07T00:00"]
 
 
+@pytest.mark.slow
 def test_against_trying_every_offset():
     labels = Counter()
     for seed in range(40):

@@ -6,7 +6,7 @@ import random
 import pytest
 
 from reason_tree.contract import NoSolution, Refuted, Rejected, Solved, validate
-from reason_tree_verifiers.schedule.problem import Schedule
+from reason_tree_adapters.schedule.lenient import LenientSchedule
 from reason_tree_verifiers.schedule.verify import verifier
 from schedule.helpers import problem, solve, verdict
 from stress.domains.schedule.brute import Brute
@@ -80,7 +80,7 @@ def test_two_right_answers_are_no_gap():
         for zone, who in (("UTC", "ana"), ("UTC+01:00", "ben"))
     ]
     refusal = verdict(data, None, {"kind": "readings", "worlds": worlds})
-    assert refusal == Rejected("the two readings give the same answer")
+    assert refusal.code == "no_gap"
 
 
 def test_two_placed_meetings_that_count_on_each_other():
@@ -91,9 +91,9 @@ def test_two_placed_meetings_that_count_on_each_other():
     )
     data["step"] = "1h"
     data["meetings"][1]["after"] = "call"
-    constraints = validate(Schedule, data).constraints
+    constraints = validate(LenientSchedule, data).constraints
     forged = {"kind": "conflict", "constraints": constraints, "cases": [None], "witnesses": []}
-    assert verdict(data, None, forged) == Rejected("case 0 of the split is not ruled out")
+    assert verdict(data, None, forged).code == "open_case"
 
 
 def random_split(rng, data, depth):
@@ -115,13 +115,14 @@ def random_split(rng, data, depth):
     return [rng.choice([None, crowd, crowd, crowd, {"capped": rng.choice(people)}])]
 
 
+@pytest.mark.slow
 def test_no_case_split_rules_out_a_problem_that_has_a_timetable():
     tried = 0
     for seed in range(80):
         rng = random.Random(seed)
         data = random_problem(rng, rng.randint(2, 3))
         if Brute(data).feasible():
-            parsed = validate(Schedule, data)
+            parsed = validate(LenientSchedule, data)
             conflict = {"kind": "conflict", "constraints": parsed.constraints, "witnesses": []}
             for depth in (0, 0, 0, 0, 0, 0, 1, 1, 1, 2):
                 forged = conflict | {"cases": random_split(rng, data, depth)}

@@ -4,9 +4,11 @@ import json
 
 import pytest
 
-from reason_tree_verifiers.schedule.calendars import reader
+from reason_tree_verifiers.shared.calendars import reader
 from schedule.helpers import event, problem, solve, write_calendar
 from stress.sizes import capped
+
+pytestmark = pytest.mark.slow
 
 
 def series(rule, zone="UTC", uid="a"):
@@ -54,5 +56,5 @@ def test_a_large_case_split_is_rejected(tmp_path):
     conflict = {"kind": "conflict", "constraints": [], "cases": cases, "witnesses": []}
     forged = saved | {"outcome": "no_solution", "answer": None, "certificate": conflict}
     (tmp_path / "result.json").write_text(json.dumps(forged))
-    ran = capped("verify", tmp_path / "result.json", megabytes=600, seconds=20)
-    assert (ran.returncode, "leaves cases out" in ran.stdout) == (1, True)
+    ran = capped("verify", tmp_path / "result.json", "--json", megabytes=600, seconds=20)
+    assert (ran.returncode, json.loads(ran.stdout)["code"]) == (1, "cases_left_out")

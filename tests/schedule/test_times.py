@@ -2,9 +2,11 @@
 
 import pytest
 
-from reason_tree_verifiers.schedule import times
-from reason_tree_verifiers.schedule.spans import Spans, weekly
-from reason_tree_verifiers.schedule.times import DAY, HOUR, instant, parse_duration, parse_hours
+from reason_tree_adapters.inputs.times import read_duration, read_zone
+from reason_tree_verifiers.shared.times import clock, notation
+from reason_tree_verifiers.shared.times.clock import DAY, HOUR
+from reason_tree_verifiers.shared.times.intervals import Intervals, weekly
+from reason_tree_verifiers.shared.times.notation import instant, parse_hours
 
 
 @pytest.mark.parametrize(
@@ -75,7 +77,7 @@ def test_hours_that_cannot_be_read(typed):
 
 @pytest.mark.parametrize("text", ["90m", "1h30m", "1h 30 min", "1.5 hours", "PT1H30M", "0d 90m"])
 def test_durations_as_typed(text):
-    assert parse_duration(text) == 5400
+    assert read_duration(text) == "1h30m"
 
 
 @pytest.mark.parametrize(
@@ -83,12 +85,12 @@ def test_durations_as_typed(text):
 )
 def test_durations_that_cannot_be_read(text):
     with pytest.raises(ValueError, match=r"give a unit|whole number of minutes"):
-        parse_duration(text)
+        read_duration(text)
 
 
 def test_durations_written_out():
-    seconds = [0, 1, 3600, 5400, parse_duration("1000 days")]
-    assert [*map(times.duration_text, seconds)] == ["0m", "1m", "1h", "1h30m", "24000h"]
+    seconds = [0, 1, 3600, 5400, notation.parse_duration(read_duration("1000 days"))]
+    assert [*map(clock.duration_text, seconds)] == ["0m", "1m", "1h", "1h30m", "24000h"]
 
 
 @pytest.mark.parametrize(
@@ -107,7 +109,7 @@ def test_durations_written_out():
     ],
 )
 def test_a_closing_time_as_typed(typed, clean):
-    assert times.stamp(instant(typed, times.zone("Europe/Berlin"), closing=True)) == clean
+    assert clock.stamp(instant(typed, clock.zone("Europe/Berlin"), closing=True)) == clean
 
 
 @pytest.mark.parametrize(
@@ -125,15 +127,15 @@ def test_a_closing_time_as_typed(typed, clean):
 )
 def test_a_time_that_could_be_misread(typed, message):
     with pytest.raises(ValueError, match=message):
-        instant(typed, times.zone("Europe/Berlin"))
+        instant(typed, clock.zone("Europe/Berlin"))
 
 
 def test_what_is_a_date():
-    assert [*map(times.is_date, [" 2027-03-08", "2027-03-08T9", "2027"])] == [True, False, False]
+    assert [*map(notation.is_date, [" 2027-03-08", "2027-03-08T9"])] == [True, False]
 
 
 def test_a_day_whose_midnight_is_skipped():
-    assert times.stamp(instant("2027-09-05", times.zone("America/Santiago")))[11:16] == "04:00"
+    assert clock.stamp(instant("2027-09-05", clock.zone("America/Santiago")))[11:16] == "04:00"
 
 
 @pytest.mark.parametrize(
@@ -141,13 +143,13 @@ def test_a_day_whose_midnight_is_skipped():
     [
         ("2027-03-08", "2027-03-08"),
         ("2027-03-08 / 2027-03-10", "2027-03-10"),
-        ("2027-03-08T08:00/9:30", "2027-03-08T9:30"),
-        ("2027-03-08T08:00+01:00/24:00", "2027-03-08T24:00+0100"),
+        ("2027-03-08T08:00/9:30", "2027-03-08T09:30"),
+        ("2027-03-08T08:00+01:00/24:00", "2027-03-09T00:00+01:00"),
         ("2027-03-08T08:00+01:00/09:00Z", "2027-03-08T09:00Z"),
     ],
 )
 def test_the_end_of_a_busy_time(typed, end):
-    assert times.parse_period(typed)[1] == end
+    assert notation.parse_period(typed)[1] == end
 
 
 @pytest.mark.parametrize(
@@ -161,7 +163,7 @@ def test_the_end_of_a_busy_time(typed, end):
 )
 def test_a_busy_time_that_cannot_be_read(typed, message):
     with pytest.raises(ValueError, match=message):
-        times.parse_period(typed)
+        notation.parse_period(typed)
 
 
 @pytest.mark.parametrize(
@@ -175,26 +177,26 @@ def test_a_busy_time_that_cannot_be_read(typed, message):
 )
 def test_a_zone_that_is_not_known(typed, hint):
     with pytest.raises(ValueError, match=hint):
-        times.parse_zone(typed)
+        read_zone(typed)
 
 
 def test_spans_written_out():
     start = instant("2027-03-08T23:30:05Z")
-    assert times.span_text(start, start + 55) == "Mon 2027-03-08 23:30:05-23:31 UTC"
-    assert times.span_text(start - 5, start + DAY - 5, "Japan") == (
+    assert clock.span_text(start, start + 55) == "Mon 2027-03-08 23:30:05-23:31 UTC"
+    assert clock.span_text(start - 5, start + DAY - 5, "Japan") == (
         "Tue 2027-03-09 08:30 to Wed 2027-03-10 08:30 Japan"
     )
 
 
 def test_spans_merge_and_stretch():
-    spans = Spans([(10, 20), (12, 14), (20, 30), (40, 40), (60, 70), (90, 95)])
+    spans = Intervals([(10, 20), (12, 14), (20, 30), (40, 40), (60, 70), (90, 95)])
     assert list(spans) == [(10, 30), (60, 70), (90, 95)]
     wanted = [(0, 5), (15, 25), (25, 62), (32, 35), (50, 58), (72, 75), (96, 99)]
     assert [spans.stretch(*each) for each in wanted] == [10, 0, 30, 5, 10, 5, 4]
 
 
 @pytest.mark.parametrize(
-    ("hours", "clock", "expected"),
+    ("hours", "zone", "expected"),
     [
         (
             "Sun 01:30-02:30",
@@ -205,19 +207,19 @@ def test_spans_merge_and_stretch():
         ("Mon 00:00-01:00", 14 * HOUR, ["10-31T10:00", "10-31T11:00"]),
     ],
 )
-def test_weekly_hours_follow_the_wall_clock(hours, clock, expected):
+def test_weekly_hours_follow_the_wall_clock(hours, zone, expected):
     window = instant("2027-10-25T12:00Z"), instant("2027-10-31T12:00Z")
-    found = weekly(hours, clock, window).within(*window)
-    assert [times.stamp(edge)[5:16] for span in found for edge in span] == expected
+    found = weekly(hours, zone, window).within(*window)
+    assert [clock.stamp(edge)[5:16] for span in found for edge in span] == expected
 
 
-@pytest.mark.parametrize("clock", [0, "UTC"])
-def test_hours_are_known_a_week_either_side(clock):
+@pytest.mark.parametrize("zone", [0, "UTC"])
+def test_hours_are_known_a_week_either_side(zone):
     noon = instant("2027-01-06T12:00Z")
-    hours = weekly("Wed 12:00-13:00", clock, (noon, noon + HOUR))
+    hours = weekly("Wed 12:00-13:00", zone, (noon, noon + HOUR))
     assert hours.overlap(noon - 7 * DAY, noon + 8 * DAY) == 3 * HOUR
     assert (
-        weekly("Wed 12:00-13:00", clock, (noon - HOUR, noon - HOUR)).overlap(noon, noon + 8 * DAY)
+        weekly("Wed 12:00-13:00", zone, (noon - HOUR, noon - HOUR)).overlap(noon, noon + 8 * DAY)
         == 2 * HOUR
     )
 

@@ -5,10 +5,9 @@ from datetime import UTC, datetime, timedelta
 
 from icalendar import Calendar, Event, Timezone
 
-from reason_tree_verifiers.schedule import times
-from reason_tree_verifiers.schedule.certificate import Entry, Timetable
-from reason_tree_verifiers.schedule.facts import by_meeting, span_of
 from reason_tree_verifiers.schedule.problem import Schedule
+from reason_tree_verifiers.shared.times import clock
+from reason_tree_verifiers.shared.times.timetable import Occurrence, Timetable
 from reason_tree_verifiers.shared.wording import listed
 
 _FREQUENCIES = {"day": "DAILY", "weekday": "WEEKLY", "week": "WEEKLY", "month": "MONTHLY"}
@@ -18,12 +17,12 @@ def invitation(problem: Schedule, timetable: Timetable) -> bytes:
     calendar = Calendar()
     calendar.add("version", "2.0")
     calendar.add("prodid", "-//reason-tree//schedule//EN")
-    events = [_event(problem, entries) for entries in by_meeting(timetable).values()]
+    events = [_event(problem, entries) for entries in timetable.series().values()]
     first, last = (datetime.fromtimestamp(each, UTC).date() for each in problem.span)
     for name in sorted({event["dtstart"].params.get("TZID") for event in events} - {None, "UTC"}):
         margin = timedelta(days=400)
         calendar.add_component(
-            Timezone.from_tzinfo(times.zone(name), name, first - margin, last + margin)
+            Timezone.from_tzinfo(clock.zone(name), name, first - margin, last + margin)
         )
     for event in events:
         calendar.add_component(event)
@@ -31,17 +30,17 @@ def invitation(problem: Schedule, timetable: Timetable) -> bytes:
     return data
 
 
-def _event(problem: Schedule, entries: list[Entry]) -> Event:
-    first, spans = entries[0], [span_of(entry) for entry in entries]
+def _event(problem: Schedule, entries: list[Occurrence]) -> Event:
+    first, spans = entries[0], [entry.span for entry in entries]
     meeting = problem.named[first.name]
     event = Event()
     event.add("uid", str(uuid.uuid5(uuid.NAMESPACE_OID, first.model_dump_json())))
     event.add("dtstamp", datetime.now(UTC))
     event.add("summary", meeting.name)
-    zone = times.zone(problem.series_zone(meeting) if meeting.repeat else "UTC")
+    zone = clock.zone(problem.series_zone(meeting) or "UTC")
 
     def steady(start: int, end: int) -> bool:
-        ends = (start - 2 * times.HOUR, end + 2 * times.HOUR)
+        ends = (start - 2 * clock.HOUR, end + 2 * clock.HOUR)
         return len({datetime.fromtimestamp(each, zone).utcoffset() for each in ends}) == 1
 
     # Programs disagree about a rule's occurrence on a clock change, so then we list the times.

@@ -1,16 +1,11 @@
 """A result in everyone's local time, and a timeline of who is busy when."""
 
-from collections.abc import Iterator
-from datetime import datetime
-from itertools import pairwise
 from typing import Any
 
 from reason_tree.contract import Bars, Picture, Result, Span, Table, TreeNode
-from reason_tree_verifiers.schedule import times
-from reason_tree_verifiers.schedule.facts import instant_of
 from reason_tree_verifiers.schedule.problem import Schedule
-from reason_tree_verifiers.schedule.spans import weekly
-from reason_tree_verifiers.schedule.times import DAY, HOUR, span_text
+from reason_tree_verifiers.shared.times.clock import DAY, HOUR, instant_of, local, span_text
+from reason_tree_verifiers.shared.times.intervals import weekly
 
 MAX_ROWS = 60
 _Entries = list[dict[str, Any]]
@@ -39,14 +34,12 @@ def picture(result: Result, node: TreeNode | None) -> list[Picture]:
 
 def _without_files(problem: dict[str, Any]) -> Schedule:
     """A saved result can be shown where its calendars are not."""
-    stripped = {
-        part: {who: person | {"calendars": []} for who, person in problem[part].items()}
-        for part in ("people", "rooms")
-    }
-    return Schedule.model_validate(problem | stripped)
+    for part in ("people", "rooms"):
+        problem = problem | {part: {n: p | {"calendars": []} for n, p in problem[part].items()}}
+    return Schedule.model_validate(problem)
 
 
-def _span(entry: dict[str, Any]) -> times.Span:
+def _span(entry: dict[str, Any]) -> tuple[int, int]:
     return instant_of(entry["start"]), instant_of(entry["end"])
 
 
@@ -78,7 +71,8 @@ def _timeline(problem: Schedule, busy: dict[str, Any], marks: _Entries, marked: 
         start, end = (first - pad) // HOUR * HOUR, (last + pad) // HOUR * HOUR
     rows = []
     for who, person in list(problem.everyone.items())[:MAX_ROWS]:
-        shown = [Span(*gap, "muted") for gap in _off_duty(person.hours, person.zone, start, end)]
+        working = person.hours and person.zone and weekly(person.hours, person.zone, (start, end))
+        shown = [Span(*gap, "muted") for gap in working.gaps(start, end)] if working else []
         shown += [Span(instant_of(a), instant_of(b)) for a, b in busy.get(who, ())]
         shown += [Span(*_span(entry), "marked") for entry in marks if who in entry["attendees"]]
         rows.append((who, [span for span in shown if span.start < end and span.end > start]))
@@ -89,22 +83,11 @@ def _timeline(problem: Schedule, busy: dict[str, Any], marks: _Entries, marked: 
     return Bars(start, end, rows, _ticks(start, end, problem.zone), legend, title)
 
 
-def _off_duty(hours: str | None, zone: str | None, start: int, end: int) -> Iterator[times.Span]:
-    if hours and zone:
-        working = [
-            (start, start),
-            *weekly(hours, zone, (start, end)).within(start, end),
-            (end, end),
-        ]
-        yield from ((a[1], b[0]) for a, b in pairwise(working) if a[1] < b[0])
-
-
 def _ticks(start: int, end: int, zone: str | None) -> list[tuple[float, str]]:
     every = 3 if end - start <= 1.5 * DAY else 24
     ticks: list[tuple[float, str]] = []
     for instant in range(start - start % 900, end, 900):
-        local = datetime.fromtimestamp(instant, times.zone(zone or "UTC"))
-        if instant >= start and not local.minute and not local.hour % every:
-            day = f"{times.spoken(instant, zone)[:3]} {local.day}"
-            ticks.append((instant, f"{local:%H:%M}" if local.hour else day))
+        wall = local(instant, zone)
+        if instant >= start and not wall.minute and not wall.hour % every:
+            ticks.append((instant, f"{wall:%H:%M}" if wall.hour else f"{wall:%a} {wall.day}"))
     return ticks

@@ -1,136 +1,148 @@
-"""`check`: a proposed time or timetable, made into an answer for the verifier to judge."""
+"""`check`: a proposed time or timetable, made into an answer for the verifier to check."""
 
 import os
 from collections import Counter
-from datetime import tzinfo
-from typing import Annotated
+from functools import partial
 
-from pydantic import ConfigDict, Field
+from pydantic import Field
 
-from reason_tree.contract import Candidate, InputError, Record, Run, parse_yaml, read_text, validate
-from reason_tree_adapters.schedule.answers import in_doubt, prepare
-from reason_tree_adapters.schedule.board import Board
-from reason_tree_adapters.schedule.readings import favouring, likeliest, variations
-from reason_tree_verifiers.schedule import times
-from reason_tree_verifiers.schedule.calendars.diary import Reading, doubts_of
-from reason_tree_verifiers.schedule.certificate import (
-    Answer,
-    Entry,
-    Proposed,
-    Readings,
-    Timetable,
-    World,
-)
-from reason_tree_verifiers.schedule.facts import Facts, entries_of
-from reason_tree_verifiers.schedule.fields import Many, Name, Names, refuse_unknown
-from reason_tree_verifiers.schedule.problem import MAX_OCCURRENCES, Meeting, Schedule
+from reason_tree.contract import Candidate, InputError, Run, parse_yaml, read_text, validate
+from reason_tree_adapters.schedule.adapter import read_diaries
+from reason_tree_adapters.schedule.conclude import in_doubt
+from reason_tree_adapters.schedule.lenient import LenientRecord
+from reason_tree_adapters.schedule.readings import favouring, is_free, likeliest, variations
+from reason_tree_verifiers.schedule.certificate import Answer, Proposed, ScheduleWorld, TwoReadings
+from reason_tree_verifiers.schedule.problem import Meeting, Name, Schedule
+from reason_tree_verifiers.shared.calendars.diary import Reading
+from reason_tree_verifiers.shared.calendars.people import Agenda, Diaries
+from reason_tree_verifiers.shared.refusals import refuse_unknown
+from reason_tree_verifiers.shared.times.clock import Interval, spoken, stamp, zone
+from reason_tree_verifiers.shared.times.notation import instant, instants, is_date, parse_time
+from reason_tree_verifiers.shared.times.timetable import MAX_OCCURRENCES, Timetable, written_out
+
+_Agendas = list[dict[str, Agenda]]
+"""Everyone's, first with the time in doubt as busy and then with it as free."""
 
 
-class _Entry(Record):
+class _ProposedEntry(LenientRecord):
     """What is left out is filled in from the problem."""
-
-    model_config = ConfigDict(coerce_numbers_to_str=True)
 
     name: Name | None = None
     start: str
     end: str | None = None
-    attendees: Names | None = None
+    attendees: list[Name] | None = None
 
 
-class _Timetable(Record):
-    meetings: list[_Entry] = Field(max_length=MAX_OCCURRENCES)
+class _ProposedTimetable(LenientRecord):
+    meetings: list[_ProposedEntry] = Field(max_length=MAX_OCCURRENCES)
 
 
-class _Proposal(_Timetable):
-    alternatives: Annotated[list[_Timetable], Many] = Field(default=[], max_length=50)
+class _ProposedAnswer(_ProposedTimetable):
+    alternatives: list[_ProposedTimetable] = Field(default=[], max_length=50)
 
 
-def judge(run: Run[Schedule], text: str) -> Candidate:
-    board = prepare(run)
+def read_answer(run: Run[Schedule], text: str) -> Candidate:
+    problem, diaries = run.problem, read_diaries(run)
     try:
-        offered, local = _read(board, text.strip())
+        offered, local = _read(problem, diaries, text.strip())
     except (ValueError, InputError) as error:
         code = error.code if isinstance(error, InputError) else "bad_input"
         raise InputError(f"--answer: {error}", code, "answer") from None
     answer = _answer(offered)
 
     def broken(reading: Reading, *, cautious: bool) -> list[bool]:
-        facts = Facts(run.problem, board.diaries, reading, cautious=cautious)
-        return [bool(facts.faults(each)) for each in offered]
+        agendas = diaries.agendas(reading, cautious=cautious)
+        return [not _works(problem, agendas, each) for each in offered]
 
     surely_broken = (all if local else any)(broken({}, cautious=False))
     if surely_broken or not any(broken({}, cautious=True)):
         return Candidate(answer, Proposed(local=local))
 
     together = Timetable(meetings=[entry for each in offered for entry in each.meetings])
-    readings = [r for each in (together, *offered) if (r := favouring(board, each)) is not None]
-    readings.append(likeliest(board))
-    readings += variations(board, readings[0], offered)
+    favourable = (favouring(diaries, {}, each) for each in (together, *offered))
+    readings = [*(each for each in favourable if each is not None), likeliest(diaries)]
+    readings += variations(problem, diaries, readings[0], offered)
     fates = [(reading, broken(reading, cautious=True)) for reading in readings]
     for one, first in fates:
         for other, second in fates:
             if first[0] != second[1] if local else not any(first) and any(second):
-                answers = [_answer([each]) for each in offered] if local else [answer, answer]
-                worlds = [
-                    World(reading=reading, answer=each, certificate=Proposed())
-                    for reading, each in zip((one, other), answers, strict=True)
-                ]
-                return Candidate(None, Readings(worlds=(worlds[0], worlds[1]), local=local))
-    return in_doubt(run.problem, answer, doubts_of(run.problem, board.diaries))
+                ours, theirs = [_answer([each]) for each in offered] if local else [answer, answer]
+                world = partial(ScheduleWorld, certificate=Proposed())
+                a, b = world(reading=one, answer=ours), world(reading=other, answer=theirs)
+                return Candidate(None, TwoReadings(worlds=(a, b), local=local))
+    return in_doubt(problem, answer, diaries.doubts)
+
+
+def _works(problem: Schedule, agendas: dict[str, Agenda], timetable: Timetable) -> bool:
+    """Our forecast of the verdict, which tells whether to look for two readings."""
+    series, (first, last) = timetable.series(), problem.span
+    if series.keys() != problem.named.keys():
+        return False
+    for meeting in problem.meetings:
+        spans, present = [each.span for each in series[meeting.name]], series[meeting.name][0]
+        gaps = [(each, spans[0][0] - series[each.meeting][0].span[1]) for each in meeting.after]
+        needs = [
+            spans == problem.occurrences(meeting, spans[0][0]),
+            first <= spans[0][0] and spans[-1][1] <= last,
+            all(sorted(e.attendees) == sorted({*present.attendees}) for e in series[meeting.name]),
+            all(len({*role} & {*present.attendees}) == 1 for role in meeting.roles),
+            {*present.attendees} <= {*meeting.invited},
+            all(after.min_gap <= gap <= after.most for after, gap in gaps),
+        ]
+        if not all(needs):
+            return False
+    return all(is_free(agenda, timetable.spans_of(who)) for who, agenda in agendas.items())
 
 
 def _answer(offered: list[Timetable]) -> Answer:
     return Answer(meetings=offered[0].meetings, alternatives=offered[1:])
 
 
-def _read(board: Board, text: str) -> tuple[list[Timetable], str | None]:
+def _read(problem: Schedule, diaries: Diaries, text: str) -> tuple[list[Timetable], str | None]:
     """The timetables proposed and, if they are two meanings of one local time, that time."""
-    problem = board.problem
-    facts = [Facts(problem, board.diaries, {}, cautious=each) for each in (True, False)]
-    clock = times.zone(problem.zone) if problem.zone else None
+    agendas = [diaries.agendas({}, cautious=each) for each in (True, False)]
+    clock = zone(problem.zone) if problem.zone else None
     if text[:4].isdecimal() and not os.path.exists(text):
         if problem.meetings[1:]:
             raise ValueError("there are several meetings; give a file with the answer object")
-        if times.is_date(text):
+        if is_date(text):
             raise ValueError(f"{text} is no time of day; write it as 2027-03-08T14:00Z")
-        starts = times.instants(text, clock)
-        wall = f"{times.parse_time(text):%Y-%m-%d %H:%M}"
-        if starts[1:] and wall not in times.spoken(starts[0], problem.zone):
+        starts = instants(text, clock)
+        wall = f"{parse_time(text):%Y-%m-%d %H:%M}"
+        if starts[1:] and wall not in spoken(starts[0], problem.zone):
             raise ValueError(f"a clock change skips {text} in {problem.zone}; give another time")
-        entries = [_series(facts, problem.meetings[0], start, None) for start in starts]
-        return [Timetable(meetings=each) for each in entries], text if starts[1:] else None
+        given = [[_ProposedEntry(start=stamp(start))] for start in starts]
+        local = text if starts[1:] else None
+    else:
+        proposal, local = _proposal(text), None
+        given = [each.meetings for each in (proposal, *proposal.alternatives)]
+    return [_timetable(problem, agendas, each) for each in given], local
 
-    proposal = _proposal(text)
-    return [_timetable(facts, each, clock) for each in (proposal, *proposal.alternatives)], None
 
-
-def _timetable(facts: list[Facts], given: _Timetable, clock: tzinfo | None) -> Timetable:
-    problem, written = facts[0].problem, []
-    names = [entry.name or problem.meetings[0].name for entry in given.meetings]
+def _timetable(problem: Schedule, agendas: _Agendas, given: list[_ProposedEntry]) -> Timetable:
+    written, clock = [], zone(problem.zone) if problem.zone else None
+    names = [entry.name or problem.meetings[0].name for entry in given]
     counts = Counter(names)
-    for name, entry in zip(names, given.meetings, strict=True):
+    for name, entry in zip(names, given, strict=True):
         if entry.name is None and problem.meetings[1:]:
             raise ValueError("give each meeting its name")
-        refuse_unknown(name, problem.named, "no meeting is named")
+        refuse_unknown([name], problem.named, "no meeting is named")
         meeting, attendees = problem.named[name], entry.attendees
-        for who in attendees or ():
-            refuse_unknown(who, problem.everyone, "unknown person or room")
+        refuse_unknown(attendees or (), problem.everyone, "unknown person or room")
         if attendees is None and names[1:]:  # Who is free would depend on the other entries.
             if meeting.groups:
                 raise ValueError(f"list the attendees of {name}, to say who comes from each group")
             attendees = meeting.attendees
-        start = times.instant(entry.start, clock)
-        if entry.end is None and counts[name] == 1:
-            written += _series(facts, meeting, start, attendees)
-        else:
-            end = times.instant(entry.end, clock) if entry.end else start + meeting.duration
-            if attendees is None:
-                attendees = _series(facts, meeting, start, None)[0].attendees
-            written += entries_of(meeting, [(start, end)], attendees)
+        start = instant(entry.start, clock)
+        end = instant(entry.end, clock) if entry.end else start + meeting.duration
+        series = problem.occurrences(meeting, start) or [(start, end)]
+        people = _attending(agendas, meeting, series) if attendees is None else attendees
+        whole = entry.end is None and counts[name] == 1  # One start stands for the whole series.
+        written += written_out(name, series if whole else [(start, end)], people)
     return Timetable(meetings=written)
 
 
-def _proposal(text: str) -> _Proposal:
+def _proposal(text: str) -> _ProposedAnswer:
     inline = text.startswith(("{", "["))
     if not inline and text != "-" and not os.path.exists(text):
         raise ValueError(f"{text!r} is neither a time, such as 2027-03-08T14:00Z, nor a file")
@@ -140,21 +152,13 @@ def _proposal(text: str) -> _Proposal:
         data = data["answer"]
     if not isinstance(data, dict | list):
         raise ValueError(f"{where} holds no timetable; expected an object with `meetings`")
-    return validate(_Proposal, {"meetings": data} if isinstance(data, list) else data, where=where)
+    data = {"meetings": data} if isinstance(data, list) else data
+    return validate(_ProposedAnswer, data, where=where)
 
 
-def _series(
-    facts: list[Facts], meeting: Meeting, start: int, attendees: list[str] | None
-) -> list[Entry]:
-    """Every occurrence. With no attendees given, whoever is surely free, or else may be, comes."""
-    sure = facts[0]
-    starts = sure.problem.occurrences(meeting, start) or [start]
-    spans = [(each, each + meeting.duration) for each in starts]
-    if attendees is None:
-        attendees = [
-            *meeting.attendees,
-            *(who for who in meeting.optional if sure.free(who, spans)),
-        ]
-        for group in meeting.groups:
-            attendees += [who for each in facts for who in group if each.free(who, spans)][:1]
-    return entries_of(meeting, spans, attendees)
+def _attending(agendas: _Agendas, meeting: Meeting, spans: list[Interval]) -> list[str]:
+    """Whoever is surely free comes. For a group, someone who may be free will do."""
+    people = meeting.attendees + [w for w in meeting.optional if is_free(agendas[0][w], spans)]
+    for group in meeting.groups:
+        people += [who for each in agendas for who in group if is_free(each[who], spans)][:1]
+    return people

@@ -1,96 +1,107 @@
-"""Choose readings of the doubts: one in which a timetable works, and ones in which it fares
-otherwise. These are only proposals, so they use the verifier's own view of a person."""
+"""Choose readings of the doubts: one in which a timetable works, and others that differ for it."""
 
 from collections.abc import Collection, Iterator, Sequence
-from itertools import chain, cycle, islice
+from itertools import chain, cycle, islice, pairwise
 
-from reason_tree_adapters.schedule.board import Board
-from reason_tree_verifiers.schedule.calendars.diary import Reading, doubts_of
-from reason_tree_verifiers.schedule.certificate import Placement, Timetable
-from reason_tree_verifiers.schedule.facts import Facts, span_of
-from reason_tree_verifiers.schedule.problem import Constraint
+from reason_tree_verifiers.schedule.certificate import Placement
+from reason_tree_verifiers.schedule.problem import Constraint, Schedule
+from reason_tree_verifiers.shared.calendars.diary import Reading
+from reason_tree_verifiers.shared.calendars.people import Agenda, Diaries
+from reason_tree_verifiers.shared.times.clock import Interval, instant_of
+from reason_tree_verifiers.shared.times.intervals import Intervals
+from reason_tree_verifiers.shared.times.timetable import Timetable, written_out
 
 MAX_VARIATIONS = 12
 _WHOLE_HOURS = 27
 """So many of an unknown zone's readings, listed first, are whole hours."""
 
 
+def written(problem: Schedule, placements: list[Placement]) -> Timetable:
+    entries = []
+    for each in placements:
+        meeting = problem.named[each.meeting]
+        spans = problem.occurrences(meeting, instant_of(each.start))
+        entries += written_out(meeting.name, spans, meeting.attendees + each.chosen)
+    return Timetable(meetings=entries)
+
+
+def is_free(
+    agenda: Agenda, spans: list[Interval], kept: Collection[Constraint] | None = None
+) -> bool:
+    """Whether one person can attend all of these, which need not start on the grid."""
+    person = agenda.person
+    limits = {kind for kind in person.limits if kept is None or (kind, agenda.name) in kept}
+    pad = person.buffer if "buffer" in limits else 0
+    if "hours" in limits and not _inside(agenda, agenda.hours, spans):
+        return False
+    for layer in agenda.busy if "busy" in limits else ():
+        if any(all(each.overlap(a - pad, b + pad) for each in layer) for a, b in spans):
+            return False
+    added = agenda.added(spans) if "cap" in limits else {}
+    within_cap = all(agenda.booked(day) + more <= person.cap for day, more in added.items())
+    return within_cap and all(a[1] + pad <= b[0] for a, b in pairwise(sorted(spans)))
+
+
+def _inside(agenda: Agenda, hours: list[Intervals], spans: list[Interval]) -> bool:
+    clocks = all if agenda.cautious or not hours else any
+    return all(clocks(each.overlap(a, b) == b - a for each in hours) for a, b in spans)
+
+
 def favouring(
-    board: Board,
-    timetable: Timetable | list[Placement],
+    diaries: Diaries,
+    given: Reading,
+    timetable: Timetable,
     kept: Collection[Constraint] | None = None,
 ) -> dict[str, str] | None:
-    """A whole reading, extending the board's, in which nobody is kept from this timetable."""
-    doubts, reading = doubts_of(board.problem, board.diaries), dict(board.reading)
-    if isinstance(timetable, list):
-        if not doubts:
-            return {}
-        timetable = _facts(board, reading).timetable(timetable)
-    for subject, doubt in doubts.items():
+    """A whole reading, extending the given one, in which everyone can attend this timetable."""
+    reading = dict(given)
+    for subject, doubt in diaries.doubts.items():
+        for choice in doubt.choices if subject not in given else ():
+            agendas = _concerned(diaries, reading | {subject: choice}, subject)
+            if all(is_free(each, timetable.spans_of(each.name), kept) for each in agendas):
+                reading[subject] = choice
+                break
         if subject not in reading:
-            trials = (reading | {subject: choice} for choice in doubt.choices)
-            fine = (t for t in trials if all(_fares(board, t, subject, timetable, kept)[::2]))
-            if (found := next(fine, None)) is None:
-                return None
-            reading = found
+            return None
     return reading
 
 
-def likeliest(board: Board) -> dict[str, str]:
-    doubts = doubts_of(board.problem, board.diaries)
-    return {subject: next(iter(doubt.choices)) for subject, doubt in doubts.items()}
+def likeliest(diaries: Diaries) -> dict[str, str]:
+    return {subject: next(iter(doubt.choices)) for subject, doubt in diaries.doubts.items()}
 
 
 def variations(
-    board: Board, reading: dict[str, str], timetables: Sequence[Timetable]
+    problem: Schedule, diaries: Diaries, reading: dict[str, str], timetables: Sequence[Timetable]
 ) -> Iterator[dict[str, str]]:
     """Readings in which these timetables suit someone differently, first by one doubt alone."""
-    doubts, worst, tried = doubts_of(board.problem, board.diaries), {}, 0
+    doubts, worst, tried = diaries.doubts, {}, 0
     for subject, doubt in doubts.items():
-        fates: dict[tuple[bool, ...], str] = {}
+        effects: dict[tuple[bool, ...], str] = {}
         for choice in (reading[subject], *doubt.choices):
-            trial = reading | {subject: choice}
-            each = (_fares(board, trial, subject, t, everyone=True) for t in timetables)
-            fate = tuple(chain.from_iterable(each))
-            if fates and fate not in fates and (tried := tried + 1) <= MAX_VARIATIONS:
-                yield trial
-            fates.setdefault(fate, choice)
-        worst[subject] = fates[min(fates, key=sum)]
-    # A choice among several people gives way only when all of them are kept from coming.
+            varied = reading | {subject: choice}
+            agendas = _concerned(diaries, varied, subject)
+            effect = tuple(chain(*(_suits(problem, a, t) for a in agendas for t in timetables)))
+            if effects and effect not in effects and (tried := tried + 1) <= MAX_VARIATIONS:
+                yield varied
+            effects.setdefault(effect, choice)
+        worst[subject] = effects[min(effects, key=sum)]
+    # A group fails only if none of its members can come, so vary every doubt at once.
     yield worst
-    # These timetables may suit under no reading, and others under some: try blindly.
+    # Other timetables than these may depend on the reading: try the whole-hour offsets in turn.
     choices = (cycle(doubt.choices) for doubt in doubts.values())
     most = max((len(doubt.choices) for doubt in doubts.values()), default=0)
     for picked in islice(zip(*choices, strict=True), 1, min(most, _WHOLE_HOURS)):
         yield dict(zip(doubts, picked, strict=True))
 
 
-def _fares(
-    board: Board,
-    reading: Reading,
-    subject: str,
-    timetable: Timetable,
-    kept: Collection[Constraint] | None = None,
-    *,
-    everyone: bool = False,
-) -> tuple[bool, ...]:
-    """For each whom the doubt is about: whether they can come, and whether they like to."""
-    facts, fate = _facts(board, reading), []
-    for who, diary in board.diaries.items():
-        if subject in diary.doubts:
-            spans = [
-                span_of(entry)
-                for entry in timetable.meetings
-                if who in entry.attendees or (everyone and who in _invited(board, entry.name))
-            ]
-            fate += [facts.free(who, spans, kept), facts.agendas[who].likes(spans)]
-    return tuple(fate)
+def _concerned(diaries: Diaries, reading: Reading, subject: str) -> list[Agenda]:
+    names = [who for who, diary in diaries.items() if subject in diary.doubts]
+    return [diaries.agenda(who, reading, cautious=False) for who in names]
 
 
-def _invited(board: Board, meeting: str) -> list[str]:
-    """With one meeting, those who are left out matter too: they change how it ranks."""
-    return board.problem.named[meeting].invited if len(board.problem.meetings) == 1 else []
-
-
-def _facts(board: Board, reading: Reading) -> Facts:
-    return Facts(board.problem, board.diaries, reading, cautious=False)
+def _suits(problem: Schedule, agenda: Agenda, timetable: Timetable) -> tuple[bool, bool]:
+    """Whether this person can come, and whether they like to."""
+    spans = timetable.spans_of(agenda.name)
+    if len(problem.meetings) == 1 and agenda.name in problem.meetings[0].invited:
+        spans = [each.span for each in timetable.meetings]  # The absent affect a slot's rank too.
+    return is_free(agenda, spans), _inside(agenda, agenda.preferred, spans)

@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from reason_tree.contract import Result, validate
-from reason_tree_verifiers.schedule.problem import Schedule
+from reason_tree_adapters.schedule.lenient import LenientSchedule
 
 
-def examples(folder: Path) -> Iterator[Schedule]:
+def examples(folder: Path) -> Iterator[LenientSchedule]:
     """A slot, a conflict, a timetable, a case split and two readings."""
     hours = "Mon-Fri 09:00-17:00"
     berlin = {"zone": "Europe/Berlin", "hours": hours}
@@ -23,7 +23,7 @@ def examples(folder: Path) -> Iterator[Schedule]:
     ]:
         people = {"berlin": berlin, "abroad": {"zone": zone, "hours": hours}}
         window = {"from": "2027-06-07T00:00Z", "to": "2027-06-08T00:00Z"}
-        yield validate(Schedule, {"window": window, "people": people, "meetings": meetings})
+        yield validate(LenientSchedule, {"window": window, "people": people, "meetings": meetings})
 
 
 def grade(result: Result, key: Any) -> bool:

@@ -1,135 +1,157 @@
-"""The search for one meeting: pass over each blocked stretch, then take the best free starts."""
+"""The search for one meeting: test a day's starts at a time against everyone's constraints."""
 
 from collections.abc import Iterator
 from functools import reduce
-from operator import and_, or_
-from typing import Any, NamedTuple
+from operator import or_
+from typing import Any
 
-from reason_tree.contract import Check, Status, Stop
-from reason_tree_adapters.schedule.board import Board, bits, lowest
+from reason_tree.contract import Check, GeneralExtras, Status
+from reason_tree_adapters.schedule.masks import MaskSearch, StartMasks, bits, lowest
 from reason_tree_verifiers.schedule.certificate import Placement
-from reason_tree_verifiers.schedule.times import span_text, spoken, stamp
+from reason_tree_verifiers.shared.times.clock import DAY, span_text, spoken, stamp
 from reason_tree_verifiers.shared.wording import listed
 
-_REASONS = {
-    "hours": "it is outside the working hours of {}",
-    "busy": "{} is busy",
-    "buffer": "it is too close to a busy time of {}",
-    "cap": "it is over the daily cap of {}",
+_CONSTRAINTS = {
+    "hours": "the working hours of {}",
+    "busy": "the busy times of {}",
+    "buffer": "the buffer of {}",
+    "cap": "the daily cap of {}",
 }
 
-
-class Starts(NamedTuple):
-    """From one place on the grid up to another."""
-
-    low: int
-    high: int
+Shortfall = tuple[int, int]
+"""How many optional attendees cannot come, and how many who come prefer other hours."""
 
 
-class Slots:
-    """A state is the starts taken so far, best first."""
+class Slots(MaskSearch, GeneralExtras[range | None, range]):
+    """A state is the places on the grid to test, or `None` at the root."""
 
-    def __init__(self, board: Board) -> None:
-        self.board = board
-        (self.meeting,) = board.problem.meetings
-        name, everywhere = self.meeting.name, board.inside[self.meeting.name]
-        self.obstacles = {
-            reason.format(who) + self._unsure(who): everywhere & board.blocked(name, kind, who, 0)
-            for who in self.meeting.attendees
-            for kind, reason in _REASONS.items()
-        }
-        for group in self.meeting.groups:
-            anyone = reduce(or_, (board.free(name, who) for who in group))
-            self.obstacles[f"none of {listed(group, 'or')} is free"] = everywhere & ~anyone
-        self.obstacles["it would not fit the window"] = bits(0, len(board.grid)) & ~everywhere
-        self.free = reduce(and_, (~mask for mask in self.obstacles.values()), everywhere)
-        self.tiers = self._tiers() if board.problem.options else [self.free]
+    def __init__(self, masks: StartMasks) -> None:
+        self.masks = masks
+        (self.meeting,) = masks.problem.meetings
 
-    def state(self, problem: Any) -> tuple[Starts, ...]:
-        return ()
+    def state(self, problem: Any) -> range | None:
+        return None
 
-    def actions(self, taken: tuple[Starts, ...]) -> Iterator[Starts]:
-        place = 0
-        while not taken and place < len(self.board.grid) and not self.free >> place & 1:
-            length = max(lowest(~(mask >> place)) for mask in self.obstacles.values())
-            yield Starts(place, place + length)
-            place += length
-        if (best := self._best(taken)) is not None:
-            yield Starts(best, best + 1)
+    def actions(self, state: range | None) -> Iterator[range]:
+        size, a_day = len(self.masks.grid), DAY // self.masks.grid.step
+        return (range(low, min(low + a_day, size)) for low in range(0, size, a_day))
 
-    def transition(self, taken: tuple[Starts, ...], starts: Starts) -> tuple[Starts, ...]:
-        return (*taken, starts)
+    def transition(self, state: range | None, action: range) -> range:
+        return action
 
-    def check(self, taken: tuple[Starts, ...]) -> Check:
-        if not taken:
+    def check(self, state: range | None) -> Check:
+        if state is None:
             return Check()
-        wanted = bits(*taken[-1])
-        if not self.free & wanted:
-            reasons = (why for why, mask in self.obstacles.items() if mask & wanted == wanted)
-            once = ", at least once" if self.meeting.repeat else ""
-            return Check(Status.FAIL, note=next(reasons) + once)
-        done = len(taken) == (self.board.problem.options or 1) or self._best(taken) is None
-        return Check(Status.PASS if done else Status.OPEN, note="suits everyone who must come")
+        free, obstacles = self.test(bits(state.start, state.stop))
+        if not free:
+            return Check(Status.FAIL, note=f"no start is left by {listed(obstacles)}")
+        first = spoken(self.masks.grid[lowest(free)], zone := self.masks.problem.zone)
+        note = f"{first} {zone or 'UTC'} suits everyone who must come"
+        return Check(Status.PASS, -state.start, note)
 
-    def stop(self, taken: tuple[Starts, ...], check: Check) -> Stop:
-        return Stop.usual(check)
+    def describe(self, state: range | None, action: range) -> str:
+        first, last = self.masks.grid[action[0]], self.masks.grid[action[-1]]
+        return span_text(first, last, self.masks.problem.zone)
 
-    def describe(self, taken: tuple[Starts, ...], starts: Starts) -> str:
-        first, last = self.board.grid[starts.low], self.board.grid[starts.high - 1]
-        return f"{spoken(first)} UTC" if first == last else span_text(first, last)
+    def snapshot(self, state: range | None) -> Any:
+        if state is None:
+            return None
+        first = lowest(self.test(bits(state.start, state.stop))[0])
+        shown = (state.start, state.stop) if first < 0 else (first, first + 1)
+        return self.masks.snapshot(self.meeting.name, *shown)
 
-    def snapshot(self, taken: tuple[Starts, ...]) -> Any:
-        return snapshot(self.board, self.meeting.name, *taken[-1]) if taken else None
+    def test(self, starts: int = -1) -> tuple[int, list[str]]:
+        """Those of these starts that keep every constraint, and the constraints that took any."""
+        obstacles = []
+        for obstacle, blocked in self._obstacles():
+            if lost := starts & blocked:
+                obstacles.append(obstacle)
+                if not (starts := starts ^ lost):
+                    break
+        return starts, obstacles
 
-    def placement(self, place: int) -> Placement:
-        """From each group comes the first who is free and likes the time, or else who is free."""
-        board, name = self.board, self.meeting.name
-        chosen = [
-            min(
-                (who for who in group if board.free(name, who) >> place & 1),
-                key=lambda who: board.blocked(name, "preferred", who, 0) >> place & 1,
-            )
-            for group in self.meeting.groups
-        ]
-        return Placement(meeting=name, start=stamp(board.grid[place]), chosen=chosen)
+    def _obstacles(self) -> Iterator[tuple[str, int]]:
+        masks, name = self.masks, self.meeting.name
+        yield "the window", ~masks.inside[name]
+        for kind, words in _CONSTRAINTS.items():
+            for who in self.meeting.attendees:
+                if blocked := masks.blocked(name, kind, who, 0):
+                    unsure = " (under some reading)" * bool(masks.agendas[who].doubts)
+                    yield words.format(who) + unsure * masks.cautious, blocked
+        for group in self.meeting.groups:
+            anyone = reduce(or_, (masks.free(name, who) for who in group))
+            yield f"the need for {listed(group, 'or')}", ~anyone
+
+    def best(self, free: int) -> list[int]:
+        """The places of as many of these starts as were asked for, best first."""
+        tiers = self.tiers(free) if self.masks.problem.options else {(0, 0): free}
+        taken: list[int] = []
+        for _ in range(min(self.masks.problem.options or 1, free.bit_count())):
+            taken.append(self._ranks(tiers, taken)[0][2])
+        return taken
+
+    def beats(self, places: list[int], rivals: "Slots") -> bool:
+        """Whether these starts would still be the best if the rivals' starts were free too."""
+        free, wanted = rivals.test()[0], self.masks.problem.options
+        if not wanted:
+            return lowest(free) == places[0]
+        theirs = rivals.tiers(free)
+        for index, place in enumerate(places):
+            own, *_ = self._ranks(self.tiers(1 << place), places[:index])
+            others = {shortfall: mask & ~(1 << place) for shortfall, mask in theirs.items()}
+            if any(rank < own for rank in self._ranks(others, places[:index])):
+                return False
+        return len(places) in (wanted, free.bit_count())
 
     def passes_over_better(self, place: int) -> bool:
         """Whether a later start suits more of the optional attendees or preferences."""
-        return not self._tiers()[0] >> place & 1
+        tiers = self.tiers(self.test()[0])
+        return lowest(tiers[min(tiers)]) > place
 
-    def _unsure(self, who: str) -> str:
-        return ", or may be" if self.board.diaries[who].doubts and self.board.cautious else ""
+    def _ranks(
+        self, tiers: dict[Shortfall, int], taken: list[int]
+    ) -> list[tuple[bool, Shortfall, int]]:
+        """The first start of each tier, in order. Those that overlap a taken one come last."""
+        reach = -(-self.meeting.duration // self.masks.grid.step)
+        near = reduce(or_, (bits(place - reach + 1, place + reach) for place in taken), 0)
+        used = sum(1 << place for place in taken)
+        return sorted(
+            (overlaps, shortfall, lowest(mask & part))
+            for overlaps, part in ((False, ~near), (True, near & ~used))
+            for shortfall, mask in tiers.items()
+            if mask & part
+        )
 
-    def _best(self, taken: tuple[Starts, ...]) -> int | None:
-        reach = -(-self.meeting.duration // self.board.grid.step)
-        overlapping = reduce(or_, (bits(low - reach + 1, low + reach) for low, _ in taken), 0)
-        chosen = sum(1 << low for low, _ in taken)
-        left = (tier & ~out for out in (overlapping, chosen) for tier in self.tiers)
-        return next((lowest(mask) for mask in left if mask), None)
-
-    def _tiers(self) -> list[int]:
-        """The free starts, by how many optional attendees they lose and people they displease."""
-        board, meeting = self.board, self.meeting
-        absent = [~board.free(meeting.name, who) for who in meeting.optional]
+    def tiers(self, free: int) -> dict[Shortfall, int]:
+        masks, meeting = self.masks, self.meeting
+        absent = [~masks.free(meeting.name, who) for who in meeting.optional]
         displeased = []
-        for role in [[who] for who in meeting.attendees + meeting.optional] + meeting.groups:
-            able = {who: board.free(meeting.name, who) for who in role}
-            glad = (able[who] & ~board.blocked(meeting.name, "preferred", who, 0) for who in role)
+        for role in meeting.roles + [[who] for who in meeting.optional]:
+            able = {who: masks.free(meeting.name, who) for who in role}
+            glad = (able[who] & ~masks.blocked(meeting.name, "preferred", who, 0) for who in role)
             displeased.append(reduce(or_, able.values()) & ~reduce(or_, glad))
-        return [
-            tier for mask in _by_count(self.free, absent) for tier in _by_count(mask, displeased)
+        return {
+            (absentees, unhappy): tier
+            for absentees, mask in _by_count(free, absent).items()
+            for unhappy, tier in _by_count(mask, displeased).items()
+        }
+
+    def placement(self, place: int) -> Placement:
+        """From each group comes the first who is free and likes the time, or else who is free."""
+        masks, name = self.masks, self.meeting.name
+        chosen = [
+            min(
+                (who for who in group if masks.free(name, who) >> place & 1),
+                key=lambda who: masks.blocked(name, "preferred", who, 0) >> place & 1,
+            )
+            for group in self.meeting.groups
         ]
+        return Placement(meeting=name, start=stamp(masks.grid[place]), chosen=chosen)
 
 
-def _by_count(starts: int, masks: list[int]) -> list[int]:
-    """The starts that are in none of the masks, those in one, and so on."""
+def _by_count(starts: int, masks: list[int]) -> dict[int, int]:
+    """The starts, grouped by how many of the masks hold them."""
     tiers = [starts]
     for mask in masks:
         tiers = [a & ~mask | b & mask for a, b in zip([*tiers, 0], [0, *tiers], strict=True)]
-    return [tier for tier in tiers if tier]
-
-
-def snapshot(board: Board, meeting: str, low: int, high: int) -> dict[str, str]:
-    """The time that a node is about: from its first start to its last end."""
-    end = board.grid[high - 1] + board.problem.named[meeting].duration
-    return {"name": meeting, "start": stamp(board.grid[low]), "end": stamp(end)}
+    return {count: tier for count, tier in enumerate(tiers) if tier}

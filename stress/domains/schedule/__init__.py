@@ -10,8 +10,9 @@ from typing import Any
 
 import reason_tree
 from reason_tree import Result
-from reason_tree_verifiers.schedule import times
-from reason_tree_verifiers.schedule.calendars.reader import Owner, read_file
+from reason_tree_adapters.inputs.times import read_duration
+from reason_tree_verifiers.shared.calendars.reader import Owner, read_file
+from reason_tree_verifiers.shared.times import clock, notation
 from stress import Target
 from stress.changes import Place
 from stress.domains.schedule.claims import oracle
@@ -45,7 +46,7 @@ def results(folder: Path, rng: Random) -> Iterator[Result]:
 
 def near(place: Place, value: Any, result: dict[str, Any]) -> Iterator[Any]:
     """A whole meeting moved, so that it keeps its length; a case cut short; a name for another."""
-    step = times.parse_duration(result["problem"]["step"]) // 60
+    step = notation.parse_duration(result["problem"]["step"]) // 60
 
     def moved(entry: Any, by: int) -> Any:
         return entry | {k: stamp(minute_of(entry[k]) + by) for k in ("start", "end") if k in entry}
@@ -64,23 +65,23 @@ def near(place: Place, value: Any, result: dict[str, Any]) -> Iterator[Any]:
 
 
 def _hours(text: str) -> None:
-    ranges = times.parse_hours(text)
+    ranges = notation.parse_hours(text)
     assert all(
-        0 <= opens < times.WEEK and 0 < closes - opens <= times.DAY for opens, closes in ranges
+        0 <= opens < clock.WEEK and 0 < closes - opens <= clock.DAY for opens, closes in ranges
     )
 
 
 def _times(text: str) -> None:
     """A duration, a busy time or a lone time. Each must read back as it is written out."""
     if text[:4].isdecimal() and len(text) > 7:
-        ends = times.parse_period(text) if "/" in text else [text]
+        ends = notation.parse_period(text) if "/" in text else [text]
         for instant in (
-            i for end in ends for i in times.instants(end, times.zone("Europe/Berlin"))
+            i for end in ends for i in notation.instants(end, clock.zone("Europe/Berlin"))
         ):
-            assert datetime.fromisoformat(times.stamp(instant)).timestamp() == instant
+            assert datetime.fromisoformat(clock.stamp(instant)).timestamp() == instant
     else:
-        seconds = times.parse_duration(text)
-        assert times.parse_duration(times.duration_text(seconds)) == seconds
+        seconds = notation.parse_duration(read_duration(text))
+        assert notation.parse_duration(clock.duration_text(seconds)) == seconds
 
 
 def _calendar(path: Path) -> None:

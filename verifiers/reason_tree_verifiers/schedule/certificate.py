@@ -2,32 +2,20 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field, StrictInt, StringConstraints
+from pydantic import Field, StrictInt
 
 from reason_tree.contract import Record
-from reason_tree_verifiers.schedule.problem import MAX_OCCURRENCES, Constraint
-
-MAX_CASES = 1_000_000
-
-Stamp = Annotated[str, StringConstraints(pattern=r"^[12]\d{3}-\d\d-\d\dT\d\d:\d\d:\d\dZ$")]
-NameList = Annotated[list[str], Field(max_length=1000)]
-
-
-class Entry(Record):
-    """One occurrence of a meeting."""
-
-    name: str
-    start: Stamp
-    end: Stamp
-    attendees: NameList
-
-
-class Timetable(Record):
-    meetings: list[Entry] = Field(max_length=MAX_OCCURRENCES)
+from reason_tree_verifiers.schedule.problem import Constraint
+from reason_tree_verifiers.shared.times.notation import Stamp, Time
+from reason_tree_verifiers.shared.times.timetable import NameList, Timetable
 
 
 class Answer(Timetable):
     alternatives: list[Timetable] = Field(max_length=50)
+
+    @property
+    def offered(self) -> list[Timetable]:
+        return [self, *self.alternatives]
 
 
 class Placement(Record):
@@ -38,17 +26,14 @@ class Placement(Record):
     chosen: NameList = []
 
 
-Placements = Annotated[list[Placement], Field(max_length=200)]
-
-
-class Split(Record):
+class StartSplit(Record):
     """One case for each stretch of the grid between the cuts, by where this meeting starts."""
 
     split: str
     cuts: list[StrictInt] = Field(min_length=1)
 
 
-class Pick(Record):
+class GroupSplit(Record):
     """One case for each who can still stand for this group of this meeting."""
 
     pick: str
@@ -56,7 +41,7 @@ class Pick(Record):
     among: NameList
 
 
-class Crowd(Record):
+class CapacityBound(Record):
     """These meetings need more blocks of `unit` steps than their time holds.
 
     Each needs someone from `pool`; or, with no pool, every two of them share someone.
@@ -67,15 +52,16 @@ class Crowd(Record):
     pool: NameList = []
 
 
-class Capped(Record):
+class DailyCapBound(Record):
     """This person's meetings need more than their daily caps leave."""
 
     capped: str
 
 
-Case = Split | Pick | Crowd | Capped | None
+CaseNode = StartSplit | GroupSplit | CapacityBound | DailyCapBound | None
 """A node of a case split, listed in preorder. At `None`, some meeting has no start left."""
-Cases = Annotated[list[Case], Field(max_length=MAX_CASES)]
+CaseSplit = Annotated[list[CaseNode], Field(max_length=1_000_000)]
+Placements = Annotated[list[Placement], Field(max_length=200)]
 
 
 class Found(Record):
@@ -88,10 +74,10 @@ class Proposed(Record):
     """The answer is someone's proposal. `local` is a time that may mean either of two starts."""
 
     kind: Literal["proposed"] = "proposed"
-    local: str | None = None
+    local: Time | None = None
 
 
-class Witness(Record):
+class MinimalityWitness(Record):
     """A timetable that keeps all of a conflict but one constraint, under one reading."""
 
     without: Constraint
@@ -100,37 +86,34 @@ class Witness(Record):
 
 
 class Conflict(Record):
-    """No timetable keeps these constraints. `change` is one for the problem, slightly eased."""
+    """No timetable keeps these constraints. `change` is a timetable that nearly does."""
 
     kind: Literal["conflict"] = "conflict"
     constraints: list[Constraint]
-    cases: Cases
-    witnesses: list[Witness]
+    cases: CaseSplit
+    witnesses: list[MinimalityWitness]
     change: Placements | None = None
 
 
-class World(Record):
+Evidence = Found | Proposed | Conflict
+
+
+class ScheduleWorld(Record):
     reading: dict[str, str]
     answer: Answer | None
-    certificate: Annotated[Found | Proposed | Conflict, Field(discriminator="kind")]
+    certificate: Annotated[Evidence, Field(discriminator="kind")]
+
+    def starts(self) -> list[dict[str, int]]:
+        return [each.starts() for each in self.answer.offered] if self.answer else []
 
 
-class Readings(Record):
-    """Two readings with different answers. `unsafe` rules out one timetable for all readings."""
+class TwoReadings(Record):
+    """Two readings with different answers. `unsafe` shows that no timetable suits all readings."""
 
     kind: Literal["readings"] = "readings"
-    worlds: tuple[World, World]
-    local: str | None = None
-    unsafe: Cases | None = None
+    worlds: tuple[ScheduleWorld, ScheduleWorld]
+    local: Time | None = None
+    unsafe: CaseSplit | None = None
 
 
-Certificate = Annotated[Found | Proposed | Conflict | Readings, Field(discriminator="kind")]
-
-
-class Unproven(Exception):
-    """The certificate does not show what it should."""
-
-
-def require(condition: object, otherwise: str) -> None:
-    if not condition:
-        raise Unproven(otherwise)
+Certificate = Annotated[Evidence | TwoReadings, Field(discriminator="kind")]

@@ -1,4 +1,4 @@
-"""Wall times, and the recurrence rules that list them. dateutil expands; this bounds it."""
+"""Wall times and recurrence rules. dateutil expands a rule; this module limits the work."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from dateutil.rrule import rrulestr
 
-from reason_tree_verifiers.schedule.calendars.lines import Line, Unreadable
-from reason_tree_verifiers.schedule.times import DAY, EPOCH, HOUR, MINUTE, WEEK
+from reason_tree_verifiers.shared.calendars.lines import ContentLine, UnreadableEntry
+from reason_tree_verifiers.shared.times.clock import DAY, EPOCH, HOUR, MINUTE, WEEK
 
 MAX_PER_RULE = 200_000
 MAX_PER_FILE = 2_000_000
-"""Times listed, and times kept."""
+"""Counts each occurrence when its rule lists it, and again when it is placed in a zone."""
 
 _DATE_FILTERS = {"BYMONTHDAY": 31, "BYYEARDAY": 366, "BYWEEKNO": 53, "BYSETPOS": 366, "BYMONTH": 12}
 """With the highest value of each. Past it dateutil finds nothing, and does not complain."""
@@ -28,11 +28,11 @@ Clock = Callable[[datetime], int]
 """From a wall time to an instant."""
 
 
-class Endless(Exception):
+class TooManyOccurrences(Exception):
     """A rule has more occurrences than any real calendar's."""
 
 
-class Time(NamedTuple):
+class WallTime(NamedTuple):
     wall: datetime
     zone: str | None
     """A TZID, `UTC`, or nothing for a floating time or a date."""
@@ -43,20 +43,20 @@ def utc(wall: datetime) -> int:
     return (wall - EPOCH) // _SECOND
 
 
-def read_time(line: Line, text: str | None = None) -> Time:
+def read_time(line: ContentLine, text: str | None = None) -> WallTime:
     """The line's value, or one of its values."""
     match = _TIME.fullmatch((line.value if text is None else text).strip().upper())
     try:
         wall = datetime.fromisoformat(match[0].removesuffix("Z") if match else "")
     except ValueError:
-        raise Unreadable(f"its {line.name} is not a date or a time") from None
+        raise UnreadableEntry(f"its {line.name} is not a date or a time") from None
     assert match
     # The last days of the year 9999 stand for "never", and leave no room for arithmetic.
     wall = min(wall, _NEVER)
     if not match[2]:
-        return Time(wall, None, True)
+        return WallTime(wall, None, True)
     tzid = "UTC" if match[3] else line.parameters.get("TZID")
-    return Time(wall, ",".join(tzid) if isinstance(tzid, list) else tzid, False)
+    return WallTime(wall, ",".join(tzid) if isinstance(tzid, list) else tzid, False)
 
 
 class Expander:
@@ -68,11 +68,11 @@ class Expander:
     def spend(self, work: int) -> None:
         self.left -= work
         if self.left < 0:
-            raise Endless
+            raise TooManyOccurrences
 
     def expand(
-        self, line: Line, start: Time, earliest: int, latest: int
-    ) -> tuple[list[datetime], Time | None]:
+        self, line: ContentLine, start: WallTime, earliest: int, latest: int
+    ) -> tuple[list[datetime], WallTime | None]:
         """The times between two bounds, and the UNTIL, which only a zone can apply exactly."""
         try:
             parts = _parts(line, start)
@@ -86,7 +86,7 @@ class Expander:
             listed = islice(walls, min(count, 2 * MAX_PER_RULE) or None)
             return [wall for wall in listed if wall >= first], until
         except (ValueError, TypeError, IndexError, OverflowError):
-            raise Unreadable("its RRULE is malformed, or has an unknown part") from None
+            raise UnreadableEntry("its RRULE is malformed, or has an unknown part") from None
 
     def _walls(
         self, parts: dict[str, str], start: datetime, first: datetime, last: datetime
@@ -98,9 +98,9 @@ class Expander:
         begin = start + shift
         if unit := _PERIODS.get(parts["FREQ"]):
             if unit < DAY and parts.keys() & _DATE_FILTERS:
-                raise Endless
+                raise TooManyOccurrences
             if unit == 1 and any(name.startswith("BY") for name in parts):
-                raise Endless
+                raise TooManyOccurrences
             # Skip whole periods. Begin one early, as dateutil cuts its first week short.
             period = unit * int(parts.get("INTERVAL", 1)) * _SECOND
             begin += period * ((first - start) // period - 1)
@@ -110,7 +110,7 @@ class Expander:
         for number, each in enumerate(rrulestr(text, dtstart=begin)):
             self.spend(1)
             if number > MAX_PER_RULE:
-                raise Endless
+                raise TooManyOccurrences
             if (wall := each - shift) > last:
                 return
             if wall >= first:
@@ -118,7 +118,7 @@ class Expander:
         self.spend(MAX_PER_RULE)
 
 
-def _parts(line: Line, start: Time) -> dict[str, str]:
+def _parts(line: ContentLine, start: WallTime) -> dict[str, str]:
     """A rule's parts, in a form that dateutil reads rightly; or `ValueError`."""
     pairs = [part.split("=") for part in line.value.upper().replace(" ", "").split(";") if part]
     parts = dict(pairs)

@@ -25,17 +25,17 @@ _HARMLESS = (
     *("REFRESH-INTERVAL", "REQUEST-STATUS", "RELATED-TO", "CATEGORIES", "CONTACT", "URL"),
 )
 _HOLDS_A_TIME = re.compile(r":(20\d{6}(T\d{6}Z?)?([,/]|\s*$)|PT?\d[\dTWDHMS]*\s*$)|FREQ=")
-"""Under a name that is not known, such a value is likely a misspelt DTEND, DURATION or RRULE."""
+"""An unknown property with such a value is probably a misspelt DTEND, DURATION or RRULE."""
 _NAME = re.compile(r"([A-Za-z0-9_-]*)[ \t]*([:;]?)")
 _OPENINGS = ("BEGIN:VEVENT", "BEGIN:VFREEBUSY")
 _LIKE_A_TIME = re.compile(r"\d{8}T\d{6}|FREQ=")
 
 
-class Unreadable(ValueError):
+class UnreadableEntry(ValueError):
     """What is wrong with one component, in words that quote none of its text."""
 
 
-class Line(NamedTuple):
+class ContentLine(NamedTuple):
     name: str
     parameters: Any
     value: str
@@ -49,16 +49,16 @@ class Component:
     raw: dict[str, list[str]] = field(default_factory=dict)
     children: "list[Component]" = field(default_factory=list)
     garbled: int | None = None
-    """A line that is no property, and may have been meant as one."""
+    """The number of a line that is not a valid property, but may have been meant as one."""
     titled: bool = False
 
-    def each(self, name: str) -> list[Line]:
+    def each(self, name: str) -> list[ContentLine]:
         return [_parse(name, text) for text in self.raw.get(name, ())]
 
-    def one(self, name: str) -> Line | None:
+    def one(self, name: str) -> ContentLine | None:
         texts = self.raw.get(name)
         if texts and len(set(texts)) > 1:
-            raise Unreadable(f"it has two different {name} lines")
+            raise UnreadableEntry(f"it has two different {name} lines")
         return _parse(name, texts[0]) if texts else None
 
     def word(self, name: str) -> str:
@@ -67,14 +67,14 @@ class Component:
         return values.pop() if len(values) == 1 else ""
 
 
-def _parse(name: str, text: str) -> Line:
+def _parse(name: str, text: str) -> ContentLine:
     if text[len(name) : len(name) + 1] == ":":
-        return Line(name, {}, text[len(name) + 1 :].strip())
+        return ContentLine(name, {}, text[len(name) + 1 :].strip())
     try:
         _, parameters, value = Contentline(text).raw_parts()
     except ValueError:
-        raise Unreadable(f"its {name} line is malformed") from None
-    return Line(name, parameters, value.strip())
+        raise UnreadableEntry(f"its {name} line is malformed") from None
+    return ContentLine(name, parameters, value.strip())
 
 
 def read_calendars(lines: Iterable[str], where: str) -> list[Component]:

@@ -6,9 +6,9 @@ from datetime import datetime, timedelta
 from icalendar.prop import vUTCOffset
 from icalendar.timezone.windows_to_olson import WINDOWS_TO_OLSON
 
-from reason_tree_verifiers.schedule import times
-from reason_tree_verifiers.schedule.calendars.lines import Component, Unreadable
-from reason_tree_verifiers.schedule.calendars.rules import Clock, Expander, Time, read_time, utc
+from reason_tree_verifiers.shared.calendars.lines import Component, UnreadableEntry
+from reason_tree_verifiers.shared.calendars.rules import Clock, Expander, WallTime, read_time, utc
+from reason_tree_verifiers.shared.times.clock import DAY, Interval, iana_name, zone
 
 
 def fixed(offset: int) -> Clock:
@@ -16,19 +16,22 @@ def fixed(offset: int) -> Clock:
 
 
 def named(name: str) -> Clock:
-    zone = times.zone(name)
-    return lambda wall: int(wall.replace(tzinfo=zone).timestamp())
+    rules = zone(name)
+    return lambda wall: int(wall.replace(tzinfo=rules).timestamp())
 
 
 class Zones:
-    """A place's IANA name first, since exports abridge its rules; then the file's own; then any
-    other known name. A file may define `GMT` as London's time."""
+    """Looks up a TZID as an IANA `Area/City`, then in the file, then as any other known name.
+
+    IANA comes first because exports abridge a city's rules. The file comes before other names
+    because it may define `GMT` as London's time.
+    """
 
     def __init__(
-        self, calendar: Component, owner: str | None, expander: Expander, window: times.Span
+        self, calendar: Component, owner: str | None, expander: Expander, window: Interval
     ) -> None:
         self._expander = expander
-        self._latest = window[1] + 400 * times.DAY
+        self._latest = window[1] + 400 * DAY
         self._defined: dict[str, list[Component]] = {}
         for each in calendar.children:
             if each.kind == "VTIMEZONE":
@@ -43,7 +46,7 @@ class Zones:
         return self._clocks[tzid]
 
     def _find(self, tzid: str) -> Clock | None:
-        if "/" in tzid and times.iana_name(tzid) == tzid:
+        if "/" in tzid and iana_name(tzid) == tzid:
             return named(tzid)
         if definitions := self._defined.get(tzid):
             try:
@@ -54,7 +57,7 @@ class Zones:
         # A leading slash marks a maker's prefix, as in /mozilla.org/20050126_1/Europe/Berlin.
         parts = tzid.split("/") if tzid.startswith("/") else []
         guesses = [tzid, WINDOWS_TO_OLSON.get(tzid, ""), *("/".join(parts[-n:]) for n in (3, 2, 1))]
-        name = next(filter(None, map(times.iana_name, guesses)), None)
+        name = next(filter(None, map(iana_name, guesses)), None)
         return named(name) if name else None
 
     def _changes(self, definition: Component) -> list[tuple[datetime, int, int]]:
@@ -63,7 +66,7 @@ class Zones:
         for period in definition.children:
             start = period.one("DTSTART")
             if start is None or period.garbled:
-                raise Unreadable
+                raise UnreadableEntry
             before, after = (
                 int(vUTCOffset.from_ical(period.word(name)).total_seconds())
                 for name in ("TZOFFSETFROM", "TZOFFSETTO")
@@ -74,7 +77,7 @@ class Zones:
             walls = [t.wall + timedelta(seconds=before if t.zone == "UTC" else 0) for t in onsets]
             for line in period.each("RRULE"):
                 listed, until = self._expander.expand(
-                    line, Time(walls[0], None, False), 0, self._latest
+                    line, WallTime(walls[0], None, False), 0, self._latest
                 )
                 # Changes are months apart, so the zone of an UNTIL cannot matter.
                 walls += [w for w in listed if not until or (w - until.wall).days < 1]

@@ -1,16 +1,16 @@
-"""Counting arguments: more meetings than there is time for, however they are arranged."""
+"""Capacity bounds: more meetings than there is time for, however they are arranged."""
 
 from functools import lru_cache
 
-from reason_tree_adapters.schedule.narrowing import Narrowing, Plan, members, spread
-from reason_tree_verifiers.schedule.certificate import Capped, Crowd
+from reason_tree_adapters.schedule.propagation import OpenChoices, Propagator, members, spread
+from reason_tree_verifiers.schedule.certificate import CapacityBound, DailyCapBound
 
 _Cover = tuple[int, int, int]
 """The steps that a meeting may take up, how many it needs, and its index."""
 
 
-class Crowding:
-    def __init__(self, rules: Narrowing, plan: Plan) -> None:
+class CapacityBounds:
+    def __init__(self, rules: Propagator, plan: OpenChoices) -> None:
         self.rules = rules
         self.cliques = [self._clique(plan, who) for who in range(len(rules.people))]
         self.cliques = [c for c in dict.fromkeys(self.cliques) if c[0].bit_count() > 2]
@@ -20,8 +20,10 @@ class Crowding:
             if (needing := self._needing(plan, pool)).bit_count() > pool.bit_count()
         ]
 
-    def find(self, plan: Plan, changed: int) -> tuple[Crowd | Capped, list[int]] | None:
-        """An argument against this plan, and the meetings that it is about."""
+    def find(
+        self, plan: OpenChoices, changed: int
+    ) -> tuple[CapacityBound | DailyCapBound, list[int]] | None:
+        """A bound that this plan breaks, and the meetings that it is about."""
         for meetings, lengths in self.cliques:
             if meetings & changed:
                 # What a placed meeting takes is already gone from the others' starts.
@@ -31,16 +33,18 @@ class Crowding:
                     if (starts := plan.starts[index]) & starts - 1
                 ]
                 if covers[2:] and (found := _overfull(covers)):
-                    return self._crowd(*found, 0)
+                    return self._bound(*found, 0)
         for pool, lengths in self.pools:
             if found := _overfull([(self._lanes(plan, i, n, pool), n, i) for i, n in lengths]):
-                return self._crowd(*found, pool)
+                return self._bound(*found, pool)
         for who in members(self.rules.capped):
             if self._over_cap(plan, who):
-                return Capped(capped=self.rules.people[who]), list(self.rules.loads(plan, who))
+                return DailyCapBound(capped=self.rules.people[who]), list(
+                    self.rules.loads(plan, who)
+                )
         return None
 
-    def _clique(self, plan: Plan, who: int) -> tuple[int, tuple[tuple[int, int], ...]]:
+    def _clique(self, plan: OpenChoices, who: int) -> tuple[int, tuple[tuple[int, int], ...]]:
         """This person's meetings and, without a buffer to count, others that clash with all."""
         present, buffer = plan.present, self.rules.buffers[who]
         chosen = [index for index, people in enumerate(present) if people >> who & 1]
@@ -50,7 +54,7 @@ class Crowding:
         meetings = sum(1 << index for index in chosen)
         return meetings, self._lengths(meetings, buffer)
 
-    def _needing(self, plan: Plan, pool: int) -> int:
+    def _needing(self, plan: OpenChoices, pool: int) -> int:
         return sum(
             1 << index
             for index, groups in enumerate(plan.groups)
@@ -64,21 +68,21 @@ class Crowding:
             for index in members(meetings)
         )
 
-    def _lanes(self, plan: Plan, index: int, length: int, pool: int) -> int:
+    def _lanes(self, plan: OpenChoices, index: int, length: int, pool: int) -> int:
         """The time that it may take of each of the pool, laid end to end with gaps between."""
         rules, lanes = self.rules, 0
-        width = 3 * len(rules.board.grid) + 2 * 86_400 // rules.step + 2
+        width = 3 * len(rules.masks.grid) + 2 * 86_400 // rules.step + 2
         able = plan.present[index] | sum(plan.groups[index])
         for lane, who in enumerate(members(pool)):
             if able >> who & 1:
                 lanes |= _cover(plan.starts[index] & plan.free[index][who], length) << lane * width
         return lanes
 
-    def _over_cap(self, plan: Plan, who: int) -> bool:
+    def _over_cap(self, plan: OpenChoices, who: int) -> bool:
         loads = self.rules.loads(plan, who)
         days = {day for ways in loads.values() for load in ways for day, _ in load}
         rooms = [max(self.rules.room(who, day), 0) for day in days]
-        counts = self.rules.board.problem.everyone[self.rules.people[who]].counts_meetings
+        counts = self.rules.masks.problem.everyone[self.rules.people[who]].counts_meetings
         amounts = [
             1 if counts else meeting.duration
             for meeting in (self.rules.meetings[index] for index in loads)
@@ -89,10 +93,10 @@ class Crowding:
             for unit in {1, *amounts}
         )
 
-    def _crowd(self, indexes: list[int], unit: int, pool: int) -> tuple[Crowd, list[int]]:
+    def _bound(self, indexes: list[int], unit: int, pool: int) -> tuple[CapacityBound, list[int]]:
         names = [self.rules.meetings[index].name for index in sorted(indexes)]
         people = [self.rules.people[who] for who in members(pool)]
-        return Crowd(crowd=names, unit=unit, pool=people), indexes
+        return CapacityBound(crowd=names, unit=unit, pool=people), indexes
 
 
 _cover = lru_cache(maxsize=4096)(spread)
@@ -109,18 +113,18 @@ def _units(cover: int, unit: int) -> int:
 
 
 def _overfull(covers: list[_Cover]) -> tuple[list[int], int] | None:
-    """Gather meetings that vie for the same time, most confined first, until some outgrow it."""
+    """Gather meetings that compete for the same time, least flexible first, until it overflows."""
     covers.sort(key=lambda each: each[0].bit_count() - each[1])
-    huddles: list[tuple[int, int, list[_Cover]]] = []
+    clusters: list[tuple[int, int, list[_Cover]]] = []
     for each in covers:
         union, need, inside = each[0], each[1], [each]
         apart = []
-        for huddle in huddles:
-            if huddle[0] & union:
-                union, need, inside = union | huddle[0], need + huddle[1], huddle[2] + inside
+        for cluster in clusters:
+            if cluster[0] & union:
+                union, need, inside = union | cluster[0], need + cluster[1], cluster[2] + inside
             else:
-                apart.append(huddle)
-        huddles = [*apart, (union, need, inside)]
+                apart.append(cluster)
+        clusters = [*apart, (union, need, inside)]
         # With a third of the time to spare, a closer count seldom pays.
         if inside[1:] and 2 * union.bit_count() < 3 * need and (found := _counted(inside)):
             return found

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from icalendar.prop import vDuration
 
-from reason_tree_verifiers.schedule.calendars.lines import Component, Line, Unreadable
-from reason_tree_verifiers.schedule.calendars.rules import Clock, Expander, Time, read_time, utc
-from reason_tree_verifiers.schedule.times import DAY, Span
+from reason_tree_verifiers.shared.calendars.lines import Component, ContentLine, UnreadableEntry
+from reason_tree_verifiers.shared.calendars.rules import Clock, Expander, WallTime, read_time, utc
+from reason_tree_verifiers.shared.times.clock import DAY, Interval
 
 Clocks = Callable[[str | None], Clock]
 """The clock of each zone, under one reading."""
@@ -22,9 +22,9 @@ class Length(NamedTuple):
     seconds: int
 
 
-class Period(NamedTuple):
-    start: Time
-    end: Time | Length
+class EventPeriod(NamedTuple):
+    start: WallTime
+    end: WallTime | Length
 
     def length(self, clocks: Clocks) -> Length:
         start, end = self
@@ -37,7 +37,7 @@ class Period(NamedTuple):
         if seconds <= 0 and zone == start.zone:  # It may start in a skipped hour.
             seconds = utc(end.wall) - utc(start.wall)
         if seconds < 0:
-            raise Unreadable("it ends before it starts")
+            raise UnreadableEntry("it ends before it starts")
         return Length(0, seconds)
 
     @property
@@ -48,87 +48,89 @@ class Period(NamedTuple):
         return utc(self.end.wall) - utc(self.start.wall)
 
 
-def _span(wall: datetime, clock: Clock, length: Length) -> Span:
+def _span(wall: datetime, clock: Clock, length: Length) -> Interval:
     start = clock(wall)
     days = min(length.days, (datetime(9500, 1, 1) - wall).days)
     return start, (clock(wall + timedelta(days)) if days else start) + length.seconds
 
 
-def read_length(line: Line, text: str) -> Length:
+def read_length(line: ContentLine, text: str) -> Length:
     text = text.strip().upper()
     try:
         whole, days = vDuration.from_ical(text), vDuration.from_ical(text.partition("T")[0])
         if whole < timedelta(0) or not any(map(str.isdigit, text)):
             raise ValueError
     except (ValueError, OverflowError):
-        raise Unreadable(f"its {line.name} is not a length of time") from None
+        raise UnreadableEntry(f"its {line.name} is not a length of time") from None
     return Length(days.days, int((whole - days).total_seconds()))
 
 
-def read_periods(line: Line, usual: Length | None = None) -> Iterator[Period]:
+def read_periods(line: ContentLine, usual: Length | None = None) -> Iterator[EventPeriod]:
     """The values of an RDATE or a FREEBUSY."""
     for text in filter(None, line.value.upper().split(",")):
         start, slash, end = text.partition("/")
         if usual is not None and not slash:
-            yield Period(read_time(line, start), usual)
+            yield EventPeriod(read_time(line, start), usual)
         else:
             last = read_length(line, end) if "P" in end else read_time(line, end)
-            yield Period(read_time(line, start), last)
+            yield EventPeriod(read_time(line, start), last)
 
 
 _AS_THE_SERIES = Length(-1, 0)
 
 
 @dataclass(slots=True, eq=False)
-class Event:
+class CalendarEvent:
     """A VEVENT, with its rules listed as wall times so that any reading can place them."""
 
-    period: Period
+    period: EventPeriod
     blocks: bool
-    replaces: Time | None = None
+    replaces: WallTime | None = None
     onwards: bool = False
     """Whether it also replaces each later occurrence (RANGE=THISANDFUTURE)."""
-    rules: list[tuple[list[datetime], Time | None]] = field(default_factory=list)
-    added: list[Period] = field(default_factory=list)
-    excluded: list[Time] = field(default_factory=list)
-    exceptions: "list[Event]" = field(default_factory=list)
+    rules: list[tuple[list[datetime], WallTime | None]] = field(default_factory=list)
+    added: list[EventPeriod] = field(default_factory=list)
+    excluded: list[WallTime] = field(default_factory=list)
+    exceptions: "list[CalendarEvent]" = field(default_factory=list)
 
     @classmethod
-    def read(cls, component: Component, blocks: bool, series: "Event | None" = None) -> "Event":
+    def read(
+        cls, component: Component, blocks: bool, series: "CalendarEvent | None" = None
+    ) -> "CalendarEvent":
         if component.garbled:
-            raise Unreadable(f"line {component.garbled} is no known property")
+            raise UnreadableEntry(f"line {component.garbled} is no known property")
         if "EXRULE" in component.raw:
-            raise Unreadable("it has an EXRULE, which RFC 5545 withdrew")
+            raise UnreadableEntry("it has an EXRULE, which RFC 5545 withdrew")
         if "X-MICROSOFT-RRULE" in component.raw:
-            raise Unreadable("it repeats by another calendar than the Gregorian")
+            raise UnreadableEntry("it repeats by another calendar than the Gregorian")
         replaces = component.one("RECURRENCE-ID")
         first = component.one("DTSTART") or replaces
         if first is None:
-            raise Unreadable("it has no DTSTART")
+            raise UnreadableEntry("it has no DTSTART")
         start = read_time(first)
-        end: Time | Length = Length(1 if start.is_date else 0, 0)
+        end: WallTime | Length = Length(1 if start.is_date else 0, 0)
         if line := component.one("DTEND"):
             end = read_time(line)
             if not start.is_date and end.is_date and end.wall.date() == start.wall.date():
-                raise Unreadable("it ends before it starts")
+                raise UnreadableEntry("it ends before it starts")
         elif line := component.one("DURATION"):
             length = read_length(line, line.value)
             end = length if any(length) else end
         elif series and not start.is_date:
             end = Length(0, max(series.period.reach, 0))
-        event = cls(Period(start, end), blocks)
+        event = cls(EventPeriod(start, end), blocks)
         if replaces:
             event.replaces = read_time(replaces)
             event.onwards = "RANGE" in replaces.parameters
             if event.onwards and str(replaces.parameters["RANGE"]).upper() != "THISANDFUTURE":
-                raise Unreadable("its RANGE is not THISANDFUTURE")
+                raise UnreadableEntry("its RANGE is not THISANDFUTURE")
         for line in component.each("RDATE"):
             event.added += read_periods(line, _AS_THE_SERIES)
         for line in component.each("EXDATE"):
             event.excluded += [read_time(line, text) for text in line.value.split(",") if text]
         return event
 
-    def expand(self, component: Component, expander: Expander, window: Span) -> None:
+    def expand(self, component: Component, expander: Expander, window: Interval) -> None:
         """List the rules' times that can reach the window. Call it once `exceptions` is set."""
         if "RRULE" not in component.raw:
             return
@@ -146,15 +148,15 @@ class Event:
         start = self.period.start
         others = [self.period.end, *self.excluded, *(e.replaces for e in self.exceptions)]
         others += [time for period in self.added for time in period]
-        zones = {start.zone, *(t.zone for t in others if isinstance(t, Time) and t.zone)}
+        zones = {start.zone, *(t.zone for t in others if isinstance(t, WallTime) and t.zone)}
         return zones.union(*({e.period.start.zone} | e.zones for e in self.exceptions if e.onwards))
 
-    def spans(self, clocks: Clocks) -> Iterator[Span]:
+    def spans(self, clocks: Clocks) -> Iterator[Interval]:
         """Each occurrence that blocks time and that no exception replaces."""
         start = self.period.start
         clock, length = clocks(start.zone), self.period.length(clocks)
 
-        def place(time: Time) -> int:
+        def place(time: WallTime) -> int:
             """The instant of the occurrence that an EXDATE or RECURRENCE-ID names."""
             if time.is_date or (start.is_date and time.wall.time() == start.wall.time()):
                 return clock(datetime.combine(time.wall, start.wall.time()))
@@ -177,11 +179,11 @@ class Event:
             elif self.blocks:
                 yield _span(wall, its_clock, its_length)
 
-    def moved(self, later: timedelta, series: Clock, clocks: Clocks) -> Span:
+    def moved(self, later: timedelta, series: Clock, clocks: Clocks) -> Interval:
         """The occurrence that comes so much later than the one that this exception moved."""
         wall, zone, _ = self.period.start
         clock = clocks(zone)
-        if zone == "UTC":  # That spells an instant, and does not take the series off its clock.
+        if zone == "UTC":  # A UTC start only names the instant. The series keeps its zone.
             wall, clock = _wall_at(utc(wall), series), series
         return _span(wall + later, clock, self.period.length(clocks))
 
@@ -208,7 +210,7 @@ class Event:
                     yield wall, start.zone, length
         for time, end in self.added:
             wall = datetime.combine(time.wall, start.wall.time()) if time.is_date else time.wall
-            period = Period(Time(wall, time.zone or start.zone, False), end)
+            period = EventPeriod(WallTime(wall, time.zone or start.zone, False), end)
             own = length if end is _AS_THE_SERIES else period.length(clocks)
             yield wall, period.start.zone, own
 

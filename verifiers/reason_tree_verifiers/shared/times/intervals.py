@@ -2,17 +2,16 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
-from datetime import datetime
-from itertools import pairwise
+from itertools import chain, pairwise
 
-from reason_tree_verifiers.schedule import times
-from reason_tree_verifiers.schedule.times import A_MONDAY, DAY, WEEK, Span
+from reason_tree_verifiers.shared.times.clock import A_MONDAY, DAY, WEEK, Interval, local
+from reason_tree_verifiers.shared.times.notation import parse_hours
 
 
-class Spans:
+class Intervals:
     """A set of instants, as sorted spans that neither overlap nor touch."""
 
-    def __init__(self, spans: Iterable[Span] = ()) -> None:
+    def __init__(self, spans: Iterable[Interval] = ()) -> None:
         self.starts: list[int] = []
         self.ends: list[int] = []
         for start, end in sorted(spans):
@@ -22,13 +21,18 @@ class Spans:
                 self.starts.append(start)
                 self.ends.append(end)
 
-    def __iter__(self) -> Iterator[Span]:
+    def __iter__(self) -> Iterator[Interval]:
         return zip(self.starts, self.ends, strict=True)
 
-    def within(self, start: int, end: int) -> list[Span]:
+    def within(self, start: int, end: int) -> list[Interval]:
         """The parts that lie inside this span."""
         touching = range(bisect_right(self.ends, start), bisect_left(self.starts, end))
         return [(max(self.starts[i], start), min(self.ends[i], end)) for i in touching]
+
+    def gaps(self, start: int, end: int) -> list[Interval]:
+        """The parts of this span that are left out."""
+        edges = [start, *chain(*self.within(start, end)), end]
+        return [(a, b) for a, b in zip(edges[::2], edges[1::2], strict=True) if a < b]
 
     def overlap(self, start: int, end: int) -> int:
         return sum(last - first for first, last in self.within(start, end))
@@ -42,15 +46,15 @@ class Spans:
         return min(before + [first - start for first in self.starts[after : after + 1]])
 
 
-def weekly(hours: str, clock: str | int, window: Span) -> Spans:
+def weekly(hours: str, clock: str | int, window: Interval) -> Intervals:
     """The instants at which a zone's clock, or one at a fixed offset, shows these hours."""
     first, last = window[0] - 8 * DAY, window[1] + 8 * DAY
     pieces = [(first, last, clock)] if isinstance(clock, int) else _offsets(clock, first, last)
-    return Spans(
+    return Intervals(
         (max(monday + opens - offset, start), min(monday + closes - offset, end))
         for start, end, offset in pieces
         for monday in range(start - (start - A_MONDAY) % WEEK - WEEK, end + WEEK, WEEK)
-        for opens, closes in times.parse_hours(hours)
+        for opens, closes in parse_hours(hours)
     )
 
 
@@ -58,7 +62,7 @@ def _offsets(name: str, first: int, last: int) -> list[tuple[int, int, int]]:
     """The stretches between a zone's clock changes, each with its offset."""
 
     def offset(instant: int) -> int:
-        shift = datetime.fromtimestamp(instant, times.zone(name)).utcoffset()
+        shift = local(instant, name).utcoffset()
         return int(shift.total_seconds()) if shift else 0
 
     def change(day: int) -> int:

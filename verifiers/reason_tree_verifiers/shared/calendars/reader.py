@@ -9,12 +9,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from reason_tree.contract import InputError
-from reason_tree_verifiers.schedule.calendars.diary import OFFSETS, Diary, zone_doubt
-from reason_tree_verifiers.schedule.calendars.events import Event, read_periods
-from reason_tree_verifiers.schedule.calendars.lines import Component, Unreadable, read_calendars
-from reason_tree_verifiers.schedule.calendars.rules import Endless, Expander, read_time, utc
-from reason_tree_verifiers.schedule.calendars.zones import Zones, fixed
-from reason_tree_verifiers.schedule.times import DAY, HOUR, Span
+from reason_tree_verifiers.shared.calendars import rules
+from reason_tree_verifiers.shared.calendars.diary import OFFSETS, Diary, zone_doubt
+from reason_tree_verifiers.shared.calendars.events import CalendarEvent, read_periods
+from reason_tree_verifiers.shared.calendars.lines import Component, UnreadableEntry, read_calendars
+from reason_tree_verifiers.shared.calendars.rules import Expander, read_time, utc
+from reason_tree_verifiers.shared.calendars.zones import Zones, fixed
+from reason_tree_verifiers.shared.times.clock import DAY, HOUR, Interval
 
 MAX_BYTES = 100_000_000
 MAX_DOUBTS = 50
@@ -29,7 +30,7 @@ class Owner(NamedTuple):
     email: str | None
     tentative_blocks: bool
     declined_blocks: bool
-    window: Span
+    window: Interval
 
 
 @lru_cache(maxsize=1024)
@@ -41,13 +42,13 @@ def read_file(location: Path, where: str, sha256: str, owner: Owner) -> Diary:
     if hashlib.sha256(data).hexdigest() != sha256:
         raise InputError(f"{where} changed while it was being read; try again", "unreadable")
     diary, expander = Diary(owner.window), Expander()
-    # Only titles hold other than ASCII, and exports fold them in the middle of a character.
+    # Bad bytes are replaced: only titles hold non-ASCII text, and exports fold it mid-character.
     for calendar in read_calendars(TextIOWrapper(BytesIO(data), "utf-8-sig", "replace"), where):
-        _Reader(calendar, where, owner, expander, diary).read()
+        _CalendarReader(calendar, where, owner, expander, diary).read()
     return diary
 
 
-class _Reader:
+class _CalendarReader:
     def __init__(
         self, calendar: Component, where: str, owner: Owner, expander: Expander, diary: Diary
     ) -> None:
@@ -73,7 +74,7 @@ class _Reader:
                 strays[each] = "it is of a kind that is not supported"
         for each, fault in strays.items():
             with self.reading([each, *each.children]):
-                raise Unreadable(fault)
+                raise UnreadableEntry(fault)
         for family in families.values():
             with self.reading(family):
                 self.read_family(family)
@@ -90,11 +91,11 @@ class _Reader:
     def reading(self, family: list[Component]) -> Iterator[None]:
         try:
             yield
-        except Unreadable as fault:
+        except UnreadableEntry as fault:
             self.doubt(family, str(fault))
         except OverflowError:
             self.doubt(family, "its times are out of range")
-        except Endless:
+        except rules.TooManyOccurrences:
             raise InputError(
                 f"{self.where}, line {family[0].number}: the events up to here, or their zones' "
                 "rules, repeat too often to list. Remove this one, give its RRULE an end, shorten "
@@ -117,13 +118,15 @@ class _Reader:
             )
         if not any(blocking.values()) and not any(each.garbled for each in blocking):
             return
-        mains = {c: Event.read(c, b) for c, b in blocking.items() if "RECURRENCE-ID" not in c.raw}
+        mains = {
+            c: CalendarEvent.read(c, b) for c, b in blocking.items() if "RECURRENCE-ID" not in c.raw
+        }
         series = [e for c, e in mains.items() if "RRULE" in c.raw or e.added] or [*mains.values()]
         for component in blocking:
             if mains and component not in mains:
                 _drop_copied_rules(component, mains)
         exceptions = {
-            component: Event.read(component, blocks, series[0] if series else None)
+            component: CalendarEvent.read(component, blocks, series[0] if series else None)
             for component, blocks in blocking.items()
             if component not in mains
         }
@@ -134,12 +137,12 @@ class _Reader:
         for event in (mains | exceptions).values():
             self.add(event)
 
-    def add(self, event: Event) -> None:
+    def add(self, event: CalendarEvent) -> None:
         unknown = [zone for zone in event.zones if self.zones.clock(zone) is None]
         if len(unknown) > 1:
-            raise Unreadable("it is in two zones that are both unknown")
+            raise UnreadableEntry("it is in two zones that are both unknown")
 
-        def placed(offset: int) -> Iterator[Span]:
+        def placed(offset: int) -> Iterator[Interval]:
             return event.spans(lambda zone: self.zones.clock(zone) or fixed(offset))
 
         if not unknown:
@@ -189,7 +192,7 @@ class _Reader:
             )
         if not email or not any(email in text for text in lines):
             return set()
-        with suppress(Unreadable):
+        with suppress(UnreadableEntry):
             return {
                 str(line.parameters.get("PARTSTAT")).upper()
                 for line in event.each("ATTENDEE")
@@ -198,18 +201,18 @@ class _Reader:
             }
         return set()
 
-    def read_feed(self, feed: Component) -> Span:
+    def read_feed(self, feed: Component) -> Interval:
         """Add a VFREEBUSY's periods. Returns the time that it covers."""
         if feed.garbled:
-            raise Unreadable(f"line {feed.garbled} is no known property")
+            raise UnreadableEntry(f"line {feed.garbled} is no known property")
         for line in feed.each("FREEBUSY"):
             kind = str(line.parameters.get("FBTYPE")).upper()
             if kind != "FREE" and (kind != "BUSY-TENTATIVE" or self.owner.tentative_blocks):
                 for period in read_periods(line):
-                    self.add(Event(period, blocks=True))
+                    self.add(CalendarEvent(period, blocks=True))
         return self.bounds(feed, "DTSTART", "DTEND")
 
-    def doubt_the_rest(self, covered: list[Span]) -> None:
+    def doubt_the_rest(self, covered: list[Interval]) -> None:
         """A file says nothing of the time outside the range that it states."""
         silent, reached = [], self.owner.window[0]
         for start, end in [*sorted(covered), (self.owner.window[1],) * 2]:
@@ -221,7 +224,7 @@ class _Reader:
             {"free": [], "busy": silent},
         )
 
-    def bounds(self, component: Component, first: str, last: str) -> Span:
+    def bounds(self, component: Component, first: str, last: str) -> Interval:
         start, end = self.owner.window
         return self.instant(component, first, start), self.instant(component, last, end)
 
@@ -230,13 +233,13 @@ class _Reader:
             return default
         time = read_time(line)
         if (clock := self.zones.clock(time.zone)) is None:
-            raise Unreadable(f"the zone of its {name} is unknown")
+            raise UnreadableEntry(f"the zone of its {name} is unknown")
         return clock(time.wall)
 
     def doubt(self, family: list[Component], fault: str) -> None:
         """All the time from its earliest start on may be taken; all, if that is unknown."""
         start, end = self.owner.window
-        with suppress(Unreadable, OverflowError, Endless):
+        with suppress(UnreadableEntry, OverflowError, rules.TooManyOccurrences):
             if all(_is_event(each) and "RDATE" not in each.raw for each in family):
                 start = min(map(self.earliest, family))
         place = f"line {family[0].number} of {self.where}"
@@ -248,11 +251,11 @@ class _Reader:
 
     def earliest(self, event: Component) -> int:
         if (line := event.one("DTSTART")) is None:
-            raise Unreadable
+            raise UnreadableEntry
         time = read_time(line)
         clock = self.zones.clock(time.zone)
         start = clock(time.wall) if clock else utc(time.wall) - 14 * HOUR
-        with suppress(Unreadable):  # The two ends may have been swapped.
+        with suppress(UnreadableEntry):  # The two ends may have been swapped.
             return min(start, self.instant(event, "DTEND", start))
         return start
 
@@ -268,7 +271,7 @@ def _drop_copied_rules(exception: Component, series: Iterable[Component]) -> Non
     """Some programs make an exception by copying its series, rules and all."""
     for name in ("RRULE", "RDATE"):
         if name in exception.raw and exception.raw[name] not in [s.raw.get(name) for s in series]:
-            raise Unreadable(f"an exception to its series has its own {name}")
+            raise UnreadableEntry(f"an exception to its series has its own {name}")
     for name in ("RRULE", "RDATE", "EXDATE"):
         exception.raw.pop(name, None)
 

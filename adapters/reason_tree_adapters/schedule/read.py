@@ -4,39 +4,38 @@ import os
 from collections.abc import Iterable
 from io import StringIO
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import AfterValidator, Field
+from pydantic import Field
 
-from reason_tree.contract import InputError, Record, read_problem, validate, write_whole
-from reason_tree_verifiers.schedule import times
-from reason_tree_verifiers.schedule.fields import Blocks, Hours, Zone
+from reason_tree.contract import InputError, read_problem, validate, write_whole
+from reason_tree_adapters.schedule.lenient import LenientRecord, LenientSchedule
 from reason_tree_verifiers.schedule.problem import Schedule
+from reason_tree_verifiers.shared.calendars.people import Blocks
 from reason_tree_verifiers.shared.wording import listed
 
 USUAL_HOURS = "Mon-Fri 09:00-17:00"
 _QUICK = ("person", "duration", "hours", "buffer", "title")
-_Duration = Annotated[str, AfterValidator(lambda t: times.duration_text(times.parse_duration(t)))]
 
 
-class Options(Record):
+class Options(LenientRecord):
     person: list[str] = Field(
         default=[],
         description="NAME,ZONE,FILE[,EMAIL]: an attendee and their .ics file, in place of INPUT. "
         "Repeat it for each. The email tells which invitations they declined.",
     )
-    duration: _Duration | None = Field(None, description="With --person: such as 45m or 1h30m.")
-    hours: Hours | None = Field(
+    duration: str | None = Field(None, description="With --person: such as 45m or 1h30m.")
+    hours: str | None = Field(
         None, description=f"With --person: everyone's local hours. Default: {USUAL_HOURS}."
     )
-    buffer: _Duration | None = Field(None, description="With --person: free time on either side.")
+    buffer: str | None = Field(None, description="With --person: free time on either side.")
     title: str | None = Field(None, description="With --person: the meeting's name.")
     start: str | None = Field(None, alias="from", description="The window's first date or time.")
     to: str | None = Field(None, description="The window's end. A date includes that day.")
-    zone: Zone | None = Field(
+    zone: str | None = Field(
         None, description="The IANA zone of a window or a proposed time that has no offset."
     )
-    step: _Duration | None = Field(None, description="Starts are multiples of this. Default: 15m.")
+    step: str | None = Field(None, description="Starts are multiples of this. Default: 15m.")
     options: int | None = Field(None, description="Give the best N slots, not just the first.")
     tentative: Blocks | None = Field(None, description="Tentative events. Default: busy.")
     declined: Blocks | None = Field(None, description="Declined events. Default: free.")
@@ -54,21 +53,25 @@ class Options(Record):
         return None
 
 
-def read(source: str | None, options: Options) -> Schedule:
+def read(source: str | None, options: Options) -> LenientSchedule:
     given = options.model_dump(exclude_none=True, exclude_defaults=True)
     shared = {name: value for name, value in given.items() if name in Schedule.model_fields}
     window: dict[str, Any] = {name: given[name] for name in ("from", "to") if name in given}
     if source is None:
-        problem = validate(Schedule, _quick(given) | shared | {"window": window})
+        problem = validate(LenientSchedule, _quick(given) | shared | {"window": window})
     elif misplaced := [name for name in _QUICK if name in given]:
         message = f"--{misplaced[0]} takes the place of a problem file; give one or the other"
         raise InputError(message, "usage", misplaced[0])
     elif len(window) == 1:  # The other end is the file's. Standard input can be read only once.
-        problem = read_problem(Schedule, source, **shared)
+        problem = read_problem(LenientSchedule, source, **shared)
         stated = {name: getattr(problem, name) for name in Schedule.model_fields}
-        problem = validate(Schedule, stated | {"window": problem.window.model_dump() | window})
+        problem = validate(
+            LenientSchedule, stated | {"window": problem.window.model_dump() | window}
+        )
     else:
-        problem = read_problem(Schedule, source, **shared, **{"window": window} if window else {})
+        problem = read_problem(
+            LenientSchedule, source, **shared, **{"window": window} if window else {}
+        )
     inputs = [file.location for each in problem.everyone.values() for file in each.calendars]
     for path in filter(None, (options.ics, options.save_problem)):
         _refuse_overwriting(path, [*inputs, *([Path(source)] if source else [])])

@@ -1,15 +1,17 @@
-"""What follows from a choice: the starts that other meetings lose by it."""
+"""Constraint propagation: the starts that other meetings lose by a choice."""
 
 from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from datetime import date
 from functools import cache, reduce
+from itertools import chain
 from operator import and_
 
-from reason_tree_adapters.schedule.board import Board, Terms, bits, lowest
+from reason_tree_adapters.schedule.masks import Load, Slack, StartMasks, bits, held, lowest
 
 
-class Impasse(Exception):
+class Wipeout(Exception):
     """Meeting `lost` has no start left, because of meeting `cause`."""
 
     def __init__(self, lost: int, cause: int) -> None:
@@ -17,10 +19,10 @@ class Impasse(Exception):
 
 
 @dataclass(slots=True)
-class Plan:
+class OpenChoices:
     """What is still possible for each meeting. People are numbered, so sets of them are bits too.
 
-    Once narrowed, a plan is never changed.
+    It is never changed once it has been narrowed.
     """
 
     starts: list[int]
@@ -31,8 +33,8 @@ class Plan:
     free: list[dict[int, int]]
     """The starts at which each person could."""
 
-    def copy(self) -> "Plan":
-        return Plan(self.starts[:], self.groups[:], self.present[:], self.free[:])
+    def copy(self) -> "OpenChoices":
+        return OpenChoices(self.starts[:], self.groups[:], self.present[:], self.free[:])
 
 
 def members(mask: int) -> Iterator[int]:
@@ -51,51 +53,52 @@ def spread(mask: int, length: int) -> int:
     return mask
 
 
-class Narrowing:
-    def __init__(self, board: Board, terms: Terms) -> None:
-        problem = board.problem
-        self.board, self.terms, self.step = board, terms, board.grid.step
-        self.meetings = problem.held(terms)
+class Propagator:
+    def __init__(self, masks: StartMasks, slack: Slack) -> None:
+        problem = masks.problem
+        self.masks, self.slack, self.step = masks, slack, masks.grid.step
+        self.meetings = held(problem, slack)
         self.people = list(problem.everyone)
         self.number = {who: index for index, who in enumerate(self.people)}
         self.buffers = [
-            max(person.buffer - terms.get(("buffer", who), person.buffer), 0)
+            max(person.buffer - slack.get(("buffer", who), person.buffer), 0)
             for who, person in problem.everyone.items()
         ]
         self.buffer = cache(lambda people: max(self.buffers[who] for who in members(people)))
-        self.capped = self.mask([who for who in self.people if ("cap", who) in terms])
+        self.capped = self.mask([who for who in self.people if ("cap", who) in slack])
         self._on_call = self.mask({who for m in self.meetings for g in m.groups for who in g})
         self._durations = [meeting.duration for meeting in self.meetings]
         self._series = [meeting.repeat is not None for meeting in self.meetings]
         self._reach = max(self._durations, default=0) + 2 * max(self.buffers, default=0)
         self.orders: list[list[tuple[int, int, int]]] = [[] for _ in self.meetings]
-        """For each meeting: another, which starts from so many to so many places after it."""
+        """For each meeting: (another meeting, the fewest and most places that it starts later)."""
         self._link_orders()
 
     def mask(self, names: Collection[str]) -> int:
         return sum(1 << self.number[who] for who in names)
 
-    def whole(self) -> Plan:
+    def whole(self) -> OpenChoices:
         """Each meeting taken alone; not yet narrowed."""
-        plan = Plan([], [], [], [])
+        plan = OpenChoices([], [], [], [])
         for meeting in self.meetings:
-            free = {who: self.board.free(meeting.name, who, self.terms) for who in meeting.needed}
-            inside = self.board.inside[meeting.name]
+            needed = chain(*meeting.roles)
+            free = {who: self.masks.free(meeting.name, who, self.slack) for who in needed}
+            inside = self.masks.inside[meeting.name]
             plan.starts.append(reduce(and_, map(free.__getitem__, meeting.attendees), inside))
             plan.groups.append(tuple(map(self.mask, meeting.groups)))
             plan.present.append(self.mask(meeting.attendees))
             plan.free.append({self.number[who]: mask for who, mask in free.items()})
         return plan
 
-    def narrow(self, plan: Plan, changed: list[int]) -> int:
-        """Narrow the plan in place, or raise `Impasse`. Returns the meetings that changed."""
+    def narrow(self, plan: OpenChoices, changed: list[int]) -> int:
+        """Narrow the plan in place, or raise `Wipeout`. Returns the meetings that changed."""
         starts, present, step = plan.starts, plan.present, self.step
         durations, touched = self._durations, 0
 
         def keep(other: int, mask: int) -> None:
             if (left := starts[other] & mask) != starts[other]:
                 if not left:
-                    raise Impasse(other, index)
+                    raise Wipeout(other, index)
                 starts[other] = left
                 if other not in changed:
                     changed.append(other)
@@ -104,7 +107,7 @@ class Narrowing:
             index = changed.pop()
             touched |= 1 << index
             if not starts[index]:
-                raise Impasse(index, index)
+                raise Wipeout(index, index)
             if plan.groups[index]:
                 before = present[index]
                 keep(index, self._staff(plan, index))
@@ -129,10 +132,10 @@ class Narrowing:
 
     def _link_orders(self) -> None:
         index_of = {meeting.name: index for index, meeting in enumerate(self.meetings)}
-        size = len(self.board.grid)
+        size = len(self.masks.grid)
         for later, meeting in enumerate(self.meetings):
             for after in meeting.after:
-                eased = self.terms.get(("order", after.meeting, meeting.name))
+                eased = self.slack.get(("order", after.meeting, meeting.name))
                 if eased is not None and after.meeting in index_of:
                     earlier = index_of[after.meeting]
                     length = self._durations[earlier]
@@ -142,7 +145,7 @@ class Narrowing:
                     self.orders[earlier].append((later, least, most))
                     self.orders[later].append((earlier, -most, -least))
 
-    def _staff(self, plan: Plan, index: int) -> int:
+    def _staff(self, plan: OpenChoices, index: int) -> int:
         """Drop from its groups those who cannot come. Returns the starts that all can staff."""
         starts, free, groups = plan.starts[index], plan.free[index], []
         for group in plan.groups[index]:
@@ -161,12 +164,12 @@ class Narrowing:
     def _clashes(self, index: int, first: int, last: int, other: int, buffer: int) -> int:
         """The other's starts that clash with this one, wherever from first to last it starts."""
         if first == last and (self._series[index] or self._series[other]):
-            spans = self.board.spans(self.meetings[index].name, first)
-            return self.board.hit(self.meetings[other].name, [spans], buffer)
+            spans = self.masks.spans(self.meetings[index].name, first)
+            return self.masks.hit(self.meetings[other].name, [spans], buffer)
         low = last + (-self._durations[other] - buffer) // self.step + 1
         return bits(low, first - (-self._durations[index] - buffer) // self.step)
 
-    def _engage(self, plan: Plan, index: int, place: int) -> Iterator[int]:
+    def _engage(self, plan: OpenChoices, index: int, place: int) -> Iterator[int]:
         """Its people cannot stand for another meeting then. Yields each that this affects."""
         for other, groups in enumerate(plan.groups):
             for who in members(sum(groups) & plan.present[index] & ~plan.present[other]):
@@ -176,25 +179,25 @@ class Narrowing:
                     plan.free[other] = plan.free[other] | {who: free & ~lost}
                     yield other
 
-    def room(self, who: int, day: int) -> int:
+    def room(self, who: int, day: date) -> int:
         name = self.people[who]
-        return self.board.room(name, day, self.terms["cap", name])
+        return self.masks.room(name, day, self.slack["cap", name])
 
-    def loads(self, plan: Plan, who: int) -> dict[int, dict[tuple[tuple[int, int], ...], int]]:
+    def loads(self, plan: OpenChoices, who: int) -> dict[int, dict[Load, int]]:
         """For each of this person's meetings, the ways in which it may still load their days."""
         return {
             index: {
                 load: mask
-                for load, mask in self.board.loads(meeting.name, self.people[who]).items()
+                for load, mask in self.masks.loads(meeting.name, self.people[who]).items()
                 if mask & plan.starts[index]
             }
             for index, meeting in enumerate(self.meetings)
             if plan.present[index] >> who & 1
         }
 
-    def _within_cap(self, plan: Plan, who: int) -> Iterator[tuple[int, int]]:
+    def _within_cap(self, plan: OpenChoices, who: int) -> Iterator[tuple[int, int]]:
         loads = self.loads(plan, who)
-        used: Counter[int] = Counter()
+        used: Counter[date] = Counter()
         for ways in loads.values():
             if len(ways) == 1:
                 used.update(dict(*ways))

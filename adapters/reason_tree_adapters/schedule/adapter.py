@@ -1,0 +1,63 @@
+"""Set the search up: read the calendars, say what was assumed, and choose the adapter."""
+
+from reason_tree.contract import TRY_ALL, Run
+from reason_tree_adapters.schedule.conflicts import RESTARTS
+from reason_tree_adapters.schedule.masks import StartMasks
+from reason_tree_adapters.schedule.slots import Slots
+from reason_tree_adapters.schedule.timetables import Timetables
+from reason_tree_verifiers.schedule.problem import Schedule
+from reason_tree_verifiers.shared.calendars.people import Diaries
+from reason_tree_verifiers.shared.times.clock import DAY, HOUR, Interval, stamp
+from reason_tree_verifiers.shared.times.intervals import Intervals
+from reason_tree_verifiers.shared.times.notation import parse_hours
+from reason_tree_verifiers.shared.wording import listed
+
+
+def adapter(run: Run[Schedule]) -> Slots | Timetables:
+    """It searches the time that is free under every reading."""
+    return adapter_for(StartMasks(run.problem, read_diaries(run), {}, cautious=True))
+
+
+def adapter_for(masks: StartMasks) -> Slots | Timetables:
+    return Timetables(masks, masks.strict()) if masks.problem.meetings[1:] else Slots(masks)
+
+
+def strategy_for(problem: Schedule) -> str:
+    """The first slot is in the first day that has one. The best few may be in any."""
+    return RESTARTS if problem.meetings[1:] else TRY_ALL if problem.options else "dfs"
+
+
+def read_diaries(run: Run[Schedule]) -> Diaries:
+    """Everyone's busy time. It goes in the details, and likely mistakes in the warnings."""
+    problem = run.problem
+    read = problem.diaries()
+    run.details["busy"] = {
+        who: [[*map(stamp, span)] for span in Intervals(d.events).within(*problem.span)]
+        for who, d in read.items()
+    }
+    if run.options.assumed:
+        run.warn(run.options.assumed)
+    invited = {who for meeting in problem.meetings for who in meeting.invited}
+    always = [who for who, each in problem.people.items() if who in invited and not each.hours]
+    if always:
+        run.warn(f"No working hours are given for {listed(always)}, so any time of day counts.")
+    if spare := [who for who in problem.everyone if who not in invited]:
+        run.warn(f"No meeting invites {listed(spare)}, whose times are therefore ignored.")
+    for who, person in problem.everyone.items():
+        for key, hours in (("hours", person.hours), ("preferred hours", person.preferred)):
+            if hours and any(map(_from_morning_overnight, parse_hours(hours))):
+                run.warn(
+                    f"The {key} of {who} ({hours}) run from one morning into the next. "
+                    "If an afternoon is meant, use the 24-hour clock."
+                )
+    for diary in read.values():
+        for warning in sorted(diary.warnings):
+            run.warn(warning)
+        for subject in diary.doubts:
+            run.warn(f"The busy times shown leave out what depends on {subject}.")
+    return read
+
+
+def _from_morning_overnight(hours: Interval) -> bool:
+    opens, closes = hours
+    return opens % DAY < 13 * HOUR and opens % DAY + closes - opens >= DAY + HOUR

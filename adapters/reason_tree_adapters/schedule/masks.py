@@ -1,0 +1,171 @@
+"""The problem as the search sees it: sets of starts, one bit for each place on the grid."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from datetime import date
+from functools import cache
+from itertools import chain, groupby
+
+from reason_tree.contract import Check, Stop
+from reason_tree_verifiers.schedule.problem import Constraint, Meeting, Schedule
+from reason_tree_verifiers.shared.calendars.diary import Reading
+from reason_tree_verifiers.shared.calendars.people import Diaries, surroundings
+from reason_tree_verifiers.shared.times.clock import DAY, HOUR, Interval, stamp
+from reason_tree_verifiers.shared.times.intervals import Intervals
+
+Slack = Mapping[Constraint, int]
+"""The constraints that apply, each with the seconds by which it is eased."""
+
+Load = tuple[tuple[date, int], ...]
+"""What a meeting adds to a person's days: (day, amount) pairs."""
+
+
+def held(problem: Schedule, kept: Collection[Constraint]) -> list[Meeting]:
+    """The meetings that must take place if only these constraints apply."""
+    return [m for m in problem.meetings if ("meeting", m.name) in kept or not problem.meetings[1:]]
+
+
+def bits(low: int, high: int) -> int:
+    return (1 << high) - (1 << max(low, 0)) if high > max(low, 0) else 0
+
+
+def lowest(mask: int) -> int:
+    return (mask & -mask).bit_length() - 1
+
+
+def runs(mask: int) -> Iterator[tuple[int, int]]:
+    """Each run of set bits, as its first place and the one after its last."""
+    return (match.span() for match in re.finditer("1+", f"{mask:b}"[::-1]))
+
+
+class StartMasks:
+    """With `cautious`, a start is blocked if some reading blocks it; else only if all do."""
+
+    def __init__(
+        self, problem: Schedule, diaries: Diaries, reading: Reading, *, cautious: bool
+    ) -> None:
+        self.problem, self.diaries, self.reading = problem, diaries, reading
+        self.cautious, self.agendas = cautious, diaries.agendas(reading, cautious=cautious)
+        self.grid = problem.grid
+        self.inside: dict[str, int] = {}
+        """The starts from which each meeting, with all its occurrences, fits the window."""
+        self._offsets: dict[str, list[tuple[int, int, int]]] = {}
+        for meeting in problem.meetings:
+            self._lay_out(meeting.name)
+        self.blocked = cache(self._blocked)
+        self.loads = cache(self._loads)
+
+    def hopeful(self, reading: Reading) -> "StartMasks":
+        """The same problem under a reading, with the doubts that it leaves open taken as free."""
+        return StartMasks(self.problem, self.diaries, reading, cautious=False)
+
+    def strict(self) -> dict[Constraint, int]:
+        return dict.fromkeys(self.problem.constraints, 0)
+
+    def free(self, meeting: str, who: str, slack: Slack | None = None) -> int:
+        """The starts that suit one person. Without `slack`, all their constraints apply."""
+        mask = self.inside[meeting]
+        for kind in ("hours", "busy", "buffer", "cap"):
+            eased = 0 if slack is None else slack.get((kind, who))
+            if eased is not None and (kind != "buffer" or slack is None or ("busy", who) in slack):
+                mask &= ~self.blocked(meeting, kind, who, eased)
+        return mask
+
+    def spans(self, meeting: str, place: int) -> list[Interval]:
+        return self.problem.occurrences(self.problem.named[meeting], self.grid[place])
+
+    def room(self, who: str, day: date, eased: int) -> int:
+        """What the calendar leaves of a day's cap. An eased count gains one for each hour begun."""
+        person = self.problem.everyone[who]
+        extra = -(-eased // HOUR) if person.counts_meetings else eased
+        return person.cap + extra - self.agendas[who].booked(day)
+
+    def snapshot(self, meeting: str, low: int, high: int) -> dict[str, str]:
+        """The time that a node of the tree is about: from its first start to its last end."""
+        end = self.grid[high - 1] + self.problem.named[meeting].duration
+        return {"name": meeting, "start": stamp(self.grid[low]), "end": stamp(end)}
+
+    def hit(self, meeting: str, layer: Sequence[Sequence[Interval]], pad: int = 0) -> int:
+        """The starts from which some occurrence, padded, meets each of these sorted lists."""
+        duration, step, found = self.problem.named[meeting].duration, self.grid.step, 0
+        for low, high, offset in self._offsets[meeting]:
+            origin, size, common = self.grid[low] + offset, high - low, -1
+            for spans in layer:
+                marks = bytearray(b"0") * size
+                first = bisect_left(spans, origin - pad, key=lambda span: span[1])
+                last = bisect_left(spans, (origin + size * step + duration + pad,))
+                for start, end in spans[first:last]:
+                    a = max((start - pad - duration - origin) // step + 1, 0)
+                    b = min(-((origin - end - pad) // step), size)
+                    if a < b:
+                        marks[a:b] = b"1" * (b - a)
+                common &= int(marks[::-1], 2)
+                if not common:
+                    break
+            found |= common << low
+        return found
+
+    def _lay_out(self, name: str) -> None:
+        """Occurrences lie a fixed time after the first, but for clock changes and month lengths."""
+        meeting, grid = self.problem.named[name], self.grid
+        latest = self.problem.span[1] - meeting.duration
+        if meeting.repeat is None:
+            size = len(range(grid.start, latest + 1, grid.step))
+            self.inside[name], self._offsets[name] = bits(0, size), [(0, size, 0)] * bool(size)
+            return
+        series: list[list[int]] = []
+        for start in grid:
+            starts = [first for first, _ in self.problem.occurrences(meeting, start)]
+            if starts and starts[-1] > latest + DAY:
+                break
+            series.append([s - start for s in starts] if starts and starts[-1] <= latest else [])
+        self.inside[name] = int("0" + "".join("01"[bool(each)] for each in reversed(series)), 2)
+        self._offsets[name] = []
+        for index in range(meeting.repeat.times):
+            place = 0
+            for offset, run in groupby(each[index] if each else None for each in series):
+                low, place = place, place + len(list(run))
+                if offset is not None:
+                    self._offsets[name].append((low, place, offset))
+
+    def _blocked(self, meeting: str, kind: str, who: str, eased: int) -> int:
+        person, mask = self.problem.everyone[who], 0
+        if kind in ("hours", "preferred") and (clocks := getattr(self.agendas[who], kind)):
+            layer = [_shrunk(each.gaps(*surroundings(self.problem.span)), eased) for each in clocks]
+            mask = self.hit(meeting, [[*Intervals(chain(*layer))]] if self.cautious else layer)
+        elif kind == "busy" or (kind == "buffer" and person.buffer > eased):
+            for layer in ([[*each] for each in layer] for layer in self.agendas[who].busy):
+                if kind == "busy":
+                    mask |= self.hit(meeting, [_shrunk(spans, eased) for spans in layer])
+                else:
+                    mask |= self.hit(meeting, layer, person.buffer - eased)
+        elif kind == "cap" and person.daily_cap is not None:
+            for load, starts in self.loads(meeting, who).items():
+                if any(amount > self.room(who, day, eased) for day, amount in load):
+                    mask |= starts
+        return mask
+
+    def _loads(self, meeting: str, who: str) -> dict[Load, int]:
+        """The meeting's starts, sorted by what they add to this person's days."""
+        added = self.agendas[who].added
+        found: dict[Load, int] = {}
+        for place, end in runs(self.inside[meeting]):
+            loads = (tuple(added(self.spans(meeting, at)).items()) for at in range(place, end))
+            for each, run in groupby(loads):
+                low, place = place, place + len(list(run))
+                found[each] = found.get(each, 0) | bits(low, place)
+        return found
+
+
+class MaskSearch:
+    """What both adapters have: the masks that they search, and the usual rule for stopping."""
+
+    masks: StartMasks
+
+    def stop(self, state: object, check: Check) -> Stop:
+        return Stop.usual(check)
+
+
+def _shrunk(spans: list[Interval], by: int) -> list[Interval]:
+    return [(start + by, end - by) for start, end in spans if end - start > 2 * by] if by else spans

@@ -1,0 +1,1 @@
+"""Instants, intervals and series, and how a saved problem spells them."""
