@@ -205,6 +205,7 @@ def many(count, people, rooms=None, **meeting):
     return data | {"meetings": [each | meeting for each in meetings]}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("ana", "most"),
     [
@@ -222,6 +223,7 @@ def test_one_meeting_too_many_is_counted_not_searched(ana, most):
     assert len(result.certificate["cases"]) == 1
 
 
+@pytest.mark.slow
 def test_too_few_rooms():
     rooms = dict.fromkeys(["east", "west"], OFFICE | {"hours": "09:00-12:00"})
     wanted = {"attendees": [], "room": list(rooms)}
@@ -235,6 +237,7 @@ def test_several_timetables():
     assert len(result.answer["alternatives"]) == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("strategy", ["best-first", "beam:3"])
 def test_other_strategies_never_prove_too_much(strategy):
     assert solve(many(3, {"ana": OFFICE}), strategy=strategy).outcome == "solved"

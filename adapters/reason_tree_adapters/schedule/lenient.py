@@ -62,7 +62,7 @@ _READERS: dict[tuple[str, ...], _Reader] = {
 _READER_OF = {field: read for fields, read in _READERS.items() for field in fields}
 
 
-class LenientRecord(Record):
+class LenientRecord(Record, from_attributes=True):
     """Reads each field by its name. A saved problem, such as a holdout's, stays as it is."""
 
     @field_validator("*", mode="before")
