@@ -5,7 +5,14 @@ from math import inf, nextafter
 from typing import Generic, TypeVar
 
 from reason_tree.contract import Node, Stop
-from reason_tree.search.games.lookahead import DECISIVE, MAX_PLIES, WIN, Line, lookahead, worth
+from reason_tree.search.games.lookahead import (
+    DECISIVE,
+    MAX_PLIES,
+    WIN,
+    Lookahead,
+    Variation,
+    static_value,
+)
 from reason_tree.search.games.proof import certify, proof
 from reason_tree.search.search import Search
 
@@ -14,13 +21,13 @@ A = TypeVar("A")
 
 
 @dataclass(eq=False)
-class _Option(Generic[S, A]):
+class _RootAction(Generic[S, A]):
     """An action at the root. Unless it is the best, its value is only an upper bound."""
 
     node: Node[S, A]
     value: float
     """To whoever moves at the root."""
-    line: Line = None
+    line: Variation = None
     work: int = 0
 
 
@@ -29,7 +36,7 @@ async def alphabeta(search: Search[S, A], parameter: int | None = None) -> None:
     if search.root.stop is not Stop.EXPAND or not search.max_depth:
         await proof(search)
         return
-    root = _Root(search)
+    root = _AlphaBetaRoot(search)
     await root.open()
     believed = None
     for depth in range(1, min(parameter or MAX_PLIES, search.max_depth, MAX_PLIES) + 1):
@@ -49,27 +56,29 @@ async def alphabeta(search: Search[S, A], parameter: int | None = None) -> None:
     await proof(search)  # More depth has nothing to find, but the verdict lacks a certificate.
 
 
-class _Root(Generic[S, A]):
+class _AlphaBetaRoot(Generic[S, A]):
     def __init__(self, search: Search[S, A]) -> None:
-        self.search, self.look = search, lookahead(search)
+        self.search, self.look = search, Lookahead(search)
         self.ours = search.rules.our_turn(search.root.state)
         self.sign = 1 if self.ours else -1
-        self.options: list[_Option[S, A]] = []
+        self.options: list[_RootAction[S, A]] = []
 
     async def open(self) -> None:
-        """Take every action. The first is the guess until all have been seen."""
+        """Take every action. The first stands as the answer until an iteration finishes."""
         search = self.search
         for action in await search.rules.list_actions(search.root.state):
             await search.meter.count()
             node = await search.rules.child(search.root, action)
-            self.options.append(_Option(node, self.sign * worth(node.check, node.stop, 1)))
+            self.options.append(
+                _RootAction(node, self.sign * static_value(node.check, node.stop, 1))
+            )
             if search.best is search.root:
                 search.best = node
         self.options.sort(key=lambda option: -option.value)
 
     async def deepen(self, depth: int) -> bool:
-        """Search every option, best first. Did no value rest on a guess?"""
-        meter, guesses = self.search.meter, self.look.guesses()
+        """Search every option, best first. Return whether the values are exact."""
+        meter, guesses = self.search.meter, self.look.guesses
         margin = self.search.rules.margin or inf
         alpha, best = -inf, 0
         for number, option in enumerate(self.options):
@@ -77,27 +86,29 @@ class _Root(Generic[S, A]):
             if number:
                 if await self._value(option, depth, alpha, nextafter(alpha, inf)) > alpha:
                     await self._value(option, depth, alpha, inf)
-            else:
+            else:  # An aspiration window around the last iteration's value.
                 low, high = option.value - margin / 2, option.value + margin / 2
                 if not low < await self._value(option, depth, low, high) < high:
                     await self._value(option, depth, -inf, inf)
             if option.value > alpha:
                 alpha, best = option.value, number
             option.work = meter.nodes - before
-        # The rivals that were hardest to beat are the likeliest to take over.
+        # Rivals that took the most nodes to beat are the likeliest to become best.
         leader = self.options[best : best + 1]
         self.options.sort(key=lambda option: (option not in leader, -option.work))
-        return self.look.guesses() == guesses
+        return self.look.guesses == guesses
 
-    async def _value(self, option: _Option[S, A], depth: int, alpha: float, beta: float) -> float:
+    async def _value(
+        self, option: _RootAction[S, A], depth: int, alpha: float, beta: float
+    ) -> float:
         node, visit = option.node, self.look.visit
         if node.stop is Stop.EXPAND:
-            gain = self.sign * worth(node.check, node.stop, 1)
+            gain = self.sign * static_value(node.check, node.stop, 1)
             if self.search.rules.our_turn(node.state) == self.ours:
                 value = await visit(node.state, gain, self.ours, depth - 1, alpha, beta, 1)
             else:
                 value = -await visit(node.state, -gain, not self.ours, depth - 1, -beta, -alpha, 1)
-            option.value, option.line = value, self.look.lines[1] or option.line
+            option.value, option.line = value, self.look.variations[1] or option.line
         return option.value
 
     def show(self) -> None:

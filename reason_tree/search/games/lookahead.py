@@ -1,95 +1,262 @@
-"""The value of a state to whoever moves there: principal-variation search with a table.
+"""The value of a state to whoever moves there, by principal-variation search.
 
-Everything here is a guess, however sure it looks. Only the prover's findings reach the gate.
+Every value here is an estimate. Only the prover's findings reach the gate.
+This is the hot path, so the few lines that take an action are written out in both of its loops.
 """
 
-from collections.abc import Awaitable, Callable, Hashable, Sequence
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
 from math import inf, log, nextafter
-from typing import Any, NamedTuple
+from typing import Any
 
 from reason_tree.contract import Check, Status, Stop
-from reason_tree.search.games.history import History
+from reason_tree.search.games.tables import History, keep_deepest
 from reason_tree.search.search import Search
 
 MAX_PLIES = 120
 MAX_ENTRIES = 500_000
 
 WIN = float(2**50)
-"""Less one for each action on the way. Scores are cut to `DECISIVE`, so none can pass for it."""
+"""Less one for each action on the way. Scores are clamped to `DECISIVE`, so none can reach it."""
 DECISIVE = WIN / 2
 
-ASSURED_DEPTH, HOPELESS_DEPTH = 4, 2
-"""How near the leaves a side that is far ahead, or far behind, is taken to stay there."""
-_EARLY = (0, 5, 8, 13)
-"""By depth: how many quiet actions are tried, before only those that force."""
-
-_REDUCTIONS = [
+REVERSE_FUTILITY_DEPTH, FUTILITY_DEPTH = 4, 2
+"""How near the leaves a side that is far ahead, or far behind, is assumed to stay there."""
+_QUIET_LIMITS = (0, 5, 8, 13)
+"""Late move pruning, by depth: how many quiet actions are tried, before only those that force."""
+_REDUCED_DEPTHS = [
     [max(depth - 1 - int(0.5 + log(depth or 1) * log(tried + 1) / 3), 1) for tried in range(64)]
     for depth in range(MAX_PLIES + 1)
 ]
-"""The depth left for a quiet action, by the depth here and how many were tried before it."""
-_STAGES = _REMEMBERED, _SHARP, _QUIET, _LATE = "remembered", "sharp", "quiet", "late"
+"""Late move reductions: a quiet action's depth, by the depth here and how many came before it."""
+_EXPAND = Stop.EXPAND  # Looking a member up on an enum is slow.
 
-Line = tuple[Any, Any, Check, Stop, "Line"] | None
+Variation = tuple[Any, Any, Check, Stop, "Variation"] | None
 """An action, the state that it leads to with its check and stop, and the rest of the line."""
 
 
-class Lookahead(NamedTuple):
-    visit: Callable[[Any, float, bool, int, float, float, int], Awaitable[float]]
-    """(state, its score for the mover, whether that is us, depth, alpha, beta, ply) to value."""
-    lines: list[Line]
-    """By ply: the best line from the state that was last visited there."""
-    guesses: Callable[[], int]
-    """Grows whenever a value rests on a score, rather than on the game's end."""
-
-
-def worth(check: Check, stop: Stop, ply: int) -> float:
-    """A state's value to us, without looking ahead."""
+def static_value(check: Check, stop: Stop, ply: int) -> float:
+    """A state's value to us, without looking ahead. A score of NaN counts as 0."""
     if stop is Stop.SUBMIT:
         return WIN - ply
     if stop is Stop.END and check.status is Status.FAIL:
         return ply - WIN
-    return check.score if -DECISIVE < check.score < DECISIVE else _cut(check.score)
-
-
-def _cut(score: float) -> float:
+    if -DECISIVE < (score := check.score) < DECISIVE:
+        return score
     return DECISIVE if score > 0 else -DECISIVE if score < 0 else 0
 
 
-def lookahead(search: Search[Any, Any]) -> Lookahead:
-    """Closures over local names: each attribute or call here costs a share of the speed."""
-    rules, meter = search.rules, search.meter
-    transition, check_of, stop_of, slow = rules.transition, rules.check, rules.stop, rules.slow
-    our_turn, key, pressed_at, tactics = rules.our_turn, rules.key, rules.pressed, rules.tactics
-    margin, last_ply, expand = rules.margin, min(search.max_depth, MAX_PLIES), Stop.EXPAND
-    skip, forcing = (rules.skip, rules.forcing) if margin else (None, None)
-    slacks = [0.0] + [
-        margin * depth if margin and depth <= ASSURED_DEPTH else inf
-        for depth in range(1, MAX_PLIES + 1)
-    ]
-    """By depth: how far a side may lead before it is taken to keep the lead."""
+@dataclass(slots=True)
+class _Visit:
+    """A state whose actions are being searched. Values are to whoever moves there."""
 
-    table: dict[Hashable, tuple[float, float, float, tuple[Any, ...]]] = {}
-    """Depth searched, least and most value, and the best action if there was one."""
-    histories: tuple[History[Any], ...] = History(), History()
-    killers: list[Any] = [None] * (MAX_PLIES + 2)
-    lines: list[Line] = [None] * (MAX_PLIES + 2)
-    on_path: set[Hashable] = {key(search.root.state)} if key else set()
-    guesses = 0
+    state: Any
+    ours: bool
+    depth: int
+    child_depth: int
+    alpha: float
+    beta: float
+    ply: int
+    guesses_before: int
+    tried: list[Any]
+    choice: tuple[Any, ...]
+    """The best action, if one is known. It is in a tuple because `None` may be an action."""
+    best: float = -inf
 
-    async def settle(
-        state: Any, score: float, ours: bool, alpha: float, beta: float, ply: int, first: bool
+
+class Lookahead:
+    """Its tables last from one iteration to the next."""
+
+    def __init__(self, search: Search[Any, Any]) -> None:
+        self.variations: list[Variation] = [None] * (MAX_PLIES + 2)
+        """By ply: the best line from the state that was last visited there."""
+        self.guesses = 0
+        """Grows whenever a value rests on a score, rather than on the game's end."""
+        rules = self._rules = search.rules
+        self._meter, self._last_ply = search.meter, min(search.max_depth, MAX_PLIES)
+        self._skip, self._forcing = (rules.skip, rules.forcing) if rules.margin else (None, None)
+        self._futility_margins = [0.0] + [
+            rules.margin * depth if rules.margin and depth <= REVERSE_FUTILITY_DEPTH else inf
+            for depth in range(1, MAX_PLIES + 1)
+        ]
+        self._transpositions: dict[Hashable, tuple[float, float, float, tuple[Any, ...]]] = {}
+        """The depth searched, a lower and an upper bound, and the best action."""
+        self._histories: tuple[History[Any], ...] = History(), History()
+        self._killers: list[Any] = [None] * (MAX_PLIES + 2)
+        self._on_path = {rules.key(search.root.state)} if rules.key else set()
+
+    async def visit(
+        self, state: Any, score: float, ours: bool, depth: int, alpha: float, beta: float, ply: int
     ) -> float:
-        """Play out the tactics, and at first the forcing actions, or else stand on the score."""
-        pressed = pressed_at(state)
-        if ply >= last_ply or (score >= beta and not pressed):
+        """A value outside the window is only a bound. `score` is the mover's static value."""
+        rules = self._rules
+        self.variations[ply] = None
+        # Check extension: a threat that no tactic removes is searched one ply deeper.
+        tactics = rules.tactics(state) if (pressed := rules.pressed(state)) else None
+        child_depth = depth if pressed and not tactics else depth - 1
+        if child_depth < 0 or ply >= self._last_ply:
+            self.guesses += 1
+            return await self._quiescence(state, score, ours, alpha, beta, ply, True)
+        # Mate distance pruning: nothing here can beat a quicker win that is already known.
+        if alpha >= (quickest := WIN - ply - 1):
+            return quickest
+        if beta <= -quickest:
+            return -quickest
+
+        # The best line and the reply to each rival are shown, so only other states are pruned.
+        prunable = ply > 1 and beta <= nextafter(alpha, inf)
+        position, choice = rules.key(state) if rules.key else None, ()
+        if rules.key and position in self._on_path:  # A repetition counts as a draw.
+            self.guesses += 1
+            return 0
+        if entry := self._transpositions.get(position):
+            searched, lower, upper, choice = entry
+            if prunable and searched >= depth:
+                lower, upper = _rebased(lower, -ply), _rebased(upper, -ply)
+                if lower >= beta or upper <= alpha:
+                    self.guesses += searched != inf
+                    return lower if lower >= beta else upper
+
+        prunable = prunable and not pressed
+        ahead = prunable and depth > 1 and -DECISIVE < beta <= score
+        if ahead and self._skip and (idle := self._skip(state)) is not None:
+            # Null move: if doing nothing is good enough, assume that some action is too.
+            await self._meter.count()
+            reduced = max(depth - 3 - depth // 4, 0)
+            value = -await self.visit(idle, -score, not ours, reduced, -beta, -alpha, ply + 1)
+            if value >= beta:
+                self.guesses += 1
+                return min(value, DECISIVE)
+
+        node = _Visit(state, ours, depth, child_depth, alpha, beta, ply, self.guesses, [], choice)
+        self._on_path.add(position)
+        if not (choice and await self._try(node, choice)):
+            tactics = rules.tactics(state) if tactics is None else tactics
+            if not (tactics and await self._try(node, tactics)):
+                await self._try_quiet(node, score, pressed, prunable)
+        self._on_path.discard(position)
+        if node.best == -inf:
+            node.best = 0  # A state with no actions is no win.
+        if rules.key:
+            self._store(position, node, alpha)
+        return node.best
+
+    async def _try_quiet(self, node: _Visit, score: float, pressed: bool, prunable: bool) -> None:
+        """The killer first, then by history. Near the leaves, most are pruned."""
+        rules, state, depth = self._rules, node.state, node.depth
+        forcing = self._forcing if prunable and depth < len(_QUIET_LIMITS) else None
+        at_most = score + self._futility_margins[depth]
+        if forcing and depth <= FUTILITY_DEPTH and at_most <= node.alpha < DECISIVE:
+            # Futility pruning: this far behind, only a forcing action could catch up.
+            self.guesses += 1
+            node.best = max(node.best, at_most)
+            await self._try(node, forcing(state), quiet=True)
+            return
+        offered = await rules.list_actions(state) if rules.async_actions else rules.actions(state)
+        actions = self._histories[node.ours].ranked(offered, first=self._killers[node.ply])
+        depths = _REDUCED_DEPTHS[depth] if rules.margin and depth > 2 and not pressed else None
+        if not forcing:
+            await self._try(node, actions, depths, quiet=True)
+            return
+        if tried := node.tried:
+            actions = [action for action in actions if action not in tried]
+        early, late = actions[: _QUIET_LIMITS[depth]], actions[_QUIET_LIMITS[depth] :]
+        if not await self._try(node, early, depths, quiet=True) and late:
+            # Late move pruning, unless every action so far loses by force.
+            self.guesses += 1
+            rest = forcing(state) if node.best >= -DECISIVE else late
+            await self._try(node, rest, depths, quiet=True)
+
+    async def _try(
+        self,
+        node: _Visit,
+        actions: Iterable[Any],
+        reduced_depths: list[int] | None = None,
+        quiet: bool = False,
+    ) -> bool:
+        """Search those of the actions that are not yet tried. Did one cause a beta cutoff?"""
+        rules, meter, state, tried = self._rules, self._meter, node.state, node.tried
+        transition, check_of, stop_of = rules.transition, rules.check, rules.stop
+        ours, alpha, beta, ply, earlier = node.ours, node.alpha, node.beta, node.ply + 1, tried[:]
+        for action in actions:
+            if action in earlier:
+                continue
+            if meter.nodes >= meter.due:
+                await meter.pause()
+            meter.nodes += 1
+            child = await transition(state, action) if rules.slow else transition(state, action)
+            check = await check_of(child) if rules.slow else check_of(child)
+            stop, value, guesses_here = stop_of(child, check), check.score, self.guesses
+            if stop is not _EXPAND or not -DECISIVE < value < DECISIVE:
+                value = static_value(check, stop, ply)
+            value = value if ours else -value
+            self.variations[ply] = None
+
+            if stop is _EXPAND:
+                again = rules.our_turn(child) == ours
+                calm, depth = not again and not rules.pressed(child), node.child_depth
+                if calm and reduced_depths:
+                    depth = reduced_depths[min(len(tried), 63)]
+                if calm and value + self._futility_margins[depth] <= alpha < DECISIVE:
+                    self.guesses += 1  # Reverse futility pruning: they are too far ahead.
+                    value += self._futility_margins[depth]
+                elif calm and not depth:
+                    self.guesses += 1
+                    value = -await self._quiescence(
+                        child, -value, not ours, -beta, -alpha, ply, True
+                    )
+                else:
+                    value = await self._scout(node, child, value, again, depth)
+
+            if value > node.best:
+                node.best = value
+                if value > alpha:
+                    alpha = node.alpha = value
+                    node.choice = (action,)
+                    self.variations[node.ply] = action, child, check, stop, self.variations[ply]
+                    if value >= beta:
+                        # The bound rests on this action alone, so drop its siblings' guesses.
+                        self.guesses += node.guesses_before - guesses_here
+                        if quiet:
+                            self._killers[node.ply] = action
+                            failed = tried[len(earlier) :]
+                            self._histories[ours].reward(action, node.depth**2, failed)
+                        return True
+            tried.append(action)
+        return False
+
+    async def _scout(
+        self, node: _Visit, child: Any, score: float, again: bool, depth: int
+    ) -> float:
+        """After the first action, only ask whether one beats alpha, with a null window.
+
+        If it does, search it again: at full depth if it was reduced, then with the full window.
+        """
+        ours, alpha, ply, full_depth = node.ours, node.alpha, node.ply + 1, node.child_depth
+        high = nextafter(alpha, inf) if node.tried else node.beta
+        while True:
+            if again:
+                value = await self.visit(child, score, ours, depth, alpha, high, ply)
+            else:
+                value = -await self.visit(child, -score, not ours, depth, -high, -alpha, ply)
+            if value <= alpha or (depth == full_depth and not high <= value < node.beta):
+                return value
+            depth, high = full_depth, node.beta if depth == full_depth else high
+
+    async def _quiescence(
+        self, state: Any, score: float, ours: bool, alpha: float, beta: float, ply: int, first: bool
+    ) -> float:
+        """Stand pat on the score, or play out the tactics; on the `first` ply, also what forces."""
+        rules, meter = self._rules, self._meter
+        pressed = rules.pressed(state)
+        if ply >= self._last_ply or (score >= beta and not pressed):
             return score
-        value: float
         best = -DECISIVE if pressed else score
-        actions, fleeing = tactics(state), False
+        actions, evading = rules.tactics(state), False
         if pressed and not actions:
-            actions, fleeing = histories[ours].ranked(await rules.list_actions(state)), True
+            actions, evading = self._histories[ours].ranked(await rules.list_actions(state)), True
             best = -inf if actions else 0
+        transition, check_of, stop_of, ply = rules.transition, rules.check, rules.stop, ply + 1
         while True:
             for action in actions:
                 if best > alpha:
@@ -97,176 +264,41 @@ def lookahead(search: Search[Any, Any]) -> Lookahead:
                 if meter.nodes >= meter.due:
                     await meter.pause()
                 meter.nodes += 1
-                child = await transition(state, action) if slow else transition(state, action)
-                check = await check_of(child) if slow else check_of(child)
+                child = await transition(state, action) if rules.slow else transition(state, action)
+                check = await check_of(child) if rules.slow else check_of(child)
                 stop, value = stop_of(child, check), check.score
-                if stop is not expand or not -DECISIVE < value < DECISIVE:
-                    value = worth(check, stop, ply + 1)
-                if not ours:
-                    value = -value
-                if stop is not expand:
+                if stop is not _EXPAND or not -DECISIVE < value < DECISIVE:
+                    value = static_value(check, stop, ply)
+                value = value if ours else -value
+                if stop is not _EXPAND:
                     pass
-                elif our_turn(child) == ours:
-                    value = await settle(child, value, ours, alpha, beta, ply + 1, False)
-                elif value > alpha or pressed_at(child):
-                    value = -await settle(child, -value, not ours, -beta, -alpha, ply + 1, False)
+                elif rules.our_turn(child) == ours:
+                    value = await self._quiescence(child, value, ours, alpha, beta, ply, False)
+                elif value > alpha or rules.pressed(child):
+                    value = -await self._quiescence(
+                        child, -value, not ours, -beta, -alpha, ply, False
+                    )
                 if value > best:
                     best = value
-                    if value >= beta or (fleeing and value > -DECISIVE):
+                    if value >= beta or (evading and value > -DECISIVE):
                         return best
-            if pressed or not first or not forcing:
+            if pressed or not first or not self._forcing:
                 return best
-            actions, first = [each for each in forcing(state) if each not in actions], False
+            actions, first = [each for each in self._forcing(state) if each not in actions], False
 
-    async def visit(
-        state: Any, score: float, ours: bool, depth: int, alpha: float, beta: float, ply: int
-    ) -> float:
-        nonlocal guesses
-        lines[ply] = None
-        # A threat that cannot simply be removed earns one more ply.
-        sharp = tactics(state) if (pressed := pressed_at(state)) else None
-        reach = depth if pressed and not sharp else depth - 1
-        if reach < 0 or ply >= last_ply:
-            guesses += 1
-            return await settle(state, score, ours, alpha, beta, ply, True)
-        if alpha >= WIN - ply - 1:
-            return WIN - ply - 1
-        if beta <= ply + 1 - WIN:
-            return ply + 1 - WIN
-
-        # The best line is shown, and so is the reply to each rival: neither may be cut short.
-        scouting = ply > 1 and beta <= nextafter(alpha, inf)
-        position = None
-        chosen: tuple[Any, ...] = ()
-        if key:
-            if (position := key(state)) in on_path:
-                guesses += 1
-                return 0
-            if entry := table.get(position):
-                searched, least, most, chosen = entry
-                if scouting and searched >= depth:
-                    least, most = _aged(least, -ply), _aged(most, -ply)
-                    if least >= beta or most <= alpha:
-                        guesses += searched != inf
-                        return least if least >= beta else most
-        comfortable = scouting and depth > 1 and not pressed and -DECISIVE < beta <= score
-        if comfortable and skip and (idle := skip(state)) is not None:
-            # If doing nothing is good enough, then surely some action is.
-            await meter.count()
-            far = max(depth - 3 - depth // 4, 0)
-            value = -await visit(idle, -score, not ours, far, -beta, -alpha, ply + 1)
-            if value >= beta:
-                guesses += 1
-                return min(value, DECISIVE)
-
-        on_path.add(position)
-        best, floor, guesses_before, below = -inf, alpha, guesses, ply + 1
-        selective = forcing and scouting and depth < len(_EARLY) and not pressed
-        near_the_end = selective and depth <= HOPELESS_DEPTH
-        tried: list[Any] = []
-        late: Sequence[Any] = ()
-        for stage in _STAGES:
-            actions: Any
-            if stage is _REMEMBERED:
-                actions, reductions = chosen, None
-            elif stage is _SHARP:
-                actions = tactics(state) if sharp is None else sharp
-            elif stage is _LATE:
-                if not late:
-                    break
-                guesses += 1
-                actions = forcing(state) if forcing and best >= -DECISIVE else late
-            elif forcing and near_the_end and score + slacks[depth] <= alpha < DECISIVE:
-                # So far behind that no other quiet action can catch up in time.
-                guesses += 1
-                actions, best = forcing(state), max(best, score + slacks[depth])
-            else:
-                slowly = rules.async_actions
-                actions = await rules.list_actions(state) if slowly else rules.actions(state)
-                actions = histories[ours].ranked(actions, first=killers[ply])
-                reductions = _REDUCTIONS[depth] if margin and depth > 2 and not pressed else None
-                if selective:
-                    actions = [each for each in actions if each not in tried] if tried else actions
-                    actions, late = actions[: _EARLY[depth]], actions[_EARLY[depth] :]
-            earlier = tried[:]
-
-            for action in actions:
-                if action in earlier:
-                    continue
-                if meter.nodes >= meter.due:
-                    await meter.pause()
-                meter.nodes += 1
-                child = await transition(state, action) if slow else transition(state, action)
-                check = await check_of(child) if slow else check_of(child)
-                stop, value, guesses_here = stop_of(child, check), check.score, guesses
-                if stop is not expand or not -DECISIVE < value < DECISIVE:
-                    value = worth(check, stop, below)
-                if not ours:
-                    value = -value
-                lines[below] = None
-
-                if stop is expand:
-                    # After the first action, only ask whether one is better: with a narrow
-                    # window, and less depth for a late, quiet one. Look again if it is.
-                    again = our_turn(child) == ours
-                    calm = not again and not pressed_at(child)
-                    far = reductions[min(len(tried), 63)] if reductions and calm else reach
-                    if calm and value + slacks[far] <= alpha < DECISIVE:
-                        guesses += 1
-                        value += slacks[far]
-                    elif calm and not far:
-                        guesses += 1
-                        value = -await settle(child, -value, not ours, -beta, -alpha, below, True)
-                    else:
-                        gain, top = value, nextafter(alpha, inf) if tried else beta
-                        while True:
-                            value = (
-                                await visit(child, gain, ours, far, alpha, top, below)
-                                if again
-                                else -await visit(child, -gain, not ours, far, -top, -alpha, below)
-                            )
-                            if value <= alpha or (far == reach and not top <= value < beta):
-                                break
-                            far, top = reach, beta if far == reach else top
-
-                if value > best:
-                    best = value
-                    if value > alpha:
-                        alpha, chosen = value, (action,)
-                        lines[ply] = action, child, check, stop, lines[below]
-                        if value >= beta:
-                            guesses = guesses_before + guesses - guesses_here
-                            if stage is _QUIET or stage is _LATE:
-                                killers[ply] = action
-                                histories[ours].reward(action, depth**2, tried[len(earlier) :])
-                            break
-                tried.append(action)
-            if alpha >= beta:
-                break
-
-        on_path.discard(position)
-        if best == -inf:
-            best = 0  # No action is no win.
-        if key:
-            if len(table) > MAX_ENTRIES:
-                _keep_deepest(table)
-            value = best if -DECISIVE <= best <= DECISIVE else _aged(best, ply)
-            table[position] = (
-                inf if guesses == guesses_before else depth,
-                value if best > floor else -inf,
-                value if best < beta else inf,
-                chosen,
-            )
-        return best
-
-    return Lookahead(visit, lines, lambda: guesses)
+    def _store(self, position: Hashable, node: _Visit, alpha: float) -> None:
+        """A value that rests on no guess holds at any depth."""
+        if len(self._transpositions) > MAX_ENTRIES:
+            keep_deepest(self._transpositions, lambda entry: entry[0])
+        value = node.best if -DECISIVE <= node.best <= DECISIVE else _rebased(node.best, node.ply)
+        self._transpositions[position] = (
+            inf if self.guesses == node.guesses_before else node.depth,
+            value if node.best > alpha else -inf,
+            value if node.best < node.beta else inf,
+            node.choice,
+        )
 
 
-def _aged(value: float, plies: int) -> float:
+def _rebased(value: float, plies: int) -> float:
     """The table counts the way to a win from its own state, and the search from the root."""
     return value + plies if value > DECISIVE else value - plies if value < -DECISIVE else value
-
-
-def _keep_deepest(table: dict[Hashable, Any]) -> None:
-    for position in sorted(table, key=lambda position: table[position][0])[: len(table) // 2]:
-        del table[position]

@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeVar, cast
 from weakref import WeakKeyDictionary
 
 from reason_tree.contract import Node, Stop
-from reason_tree.search.games.prover import DEAD_END, Frame, Outcome, Prover, holds_forever
+from reason_tree.search.games.prover import DEAD_END, Decided, ProofFrame, Prover, holds_forever
 from reason_tree.search.meter import OutOfBudget
 from reason_tree.search.outline import MAX_RIVALS
 from reason_tree.search.search import Search
@@ -31,25 +31,25 @@ async def proof(search: Search[S, A], parameter: int | None = None) -> None:
     elif search.root.stop is Stop.END:
         await search.exhausted(DEAD_END)
     else:
-        await _Case(search).settle(min(search.max_depth, parameter or MAX_LENGTH, MAX_LENGTH))
+        await _ProofRoot(search).run(min(search.max_depth, parameter or MAX_LENGTH, MAX_LENGTH))
 
 
 async def certify(search: Search[S, A], line: Node[S, A], length: int = 0) -> None:
     """Try to prove the first action of a line that seems to win, in about the line's length."""
-    case, meter = _Case(search), search.meter
+    root, meter = _ProofRoot(search), search.meter
     bound = min(max(line.depth, length) + 2, search.max_depth, MAX_LENGTH)
     first = line.actions[:1]
-    if case.may_win(first):
-        outcome = await case.attempt(bound, (meter.limit - meter.nodes) // 2, first)
-        if outcome and outcome.won:
-            await case.offer(outcome)
+    if root.not_offered(first):
+        decided = await root.attempt(bound, (meter.limit - meter.nodes) // 2, first)
+        if decided and decided.won:
+            await root.offer(decided)
 
 
 _learned: WeakKeyDictionary[Search[Any, Any], tuple[Prover[Any, Any], list[Any]]]
 _learned = WeakKeyDictionary()
 
 
-class _Case(Generic[S, A]):
+class _ProofRoot(Generic[S, A]):
     """The prover at the root of one search. It lasts from one strategy of a chain to the next."""
 
     def __init__(self, search: Search[S, A]) -> None:
@@ -61,31 +61,31 @@ class _Case(Generic[S, A]):
         self.offered: list[A] = _learned[search][1]
         """First actions whose wins the gate has seen. It is offered each only once."""
 
-    def may_win(self, actions: list[A]) -> list[A]:
+    def not_offered(self, actions: list[A]) -> list[A]:
         if self.offered and not self.ours:
             return []
         return [action for action in actions if action not in self.offered]
 
-    async def settle(self, bound: int) -> None:
+    async def run(self, bound: int) -> None:
         search = self.search
         actions = await search.rules.list_actions(self.root.state) if bound else []
         while self.ours or not self.offered:
-            outcome = await self._decide_or_guess(bound, self.may_win(actions))
-            if outcome.won:
-                await self.offer(outcome)
+            decided = await self._decide_or_guess(bound, self.not_offered(actions))
+            if decided.won:
+                await self.offer(decided)
                 continue
             horizon = search.rules.horizon
-            if holds_forever(outcome) or (horizon is not None and outcome.depth >= horizon):
+            if holds_forever(decided) or (horizon is not None and decided.depth >= horizon):
                 if not self.offered:
-                    await self._show_refutation(outcome)
-                await search.exhausted(None if self.offered else outcome)
+                    await self._show_refutation(decided)
+                await search.exhausted(None if self.offered else decided)
             else:
                 search.gave_up = "depth"
             return
 
-    async def _decide_or_guess(self, bound: int, actions: list[A]) -> Outcome[A]:
+    async def _decide_or_guess(self, bound: int, actions: list[A]) -> Decided[A]:
         """If the budget ends first, the guess is the action that looks easiest to prove."""
-        search, frame = self.search, Frame[S, A](self.root.state, object(), bound)
+        search, frame = self.search, ProofFrame[S, A](self.root.state, object(), bound)
         guessing = self.ours and search.best is self.root
         if guessing:
             self.root.children = []
@@ -101,18 +101,18 @@ class _Case(Generic[S, A]):
 
     async def attempt(
         self, bound: int, nodes: int, among: list[A] | None, state: S | None = None
-    ) -> Outcome[A] | None:
+    ) -> Decided[A] | None:
         """Decide the root, or another state, if these nodes and half the time are enough."""
-        frame = Frame[S, A](self.root.state if state is None else state, object(), bound)
+        frame = ProofFrame[S, A](self.root.state if state is None else state, object(), bound)
         with suppress(OutOfBudget), self.meter.allow(nodes, self.meter.seconds_left / 2):
             return await self.prover.decide(frame, among)
         return None
 
-    async def offer(self, win: Outcome[A]) -> None:
+    async def offer(self, win: Decided[A]) -> None:
         win = await self._shorten(win)
-        goal, outcome = self.root, win
-        while outcome.branches:
-            action, outcome = _main_branch(outcome)
+        goal, decided = self.root, win
+        while decided.branches:
+            action, decided = _main_branch(decided)
             goal = await self._child(goal, action)
         self.offered += goal.actions[:1]
         rivals = [child for child in self.root.children if child.action not in self.offered]
@@ -124,35 +124,35 @@ class _Case(Generic[S, A]):
         if await self.search.submit(goal, win):
             self.root.children = rivals
 
-    async def _shorten(self, win: Outcome[A]) -> Outcome[A]:
+    async def _shorten(self, win: Decided[A]) -> Decided[A]:
         """Try each lower bound, a round at a time. A bound that is too hard is passed over."""
         meter = self.meter
-        actions = self.may_win(await self.search.rules.list_actions(self.root.state))
+        actions = self.not_offered(await self.search.rules.list_actions(self.root.state))
         end = meter.nodes + min(SHORTENING_NODES, (meter.limit - meter.nodes) * 3 // 4)
         bounds = list(range(int(win.depth) - 2, 0, -2))
         while bounds and meter.nodes < end and not meter.interrupted:
             bound = bounds.pop()
-            outcome = await self.attempt(bound, (end - meter.nodes) // (1 + len(bounds)), actions)
-            if outcome and outcome.won:
-                win = outcome
+            decided = await self.attempt(bound, (end - meter.nodes) // (1 + len(bounds)), actions)
+            if decided and decided.won:
+                win = decided
                 bounds = list(range(int(win.depth) - 2, 0, -2))
         return win
 
-    async def _show_win(self, win: Outcome[A], goal: Node[S, A]) -> None:
+    async def _show_win(self, win: Decided[A], goal: Node[S, A]) -> None:
         """Hang the proof on the root, breadth first, as far as there is room."""
         main = {node.parent: node for node in goal.path[1:]}
         waiting, room = deque([(self.root, win)]), SHOWN_NODES
         while waiting and len(waiting[0][1].branches) <= room:
-            node, outcome = waiting.popleft()
-            room -= len(outcome.branches)
-            for action, below in outcome.branches:
+            node, decided = waiting.popleft()
+            room -= len(decided.branches)
+            for action, below in decided.branches:
                 on_line = node in main and action is main[node].action
                 child = main[node] if on_line else await self._child(node, action)
                 child.fate = "survived"
                 node.children.append(child)
-                waiting.append((child, cast("Outcome[A]", below)))
-        for node, outcome in waiting:
-            if outcome.branches and node not in main:
+                waiting.append((child, cast("Decided[A]", below)))
+        for node, decided in waiting:
+            if decided.branches and node not in main:
                 node.note = "the certificate goes on from here"
 
     async def _show_rivals(self, rivals: list[Node[S, A]], length: int) -> None:
@@ -160,27 +160,27 @@ class _Case(Generic[S, A]):
             rival = await self._child(self.root, cast("A", shown.action))
             self.root.children.append(rival)
             if rival.stop is Stop.EXPAND:
-                outcome = await self.attempt(length - 1, RIVAL_NODES, None, rival.state)
-                if outcome is None:
+                decided = await self.attempt(length - 1, RIVAL_NODES, None, rival.state)
+                if decided is None:
                     rival.note = "not decided, and not needed"
-                elif outcome.won:
+                elif decided.won:
                     rival.note = "wins too"
                 else:
-                    await self._show_defence(rival, outcome, "no win as quick")
+                    await self._show_defence(rival, decided, "no win as quick")
             elif rival.stop is Stop.END:
                 rival.fate = "refuted"
 
-    async def _show_refutation(self, refutation: Outcome[A]) -> None:
+    async def _show_refutation(self, refutation: Decided[A]) -> None:
         if any(child.children for child in self.root.children):
             return  # An earlier strategy's lines say more.
         shown = []
         with suppress(OutOfBudget):
             for action, below in refutation.branches[:MAX_RIVALS]:
                 shown.append(await self._child(self.root, action))
-                await self._show_defence(shown[-1], cast("Outcome[A]", below), "no win")
+                await self._show_defence(shown[-1], cast("Decided[A]", below), "no win")
         self.root.children = shown
 
-    async def _show_defence(self, node: Node[S, A], refutation: Outcome[A], note: str) -> None:
+    async def _show_defence(self, node: Node[S, A], refutation: Decided[A], note: str) -> None:
         node.fate, node.note = "refuted", node.check.note or note
         has_room = node.depth < self.search.max_depth
         if has_room and refutation.branches and not self.search.rules.our_turn(node.state):
@@ -196,7 +196,7 @@ class _Case(Generic[S, A]):
         return child
 
 
-def _main_branch(win: Outcome[A]) -> tuple[A, Outcome[A]]:
+def _main_branch(win: Decided[A]) -> tuple[A, Decided[A]]:
     """The longest resistance."""
-    branches = cast("list[tuple[A, Outcome[A]]]", win.branches)
+    branches = cast("list[tuple[A, Decided[A]]]", win.branches)
     return max(branches, key=lambda branch: branch[1].depth)

@@ -7,12 +7,12 @@ for those still to come. The search works on the cheapest line until another one
 
 import heapq
 import math
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from typing import Any, Generic, TypeVar
 
 from reason_tree.contract import Proof, Stop
 from reason_tree.contract.rules import Rules
-from reason_tree.search.games.history import History
+from reason_tree.search.games.tables import History, keep_deepest
 from reason_tree.search.meter import Meter
 
 S = TypeVar("S")
@@ -25,7 +25,7 @@ PATIENCE = 3
 _EXPAND = Stop.EXPAND  # Looking a member up on an enum is slow.
 
 
-class Outcome(Proof[A]):
+class Decided(Proof[A]):
     """A win in at most `depth` actions, or a refutation that holds for at least so many."""
 
     __slots__ = ("depth", "won")
@@ -34,14 +34,14 @@ class Outcome(Proof[A]):
         self.won, self.depth, self.branches = won, depth, branches
 
 
-GOAL: Outcome[Any] = Outcome(True, 0, [])
-DEAD_END: Outcome[Any] = Outcome(False, math.inf, [])
-CUT_OFF: Outcome[Any] = Outcome(False, 0, [])
-NO_LAST_ACTION: Outcome[Any] = Outcome(False, 1, [])
+GOAL: Decided[Any] = Decided(True, 0, [])
+DEAD_END: Decided[Any] = Decided(False, math.inf, [])
+CUT_OFF: Decided[Any] = Decided(False, 0, [])
+NO_LAST_ACTION: Decided[Any] = Decided(False, 1, [])
 """One action of ours is left, and none of the adapter's `forcing` ones reaches the goal."""
 
 
-class Frame(Generic[S, A]):
+class ProofFrame(Generic[S, A]):
     """An undecided state, with `left` actions to go."""
 
     __slots__ = ("below", "branches", "effort", "left", "options", "position", "stage", "state")
@@ -49,56 +49,56 @@ class Frame(Generic[S, A]):
     def __init__(self, state: S, position: Hashable, left: int, effort: float = 0) -> None:
         self.state, self.position, self.left, self.effort = state, position, left, effort
         self.stage = 0
-        """How many of its lists of actions have been drawn on."""
+        """Ours: 1 once expanded. Theirs: how many of forcing, tactics and the rest are listed."""
         self.options: list[Any] = []
         """Ours: a heap of (cost, number, action, effort). Theirs: replies, the next one last."""
-        self.below: dict[int, Frame[S, A]] = {}
-        self.branches: list[tuple[A, Outcome[A]]] = []
-        """The actions that are decided and did not decide this state."""
+        self.below: dict[int, ProofFrame[S, A]] = {}
+        self.branches: list[tuple[A, Decided[A]]] = []
+        """Our actions that have failed, or their replies that we have beaten."""
 
 
 class Prover(Generic[S, A]):
-    """What it has learned is kept from one question to the next, whatever ends a question."""
+    """Its tables last from one call of `decide` to the next, even if the budget cuts one short."""
 
     def __init__(self, rules: Rules[S, A], meter: Meter) -> None:
         self.rules, self.meter = rules, meter
-        self._wins: dict[Hashable, Outcome[A]] = {}
-        self._refutations: dict[Hashable, Outcome[A]] = {}
-        self._frames: dict[tuple[Hashable, int], Frame[S, A]] = {}
-        self._last_replies: dict[A, Outcome[A]] = {}
+        self._wins: dict[Hashable, Decided[A]] = {}
+        self._refutations: dict[Hashable, Decided[A]] = {}
+        self._frames: dict[tuple[Hashable, int], ProofFrame[S, A]] = {}
+        self._last_replies: dict[A, Decided[A]] = {}
         self._defences: History[A] = History()
         self._bound = 0
 
-    async def decide(self, frame: Frame[S, A], among: list[A] | None = None) -> Outcome[A]:
+    async def decide(self, frame: ProofFrame[S, A], among: list[A] | None = None) -> Decided[A]:
         """Whether the goal can be forced. At our turn, `among` limits the first action."""
         self._bound = frame.left
         if not frame.left:
             return CUT_OFF
-        outcome: Outcome[A] | float | None
+        decided: Decided[A] | float | None
         if not self.rules.our_turn(frame.state):
-            outcome = await self._theirs(frame, math.inf)
-        elif among is None or not (outcome := await self._expand(frame, among)):
-            outcome = await self._ours(frame, math.inf)
-        assert isinstance(outcome, Outcome)
-        return outcome
+            decided = await self._theirs(frame, math.inf)
+        elif among is None or not (decided := await self._expand(frame, among)):
+            decided = await self._ours(frame, math.inf)
+        assert isinstance(decided, Decided)
+        return decided
 
-    async def _ours(self, frame: Frame[S, A], limit: float) -> Outcome[A] | float:
-        """The outcome, or the frame's cost once that is over the limit."""
+    async def _ours(self, frame: ProofFrame[S, A], limit: float) -> Decided[A] | float:
+        """Work until the frame is decided, or return its cost once that is over the limit."""
         if not frame.stage:
             actions = await self.rules.list_actions(frame.state)
-            if outcome := await self._expand(frame, actions):
-                return outcome
+            if decided := await self._expand(frame, actions):
+                return decided
         options = frame.options
         while options:
             cost, number, action, effort = options[0]
             if cost > limit:
                 return float(cost)
             below = await self._descend(frame, number, action, effort)
-            if isinstance(below, Frame):
+            if isinstance(below, ProofFrame):
                 rival = min(options[1:3])[0] if len(options) > 1 else math.inf
                 work = self._ours if self.rules.our_turn(below.state) else self._theirs
                 result = await work(below, min(limit, rival + PATIENCE))
-                if not isinstance(result, Outcome):
+                if not isinstance(result, Decided):
                     frame.below[number] = below
                     heapq.heapreplace(options, (result, number, action, effort))
                     continue
@@ -110,12 +110,12 @@ class Prover(Generic[S, A]):
             frame.branches.append((action, below))
         return self._record(frame, False, frame.branches)
 
-    async def _expand(self, frame: Frame[S, A], actions: list[A]) -> Outcome[A] | None:
+    async def _expand(self, frame: ProofFrame[S, A], actions: list[A]) -> Decided[A] | None:
         """Take each action once, to see what it costs. The states are not kept."""
         rules, options, refuted = self.rules, [], []
         for number, action in enumerate(actions):
-            state, _, outcome = await self._step(frame, number, action)
-            if outcome is None:
+            state, _, decided = await self._step(frame, action)
+            if decided is None:
                 if rules.our_turn(state):
                     effort = 1.0
                 elif rules.effort:
@@ -123,25 +123,25 @@ class Prover(Generic[S, A]):
                 else:
                     effort = len(await rules.list_actions(state))
                 options.append((effort, number, action, effort))
-            elif outcome.won:
-                return self._record(frame, True, [(action, outcome)])
+            elif decided.won:
+                return self._record(frame, True, [(action, decided)])
             else:
-                refuted.append((action, outcome))
+                refuted.append((action, decided))
         heapq.heapify(options)
         frame.stage, frame.options, frame.branches = 1, options, refuted
         return None
 
-    async def _theirs(self, frame: Frame[S, A], limit: float) -> Outcome[A] | float:
+    async def _theirs(self, frame: ProofFrame[S, A], limit: float) -> Decided[A] | float:
         """One reply at a time, the most dangerous first, since one that holds is enough."""
         while frame.options or await self._more_replies(frame):
             number, reply = len(frame.branches), frame.options[-1]
             below = await self._descend(frame, number, reply, 1)
-            if isinstance(below, Frame):
-                # Each reply that falls makes it likelier that the rest will.
+            if isinstance(below, ProofFrame):
+                # The more replies are beaten, the cheaper the rest are assumed to be.
                 rest = frame.effort / (1 + number)
                 work = self._ours if self.rules.our_turn(below.state) else self._theirs
                 result = await work(below, limit - rest)
-                if not isinstance(result, Outcome):
+                if not isinstance(result, Decided):
                     frame.below[number] = below
                     return max(result + rest, math.nextafter(limit, math.inf))
                 below = result
@@ -152,7 +152,7 @@ class Prover(Generic[S, A]):
             frame.branches.append((frame.options.pop(), below))
         return self._record(frame, bool(frame.branches), frame.branches)
 
-    async def _more_replies(self, frame: Frame[S, A]) -> bool:
+    async def _more_replies(self, frame: ProofFrame[S, A]) -> bool:
         rules, state = self.rules, frame.state
         while frame.stage < 3 and not frame.options:
             if frame.stage == 0:
@@ -167,31 +167,33 @@ class Prover(Generic[S, A]):
         return bool(frame.options)
 
     async def _descend(
-        self, frame: Frame[S, A], number: int, action: A, effort: float
-    ) -> Outcome[A] | Frame[S, A]:
-        """What lies behind an action: an outcome if one is known, or else a frame to work on."""
+        self, frame: ProofFrame[S, A], number: int, action: A, effort: float
+    ) -> Decided[A] | ProofFrame[S, A]:
+        """What lies behind an action: a decided state, or else a frame to work on."""
         left = frame.left - 1
         if below := frame.below.get(number):
             return self._known(below.position, left) or below
-        state, position, outcome = await self._step(frame, number, action)
-        if outcome:
-            return outcome
+        state, position, decided = await self._step(frame, action)
+        if decided:
+            return decided
         self.meter.depth = max(self.meter.depth, self._bound - left + 1)
         if left == 1 and self.rules.forcing and self.rules.our_turn(state):
-            return await self._finish(Frame(state, position, 1), self.rules.forcing(state))
+            return await self._last_action(
+                ProofFrame(state, position, 1), self.rules.forcing(state)
+            )
         if len(self._frames) > MAX_FRAMES:
             self._forget_frames()
-        return self._frames.setdefault((position, left), Frame(state, position, left, effort))
+        return self._frames.setdefault((position, left), ProofFrame(state, position, left, effort))
 
-    async def _finish(self, frame: Frame[S, A], actions: list[A]) -> Outcome[A]:
-        for number, action in enumerate(actions):
-            if (await self._step(frame, number, action))[2] is GOAL:
+    async def _last_action(self, frame: ProofFrame[S, A], actions: list[A]) -> Decided[A]:
+        for action in actions:
+            if (await self._step(frame, action))[2] is GOAL:
                 return self._record(frame, True, [(action, GOAL)])
         return NO_LAST_ACTION
 
     async def _step(
-        self, frame: Frame[S, A], number: int, action: A
-    ) -> tuple[S, Hashable, Outcome[A] | None]:
+        self, frame: ProofFrame[S, A], action: A
+    ) -> tuple[S, Hashable, Decided[A] | None]:
         rules, meter = self.rules, self.meter
         if meter.nodes >= meter.due:
             await meter.pause()
@@ -209,14 +211,14 @@ class Prover(Generic[S, A]):
             return state, position, self._refutations.get(position, CUT_OFF)
         return state, position, self._known(position, frame.left - 1)
 
-    def _known(self, position: Hashable, left: int) -> Outcome[A] | None:
-        if (outcome := self._refutations.get(position)) and outcome.depth >= left:
-            return outcome
-        if (outcome := self._wins.get(position)) and outcome.depth <= left:
-            return outcome
+    def _known(self, position: Hashable, left: int) -> Decided[A] | None:
+        if (decided := self._refutations.get(position)) and decided.depth >= left:
+            return decided
+        if (decided := self._wins.get(position)) and decided.depth <= left:
+            return decided
         return None
 
-    def _record(self, frame: Frame[S, A], won: bool, branches: list[Any]) -> Outcome[A]:
+    def _record(self, frame: ProofFrame[S, A], won: bool, branches: list[Any]) -> Decided[A]:
         self._frames.pop((frame.position, frame.left), None)
         frame.below = {}
         depths = [below.depth for _, below in branches]
@@ -224,22 +226,22 @@ class Prover(Generic[S, A]):
         if len(branches) == 1 and branches[0][1] is NO_LAST_ACTION:
             # Most of any refutation is such steps, so equal ones are one object.
             try:
-                return self._last_replies.setdefault(branches[0][0], Outcome(won, depth, branches))
+                return self._last_replies.setdefault(branches[0][0], Decided(won, depth, branches))
             except TypeError:
                 pass
-        outcome = Outcome(won, depth, branches)
+        decided = Decided(won, depth, branches)
         if not self.rules.key:
-            return outcome
+            return decided
         table = self._wins if won else self._refutations
         if len(table) > MAX_DECIDED:
-            _keep_deepest(table)
-        earlier = table.setdefault(frame.position, outcome)
+            keep_deepest(table, lambda entry: entry.depth)
+        earlier = table.setdefault(frame.position, decided)
         if won and depth < earlier.depth:
-            table[frame.position] = outcome
+            table[frame.position] = decided
         elif not won and depth > earlier.depth:
-            # In place, so that whatever led here gains too, and a cycle closes on itself.
+            # Update in place: earlier references then see the deeper refutation, and can loop.
             earlier.depth, earlier.branches = depth, branches
-        return outcome if won else earlier
+        return decided if won else earlier
 
     def _forget_frames(self) -> None:
         """Drop the half nearest the leaves. Their parents remember what they cost."""
@@ -250,20 +252,15 @@ class Prover(Generic[S, A]):
         self._frames = {name: frame for name, frame in self._frames.items() if frame.left > cut}
 
 
-def _keep_deepest(table: dict[Hashable, Outcome[A]]) -> None:
-    for position in sorted(table, key=lambda position: table[position].depth)[: len(table) // 2]:
-        del table[position]
-
-
-def holds_forever(refutation: Outcome[A]) -> bool:
+def holds_forever(refutation: Decided[A]) -> bool:
     """Whether each line of a refutation ends in a dead end or a cycle, rather than at the bound."""
-    return all(each.branches or each.depth == math.inf for each in _reachable(refutation))
-
-
-def _reachable(outcome: Any) -> Iterator[Outcome[Any]]:
-    seen, waiting = {outcome}, [outcome]
+    seen: set[Any] = {refutation}
+    waiting = list(seen)
     while waiting:
-        yield (outcome := waiting.pop())
-        fresh = {below for _, below in outcome.branches} - seen
+        decided = waiting.pop()
+        if not decided.branches and decided.depth != math.inf:
+            return False
+        fresh = {below for _, below in decided.branches} - seen
         seen |= fresh
         waiting += fresh
+    return True

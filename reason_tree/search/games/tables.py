@@ -1,16 +1,20 @@
-"""Learned move ordering: an action that worked in one state is tried early in the next."""
+"""What the game searches remember, within a bounded size."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Hashable, Iterable
 from typing import Generic, TypeVar
 
 A = TypeVar("A")
+T = TypeVar("T")
 
 MAX_ACTIONS = 50_000
 
 
 class History(Generic[A]):
-    """Actions that cannot be hashed teach it nothing, and keep the adapter's order."""
+    """The history heuristic: an action that worked in one state is tried early in the next.
+
+    Actions that cannot be hashed keep the adapter's order.
+    """
 
     def __init__(self) -> None:
         self._failures: dict[A, int] = defaultdict(int)
@@ -34,3 +38,9 @@ class History(Generic[A]):
                 self._failures[other] += weight
         except TypeError:
             pass
+
+
+def keep_deepest(table: dict[Hashable, T], depth: Callable[[T], float]) -> None:
+    """Drop the half of a transposition table that is cheapest to search again."""
+    for position in sorted(table, key=lambda position: depth(table[position]))[: len(table) // 2]:
+        del table[position]
