@@ -48,6 +48,7 @@ def cornered_kings(count):
             yield board
 
 
+@pytest.mark.slow
 def test_mate_in_two_agrees_with_brute_force():
     outcomes = []
     for board in cornered_kings(40):
@@ -68,6 +69,7 @@ def test_a_generous_bound_still_gives_the_shortest_mate():
     assert solve("chess", ZUGZWANG, mate=12).answer["mate_in"] == 2
 
 
+@pytest.mark.slow
 def test_a_best_move_that_is_no_mate_is_an_opinion():
     result = solve("chess", "r3k3/8/8/3N4/8/8/6PP/6K1 w - -", **QUICK)
     assert (result.label, result.answer["san"]) == ("unverified", "Nc7+")
@@ -120,6 +122,7 @@ def test_allowing_a_mate_that_cannot_be_avoided_is_not():
     assert check("chess", "kbK5/pp6/RP6/8/8/8/8/8 b - -", "bxa6", **QUICK).label == "unverified"
 
 
+@pytest.mark.slow
 def test_a_move_that_is_merely_worse_is_unverified():
     result = check("chess", "r3k3/8/8/3N4/8/8/6PP/6K1 w - -", "h4", **QUICK)
     assert (result.label, result.details["favourite"]["san"]) == ("unverified", "Nc7+")

@@ -6,11 +6,11 @@ import chess
 import pytest
 
 from reason_tree_adapters.chess.adapter import Chess
-from reason_tree_verifiers.chess.problem import ChessProblem
+from reason_tree_adapters.chess.notation import LenientChessProblem
 
 
 def score(fen, side=chess.WHITE):
-    problem = ChessProblem(fen=fen)
+    problem = LenientChessProblem(fen=fen)
     adapter = Chess(problem, side, None)
     return adapter.check(adapter.state(problem)).score
 

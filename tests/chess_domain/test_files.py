@@ -88,6 +88,7 @@ def test_a_game_from_a_fen_may_be_numbered_as_it_was_played(read):
     ],
     ids=["line", "game"],
 )
+@pytest.mark.slow
 def test_input_past_a_limit_is_refused_quickly(tmp_path, name, content, words):
     (tmp_path / name).write_bytes(zstandard.compress(content))
     done = capped("solve", "chess", tmp_path / name, megabytes=300, seconds=5)
@@ -137,6 +138,7 @@ def test_a_game_that_does_not_parse_is_a_bad_row(read, broken, words):
     assert bad.row == 2
 
 
+@pytest.mark.slow
 def test_the_command_line(cli, tmp_path):
     ran = cli("solve", "chess", "examples/chess/legal-trap.pgn", "-o", tmp_path / "mate.json")
     assert ran.returncode == 0
@@ -159,6 +161,7 @@ def test_cases_are_marked_against_their_keys(name):
 STOCKFISH = shutil.which("stockfish") or shutil.which("/usr/games/stockfish")
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not STOCKFISH, reason="needs Stockfish")
 def test_an_engine_leads_the_prover_to_a_mate_beyond_its_budget():
     fen, limits = "8/8/8/8/8/2k5/8/K5Q1 w - -", {"mate": 8, "max_nodes": 12_000}
@@ -197,6 +200,7 @@ def test_a_missing_engine_is_bad_input(tmp_path):
         solve("chess", SMOTHERED, engine=tmp_path / "nothing")
 
 
+@pytest.mark.slow
 def test_a_side_with_two_kings_is_not_said_to_have_none(cli):
     ran = cli("solve", "chess", "8/8/8/8/8/8/8/KK5k w")
     assert ran.stderr.endswith(": a side has more than one king\n")

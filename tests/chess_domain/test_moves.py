@@ -3,7 +3,9 @@
 import chess
 import pytest
 
-from reason_tree_verifiers.chess.moves import Illegal, NotAMove, read_move
+from reason_tree_adapters.chess.notation import plain_move, read_fen, read_move
+from reason_tree_verifiers.chess.problem import ChessProblem
+from reason_tree_verifiers.chess.verify import verify
 from stress.domains.chess.rules import Position, uci
 
 BUSY = "r3k2r/1P4b1/8/2PpP3/1b6/2N2N2/1P4P1/R3KB1R w KQkq d6 0 2"
@@ -58,17 +60,34 @@ def test_the_oracles_rules_agree_with_python_chess(fen):
 )
 def test_what_a_text_names(fen, text, move):
     if move and " " in move:
-        with pytest.raises(NotAMove, match="ambiguous"):
+        with pytest.raises(ValueError, match="ambiguous"):
             read_move(chess.Board(fen), text)
     else:
         read = read_move(chess.Board(fen), text)
-        assert isinstance(read, Illegal) if move is None else read.uci() == move
+        assert read is None if move is None else read.uci() == move
 
 
 @pytest.mark.parametrize("text", ["", "Mf3", "e9", "e4 e5", "--"])
 def test_what_is_no_move(text):
-    with pytest.raises(NotAMove, match="not a move"):
+    with pytest.raises(ValueError, match="not a move"):
         read_move(chess.Board(), text)
+
+
+def verdict_on_illegal(fen, text):
+    answer = {"move": text, "san": None, "line": [], "mate_in": None}
+    return verify(ChessProblem(fen=read_fen(fen).fen()), answer, {"kind": "illegal"})
+
+
+@pytest.mark.parametrize(
+    "text", ["bc4", "bb5", "bxa8=n", "xd6", "Pd6", "Nd4", "Nh4", "e1a1", "Kc1", "O-O-O", "B1e2"]
+)
+def test_a_text_with_any_legal_reading_is_never_refuted(text):
+    assert verdict_on_illegal(BUSY, text).code == "legal_move"
+
+
+@pytest.mark.parametrize("text", ["0-0", "Ra8+", "1. Ra8", "A1A8", "resigns"])
+def test_the_verifier_takes_only_a_move_that_is_written_plainly(text):
+    assert verdict_on_illegal(BUSY, text).code == "not_a_move"
 
 
 KNIGHT = "4k3/8/8/8/8/2N5/8/2R1K3 w - -"
@@ -141,7 +160,7 @@ MIRRORED = "7k/5pp1/5N1p/8/2PPp3/8/p3P3/4K3 b - -"
         ("rn2k3/8/8/8/8/8/8/4K3 b q -", "O-O-O", "the knight on b8 blocks castling"),
         *(
             (
-                f"{rooks}/8/k7/8/8/8/8/R3K2R w KQ -",
+                f"{rooks}/8/1k6/8/8/8/8/R3K2R w KQ -",
                 text,
                 f"the king cannot castle {how} check, and the rook on {file}8 attacks {file}1",
             )
@@ -156,8 +175,8 @@ MIRRORED = "7k/5pp1/5N1p/8/2PPp3/8/p3P3/4K3 b - -"
     ],
 )
 def test_why_a_move_is_illegal(fen, text, why):
-    assert read_move(chess.Board(fen), text).why == why
+    assert verdict_on_illegal(fen, text).claim.startswith(f"{text} is illegal: {why}. Position")
 
 
 def test_illegal_castling_is_written_one_way():
-    assert [read_move(chess.Board(), text).text for text in ("00", "o-o-o")] == ["O-O", "O-O-O"]
+    assert [plain_move(text) for text in ("00", "o-o-o")] == ["O-O", "O-O-O"]

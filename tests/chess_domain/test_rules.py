@@ -1,6 +1,7 @@
 """The adapter beside python-chess, and the rules that proofs must get right."""
 
 import random
+from operator import attrgetter
 
 import chess
 import pytest
@@ -8,9 +9,8 @@ import pytest
 from reason_tree import check, solve
 from reason_tree.contract import InputError, Status
 from reason_tree_adapters.chess.adapter import Chess
-from reason_tree_adapters.chess.state import fen_of
-from reason_tree_verifiers.chess.plans import _may_check
 from reason_tree_verifiers.chess.problem import ChessProblem
+from reason_tree_verifiers.chess.verify import _may_check
 
 SMOTHERED = "5r1k/6pp/7N/3Q4/8/8/8/6K1 w - - 0 1"
 STARTS = [
@@ -22,6 +22,7 @@ STARTS = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fen", STARTS)
 def test_random_games_agree_with_python_chess(fen):
     chance, problem = random.Random(fen), ChessProblem(fen=fen)
@@ -38,11 +39,12 @@ def test_random_games_agree_with_python_chess(fen):
             move = chance.choice(sorted(legal))
             board.push_uci(move)
             state = adapter.transition(state, move)
-            assert chess.Board(fen_of(state)).fen() == board.fen()
+            assert chess.Board(state.fen()).fen() == board.fen()
             assert (adapter.check(state).status is not Status.OPEN) == board.is_checkmate()
-        # What was kept up move by move is what a fresh count gives.
+        # The incremental updates agree with a fresh count.
         adapter._start, start = board, adapter._start
-        assert adapter.state(problem)[5:8] == state[5:8]
+        counted = attrgetter("men", "worth", "phase", "pawns")
+        assert counted(adapter.state(problem)) == counted(state)
         adapter._start = start
 
 

@@ -6,7 +6,8 @@ from pydantic import ValidationError
 
 from reason_tree import solve
 from reason_tree.contract import CouldNotRun, NoSolution, Refuted, Rejected, Solved
-from reason_tree_verifiers.chess import plans
+from reason_tree_adapters.chess.notation import LenientChessProblem
+from reason_tree_verifiers.chess import verify as verifying
 from reason_tree_verifiers.chess.problem import ChessProblem
 from reason_tree_verifiers.chess.verify import verify
 
@@ -31,33 +32,33 @@ def answer(fen, line, mate_in=None, **changes):
 def mates(fen, line, attack=None, changes=None, **problem):
     given = answer(fen, line, (len(line.split()) + 1) // 2) | (changes or {})
     certificate = {"kind": "mate", "attack": attack or steps(line)}
-    return verify(ChessProblem(fen=fen, **problem), given, certificate)
+    return verify(LenientChessProblem(fen=fen, **problem), given, certificate)
 
 
 def no_mate(fen, mate, defence=({},), **problem):
-    problem = ChessProblem(fen=fen, mate=mate, **problem)
+    problem = LenientChessProblem(fen=fen, mate=mate, **problem)
     return verify(problem, None, {"kind": "no_mate", "defence": defence})
 
 
 def misses(fen, mate, line, defence=None, changes=None, **problem):
     certificate = {"kind": "misses", "defence": defence or steps(line.partition(" ")[2])}
     given = answer(fen, line) | (changes or {})
-    return verify(ChessProblem(fen=fen, mate=mate, **problem), given, certificate)
+    return verify(LenientChessProblem(fen=fen, mate=mate, **problem), given, certificate)
 
 
 def allows(changes=None, **certificate):
     proof = {"kind": "allows", "attack": steps("a1a8"), "instead": "h7h6", "defence": [{}]}
     given = answer(BACK_RANK, "g8h8 a1a8") | (changes or {})
-    return verify(ChessProblem(fen=BACK_RANK), given, proof | certificate)
+    return verify(LenientChessProblem(fen=BACK_RANK), given, proof | certificate)
 
 
 def illegal(text, **changes):
     given = {"move": text, "san": None, "line": [], "mate_in": None} | changes
-    return verify(ChessProblem(fen=SMOTHERED), given, {"kind": "illegal"})
+    return verify(LenientChessProblem(fen=SMOTHERED), given, {"kind": "illegal"})
 
 
 def game_over(fen, given=None):
-    return verify(ChessProblem(fen=fen), given, {"kind": "game_over"})
+    return verify(LenientChessProblem(fen=fen), given, {"kind": "game_over"})
 
 
 def any_reply(fen):
@@ -77,15 +78,21 @@ CLIMB = "c6b6 a8b8 h1h8"
 PAWN = "k7/8/8/8/8/8/7P/7K w - - 0 1"
 
 
-def test_each_claim_word_for_word():
+def test_the_claim_of_a_mate():
     assert mates(SMOTHERED, SMOTHER, mate=2, repeated=[CORNER, CORNER]) == Solved(
         f"Qg8+ forces mate in at most 2 moves, against every defence. Position: {SMOTHERED}; "
         "asked for mate in 2; positions already seen twice: 1.",
         text="Qg8+, mate in 2 (1. Qg8+ Rxg8 2. Nf7#)",
     )
+
+
+def test_the_claim_of_no_mate():
     assert no_mate(PAWN, 2, any_reply(PAWN)) == NoSolution(
         f"White has no forced mate in 2 moves or fewer. Position: {PAWN}; asked for mate in 2."
     )
+
+
+def test_the_claim_of_a_missed_mate():
     assert misses(SMOTHERED, 2, "h6f7 h8g8") == Refuted(
         "Nf7+ does not force mate in 2 moves or fewer: Kg8 defends. "
         f"Position: {SMOTHERED}; asked for mate in 2.",
@@ -93,79 +100,112 @@ def test_each_claim_word_for_word():
     )
     assert "or fewer: it is stalemate. " in misses(PROMOTION, 2, "f7f8q").claim
     assert "in 1 move or fewer. Position" in misses(SMOTHERED, 1, "d5g8").claim
+
+
+def test_the_claim_of_an_allowed_mate():
     assert allows() == Refuted(
         "Kh8 allows Ra8#, which forces mate in at most 1 move; "
         f"after h6, White has no forced mate in 1 or fewer. Position: {BACK_RANK}.",
         text="Kh8 (1... Kh8 2. Ra8#)",
     )
+
+
+def test_the_claim_of_an_illegal_move():
     assert illegal("Qh4") == Refuted(
         f"Qh4 is illegal: the queen on d5 cannot reach h4. Position: {SMOTHERED}.", text="Qh4"
     )
+
+
+def test_the_claim_of_a_finished_game():
     assert game_over(STALEMATE).claim.startswith("Black has no legal move, being stalemated")
     assert "being checkmated" in game_over("R6k/8/6K1/8/8/8/8/8 b - -").claim
 
 
 SEEN = "k7/8/1K6/8/8/8/8/7R b - -"
 FORGERIES = {
-    "mate in 1 was asked for": lambda: mates(SMOTHERED, SMOTHER, mate=1),
-    "mate_in differs": lambda: mates(SMOTHERED, SMOTHER, changes={"mate_in": 3}),
-    "not a longest line": lambda: mates(SMOTHERED, SMOTHER, changes={"line": ["d5g8"]}),
-    "longest line of": lambda: mates(
+    ("slower than asked", "mate_too_slow"): lambda: mates(SMOTHERED, SMOTHER, mate=1),
+    ("another mate_in", "wrong_mate_in"): lambda: mates(SMOTHERED, SMOTHER, changes={"mate_in": 3}),
+    ("a short line", "wrong_line"): lambda: mates(SMOTHERED, SMOTHER, changes={"line": ["d5g8"]}),
+    ("a line off the plan", "wrong_line"): lambda: mates(
         SMOTHERED, SMOTHER, changes={"line": ["d5g8", "h8g8", "h6f7"]}
     ),
-    "do not agree": lambda: mates(SMOTHERED, SMOTHER, changes={"san": "Qg8#"}),
-    "SAN and line": lambda: mates(SMOTHERED, SMOTHER, changes={"move": "d5d1", "san": "Qd1"}),
-    "not a legal move in UCI": lambda: mates(SMOTHERED, SMOTHER, changes={"move": "Qg8+"}),
-    "after 1. f8=Q, the plan ends, and it is not mate": lambda: mates(PROMOTION, "f7f8q"),
-    "at the start, the plan ends": lambda: mates(SMOTHERED, "d5g8", [{}]),
-    "step 1 does not lead": lambda: mates(SMOTHERED, "d5g8", [{"d5g8": 1}, {"f8g8": 1}]),
-    "step 0 does not lead": lambda: mates(SMOTHERED, "d5g8", [{"d5g8": 1, "d5d1": 2}, {}]),
-    "no line reaches": lambda: mates(SMOTHERED, SMOTHER, [*steps(SMOTHER), {}]),
-    "steps that no line": lambda: no_mate(SMOTHERED, 1, [{}, {}]),
-    "'h8g8' is not a legal move": lambda: mates(SMOTHERED, "d5g8 h8g8 h6f7"),
-    "'h8h7' is not a legal": lambda: mates(SMOTHERED, f"{SMOTHER} h8h7"),
-    "more than one move": lambda: mates(
+    ("another SAN", "answer_disagrees"): lambda: mates(SMOTHERED, SMOTHER, changes={"san": "Qg8#"}),
+    ("a line for another move", "answer_disagrees"): lambda: mates(
+        SMOTHERED, SMOTHER, changes={"move": "d5d1", "san": "Qd1"}
+    ),
+    ("SAN for UCI", "illegal_move"): lambda: mates(SMOTHERED, SMOTHER, changes={"move": "Qg8+"}),
+    ("an attack that stalemates", "not_mate"): lambda: mates(PROMOTION, "f7f8q"),
+    ("an empty attack", "not_mate"): lambda: mates(SMOTHERED, "d5g8", [{}]),
+    ("a step that loops", "bad_step"): lambda: mates(SMOTHERED, "d5g8", [{"d5g8": 1}, {"f8g8": 1}]),
+    ("a step past the end", "bad_step"): lambda: mates(
+        SMOTHERED, "d5g8", [{"d5g8": 1, "d5d1": 2}, {}]
+    ),
+    ("a spare attacking step", "unused_step"): lambda: mates(
+        SMOTHERED, SMOTHER, [*steps(SMOTHER), {}]
+    ),
+    ("a spare defending step", "unused_step"): lambda: no_mate(SMOTHERED, 1, [{}, {}]),
+    ("an illegal reply", "illegal_move"): lambda: mates(SMOTHERED, "d5g8 h8g8 h6f7"),
+    ("a move after mate", "illegal_move"): lambda: mates(SMOTHERED, f"{SMOTHER} h8h7"),
+    ("two attacking moves", "several_moves"): lambda: mates(
         SMOTHERED, SMOTHER, [{"d5g8": 1, "d5d1": 1}, *steps(SMOTHER)[1:]]
     ),
-    "Rxf7 is not answered": lambda: mates(SMOTHERED, "h6f7 h8g8 f7h6"),
-    "fifty-move": lambda: mates(LADDER.format(98), CLIMB),
-    "threefold": lambda: mates(LADDER.format(0), CLIMB, repeated=[SEEN]),
-    "insufficient material": lambda: mates(PROMOTION, "f7f8n"),
-    # The attacker is the one who is mated.
-    "Rxc1#, the plan ends": lambda: mates("2r5/8/8/8/8/8/p2Q2PP/k6K w - -", "d2c1 c8c1"),
-    "asks for no mate": lambda: no_mate(SMOTHERED, None),
-    "the attack goes on": lambda: no_mate(SMOTHERED, 2),
-    "hxg6# is mate": lambda: no_mate("5Kbr/7k/7p/6pP/7N/8/8/8 w - g6", 1),
-    "Nf7# is mate": lambda: misses(SMOTHERED, 2, "d5g8 f8g8"),
-    "it is mate": lambda: misses("6k1/5ppp/8/8/8/8/8/R5K1 w - - 99 90", 1, "a1a8"),
-    "after 1. Qg8+, the plan ends": lambda: misses(SMOTHERED, 2, "d5g8"),
-    "past the last move": lambda: misses(SMOTHERED, 1, "d5g8 f8g8"),
-    "gives more than one": lambda: misses(SMOTHERED, 2, "h6f7 h8g8", [{"h8g8": 1, "f8f7": 1}, {}]),
-    "h4 is not answered": lambda: no_mate(PAWN, 2, [{"h1g1": 1, "h1g2": 1, "h2h3": 1}, {}]),
-    "mate_in must be null": lambda: misses(SMOTHERED, 1, "d5g8", changes={"mate_in": 2}),
-    "must follow the defence": lambda: misses(
+    ("a reply left out", "unanswered"): lambda: mates(SMOTHERED, "h6f7 h8g8 f7h6"),
+    ("the fifty-move rule", "drawn"): lambda: mates(LADDER.format(98), CLIMB),
+    ("a third repetition", "drawn"): lambda: mates(LADDER.format(0), CLIMB, repeated=[SEEN]),
+    ("insufficient material", "drawn"): lambda: mates(PROMOTION, "f7f8n"),
+    ("the attacker is mated", "not_mate"): lambda: mates(
+        "2r5/8/8/8/8/8/p2Q2PP/k6K w - -", "d2c1 c8c1"
+    ),
+    ("no mate was asked for", "no_mate_asked"): lambda: no_mate(SMOTHERED, None),
+    ("an empty defence", "plan_too_short"): lambda: no_mate(SMOTHERED, 2),
+    ("an en passant mate overlooked", "is_mate"): lambda: no_mate(
+        "5Kbr/7k/7p/6pP/7N/8/8/8 w - g6", 1
+    ),
+    ("a last move that mates", "is_mate"): lambda: misses(SMOTHERED, 2, "d5g8 f8g8"),
+    ("a mate called a miss", "is_mate"): lambda: misses(
+        "6k1/5ppp/8/8/8/8/8/R5K1 w - - 99 90", 1, "a1a8"
+    ),
+    ("a defence that stops early", "plan_too_short"): lambda: misses(SMOTHERED, 2, "d5g8"),
+    ("a defence past the bound", "plan_too_long"): lambda: misses(SMOTHERED, 1, "d5g8 f8g8"),
+    ("two defending moves", "several_moves"): lambda: misses(
+        SMOTHERED, 2, "h6f7 h8g8", [{"h8g8": 1, "f8f7": 1}, {}]
+    ),
+    ("an attacking move left out", "unanswered"): lambda: no_mate(
+        PAWN, 2, [{"h1g1": 1, "h1g2": 1, "h2h3": 1}, {}]
+    ),
+    ("a miss with a mate_in", "wrong_mate_in"): lambda: misses(
+        SMOTHERED, 1, "d5g8", changes={"mate_in": 2}
+    ),
+    ("a miss with a short line", "wrong_line"): lambda: misses(
         SMOTHERED, 2, "h6f7 h8g8", changes={"line": ["h6f7"]}
     ),
-    "follow the defence": lambda: misses(
+    ("a miss with a long line", "wrong_line"): lambda: misses(
         SMOTHERED, 1, "d5g8", changes={"line": ["d5g8", "a", "b"]}
     ),
-    "instead is not legal": lambda: allows(instead="g8g7"),
-    "Ra8# is mate": lambda: allows(instead="g8h8"),
-    "is not a longest": lambda: allows({"line": ["g8h8", "a1a7"]}),
-    "null for a move that is mated": lambda: allows({"mate_in": 1}),
-    "d5g8 is a legal move": lambda: illegal("d5g8"),
-    "not a move": lambda: illegal("resigns"),
-    "written plainly": lambda: illegal("Qh4+"),
-    "no SAN": lambda: illegal("Qh4", san="Qh4"),
-    "there is a legal move": lambda: game_over(SMOTHERED),
-    "does not go with": lambda: game_over(STALEMATE, answer(SMOTHERED, "d5g8")),
+    ("an illegal alternative", "illegal_move"): lambda: allows(instead="g8g7"),
+    ("an alternative that is mated too", "is_mate"): lambda: allows(instead="g8h8"),
+    ("another mating reply", "wrong_line"): lambda: allows({"line": ["g8h8", "a1a7"]}),
+    ("a blunder with a mate_in", "wrong_mate_in"): lambda: allows({"mate_in": 1}),
+    ("a legal move called illegal", "legal_move"): lambda: illegal("d5g8"),
+    ("words for a move", "not_a_move"): lambda: illegal("resigns"),
+    ("an illegal move with its mark", "not_a_move"): lambda: illegal("Qh4+"),
+    ("an illegal move with a SAN", "answer_disagrees"): lambda: illegal("Qh4", san="Qh4"),
+    ("a game that goes on", "game_not_over"): lambda: game_over(SMOTHERED),
+    ("a finished game with an answer", "wrong_kind"): lambda: game_over(
+        STALEMATE, answer(SMOTHERED, "d5g8")
+    ),
 }
 
 
-@pytest.mark.parametrize("flaw", FORGERIES)
-def test_a_forgery_is_rejected_by_its_flaw(flaw):
-    verdict = FORGERIES[flaw]()
-    assert isinstance(verdict, Rejected) and flaw in verdict.reason
+@pytest.mark.parametrize(("forgery", "code"), FORGERIES)
+def test_a_forgery_is_rejected_by_its_flaw(forgery, code):
+    verdict = FORGERIES[forgery, code]()
+    assert isinstance(verdict, Rejected) and verdict.code == code
+
+
+def test_a_rejection_gives_the_line_that_leads_to_the_flaw():
+    assert mates(SMOTHERED, "h6f7 h8g8 f7h6").reason == "after 1. Nf7+, Rxf7 is not answered"
+    assert mates(SMOTHERED, "d5g8", [{}]).reason.startswith("at the start, ")
 
 
 def test_the_line_shown_is_a_longest_defence():
@@ -173,27 +213,30 @@ def test_the_line_shown_is_a_longest_defence():
     attack = [{"e8a4": 1}, {"h5g5": 2, "h5h6": 5}, {"f8g6": 3}, {"g5f5": 4, "g5h5": 5, "g5h6": 5}]
     attack += [{"a4f4": 6}, {"a4h4": 6}, {}]
     assert isinstance(mates(fen, "e8a4 h5g5 f8g6 g5h5 a4h4", attack), Solved)
-    assert "longest" in mates(fen, "e8a4 h5h6 a4h4", attack, {"mate_in": 3}).reason
+    assert mates(fen, "e8a4 h5h6 a4h4", attack, {"mate_in": 3}).code == "wrong_line"
     before = "4QN2/5K2/7k/8/8/8/8/8 b - -"
     proof = {"kind": "allows", "attack": attack, "instead": "h6g5", "defence": [{}]}
     short = answer(before, "h6h5 e8a4 h5h6 a4h4")
-    assert "longest" in verify(ChessProblem(fen=before), short, proof).reason
+    assert verify(LenientChessProblem(fen=before), short, proof).code == "wrong_line"
 
 
 def test_white_can_allow_mate_too():
     fen = chess.Board(BACK_RANK).mirror().fen()
     proof = {"kind": "allows", "attack": steps("a8a1"), "instead": "h2h3", "defence": [{}]}
-    assert "Black has no" in verify(ChessProblem(fen=fen), answer(fen, "g1h1 a8a1"), proof).claim
+    assert (
+        "Black has no"
+        in verify(LenientChessProblem(fen=fen), answer(fen, "g1h1 a8a1"), proof).claim
+    )
 
 
 def test_a_position_that_two_lines_reach_is_played_once(monkeypatch):
-    played, listing = [], plans.Walk._moves
+    played, listing = [], verifying.PlanWalk._moves
 
     def counted(walk, step, choosing):
         played.append(walk.board.fen())
         return listing(walk, step, choosing)
 
-    monkeypatch.setattr(plans.Walk, "_moves", counted)
+    monkeypatch.setattr(verifying.PlanWalk, "_moves", counted)
     attack = [{"g5e5": 1}, {"f7f6": 4, "f7f8": 2}, {"h7h8q": 3}, {"f8f7": 6}, {"h7h8q": 5}]
     attack += [{"f6f7": 6}, {"h8g7": 7}, {}]
     verdict = mates("8/5k1P/7K/6R1/8/8/8/8 w - -", "g5e5 f7f6 h7h8q f6f7 h8g7", attack)
@@ -207,14 +250,20 @@ def test_a_position_that_two_lines_reach_is_played_once(monkeypatch):
     assert len(played) == len(set(played))
 
 
-def test_a_draw_counts_only_once_a_move_is_played_and_never_against_mate():
+def test_no_draw_is_claimed_before_the_first_move_or_against_mate():
     mate_in_one = "6k1/5ppp/8/8/8/8/8/R5K1 w - - 120 90"
     assert isinstance(mates(LADDER.format(97), CLIMB, repeated=[SMOTHERED]), Solved)
     assert isinstance(mates(mate_in_one, "a1a8", repeated=[mate_in_one]), Solved)
     assert isinstance(no_mate(mate_in_one, 1, repeated=[mate_in_one]), Rejected)
+
+
+def test_a_draw_is_a_defence():
     assert isinstance(misses(LADDER.format(99), 2, "c6b6"), Refuted)
     assert isinstance(misses(LADDER.format(0), 2, "c6b6", repeated=[SEEN]), Refuted)
     assert isinstance(no_mate("k7/8/8/8/8/8/8/KN6 w - -", 9), NoSolution)
+
+
+def test_a_side_that_cannot_move_has_no_mate():
     assert isinstance(no_mate(STALEMATE, 3), NoSolution)
     assert isinstance(no_mate("R6k/8/6K1/8/8/8/8/8 b - -", 3), NoSolution)
 
@@ -231,7 +280,7 @@ def test_a_draw_counts_only_once_a_move_is_played_and_never_against_mate():
 )
 def test_no_check_is_overlooked_as_a_last_move(fen):
     for board in (chess.Board(fen), chess.Board(fen).mirror()):
-        assert set(filter(board.gives_check, board.legal_moves)) <= set(plans._may_check(board))
+        assert set(filter(board.gives_check, board.legal_moves)) <= set(verifying._may_check(board))
 
 
 def test_positions_differ_by_turn_rights_and_a_possible_en_passant():
@@ -240,9 +289,9 @@ def test_positions_differ_by_turn_rights_and_a_possible_en_passant():
         for rest in ("w q c6", "w q e6", "w q -", "w - -", "b q -")
     ]
     fens += ["r3k3/8/8/2pPP3/8/8/8/4K3 w q -", "r3k3/8/8/2pP1p2/8/8/8/4K3 w q -"]
-    assert len({plans._identity(chess.Board(fen)) for fen in fens}) == len(fens)
+    assert len({verifying._identity(chess.Board(fen)) for fen in fens}) == len(fens)
     passed, plain = (chess.Board(f"4k3/8/8/p7/8/8/8/4K3 w - {square}") for square in ("a6", "-"))
-    assert plans._identity(passed) == plans._identity(plain)
+    assert verifying._identity(passed) == verifying._identity(plain)
 
 
 @pytest.mark.parametrize(
@@ -252,10 +301,10 @@ def test_positions_differ_by_turn_rights_and_a_possible_en_passant():
         ("MAX_POSITIONS", 6, lambda: no_mate(PAWN, 2, any_reply(PAWN))),
     ],
 )
-def test_a_certificate_past_a_limit_is_not_judged(monkeypatch, limit, enough, verdict):
-    monkeypatch.setattr(plans, limit, enough)
+def test_a_certificate_past_a_limit_gets_no_verdict(monkeypatch, limit, enough, verdict):
+    monkeypatch.setattr(verifying, limit, enough)
     assert isinstance(verdict(), Solved | NoSolution)
-    monkeypatch.setattr(plans, limit, enough - 1)
+    monkeypatch.setattr(verifying, limit, enough - 1)
     assert isinstance(verdict(), CouldNotRun) and verdict().code == "too_large"
 
 
@@ -270,16 +319,28 @@ def test_a_certificate_past_a_limit_is_not_judged(monkeypatch, limit, enough, ve
         ("k7/8/8/8/8/8/8/K6R", "whose move"),
         ("4k2r/8/8/8/8/8/8/R3K3 w", "who may castle; add Qk, or -"),
         ("k7/8/8/8/8/8/K6R w - -", "not a FEN"),
-        (SMOTHERED.ljust(201), "too long"),
+        (SMOTHERED + "0" * 200, "too long"),
     ],
 )
 def test_a_position_that_is_impossible_or_unclear_is_refused(fen, fault):
     with pytest.raises(ValidationError, match=fault):
-        ChessProblem(fen=fen)
+        LenientChessProblem(fen=fen)
 
 
 @pytest.mark.parametrize(
-    "fen", ["r6k/6pp/7N/8/8/1Q6/8/6K1 w", "4k2r/8/8/8/8/8/8/R3K3 w -", SMOTHERED.ljust(200)]
+    "fen", ["r6k/6pp/7N/8/8/1Q6/8/6K1 w", "4k2r/8/8/8/8/8/8/R3K3 w -", SMOTHERED.ljust(300)]
 )
 def test_what_a_fen_may_leave_out(fen):
-    assert ChessProblem(fen=fen).fen.endswith(" w - - 0 1")
+    assert LenientChessProblem(fen=fen).fen.endswith(" w - - 0 1")
+
+
+@pytest.mark.parametrize("given", [{"fen": SEEN}, {"fen": CORNER, "repeated": [CORNER]}])
+def test_the_verifier_fills_in_no_field_of_a_fen(given):
+    with pytest.raises(ValidationError):
+        ChessProblem(**given)
+
+
+def test_the_longest_fen():
+    assert ChessProblem(fen=SMOTHERED.ljust(200)).fen == SMOTHERED
+    with pytest.raises(ValidationError, match="too long"):
+        ChessProblem(fen=SMOTHERED.ljust(201))

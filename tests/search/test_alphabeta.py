@@ -83,6 +83,7 @@ def test_a_score_counts_only_once_the_position_is_quiet(game, choice):
     assert solve(game(), "start", strategy="alphabeta:1").answer["actions"][0] == choice
 
 
+@pytest.mark.slow
 def test_a_cut_off_search_answers_from_its_last_whole_iteration():
     fen = "r1b2rk1/pp1n1ppp/2pbpn2/q5B1/2BP4/2N1PN2/PPQ2PPP/R3K2R w KQ -"
     for nodes in (700, 3_000, 9_000):

@@ -117,28 +117,33 @@ def agrees(game, strategy):
     assert result.search.rejected == 0
 
 
+@pytest.mark.slow
 @settings(max_examples=300)
 @given(SEEDS, st.booleans(), HORIZONS, STRATEGIES, st.sampled_from([Keyed, Unhashable, Misleading]))
 def test_with_transpositions_and_cycles(seed, cyclic, horizon, strategy, kind):
     agrees(kind(seed, cyclic, horizon), strategy)
 
 
+@pytest.mark.slow
 @given(SEEDS, HORIZONS, STRATEGIES)
 def test_without_a_key(seed, horizon, strategy):
     agrees(Game(seed, cyclic=horizon is not None, horizon=horizon), strategy)
 
 
+@pytest.mark.slow
 @settings(max_examples=40)
 @given(SEEDS, HORIZONS, STRATEGIES)
 def test_async(seed, horizon, strategy):
     agrees(Awaited(seed, cyclic=horizon is not None, horizon=horizon), strategy)
 
 
+@pytest.mark.slow
 @given(SEEDS, st.booleans(), HORIZONS, st.sampled_from(["proof", "alphabeta"]))
 def test_a_single_agent(seed, cyclic, horizon, strategy):
     agrees(Keyed(seed, cyclic, horizon, alone=True), strategy)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("strategy", ["proof", "alphabeta"])
 def test_full_tables_lose_nothing(monkeypatch, strategy):
     monkeypatch.setattr(lookahead, "MAX_ENTRIES", 4)

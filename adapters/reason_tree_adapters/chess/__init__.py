@@ -8,12 +8,13 @@ import chess
 from pydantic import Field
 
 from reason_tree.contract import Domain, InputError, Record, Run
-from reason_tree_adapters.chess.adapter import searching
-from reason_tree_adapters.chess.answers import conclude
 from reason_tree_adapters.chess.benchmark import cases, grade
-from reason_tree_adapters.chess.judging import judge
+from reason_tree_adapters.chess.checking import read_answer
+from reason_tree_adapters.chess.conclude import conclude
+from reason_tree_adapters.chess.engine import searching
+from reason_tree_adapters.chess.notation import LenientChessProblem
 from reason_tree_adapters.chess.pictures import picture
-from reason_tree_adapters.chess.reading import Row, rows
+from reason_tree_adapters.chess.read import ChessRow, rows
 from reason_tree_verifiers.chess.problem import MAX_MATE, ChessProblem
 
 
@@ -40,7 +41,7 @@ def read(
     if not (source or "").strip():
         raise InputError("give a FEN in quotes, or a FEN, EPD, PGN or Lichess CSV file")
     problems = (
-        row.problem(options.mate) if isinstance(row, Row) else row
+        row.problem(options.mate) if isinstance(row, ChessRow) else row
         for row in rows(str(source), options.ply)
     )
     match list(islice(problems, 2)):
@@ -62,22 +63,22 @@ def strategy(run: Run[ChessProblem]) -> str:
 
 def examples(folder: Path) -> list[ChessProblem]:
     return [
-        ChessProblem(fen="5r1k/6pp/7N/3Q4/8/8/8/6K1 w - - 0 1"),
-        ChessProblem(fen="r3k3/1P6/8/3pP3/8/8/8/4K2R w Kq d6 0 2", mate=2),
+        LenientChessProblem(fen="5r1k/6pp/7N/3Q4/8/8/8/6K1 w - - 0 1"),
+        LenientChessProblem(fen="r3k3/1P6/8/3pP3/8/8/8/4K2R w Kq d6 0 2", mate=2),
     ]
 
 
-domain = Domain(
+domain = Domain[ChessProblem](
     name="chess",
     summary="The best move in a position; a forced mate comes with every defence. "
     "INPUT is a FEN, or a FEN, EPD, PGN or Lichess CSV file.",
-    problem=ChessProblem,
+    problem=LenientChessProblem,
     options=Options,
     read=read,
     adapter=lambda run: searching(run, chess.Board(run.problem.fen).turn, run.problem.mate),
     strategy=strategy,
     conclude=conclude,
-    judge=judge,
+    judge=read_answer,
     picture=picture,
     examples=examples,
     cases=cases,

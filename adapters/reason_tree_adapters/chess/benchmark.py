@@ -8,7 +8,7 @@ from typing import Any
 import chess
 
 from reason_tree.contract import Case, InputError, Result
-from reason_tree_adapters.chess.reading import Row, rows
+from reason_tree_adapters.chess.read import ChessRow, rows
 from reason_tree_verifiers.chess.problem import ChessProblem
 
 
@@ -22,7 +22,7 @@ def cases(path: Path) -> Iterator[Case[ChessProblem]]:
             raise InputError(f"{path}: {row.id or row.board.fen()}: {error}") from None
 
 
-def _puzzle(row: Row) -> Case[ChessProblem]:
+def _puzzle(row: ChessRow) -> Case[ChessProblem]:
     """A Lichess puzzle is set as its players see it: with no word of whether it is a mate."""
     notes, end = row.notes or {}, row.board.copy(stack=False)
     for move in row.solution:
@@ -37,7 +37,7 @@ def _puzzle(row: Row) -> Case[ChessProblem]:
     return Case(row.problem(None), key, facts)
 
 
-def _test_position(row: Row) -> Case[ChessProblem]:
+def _test_position(row: ChessRow) -> Case[ChessProblem]:
     """An EPD line's `dm N` or `bm #N` is its stipulation, so that the problem asks for it."""
     notes = row.notes or {}
     best = notes.get("bm", "")
@@ -69,9 +69,6 @@ def grade(result: Result, key: Any) -> dict[str, bool]:
     if key["mate"]:
         marks["mate proved"] = in_time
     if key["line"]:
-        marks["whole line"] = right and (in_time or _same_line(answer.get("line", []), key["line"]))
+        line = answer.get("line", [])[: len(key["line"])]
+        marks["whole line"] = right and (in_time or line == list(key["line"]))
     return marks
-
-
-def _same_line(line: list[str], solution: list[str]) -> bool:
-    return line[: len(solution)] == list(solution)

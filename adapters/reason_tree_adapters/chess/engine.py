@@ -2,7 +2,6 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from pathlib import Path
 from typing import Any
 
 import anyio
@@ -11,7 +10,7 @@ import chess.engine
 
 from reason_tree.contract import InputError, Run
 from reason_tree_adapters.chess.adapter import Chess
-from reason_tree_adapters.chess.state import State, fen_of
+from reason_tree_adapters.chess.position import Position
 from reason_tree_adapters.chess.threats import legal_moves
 from reason_tree_verifiers.chess.problem import MAX_MATE, ChessProblem
 
@@ -25,8 +24,11 @@ _FAULTS = chess.engine.EngineError, OSError, TimeoutError
 
 
 @asynccontextmanager
-async def advised(run: Run[ChessProblem], *question: Any) -> AsyncIterator["Advised"]:
-    program: Path = run.options.engine
+async def searching(run: Run[ChessProblem], *question: Any) -> AsyncIterator[Chess]:
+    """The adapter, with an engine's advice if the user named one. `Chess` takes the question."""
+    if not (program := run.options.engine):
+        yield Chess(run.problem, *question)
+        return
     transport = None
     try:
         try:
@@ -56,26 +58,26 @@ class Advised(Chess):
         self._passed_over: set[int] = set()
         super().__init__(run.problem, *question)
 
-    def state(self, problem: ChessProblem) -> State:
+    def state(self, problem: ChessProblem) -> Position:
         state = super().state(problem)
         self._promised[self.key(state)] = (self.horizon + 1) // 2 if self.horizon else MAX_MATE
         return state
 
-    async def actions(self, state: State) -> list[str]:  # type: ignore[override]
-        key, ours = self.key(state), state[2]
-        # A mate in two is found sooner than asked about.
+    async def actions(self, state: Position) -> list[str]:  # type: ignore[override]
+        key, ours = self.key(state), state.ours
+        # The prover finds a mate in two faster than the engine can be asked.
         if ours and self._promised.get(key, 0) > 2 and key not in self._advice:
             self._advice[key] = await self._ask(state) if self._nodes_left > 0 else None
         return legal_moves(state)
 
-    async def _ask(self, state: State) -> str | None:
+    async def _ask(self, state: Position) -> str | None:
         moves = self._promised[self.key(state)]
         nodes = LATER_NODES if self._advice else FIRST_NODES
         limit = chess.engine.Limit(nodes=nodes, mate=moves if moves < MAX_MATE else None)
         try:
             with anyio.fail_after(ANSWER_SECONDS):
                 played = await self._engine.play(
-                    chess.Board(fen_of(state)), limit, info=chess.engine.INFO_ALL
+                    chess.Board(state.fen()), limit, info=chess.engine.INFO_ALL
                 )
         except _FAULTS as error:
             self._run.warn(f"The engine failed, and the search went on without it: {error!r}")
@@ -89,16 +91,16 @@ class Advised(Chess):
         self._promised[self.key(state)] = mate
         return played.move.uci()
 
-    def transition(self, state: State, uci: str) -> State:
+    def transition(self, state: Position, uci: str) -> Position:
         child = super().transition(state, uci)
         if (key := self.key(state)) in self._promised:
-            if not state[2] or uci == self._advice.get(key):
-                self._promised.setdefault(self.key(child), self._promised[key] - state[2])
+            if not state.ours or uci == self._advice.get(key):
+                self._promised.setdefault(self.key(child), self._promised[key] - state.ours)
             elif self._advice.get(key):
                 self._passed_over.add(self.key(child))
         return child
 
-    def effort(self, state: State) -> float:
+    def effort(self, state: Position) -> float:
         if self.key(state) in self._promised:
             return 1
         return super().effort(state) + DISFAVOUR * (self.key(state) in self._passed_over)

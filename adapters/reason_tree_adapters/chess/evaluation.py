@@ -11,9 +11,9 @@ from reason_tree_adapters.chess.geometry import BLACK, KING, PAWN, ROOK, diagona
 PHASES = (0, 0, 1, 1, 2, 4, 0, 0) * 2
 """By man. The sum over the board falls from `OPENING` to 0 as pieces come off."""
 OPENING, ENDING = 24, 10
-TEMPO = 15
 
 _DISTANCE = [bytes(chess.square_distance(a, b) for b in chess.SQUARES) for a in chess.SQUARES]
+_RUNAWAYS = [rank and weights.RUNAWAY + weights.RUNAWAY_FOR_EACH_RANK * rank for rank in range(8)]
 _PIECE_PRICES = [0, 0, 3, 3, 5, 9, 0, 0, 0, 0, -3, -3, -5, -9, 0, 0]
 
 
@@ -42,12 +42,12 @@ def placements(board: chess.Board) -> list[list[complex]]:
     for base, sign, view in ((0, 1, board), (BLACK, -1, board.mirror())):
         for square in chess.SQUARES:
             seen = square if sign > 0 else chess.square_mirror(square)
-            for piece, worth in _posts(view, seen).items():
+            for piece, worth in _square_worths(view, seen).items():
                 table[base + piece][square] = sign * worth
     return table
 
 
-def _posts(board: chess.Board, square: int) -> dict[int, complex]:
+def _square_worths(board: chess.Board, square: int) -> dict[int, complex]:
     """What a square is worth to each White man."""
     rank, file = divmod(square, 8)
     worths = {
@@ -130,7 +130,7 @@ def pawns_on(white: int, black: int) -> Pawns:
 def in_an_ending(
     worth: complex, pawns: Pawns, men: bytearray, white_to_move: bool, phase: int
 ) -> complex:
-    """The worth, with the races between kings and passed pawns, and less if it cannot be used."""
+    """Add the races between kings and passed pawns, and scale down a lead that cannot win."""
     if pawns.passed:
         kings, runaways = (men.index(BLACK + KING), men.index(KING)), [0, 0]
         for colour, rank, step, last in pawns.passed:
@@ -140,12 +140,11 @@ def in_an_ending(
             if men[step]:
                 lead += weights.BLOCKED[rank]
             worth += lead if colour else -lead
-            if not phase and min(7 - rank, 5) < _DISTANCE[last][chaser] - (white_to_move != colour):
-                runaways[colour] = max(runaways[colour], rank)
+            if not phase and rank > runaways[colour]:  # The rule of the square.
+                chase = _DISTANCE[last][chaser] - (white_to_move != colour)
+                runaways[colour] = rank if chase > 7 - rank or chase > 5 else runaways[colour]
         if not phase:
-            for sign, rank in zip((-1, 1), runaways, strict=True):
-                if rank:
-                    worth += sign * (weights.RUNAWAY + weights.RUNAWAY_FOR_EACH_RANK * rank)
+            worth += _RUNAWAYS[runaways[chess.WHITE]] - _RUNAWAYS[runaways[chess.BLACK]]
     # With no pawns, a lead of a minor piece or less seldom wins.
     if not (pawns.white if worth.imag > 0 else pawns.black):
         extra = sum(map(_PIECE_PRICES.__getitem__, men.replace(b"\0", b"")))

@@ -4,14 +4,6 @@ A man is python-chess's piece type, plus `BLACK` for Black. A set of squares is 
 """
 
 import chess
-from chess import (
-    BB_DIAG_ATTACKS,
-    BB_DIAG_MASKS,
-    BB_FILE_ATTACKS,
-    BB_FILE_MASKS,
-    BB_RANK_ATTACKS,
-    BB_RANK_MASKS,
-)
 
 from reason_tree_adapters.chess.rules import rust_chess
 
@@ -20,13 +12,13 @@ PAWN, KNIGHT, BISHOP, ROOK, QUEEN, KING = chess.PIECE_TYPES
 
 
 def diagonals(square: int, occupied: int) -> int:
-    return BB_DIAG_ATTACKS[square][occupied & BB_DIAG_MASKS[square]]
+    return chess.BB_DIAG_ATTACKS[square][occupied & chess.BB_DIAG_MASKS[square]]
 
 
 def straights(square: int, occupied: int) -> int:
     return (
-        BB_RANK_ATTACKS[square][occupied & BB_RANK_MASKS[square]]
-        | BB_FILE_ATTACKS[square][occupied & BB_FILE_MASKS[square]]
+        chess.BB_RANK_ATTACKS[square][occupied & chess.BB_RANK_MASKS[square]]
+        | chess.BB_FILE_ATTACKS[square][occupied & chess.BB_FILE_MASKS[square]]
     )
 
 

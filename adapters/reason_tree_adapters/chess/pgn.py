@@ -10,8 +10,7 @@ from dataclasses import dataclass, field
 
 import chess
 
-from reason_tree_verifiers.chess.moves import Illegal, NotAMove, read_move
-from reason_tree_verifiers.chess.problem import position
+from reason_tree_adapters.chess.notation import read_fen, read_move
 
 MAX_PLIES = 20_000
 
@@ -42,7 +41,7 @@ class Game:
             raise ValueError(f"the variant {variant} is not supported, only standard chess")
         if len(self.words) > MAX_PLIES:
             raise ValueError(f"longer than the limit of {MAX_PLIES:,} half-moves")
-        board = position(self.tags.get("fen", chess.STARTING_FEN))
+        board = read_fen(self.tags.get("fen", chess.STARTING_FEN))
         offsets = set()  # A FEN's own move number is often left at 1.
         for index, word in enumerate(self.words):
             place = f"at move {board.fullmove_number}"
@@ -50,10 +49,10 @@ class Game:
                 raise ValueError(f"{place}, a {word} has no partner")
             try:
                 move = read_move(board, word)
-            except NotAMove as error:
+            except ValueError as error:
                 raise ValueError(f"{place}, {error}") from None
-            if isinstance(move, Illegal):
-                raise ValueError(f"{place}, {move.text} is illegal: {move.why}")
+            if move is None:
+                raise ValueError(f"{place}, {word} is illegal in {board.fen()}")
             if index in self.numbers:
                 offsets.add(self.numbers[index] - board.fullmove_number)
             if len(offsets) > 1:

@@ -19,17 +19,8 @@ def picture(result: Result, node: TreeNode | None) -> Sequence[Picture]:
         ranks, files = files, ranks
     squares = [[chess.square(file, rank) for file in files] for rank in ranks]
     men = board.piece_map()
-    return [
-        Grid(
-            [[men[at].unicode_symbol() if at in men else "" for at in row] for row in squares],
-            [chess.RANK_NAMES[rank] for rank in ranks],
-            [chess.FILE_NAMES[file] for file in files],
-            [
-                (y, x)
-                for y, row in enumerate(squares)
-                for x, at in enumerate(row)
-                if chess.square_name(at) in move
-            ],
-            f"{side(board.turn)} {'is checkmated' if board.is_checkmate() else 'to move'}",
-        )
-    ]
+    cells = [[men[at].unicode_symbol() if at in men else "" for at in row] for row in squares]
+    rows, columns = [chess.RANK_NAMES[y] for y in ranks], [chess.FILE_NAMES[x] for x in files]
+    marked = [(y, x) for y in range(8) for x in range(8) if columns[x] + rows[y] in move]
+    caption = f"{side(board.turn)} {'is checkmated' if board.is_checkmate() else 'to move'}"
+    return [Grid(cells, rows, columns, marked, caption)]

@@ -1,10 +1,9 @@
 """From the search's proofs to the verifier's plans."""
 
 import math
-from typing import Any
 
 from reason_tree.contract import Proof
-from reason_tree_verifiers.chess.problem import Plan
+from reason_tree_verifiers.chess.certificate import Plan
 
 
 def plan_of(proof: Proof[str], plies: float = math.inf) -> Plan:
@@ -23,7 +22,7 @@ def plan_of(proof: Proof[str], plies: float = math.inf) -> Plan:
     return [{move: last - later for move, later in step} for step in reversed(steps)]
 
 
-def defence_of(refutation: Any, horizon: int | None) -> Plan:
+def defence_of(refutation: Proof[str], horizon: int | None) -> Plan:
     """The verifier tries the attacker's last moves by itself."""
     assert horizon is not None
     return plan_of(refutation, horizon - 1)

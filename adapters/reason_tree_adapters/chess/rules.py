@@ -8,4 +8,6 @@ except ImportError:
     if not TYPE_CHECKING:
         from reason_tree_adapters.chess import standin as rust_chess
 
-__all__ = ["rust_chess"]
+Board = rust_chess.Board
+
+__all__ = ["Board", "rust_chess"]

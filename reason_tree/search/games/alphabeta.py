@@ -2,17 +2,10 @@
 
 from dataclasses import dataclass
 from math import inf, nextafter
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from reason_tree.contract import Node, Stop
-from reason_tree.search.games.lookahead import (
-    DECISIVE,
-    MAX_PLIES,
-    WIN,
-    Lookahead,
-    Variation,
-    static_value,
-)
+from reason_tree.search.games.lookahead import DECISIVE, MAX_PLIES, WIN, Lookahead, static_value
 from reason_tree.search.games.proof import certify, proof
 from reason_tree.search.search import Search
 
@@ -27,8 +20,8 @@ class _RootAction(Generic[S, A]):
     node: Node[S, A]
     value: float
     """To whoever moves at the root."""
-    line: Variation = None
-    work: int = 0
+    variation: Any = None
+    nodes: int = 0
 
 
 async def alphabeta(search: Search[S, A], parameter: int | None = None) -> None:
@@ -92,10 +85,10 @@ class _AlphaBetaRoot(Generic[S, A]):
                     await self._value(option, depth, -inf, inf)
             if option.value > alpha:
                 alpha, best = option.value, number
-            option.work = meter.nodes - before
+            option.nodes = meter.nodes - before
         # Rivals that took the most nodes to beat are the likeliest to become best.
         leader = self.options[best : best + 1]
-        self.options.sort(key=lambda option: (option not in leader, -option.work))
+        self.options.sort(key=lambda option: (option not in leader, -option.nodes))
         return self.look.guesses == guesses
 
     async def _value(
@@ -108,7 +101,7 @@ class _AlphaBetaRoot(Generic[S, A]):
                 value = await visit(node.state, gain, self.ours, depth - 1, alpha, beta, 1)
             else:
                 value = -await visit(node.state, -gain, not self.ours, depth - 1, -beta, -alpha, 1)
-            option.value, option.line = value, self.look.variations[1] or option.line
+            option.value, option.variation = value, self.look.variations[1] or option.variation
         return option.value
 
     def show(self) -> None:
@@ -125,7 +118,7 @@ class _AlphaBetaRoot(Generic[S, A]):
                 node.fate = "refuted" if self.ours else "open"
             if node.stop is Stop.EXPAND and abs(value) > DECISIVE:
                 node.note = "seems to win by force" if value > 0 else "loses by force"
-            line, shown = option.line, node.value
+            line, shown = option.variation, node.value
             while line:
                 action, state, check, stop, line = line
                 node.children = [Node(state, check, stop, node, action, node.depth + 1)]

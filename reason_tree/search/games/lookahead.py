@@ -4,7 +4,7 @@ Every value here is an estimate. Only the prover's findings reach the gate.
 This is the hot path, so the few lines that take an action are written out in both of its loops.
 """
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable
 from dataclasses import dataclass
 from math import inf, log, nextafter
 from typing import Any
@@ -96,7 +96,7 @@ class Lookahead:
         child_depth = depth if pressed and not tactics else depth - 1
         if child_depth < 0 or ply >= self._last_ply:
             self.guesses += 1
-            return await self._quiescence(state, score, ours, alpha, beta, ply, True)
+            return await self._quiesce(state, score, ours, alpha, beta, ply, True)
         # Mate distance pruning: nothing here can beat a quicker win that is already known.
         if alpha >= (quickest := WIN - ply - 1):
             return quickest
@@ -168,16 +168,17 @@ class Lookahead:
             await self._try(node, rest, depths, quiet=True)
 
     async def _try(
-        self,
-        node: _Visit,
-        actions: Iterable[Any],
-        reduced_depths: list[int] | None = None,
-        quiet: bool = False,
+        self, node: _Visit, actions: Any, depths: list[int] | None = None, quiet: bool = False
     ) -> bool:
-        """Search those of the actions that are not yet tried. Did one cause a beta cutoff?"""
+        """Search those of the actions that are not yet tried. Did one cause a beta cutoff?
+
+        `depths` is a row of `_REDUCED_DEPTHS`, where late moves are to be reduced.
+        """
         rules, meter, state, tried = self._rules, self._meter, node.state, node.tried
         transition, check_of, stop_of = rules.transition, rules.check, rules.stop
-        ours, alpha, beta, ply, earlier = node.ours, node.alpha, node.beta, node.ply + 1, tried[:]
+        our_turn, pressed, visit, earlier = rules.our_turn, rules.pressed, self.visit, tried[:]
+        ours, alpha, beta = node.ours, node.alpha, node.beta
+        ply, full = node.ply + 1, node.child_depth
         for action in actions:
             if action in earlier:
                 continue
@@ -193,20 +194,27 @@ class Lookahead:
             self.variations[ply] = None
 
             if stop is _EXPAND:
-                again = rules.our_turn(child) == ours
-                calm, depth = not again and not rules.pressed(child), node.child_depth
-                if calm and reduced_depths:
-                    depth = reduced_depths[min(len(tried), 63)]
+                same = our_turn(child) == ours
+                calm = not same and not pressed(child)
+                depth = depths[len(tried) if len(tried) < 64 else -1] if calm and depths else full
                 if calm and value + self._futility_margins[depth] <= alpha < DECISIVE:
                     self.guesses += 1  # Reverse futility pruning: they are too far ahead.
                     value += self._futility_margins[depth]
                 elif calm and not depth:
                     self.guesses += 1
-                    value = -await self._quiescence(
-                        child, -value, not ours, -beta, -alpha, ply, True
-                    )
+                    value = -await self._quiesce(child, -value, not ours, -beta, -alpha, ply, True)
                 else:
-                    value = await self._scout(node, child, value, again, depth)
+                    # After the first action, a null window only asks whether one beats alpha.
+                    # If it does, search again: at full depth, and then with the full window.
+                    score, high = value, nextafter(alpha, inf) if tried else beta
+                    while True:
+                        if same:
+                            value = await visit(child, score, ours, depth, alpha, high, ply)
+                        else:
+                            value = -await visit(child, -score, not ours, depth, -high, -alpha, ply)
+                        if value <= alpha or (depth == full and not high <= value < beta):
+                            break
+                        depth, high = full, beta if depth == full else high
 
             if value > node.best:
                 node.best = value
@@ -225,25 +233,7 @@ class Lookahead:
             tried.append(action)
         return False
 
-    async def _scout(
-        self, node: _Visit, child: Any, score: float, again: bool, depth: int
-    ) -> float:
-        """After the first action, only ask whether one beats alpha, with a null window.
-
-        If it does, search it again: at full depth if it was reduced, then with the full window.
-        """
-        ours, alpha, ply, full_depth = node.ours, node.alpha, node.ply + 1, node.child_depth
-        high = nextafter(alpha, inf) if node.tried else node.beta
-        while True:
-            if again:
-                value = await self.visit(child, score, ours, depth, alpha, high, ply)
-            else:
-                value = -await self.visit(child, -score, not ours, depth, -high, -alpha, ply)
-            if value <= alpha or (depth == full_depth and not high <= value < node.beta):
-                return value
-            depth, high = full_depth, node.beta if depth == full_depth else high
-
-    async def _quiescence(
+    async def _quiesce(
         self, state: Any, score: float, ours: bool, alpha: float, beta: float, ply: int, first: bool
     ) -> float:
         """Stand pat on the score, or play out the tactics; on the `first` ply, also what forces."""
@@ -251,6 +241,7 @@ class Lookahead:
         pressed = rules.pressed(state)
         if ply >= self._last_ply or (score >= beta and not pressed):
             return score
+        value: float
         best = -DECISIVE if pressed else score
         actions, evading = rules.tactics(state), False
         if pressed and not actions:
@@ -273,11 +264,9 @@ class Lookahead:
                 if stop is not _EXPAND:
                     pass
                 elif rules.our_turn(child) == ours:
-                    value = await self._quiescence(child, value, ours, alpha, beta, ply, False)
+                    value = await self._quiesce(child, value, ours, alpha, beta, ply, False)
                 elif value > alpha or rules.pressed(child):
-                    value = -await self._quiescence(
-                        child, -value, not ours, -beta, -alpha, ply, False
-                    )
+                    value = -await self._quiesce(child, -value, not ours, -beta, -alpha, ply, False)
                 if value > best:
                     best = value
                     if value >= beta or (evading and value > -DECISIVE):

@@ -111,8 +111,8 @@ class _ProofRoot(Generic[S, A]):
     async def offer(self, win: Decided[A]) -> None:
         win = await self._shorten(win)
         goal, decided = self.root, win
-        while decided.branches:
-            action, decided = _main_branch(decided)
+        while decided.branches:  # Follow the longest resistance.
+            action, decided = max(decided.branches, key=lambda branch: branch[1].depth)
             goal = await self._child(goal, action)
         self.offered += goal.actions[:1]
         rivals = [child for child in self.root.children if child.action not in self.offered]
@@ -150,7 +150,7 @@ class _ProofRoot(Generic[S, A]):
                 child = main[node] if on_line else await self._child(node, action)
                 child.fate = "survived"
                 node.children.append(child)
-                waiting.append((child, cast("Decided[A]", below)))
+                waiting.append((child, below))
         for node, decided in waiting:
             if decided.branches and node not in main:
                 node.note = "the certificate goes on from here"
@@ -177,7 +177,7 @@ class _ProofRoot(Generic[S, A]):
         with suppress(OutOfBudget):
             for action, below in refutation.branches[:MAX_RIVALS]:
                 shown.append(await self._child(self.root, action))
-                await self._show_defence(shown[-1], cast("Decided[A]", below), "no win")
+                await self._show_defence(shown[-1], below, "no win")
         self.root.children = shown
 
     async def _show_defence(self, node: Node[S, A], refutation: Decided[A], note: str) -> None:
@@ -194,9 +194,3 @@ class _ProofRoot(Generic[S, A]):
         child = await self.search.rules.child(parent, action)
         child.value = math.nan  # A proof owes nothing to scores, so it shows none.
         return child
-
-
-def _main_branch(win: Decided[A]) -> tuple[A, Decided[A]]:
-    """The longest resistance."""
-    branches = cast("list[tuple[A, Decided[A]]]", win.branches)
-    return max(branches, key=lambda branch: branch[1].depth)

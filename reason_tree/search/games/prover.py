@@ -29,6 +29,7 @@ class Decided(Proof[A]):
     """A win in at most `depth` actions, or a refutation that holds for at least so many."""
 
     __slots__ = ("depth", "won")
+    branches: list[tuple[A, Any]]
 
     def __init__(self, won: bool, depth: float, branches: list[tuple[A, Any]]) -> None:
         self.won, self.depth, self.branches = won, depth, branches

@@ -10,8 +10,10 @@ import chess
 
 import reason_tree
 from reason_tree import InputError, Result
-from reason_tree_adapters.chess.reading import rows
-from reason_tree_verifiers.chess.moves import Illegal, NotAMove, read_move
+from reason_tree_adapters.chess.notation import plain_move, read_move
+from reason_tree_adapters.chess.read import rows
+from reason_tree_verifiers.chess import claims
+from reason_tree_verifiers.chess.certificate import WrittenMove
 from stress import REPOSITORY, Target
 from stress.changes import Place
 from stress.domains.chess.oracle import oracle
@@ -123,9 +125,9 @@ _BUSY = "r3k2r/1P4b1/8/2PpP3/1b6/2N2N2/1P4P1/R3KB1R w KQkq d6 0 2"
 
 def _read_a_move(text: str) -> None:
     move, position = read_move(chess.Board(_BUSY), text), Position.read(_BUSY)
-    if isinstance(move, Illegal):
-        assert position.play(move.text) is None
-        assert read_move(chess.Board(_BUSY), move.text) == move
+    if move is None:
+        assert position.play(plain_move(text)) is None
+        assert claims.illegal(WrittenMove(chess.Board(_BUSY), plain_move(text)))
     else:
         assert position.play(move.uci())
 
@@ -171,7 +173,7 @@ FUZZ = {
             "Pxd6",
             "Ra8",
         ],
-        (NotAMove,),
+        (ValueError,),
     ),
     "fen": Target(
         _read_a_file,

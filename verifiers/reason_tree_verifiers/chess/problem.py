@@ -1,11 +1,9 @@
-"""A chess question, and the shapes of its answer and certificate."""
-
-from typing import Annotated, Literal
+"""A chess question: a position that the rules allow, and perhaps a mate to find."""
 
 import chess
-from pydantic import Field, StrictInt, field_validator
+from pydantic import Field, field_validator
 
-from reason_tree.contract import Problem, Record
+from reason_tree.contract import Problem
 
 MAX_MATE = 100
 
@@ -25,12 +23,12 @@ _IMPOSSIBLE = {
 }
 
 
-def position(fen: str) -> chess.Board:
+def valid_board(fen: str) -> chess.Board:
     """A board that standard chess allows, or a `ValueError` that names what is wrong."""
     if len(fen) > 200:
         raise ValueError(f"{fen[:40]!r}... is too long for a FEN")
-    if len(fen.split()) < 2:
-        raise ValueError(f"the FEN {fen!r} does not say whose move it is; add w or b")
+    if len(fen.split()) < 6:
+        raise ValueError(f"the FEN {fen!r} does not have all six fields")
     try:
         board = chess.Board(fen)
     except ValueError as error:
@@ -49,10 +47,6 @@ def position(fen: str) -> chess.Board:
     ]
     if status:
         raise ValueError(f"impossible position {fen!r}: {'; '.join(faults)}")
-    if len(fen.split()) == 2 and (rights := chess.Board(f"{fen} AHah").castling_xfen()) != "-":
-        raise ValueError(
-            f"the FEN {fen!r} does not say who may castle; add {rights}, or - for none"
-        )
     if board.is_seventyfive_moves():
         raise ValueError(f"the game in {fen!r} is already drawn by the seventy-five-move rule")
     return board
@@ -76,63 +70,9 @@ class ChessProblem(Problem):
     @field_validator("fen")
     @classmethod
     def _possible(cls, fen: str) -> str:
-        return position(fen).fen()
+        return valid_board(fen).fen()
 
     @field_validator("repeated")
     @classmethod
-    def _without_counters(cls, repeated: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(position(fen).epd() for fen in repeated))
-
-
-class Answer(Record):
-    move: str = Field(max_length=20)
-    san: str | None
-    line: list[str]
-    mate_in: StrictInt | None
-
-
-Plan = Annotated[list[dict[str, StrictInt]], Field(min_length=1)]
-"""Steps, each from moves to the number of a later step. Play starts at step 0.
-
-The side that follows the plan has one move in a step, and the other has every legal move.
-Any number of positions may share a step.
-"""
-
-
-class Mates(Record):
-    """The answer forces mate."""
-
-    kind: Literal["mate"]
-    attack: Plan
-
-
-class NoMate(Record):
-    """No move forces the mate asked for."""
-
-    kind: Literal["no_mate"]
-    defence: Plan
-
-
-class Misses(Record):
-    """The answer does not force the mate asked for. The plan starts after it."""
-
-    kind: Literal["misses"]
-    defence: Plan
-
-
-class Allows(Record):
-    """The opponent's `attack` mates after the answer, and `defence` holds as long `instead`."""
-
-    kind: Literal["allows"]
-    attack: Plan
-    instead: str
-    defence: Plan
-
-
-class Plain(Record):
-    """The rules alone show it: the answer is illegal, or there is no legal move."""
-
-    kind: Literal["illegal", "game_over"]
-
-
-Certificate = Annotated[Mates | NoMate | Misses | Allows | Plain, Field(discriminator="kind")]
+    def _each_once(cls, repeated: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(valid_board(f"{epd} 0 1").epd() for epd in repeated))

@@ -1,5 +1,7 @@
 """Chess claims, checked on python-chess: another set of rules than the search plays by."""
 
+import struct
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
 import chess
@@ -14,155 +16,271 @@ from reason_tree.contract import (
     Verdict,
     Verifier,
 )
-from reason_tree_verifiers.chess.moves import Illegal, NotAMove, read_move
-from reason_tree_verifiers.chess.plans import Flaw, TooLarge, Walk
-from reason_tree_verifiers.chess.problem import (
-    Allows,
-    Answer,
-    Certificate,
-    ChessProblem,
-    Mates,
-    Misses,
-    NoMate,
-    Plain,
-    side,
-)
-from reason_tree_verifiers.shared.wording import count
+from reason_tree_verifiers.chess import certificate as shapes
+from reason_tree_verifiers.chess import claims
+from reason_tree_verifiers.chess.certificate import Answer, Certificate, Plan
+from reason_tree_verifiers.chess.problem import MAX_MATE, ChessProblem
+
+MAX_POSITIONS = 3_000_000
 
 _CERTIFICATE: TypeAdapter[Certificate] = TypeAdapter(Certificate)
 
 
+class ChessFlaw(Exception):
+    """The certificate does not prove what it should. The arguments are a reason and a code."""
+
+
+class PlanTooLarge(Exception):
+    """Steps are shared, so a short plan can stand for more positions than can be played."""
+
+
 def verify(problem: ChessProblem, answer: Any, certificate: Any) -> Verdict:
-    board = chess.Board(problem.fen)
     given = None if answer is None else Answer.model_validate(answer)
+    proof = _CERTIFICATE.validate_python(certificate)
     try:
-        match _CERTIFICATE.validate_python(certificate), given:
-            case Mates() as proof, Answer() as move:
-                claim = _claim(problem, _mates(problem, board, move, proof))
-                return Solved(claim, text=_text(problem, move))
-            case Misses() as proof, Answer() as move:
-                return _refuted(problem, move, _misses(problem, board, move, proof))
-            case Allows() as proof, Answer() as move:
-                return _refuted(problem, move, _allows(problem, board, move, proof))
-            case Plain(kind="illegal"), Answer() as move:
-                return Refuted(_claim(problem, _illegal(board, move)), text=move.move)
-            case NoMate() as proof, None:
-                return NoSolution(_claim(problem, _no_mate(problem, board, proof)))
-            case Plain(kind="game_over"), None:
-                return NoSolution(_claim(problem, _game_over(board)))
-    except (Flaw, NotAMove) as flaw:
-        return Rejected(str(flaw))
-    except TooLarge as error:
+        claim = claims.claim(problem, _check(problem, given, proof))
+    except ChessFlaw as flaw:
+        return Rejected(*flaw.args)
+    except PlanTooLarge as error:
         return CouldNotRun(str(error), "too_large")
-    return Rejected("this kind of certificate does not go with this answer")
+    if given is None:
+        return NoSolution(claim)
+    verdict = Solved if proof.kind == "mate" else Refuted
+    return verdict(claim, text=claims.answer_text(problem, given))
 
 
-def _claim(problem: ChessProblem, finding: str) -> str:
-    """Name the whole question, so that a result cannot be moved to another one."""
-    question = f"Position: {problem.fen}"
-    if problem.mate:
-        question += f"; asked for mate in {problem.mate}"
-    if problem.repeated:
-        question += f"; positions already seen twice: {len(problem.repeated)}"
-    return f"{finding}. {question}."
+def _check(problem: ChessProblem, answer: Answer | None, proof: Certificate) -> str:
+    """What the certificate proves, in words."""
+    board = chess.Board(problem.fen)
+    if answer and proof.kind == "mate":
+        return _mates(problem, board, answer, proof.attack)
+    if answer and proof.kind == "misses":
+        return _misses(problem, board, answer, proof.defence)
+    if answer and proof.kind == "allows":
+        return _allows(problem, board, answer, proof)
+    if answer and proof.kind == "illegal":
+        return _illegal(board, answer)
+    if not answer and proof.kind == "no_mate":
+        moves = _asked(problem)
+        PlanWalk(problem, board, proof.defence, board.turn).survives(moves)
+        return claims.no_mate(board, moves)
+    if not answer and proof.kind == "game_over":
+        if any(board.legal_moves):
+            raise ChessFlaw("there is a legal move", "game_not_over")
+        return claims.game_over(board)
+    raise ChessFlaw("this kind of certificate does not go with this answer", "wrong_kind")
 
 
-def _refuted(problem: ChessProblem, answer: Answer, finding: str) -> Refuted:
-    return Refuted(_claim(problem, finding), text=_text(problem, answer))
-
-
-def _text(problem: ChessProblem, answer: Answer) -> str:
-    """An answer that has been checked, in words."""
-    line = chess.Board(problem.fen).variation_san(map(chess.Move.from_uci, answer.line))
-    mate = f", mate in {answer.mate_in}" if answer.mate_in else ""
-    return f"{answer.san}{mate} ({line})"
-
-
-def _mates(problem: ChessProblem, board: chess.Board, answer: Answer, proof: Mates) -> str:
-    _legal(board, answer)
-    walk = Walk(board, proof.attack, board.turn, problem.repeated)
+def _mates(problem: ChessProblem, board: chess.Board, answer: Answer, attack: Plan) -> str:
+    _answered_move(board, answer)
+    walk = PlanWalk(problem, board, attack, board.turn)
     moves = walk.mate_in()
     if problem.mate and moves > problem.mate:
-        raise Flaw(
-            f"the mate takes {count(moves, 'move')}, and mate in {problem.mate} was asked for"
-        )
+        raise ChessFlaw(f"it mates in {moves}, and {problem.mate} was asked for", "mate_too_slow")
     if answer.mate_in != moves:
-        raise Flaw(f"the certificate mates in {moves}, and the answer's mate_in differs")
+        raise ChessFlaw(f"it mates in {moves}, and the answer's mate_in differs", "wrong_mate_in")
     if len(answer.line) != 2 * moves - 1 or not walk.follows(answer.line):
-        raise Flaw("the line is not a longest line of the certificate")
-    return f"{answer.san} forces mate in at most {count(moves, 'move')}, against every defence"
+        raise ChessFlaw("the line is not a longest line of the certificate", "wrong_line")
+    return claims.mates(answer, moves)
 
 
-def _no_mate(problem: ChessProblem, board: chess.Board, proof: NoMate) -> str:
-    moves = _asked(problem)
-    Walk(board, proof.defence, board.turn, problem.repeated).survives(moves)
-    return f"{side(board.turn)} has no forced mate in {count(moves, 'move')} or fewer"
-
-
-def _misses(problem: ChessProblem, board: chess.Board, answer: Answer, proof: Misses) -> str:
-    moves, attacker = _asked(problem), board.turn
-    board.push(_legal(board, answer))
-    walk = Walk(board, proof.defence, attacker, problem.repeated)
+def _misses(problem: ChessProblem, board: chess.Board, answer: Answer, defence: Plan) -> str:
+    moves, after = _asked(problem), _after_refuted(board, answer)
+    walk = PlanWalk(problem, after, defence, board.turn)
     walk.survives(moves - 1)
-    if answer.mate_in is not None or not walk.follows(answer.line[1:]):
-        raise Flaw("the line must follow the defence, and mate_in must be null")
-    finding = f"{answer.san} does not force mate in {count(moves, 'move')} or fewer"
-    if len(answer.line) > 1:
-        return f"{finding}: {board.san(chess.Move.from_uci(answer.line[1]))} defends"
-    return f"{finding}: it is stalemate" if board.is_stalemate() else finding
+    if not walk.follows(answer.line[1:]):
+        raise ChessFlaw("the line does not follow the defence", "wrong_line")
+    return claims.misses(after, answer, moves)
 
 
-def _allows(problem: ChessProblem, board: chess.Board, answer: Answer, proof: Allows) -> str:
-    opponent = not board.turn
-    instead = next((move for move in board.legal_moves if move.uci() == proof.instead), None)
-    if instead is None:
-        raise Flaw("the move offered instead is not legal")
-    board.push(_legal(board, answer))
-    attack = Walk(board, proof.attack, opponent, problem.repeated)
+def _allows(problem: ChessProblem, board: chess.Board, answer: Answer, proof: shapes.Allows) -> str:
+    after = _after_refuted(board, answer)
+    attack = PlanWalk(problem, after, proof.attack, after.turn)
     moves = attack.mate_in()
     if len(answer.line) != 2 * moves or not attack.follows(answer.line[1:]):
-        raise Flaw("the line is not a longest line of the certificate")
-    if answer.mate_in is not None:
-        raise Flaw("mate_in must be null for a move that is mated")
-    reply = board.san(chess.Move.from_uci(answer.line[1]))
-    board.pop()
-    other = board.san_and_push(instead)
-    Walk(board, proof.defence, opponent, problem.repeated).survives(moves)
-    return (
-        f"{answer.san} allows {reply}, which forces mate in at most {count(moves, 'move')}; "
-        f"after {other}, {side(opponent)} has no forced mate in {moves} or fewer"
-    )
+        raise ChessFlaw("the line is not a longest line of the certificate", "wrong_line")
+    instead = board.san_and_push(_legal_move(board, proof.instead))
+    PlanWalk(problem, board, proof.defence, after.turn).survives(moves)
+    return claims.allows(after, answer, moves, instead)
 
 
 def _illegal(board: chess.Board, answer: Answer) -> str:
-    move = read_move(board, answer.move)
-    if not isinstance(move, Illegal):
-        raise Flaw(f"{answer.move} is a legal move")
-    if (answer.move, answer.san, answer.line, answer.mate_in) != (move.text, None, [], None):
-        raise Flaw("an illegal move is written plainly, and has no SAN, line or mate")
-    return f"{move.text} is illegal: {move.why}"
+    """No reading of the text may be a legal move."""
+    if not shapes.MOVE.fullmatch(answer.move):
+        raise ChessFlaw(f"{answer.move!r} is not a move, written plainly", "not_a_move")
+    readings = shapes.readings(board, answer.move)
+    if any(reading.legal() for reading in readings):
+        raise ChessFlaw(f"{answer.move} is a legal move", "legal_move")
+    if (answer.san, answer.line, answer.mate_in) != (None, [], None):
+        raise ChessFlaw("an illegal move has no SAN, line or mate", "answer_disagrees")
+    return claims.illegal(readings[0])
 
 
-def _game_over(board: chess.Board) -> str:
-    if any(board.legal_moves):
-        raise Flaw("there is a legal move")
-    ending = "checkmated" if board.is_check() else "stalemated"
-    return f"{side(board.turn)} has no legal move, being {ending}"
+def _legal_move(board: chess.Board, uci: str) -> chess.Move:
+    for move in board.legal_moves:
+        if move.uci() == uci:
+            return move
+    raise ChessFlaw(f"{uci[:20]!r} is not a legal move in UCI", "illegal_move")
 
 
-def _legal(board: chess.Board, answer: Answer) -> chess.Move:
-    move = next((move for move in board.legal_moves if move.uci() == answer.move), None)
-    if move is None:
-        raise Flaw(f"{answer.move!r} is not a legal move in UCI")
+def _answered_move(board: chess.Board, answer: Answer) -> chess.Move:
+    move = _legal_move(board, answer.move)
     if answer.san != board.san(move) or answer.line[:1] != [answer.move]:
-        raise Flaw("the answer's move, SAN and line do not agree")
+        raise ChessFlaw("the answer's move, SAN and line do not agree", "answer_disagrees")
     return move
+
+
+def _after_refuted(board: chess.Board, answer: Answer) -> chess.Board:
+    if answer.mate_in is not None:
+        raise ChessFlaw("mate_in must be null for a move that is refuted", "wrong_mate_in")
+    after = board.copy()
+    after.push(_answered_move(board, answer))
+    return after
 
 
 def _asked(problem: ChessProblem) -> int:
     if problem.mate is None:
-        raise Flaw("the problem asks for no mate")
+        raise ChessFlaw("the problem asks for no mate", "no_mate_asked")
     return problem.mate
 
 
-verifier = Verifier("chess", ChessProblem, verify, timeout=600)
+class PlanWalk:
+    """Plays a plan out against every legal move. The `attacker` is the side that wants to mate.
+
+    Repetitions within a line can be ignored. An attack that loops also mates without the loop, and
+    a defence that holds without claiming that draw also holds with it.
+    """
+
+    def __init__(
+        self, problem: ChessProblem, board: chess.Board, plan: Plan, attacker: bool
+    ) -> None:
+        self.board, self.plan, self.attacker = board.copy(), plan, attacker
+        self.repeated = {_identity(chess.Board(epd)) for epd in problem.repeated}
+        self._known: dict[Hashable, int] = {}
+        self._used: set[int] = set()
+        for number, step in enumerate(plan):
+            if not all(number < later < len(plan) for later in step.values()):
+                raise ChessFlaw(f"step {number} does not lead to a later step", "bad_step")
+
+    def mate_in(self) -> int:
+        """How many moves the attacker needs against the longest defence."""
+        moves = self._attack(0, 0)
+        self._all_used()
+        return moves
+
+    def survives(self, moves: int) -> None:
+        """Check that the attacker cannot force mate in this many more moves."""
+        self._defend(0, moves)
+        self._all_used()
+
+    def follows(self, line: Sequence[str]) -> bool:
+        """Whether a line of moves runs from the plan's start to one of its ends."""
+        number: int | None = 0
+        for move in line:
+            number = None if number is None else self.plan[number].get(move)
+        return number is not None and not self.plan[number]
+
+    def _attack(self, number: int, played: int) -> int:
+        board, step = self.board, self.plan[number]
+        if (visit := self._visit(number)) in self._known:
+            return self._known[visit]
+        attacking = board.turn == self.attacker
+        if not step and not attacking and board.is_checkmate():
+            return 0
+        if draw := self._draw():
+            raise self._flaw(f"the game is drawn by {draw}", "drawn")
+        if not step:
+            raise self._flaw("the plan ends, and it is not mate", "not_mate")
+        if played >= MAX_MATE:
+            raise PlanTooLarge(f"the mate is longer than the limit of {MAX_MATE} moves")
+        longest = 0
+        for move, later in self._moves(step, choosing=attacking):
+            board.push(move)
+            longest = max(longest, attacking + self._attack(later, played + attacking))
+            board.pop()
+        self._known[visit] = longest
+        return longest
+
+    def _defend(self, number: int, left: int) -> None:
+        board, step = self.board, self.plan[number]
+        if self._known.get(visit := self._visit(number), -1) >= left:
+            return
+        attacking = board.turn == self.attacker
+        if not attacking and board.is_checkmate():
+            raise self._flaw("it is mate", "is_mate")
+        if step and left:
+            for move, later in self._moves(step, choosing=not attacking):
+                board.push(move)
+                self._defend(later, left - attacking)
+                board.pop()
+        elif step:
+            raise self._flaw("the plan goes on past the last move", "plan_too_long")
+        elif left and not self._draw():
+            # The attacker's last move is never listed: there are many, and few could mate.
+            if attacking and left == 1:
+                if mate := next(filter(board.gives_checkmate, _may_check(board)), None):
+                    raise self._flaw(f"{board.san(mate)} is mate", "is_mate")
+            elif any(board.legal_moves):
+                raise self._flaw("the plan ends, and the attack goes on", "plan_too_short")
+        self._known[visit] = left
+
+    def _moves(self, step: dict[str, int], choosing: bool) -> list[tuple[chess.Move, int]]:
+        legal = {move.uci(): move for move in self.board.legal_moves}
+        if illegal := sorted(step.keys() - legal.keys()):
+            raise self._flaw(f"{illegal[0][:20]!r} is not a legal move", "illegal_move")
+        if choosing and len(step) > 1:
+            raise self._flaw("the plan gives more than one move", "several_moves")
+        if not choosing and (missing := sorted(legal.keys() - step.keys())):
+            raise self._flaw(f"{self.board.san(legal[missing[0]])} is not answered", "unanswered")
+        return [(legal[move], later) for move, later in step.items()]
+
+    def _draw(self) -> str | None:
+        """A draw that either side could claim here. None is claimed before the first move."""
+        board = self.board
+        if board.is_insufficient_material():
+            return "insufficient material"
+        if board.move_stack and board.halfmove_clock >= 100:
+            return "the fifty-move rule"
+        if board.move_stack and self.repeated and _identity(board) in self.repeated:
+            return "threefold repetition"
+        return None
+
+    def _visit(self, number: int) -> Hashable:
+        if len(self._known) > MAX_POSITIONS:
+            raise PlanTooLarge(f"the certificate covers more than {MAX_POSITIONS:,} positions")
+        self._used.add(number)
+        return number, _identity(self.board), self.board.halfmove_clock
+
+    def _all_used(self) -> None:
+        if len(self._used) < len(self.plan):
+            raise ChessFlaw("the plan has steps that no line reaches", "unused_step")
+
+    def _flaw(self, what: str, code: str) -> ChessFlaw:
+        line = self.board.root().variation_san(self.board.move_stack)
+        return ChessFlaw(f"after {line}, {what}" if line else f"at the start, {what}", code)
+
+
+def _identity(board: chess.Board) -> bytes:
+    """All that makes two positions the same under the repetition rule, in little memory."""
+    passed = board.ep_square if board.has_legal_en_passant() else 0
+    pieces = board.pawns, board.knights, board.bishops, board.rooks, board.queens, board.kings
+    white, rights = board.occupied_co[chess.WHITE], board.clean_castling_rights()
+    return struct.pack("8QB?", *pieces, white, rights, passed, board.turn)
+
+
+def _may_check(board: chess.Board) -> Iterable[chess.Move]:
+    """A check starts or ends on a line to the king, is a knight's, castles or takes en passant."""
+    king = chess.msb(board.kings & board.occupied_co[not board.turn])
+    lines = (
+        chess.BB_RANK_ATTACKS[king][board.occupied & chess.BB_RANK_MASKS[king]]
+        | chess.BB_FILE_ATTACKS[king][board.occupied & chess.BB_FILE_MASKS[king]]
+        | chess.BB_DIAG_ATTACKS[king][board.occupied & chess.BB_DIAG_MASKS[king]]
+    )
+    yield from board.generate_legal_moves(from_mask=lines)
+    yield from board.generate_legal_moves(~lines, lines | chess.BB_KNIGHT_ATTACKS[king])
+    yield from board.generate_castling_moves()
+    yield from board.generate_legal_ep()
+
+
+_SHARES = ["python-chess", "move notation"]
+verifier = Verifier("chess", ChessProblem, verify, timeout=600, shares=_SHARES)

@@ -15,8 +15,9 @@ from typing import IO, NamedTuple
 import chess
 
 from reason_tree.contract import InputError, validate
+from reason_tree_adapters.chess.notation import LenientChessProblem, read_fen
 from reason_tree_adapters.chess.pgn import games
-from reason_tree_verifiers.chess.problem import ChessProblem, position
+from reason_tree_verifiers.chess.problem import ChessProblem
 
 MAX_LINE = 1_000_000
 
@@ -26,7 +27,7 @@ _SEPARATORS = ",;\t|"
 _LICHESS = ("puzzleid", "fen", "moves", "rating", "", "", "", "themes")
 
 
-class Row(NamedTuple):
+class ChessRow(NamedTuple):
     """A position, and what its file says of it. Only the first three reach a problem."""
 
     board: chess.Board
@@ -38,10 +39,10 @@ class Row(NamedTuple):
 
     def problem(self, mate: int | None) -> ChessProblem:
         fields = {"id": self.id, "fen": self.board.fen(), "repeated": self.repeated}
-        return validate(ChessProblem, fields | {"mate": mate})
+        return validate(LenientChessProblem, fields | {"mate": mate})
 
 
-def rows(source: str, ply: int | None = None) -> Iterator[Row | InputError]:
+def rows(source: str, ply: int | None = None) -> Iterator[ChessRow | InputError]:
     """A bad row is yielded as its error, so that the rest still run."""
     if source != "-" and not os.path.exists(source) and _is_inline(source):
         yield from _parse(iter(source.splitlines(keepends=True)), "INPUT", ply)
@@ -83,7 +84,7 @@ def _lines(source: str) -> Iterator[str]:
             raise InputError(f"cannot unpack {source}: {error}", "unreadable") from None
 
 
-def _parse(lines: Iterator[str], name: str, ply: int | None) -> Iterator[Row | InputError]:
+def _parse(lines: Iterator[str], name: str, ply: int | None) -> Iterator[ChessRow | InputError]:
     head = list(islice(lines, 30))
     lines = chain(head, lines)
     if ".pgn" in name.lower()[-8:] or any(_MOVETEXT.match(line.lstrip()) for line in head):
@@ -123,12 +124,12 @@ def _columns(line: str) -> list[str] | None:
     return names if "fen" in names and not line.startswith("#") else None
 
 
-def _puzzle(cells: list[str], columns: Iterable[str]) -> Row:
+def _puzzle(cells: list[str], columns: Iterable[str]) -> ChessRow:
     """A Lichess puzzle starts after the first of its moves."""
     notes = dict.fromkeys(columns, "") | dict(zip(columns, cells, strict=False))
     if not notes["fen"]:
         raise ValueError("this row has no FEN")
-    board, moves = position(notes["fen"]), notes.get("moves", "").split()
+    board, moves = read_fen(notes["fen"]), notes.get("moves", "").split()
     if "moves" in notes or "puzzleid" in notes:
         if not moves:
             raise ValueError("Moves is missing, and a puzzle starts after the first of them")
@@ -137,10 +138,11 @@ def _puzzle(cells: list[str], columns: Iterable[str]) -> Row:
                 raise chess.IllegalMoveError
         except ValueError:
             raise ValueError(f"{moves[0][:20]!r} is not a legal move in {notes['fen']}") from None
-    return Row(board, notes.get("puzzleid") or notes.get("id") or None, (), tuple(moves[1:]), notes)
+    name = notes.get("puzzleid") or notes.get("id") or None
+    return ChessRow(board, name, solution=tuple(moves[1:]), notes=notes)
 
 
-def _epd(line: str) -> Row:
+def _epd(line: str) -> ChessRow:
     """A FEN with or without its counters, and then any EPD operations."""
     if not _FEN.match(line):
         raise ValueError(f"{line[:60]!r} is not a FEN, an EPD line or a Lichess row")
@@ -148,22 +150,22 @@ def _epd(line: str) -> Row:
     assert parts
     fields, notes = parts[1].split(), {}
     if len(fields) == 4 and re.fullmatch(r"\S\s+\d+", parts[2].strip()):
-        fields += parts[2].split()  # Counters with a slip in them, rather than an operation.
+        fields += parts[2].split()  # A mistyped counter, such as `x 1`, is no operation.
     for name, value in re.findall(r'\b(\w+)\s+((?:"[^"]*"|[^;])*)', parts[2]):
         notes[name] = value.strip().strip('"')
     if parts[2].startswith(",") and parts[2].strip(", "):
         raise ValueError("there is more after the FEN; name the columns in a header row")
     if "moves" in notes:
         raise ValueError("moves follow the FEN; give the position after them, or the game as PGN")
-    # Counters that were passed over would hide a draw, and `+2+0` belongs to another game.
+    # Unread counters could hide a fifty-move draw, and `+2+0` marks three-check chess.
     if re.match(r"\.|[^a-zA-Z#]*\d" if len(fields) < 6 else r"\+\d\+", parts[2]):
         raise ValueError(f"cannot read {parts[2][:20]!r}; a FEN ends with two counters, as in 0 1")
     if len(fields) == 4:
         fields += [notes.get("hmvc", "0"), notes.get("fmvn", "1")]
-    return Row(position(" ".join(fields)), notes.get("id"), notes=notes)
+    return ChessRow(read_fen(" ".join(fields)), notes.get("id"), notes=notes)
 
 
-def _games(lines: Iterator[str], name: str, ply: int | None) -> Iterator[Row | InputError]:
+def _games(lines: Iterator[str], name: str, ply: int | None) -> Iterator[ChessRow | InputError]:
     for number, game in enumerate(games(lines), 1):
         try:
             yield _at_ply(game.play(), game.tags, ply)
@@ -171,7 +173,7 @@ def _games(lines: Iterator[str], name: str, ply: int | None) -> Iterator[Row | I
             yield InputError(f"{name}, game {number} (line {game.line}): {error}", row=number)
 
 
-def _at_ply(board: chess.Board, tags: dict[str, str], ply: int | None) -> Row:
+def _at_ply(board: chess.Board, tags: dict[str, str], ply: int | None) -> ChessRow:
     played = len(board.move_stack)
     if ply is not None and ply > played:
         raise ValueError(f"--ply is {ply}, and the game has only {played} half-moves")
@@ -184,4 +186,4 @@ def _at_ply(board: chess.Board, tags: dict[str, str], ply: int | None) -> Row:
     if seen[board.epd()] >= 5:
         raise ValueError("the game is already drawn by fivefold repetition; try an earlier --ply")
     repeated = tuple(epd for epd, times in seen.items() if times > 1)
-    return Row(position(board.fen()), tags.get("puzzleid") or tags.get("gameid"), repeated)
+    return ChessRow(read_fen(board.fen()), tags.get("puzzleid") or tags.get("gameid"), repeated)

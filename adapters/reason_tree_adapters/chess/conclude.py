@@ -5,9 +5,11 @@ from typing import Any
 
 import chess
 
-from reason_tree.contract import Candidate, Finding, Node, Reason, Run
+from reason_tree.contract import Candidate, Finding, Node, Proof, Reason, Run
+from reason_tree_adapters.chess.adapter import Chess
 from reason_tree_adapters.chess.plans import defence_of, plan_of
-from reason_tree_verifiers.chess.problem import Answer, ChessProblem, Mates, NoMate, Plain
+from reason_tree_verifiers.chess.certificate import Answer, ByRule, Mates, NoMate
+from reason_tree_verifiers.chess.problem import ChessProblem
 
 SHOWN_RIVALS = 5
 
@@ -15,15 +17,13 @@ SHOWN_RIVALS = 5
 def conclude(run: Run[ChessProblem], finding: Finding[Any, str]) -> Candidate | None:
     problem, board = run.problem, chess.Board(run.problem.fen)
     if not any(board.legal_moves):
-        return Candidate(None, Plain(kind="game_over"))
+        return Candidate(None, ByRule(kind="game_over"))
     if finding.kind == "goal" and finding.proof:
-        return mating(
-            board, finding.best.actions, Mates(kind="mate", attack=plan_of(finding.proof))
-        )
+        return mating(board, finding.best.actions, finding.proof)
     if finding.kind == "stopped":
         return _best_guess(problem, board, finding.best)
     if problem.mate and finding.proof:
-        defence = defence_of(finding.proof, finding.adapter.horizon)
+        defence = defence_of(finding.proof, finding.adapter_as(Chess).horizon)
         return Candidate(None, NoMate(kind="no_mate", defence=defence))
     return None
 
@@ -37,10 +37,9 @@ def written(board: chess.Board, line: list[str]) -> str:
     return board.variation_san(map(chess.Move.from_uci, line))
 
 
-def mating(board: chess.Board, line: list[str], certificate: Mates, **more: Any) -> Candidate:
+def mating(board: chess.Board, line: list[str], proof: Proof[str]) -> Candidate:
     answer = answer_of(board, line, (len(line) + 1) // 2)
-    text = f"{answer.san}, mate in {answer.mate_in} ({written(board, line)})"
-    return Candidate(answer, certificate, text=text, **more)
+    return Candidate(answer, Mates(kind="mate", attack=plan_of(proof)))
 
 
 def _best_guess(problem: ChessProblem, board: chess.Board, best: Node[Any, str]) -> Candidate:

@@ -1,55 +1,57 @@
 """`check`: what can be proved of a move that someone proposes."""
 
 import math
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
 import chess
 
 from reason_tree.contract import Branch, Candidate, Finding, InputError, Proof, Reason, Run
-from reason_tree_adapters.chess.adapter import Chess, searching
-from reason_tree_adapters.chess.answers import answer_of, in_words, mating, rounded, written
+from reason_tree_adapters.chess.adapter import Chess
+from reason_tree_adapters.chess.conclude import answer_of, in_words, mating, rounded, written
+from reason_tree_adapters.chess.engine import searching
+from reason_tree_adapters.chess.notation import plain_move, read_move
 from reason_tree_adapters.chess.plans import defence_of, longest_line, plan_of
-from reason_tree_verifiers.chess.moves import Illegal, NotAMove, read_move
-from reason_tree_verifiers.chess.problem import Allows, Answer, ChessProblem, Mates, Misses, Plain
+from reason_tree_verifiers.chess.certificate import Allows, Answer, ByRule, Misses
+from reason_tree_verifiers.chess.problem import ChessProblem
 
 _Finding = Finding[Any, str]
 
 
-async def judge(run: Run[ChessProblem], text: str) -> Candidate:
+async def read_answer(run: Run[ChessProblem], text: str) -> Candidate:
     board = chess.Board(run.problem.fen)
     try:
         move = read_move(board, text)
-    except NotAMove as error:
+    except ValueError as error:
         raise InputError(f"--answer: {error}", field="answer") from None
-    if isinstance(move, Illegal):
-        answer = Answer(move=move.text, san=None, line=[], mate_in=None)
-        return Candidate(answer, Plain(kind="illegal"), text=move.text)
-    trial = _Trial(run, board, move.uci())
-    return await (trial.against_the_mate_asked() if run.problem.mate else trial.on_its_merits())
+    if move is None:
+        answer = Answer(move=plain_move(text), san=None, line=[], mate_in=None)
+        return Candidate(answer, ByRule(kind="illegal"))
+    proposed = _ProposedMove(run, board, move.uci())
+    return await (proposed.for_mate() if run.problem.mate else proposed.for_any_proof())
 
 
-class _Trial:
+class _ProposedMove:
     def __init__(self, run: Run[ChessProblem], board: chess.Board, move: str) -> None:
         self.run, self.problem, self.board, self.move = run, run.problem, board, move
         self.us, self.them = board.turn, not board.turn
 
-    async def against_the_mate_asked(self) -> Candidate:
+    async def for_mate(self) -> Candidate:
         assert self.problem.mate
         attack = await self._attack(self.problem.mate - 1, "proof")
         if attack.kind == "goal":
             return self._mates(attack)
         if attack.kind == "exhausted" and attack.proof:
-            defence = defence_of(attack.proof, attack.adapter.horizon)
+            defence = defence_of(attack.proof, attack.adapter_as(Chess).horizon)
             line = [self.move, *longest_line(defence)]
             return self._refuted(line, Misses(kind="misses", defence=defence), "no mate in time")
-        return Candidate(
-            answer := answer_of(self.board, [self.move]),
-            text=answer.san,
-            settle=[f"More --max-nodes may show whether it mates in {self.problem.mate}."],
-        )
+        answer = answer_of(self.board, [self.move])
+        settle = [f"More --max-nodes may show whether it mates in {self.problem.mate}."]
+        return Candidate(answer, text=answer.san, settle=settle)
 
-    async def on_its_merits(self) -> Candidate:
+    async def for_any_proof(self) -> Candidate:
+        """Does it mate? If not, does it allow a mate that the best move avoids?"""
         attack = await self._attack(None, "proof@10%")
         if attack.kind == "goal":
             return self._mates(attack)
@@ -59,8 +61,7 @@ class _Trial:
             return self._mates(attack)
         share = "20" if counter.kind == "goal" else "100"
         ours, best = _main_line(await self._explore(self.us, None, None, f"alphabeta@{share}%"))
-        alternative = bool(ours) and ours[0] != self.move
-        if counter.kind == "goal" and alternative and best != -math.inf:
+        if counter.kind == "goal" and ours and ours[0] != self.move and best != -math.inf:
             return await self._allows(counter, ours[0]) or self._undecided(line, -value, ours, best)
         return self._undecided(line, -value, ours, best)
 
@@ -74,7 +75,7 @@ class _Trial:
             kind="allows",
             attack=plan_of(counter.proof),
             instead=instead,
-            defence=defence_of(escape.proof, escape.adapter.horizon),
+            defence=defence_of(escape.proof, escape.adapter_as(Chess).horizon),
         )
         rival = self._branch([instead], "survived", f"avoids mate in {moves}")
         line = [self.move, *counter.best.actions]
@@ -87,22 +88,19 @@ class _Trial:
     async def _explore(
         self, attacker: bool, mate: int | None, after: str | None, strategy: str
     ) -> _Finding:
-        adapter: Any = Chess(self.problem, attacker, mate, after)
+        adapter = Chess(self.problem, attacker, mate, after)
         return await self.run.explore(adapter, self.problem, strategy)
 
     def _mates(self, attack: _Finding) -> Candidate:
-        plan = plan_of(Proof([(self.move, attack.proof or Proof())]))
+        proof = Proof([(self.move, attack.proof or Proof())])
         first = self._branch([self.move], "survived", "")
         first.children = attack.tree().children
-        line, tree = [self.move, *attack.best.actions], self._tree(first)
-        return mating(self.board, line, Mates(kind="mate", attack=plan), tree=tree)
+        candidate = mating(self.board, [self.move, *attack.best.actions], proof)
+        return replace(candidate, tree=self._tree(first))
 
     def _refuted(self, line: list[str], certificate: Any, note: str, *rivals: Branch) -> Candidate:
-        answer = answer_of(self.board, line)
-        tree = self._tree(self._branch(line, "refuted", ""), *rivals)
-        tree.children[0].note = f"{note}: {written(self.board, line)}"
-        text = f"{answer.san} ({written(self.board, line)})"
-        return Candidate(answer, certificate, text=text, tree=tree)
+        shown = self._branch(line, "refuted", f"{note}: {written(self.board, line)}")
+        return Candidate(answer_of(self.board, line), certificate, tree=self._tree(shown, *rivals))
 
     def _undecided(self, reply: list[str], value: float, ours: list[str], best: float) -> Candidate:
         line = [self.move, *reply]

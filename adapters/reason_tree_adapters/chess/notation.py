@@ -1,0 +1,57 @@
+"""Moves and FENs as people write them, put into the forms that the verifier takes."""
+
+import re
+
+import chess
+from pydantic import field_validator
+
+from reason_tree_verifiers.chess.certificate import readings
+from reason_tree_verifiers.chess.problem import ChessProblem, valid_board
+
+_FIGURINES = str.maketrans("♔♕♖♗♘♚♛♜♝♞×–", "KQRBNKQRBNx-", "♙♟")
+_DECORATION = re.compile(r"^\d+(\.+|…) ?|( ?e\.?p\.?)?[+#!?.]*$")
+
+
+def plain_move(written: str) -> str:
+    """Without its number and marks, and with castling and capitals written one way."""
+    text = _DECORATION.sub("", written.strip()[:80].translate(_FIGURINES))
+    if castling := re.fullmatch(r"[O0o]-?[O0o](-?[O0o])?", text):
+        return "O-O-O" if castling[1] else "O-O"
+    if re.fullmatch(r"b[-x:]?[bd-h][1-8]", text):  # No pawn's move is written so.
+        return text.capitalize()
+    return text.lower() if re.fullmatch(r"([A-H][1-8]-?){2}[QRBN]?", text) else text
+
+
+def read_move(board: chess.Board, written: str) -> chess.Move | None:
+    """`None` if it is illegal, and a `ValueError` if the text names no move, or several."""
+    for reading in readings(board, plain_move(written)):
+        if len(legal := reading.legal()) > 1:
+            choices = " or ".join(map(board.san, legal))
+            raise ValueError(f"{reading.text} is ambiguous here; write {choices}")
+        if legal:
+            return legal[0]
+    return None
+
+
+def read_fen(fen: str) -> chess.Board:
+    """Missing counters start afresh. A missing right is `-`, unless the board could allow it."""
+    fields = fen.split()
+    if len(fields) < 2:
+        raise ValueError(f"the FEN {fen[:200]!r} does not say whose move it is; add w or b")
+    board = valid_board(" ".join([*fields, *["-", "-", "0", "1"][len(fields) - 2 :]]))
+    if len(fields) == 2 and (rights := chess.Board(f"{fen} AHah").castling_xfen()) != "-":
+        fix = f"add {rights}, or - for none"
+        raise ValueError(f"the FEN {fen!r} does not say who may castle; {fix}")
+    return board
+
+
+class LenientChessProblem(ChessProblem):
+    @field_validator("fen")
+    @classmethod
+    def _possible(cls, fen: str) -> str:
+        return read_fen(fen).fen()
+
+    @field_validator("repeated")
+    @classmethod
+    def _each_once(cls, repeated: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(read_fen(fen).epd() for fen in repeated))
