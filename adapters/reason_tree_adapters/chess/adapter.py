@@ -19,8 +19,7 @@ BLACK_PAWN, WHITE_PAWN = rust_chess.BLACK_PAWN, rust_chess.WHITE_PAWN
 _EXPAND, _ONGOING = Stop.EXPAND, rust_chess.BoardStatus.ONGOING
 _CASTLING = {"e1g1": (7, 5), "e1c1": (0, 3), "e8g8": (63, 61), "e8c8": (56, 59)}
 """The rook's two squares."""
-_TEMPO = 15
-"""Centipawns for having the move."""
+_TEMPO = 15  # Centipawns for having the move.
 _FIFTY_MOVES = Check(note="drawn by the fifty-move rule")
 _REPETITION = Check(note="drawn by threefold repetition")
 
@@ -105,7 +104,7 @@ class Chess(GeneralExtras[Position, str], GameExtras[Position, str], ProposalExt
 
         child = self._scored(board, not state.white_moves, men, worth, phase, pawns)
         child.last_move = uci
-        if board.halfmove_clock >= 100:
+        if not taken and board.halfmove_clock >= 100:
             child.check = _FIFTY_MOVES
         elif self._repeated and board.zobrist_hash in self._repeated:
             child.check = _REPETITION

@@ -94,9 +94,7 @@ def _surroundings(square: int, colour: bool) -> tuple[int, ...]:
     return rank if colour else 7 - rank, step, stoppers & own_file, stoppers, partners, helpers
 
 
-_SURROUNDINGS = [
-    [_surroundings(square, colour) for square in chess.SQUARES] for colour in (False, True)
-]
+_SURROUNDINGS = [[_surroundings(at, colour) for at in chess.SQUARES] for colour in (False, True)]
 
 
 @lru_cache(maxsize=1 << 15)

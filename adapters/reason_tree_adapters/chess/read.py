@@ -28,7 +28,7 @@ _LICHESS = ("puzzleid", "fen", "moves", "rating", "", "", "", "themes")
 
 
 class ChessRow(NamedTuple):
-    """A position, and what its file says of it. Only the first three reach a problem."""
+    """A position, and what its file says of it. The solution and notes never reach a problem."""
 
     board: chess.Board
     id: str | None = None

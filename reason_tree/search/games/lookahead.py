@@ -6,6 +6,7 @@ This is the hot path, so the few lines that take an action are written out in bo
 
 from collections.abc import Hashable
 from dataclasses import dataclass
+from itertools import filterfalse
 from math import inf, log, nextafter
 from typing import Any
 
@@ -89,10 +90,10 @@ class Lookahead:
         self, state: Any, score: float, ours: bool, depth: int, alpha: float, beta: float, ply: int
     ) -> float:
         """A value outside the window is only a bound. `score` is the mover's static value."""
-        rules = self._rules
+        is_pressed, tactics_of, key = self._rules.pressed, self._rules.tactics, self._rules.key
         self.variations[ply] = None
         # Check extension: a threat that no tactic removes is searched one ply deeper.
-        tactics = rules.tactics(state) if (pressed := rules.pressed(state)) else None
+        tactics = tactics_of(state) if (pressed := is_pressed(state)) else None
         child_depth = depth if pressed and not tactics else depth - 1
         if child_depth < 0 or ply >= self._last_ply:
             self.guesses += 1
@@ -105,8 +106,8 @@ class Lookahead:
 
         # The best line and the reply to each rival are shown, so only other states are pruned.
         prunable = ply > 1 and beta <= nextafter(alpha, inf)
-        position, choice = rules.key(state) if rules.key else None, ()
-        if rules.key and position in self._on_path:  # A repetition counts as a draw.
+        position, choice = key(state) if key else None, ()
+        if key and position in self._on_path:  # A repetition counts as a draw.
             self.guesses += 1
             return 0
         if entry := self._transpositions.get(position):
@@ -131,13 +132,13 @@ class Lookahead:
         node = _Visit(state, ours, depth, child_depth, alpha, beta, ply, self.guesses, [], choice)
         self._on_path.add(position)
         if not (choice and await self._try(node, choice)):
-            tactics = rules.tactics(state) if tactics is None else tactics
+            tactics = tactics_of(state) if tactics is None else tactics
             if not (tactics and await self._try(node, tactics)):
                 await self._try_quiet(node, score, pressed, prunable)
         self._on_path.discard(position)
         if node.best == -inf:
             node.best = 0  # A state with no actions is no win.
-        if rules.key:
+        if key:
             self._store(position, node, alpha)
         return node.best
 
@@ -158,8 +159,7 @@ class Lookahead:
         if not forcing:
             await self._try(node, actions, depths, quiet=True)
             return
-        if tried := node.tried:
-            actions = [action for action in actions if action not in tried]
+        actions = list(filterfalse(node.tried.__contains__, actions)) if node.tried else actions
         early, late = actions[: _QUIET_LIMITS[depth]], actions[_QUIET_LIMITS[depth] :]
         if not await self._try(node, early, depths, quiet=True) and late:
             # Late move pruning, unless every action so far loses by force.
@@ -238,12 +238,12 @@ class Lookahead:
     ) -> float:
         """Stand pat on the score, or play out the tactics; on the `first` ply, also what forces."""
         rules, meter = self._rules, self._meter
-        pressed = rules.pressed(state)
-        if ply >= self._last_ply or (score >= beta and not pressed):
+        our_turn, is_pressed, tactics = rules.our_turn, rules.pressed, rules.tactics
+        if (not (pressed := is_pressed(state)) and score >= beta) or ply >= self._last_ply:
             return score
         value: float
         best = -DECISIVE if pressed else score
-        actions, evading = rules.tactics(state), False
+        actions, evading = tactics(state), False
         if pressed and not actions:
             actions, evading = self._histories[ours].ranked(await rules.list_actions(state)), True
             best = -inf if actions else 0
@@ -263,9 +263,9 @@ class Lookahead:
                 value = value if ours else -value
                 if stop is not _EXPAND:
                     pass
-                elif rules.our_turn(child) == ours:
+                elif our_turn(child) == ours:
                     value = await self._quiesce(child, value, ours, alpha, beta, ply, False)
-                elif value > alpha or rules.pressed(child):
+                elif value > alpha or is_pressed(child):
                     value = -await self._quiesce(child, -value, not ours, -beta, -alpha, ply, False)
                 if value > best:
                     best = value

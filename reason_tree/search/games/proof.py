@@ -55,10 +55,9 @@ class _ProofRoot(Generic[S, A]):
     def __init__(self, search: Search[S, A]) -> None:
         self.search, self.root, self.meter = search, search.root, search.meter
         self.ours = search.rules.our_turn(self.root.state)
-        if search not in _learned:
-            _learned[search] = Prover(search.rules, search.meter), []
-        self.prover: Prover[S, A] = _learned[search][0]
-        self.offered: list[A] = _learned[search][1]
+        learned = _learned.setdefault(search, (Prover(search.rules, search.meter), []))
+        self.prover: Prover[S, A] = learned[0]
+        self.offered: list[A] = learned[1]
         """First actions whose wins the gate has seen. It is offered each only once."""
 
     def not_offered(self, actions: list[A]) -> list[A]:
