@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from reason_tree.contract import Domain, InputError, Result, validate
+from reason_tree.contract.reading import collecting_warnings
 from reason_tree.run import problems
 from reason_tree.run.controller import Controller
 from reason_tree.run.domains import as_domain
@@ -50,9 +51,9 @@ def _prepare(subject: Any, problem: Any, verifier: Any, given: dict[str, Any]) -
     shared = {name: given.pop(name) for name in Settings.model_fields if name in given}
     settings = validate(Settings, shared).with_environment()
     options = validate(problems.options_of(domain), given)
-    if is_model(domain.problem):
-        problem = _problem(domain, problem, options)
-    return Controller(domain, problem, options, settings)
+    with collecting_warnings() as warnings:
+        problem = _problem(domain, problem, options) if is_model(domain.problem) else problem
+    return Controller(domain, problem, options, settings, warnings)
 
 
 def _problem(domain: Domain[Any], given: Any, options: BaseModel) -> Any:

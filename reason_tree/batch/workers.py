@@ -1,7 +1,7 @@
 """Many problems, in this process or spread over a pool. Memory does not grow with their number."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Future, wait
 from dataclasses import dataclass
 from functools import partial
@@ -33,12 +33,13 @@ class Job:
     """As given, since a domain's default options model is made at run time."""
     settings: Settings
     answer: str | None = None
+    warnings: Sequence[str] = ()
+    """About the input that the problems were read from."""
 
     def controller(self, problem: BaseModel) -> Controller[Any]:
         domain = load_domain(self.domain)
-        return Controller(
-            domain, problem, validate(options_of(domain), self.options), self.settings
-        )
+        options = validate(options_of(domain), self.options)
+        return Controller(domain, problem, options, self.settings, self.warnings)
 
     def __call__(self, problem: BaseModel, tick: Tick | None = None) -> Row:
         try:

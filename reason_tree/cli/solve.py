@@ -13,6 +13,7 @@ from reason_tree.cli.arguments import Parser, build, given
 from reason_tree.cli.output import Output, status_of
 from reason_tree.cli.pages import Files
 from reason_tree.contract import Domain, InputError
+from reason_tree.contract.reading import collecting_warnings
 from reason_tree.contract.writing import write_whole
 from reason_tree.run import problems
 from reason_tree.run.settings import Settings
@@ -68,8 +69,9 @@ def _run(command: str, arguments: list[str]) -> int:
     files.refuse_clashes(source, getattr(parsed, "answer", None), *_paths(options, settings))
     if command == "check" and not parsed.answer and not given(model, parsed):
         raise InputError("give --answer, the answer to judge", "usage", "answer")
-    found = problems.read(domain, source, options)
-    job = Job(name, given(model, parsed), settings, getattr(parsed, "answer", None))
+    with collecting_warnings() as warnings:
+        found = problems.read(domain, source, options)
+    job = Job(name, given(model, parsed), settings, getattr(parsed, "answer", None), warnings)
     output = Output(parsed.json)
 
     stream = islice(found if isinstance(found, Iterator) else [found], files.limit)

@@ -3,9 +3,10 @@
 import json
 import math
 import os
-import re
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -13,23 +14,32 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import from_json
 
 from reason_tree.contract.errors import InputError, invalid
+from reason_tree.contract.limits import MAX_BYTES, MAX_NESTING, MAX_YAML_CHARACTERS
+from reason_tree.contract.spelling import as_spelt
 
 M = TypeVar("M", bound=BaseModel)
 
-MAX_BYTES = 16_000_000
-MAX_YAML_CHARACTERS = 1_000_000
-"""YAML is read a hundred times slower than JSON."""
-MAX_NESTING = 64
-MAX_VALUES = 1_000_000
+MAX_WARNINGS = 10
 
-_TAG = "tag:yaml.org,2002:"
 _NESTED = (dict, list, tuple)
-_COMMON_MISTAKES = {
-    "```": "Remove the Markdown fence on line {}",
-    r"\s*//": "Remove the // comment on line {}",
-    " *\t": "Indent line {} with spaces, not tabs",
-    "( *|.*:)\xa0": "Line {} has a no-break space; type a plain one",
-}
+_warnings: ContextVar[list[str] | None] = ContextVar("warnings", default=None)
+
+
+@contextmanager
+def collecting_warnings() -> Iterator[list[str]]:
+    """What `parse_yaml` warns of within the block. A domain's reader has no run to tell."""
+    collected: list[str] = []
+    token = _warnings.set(collected)
+    try:
+        yield collected
+    finally:
+        _warnings.reset(token)
+
+
+def _warn(message: str) -> None:
+    collected = _warnings.get()
+    if collected is not None and len(collected) < MAX_WARNINGS:
+        collected.append(message)
 
 
 def read_text(source: str | Path) -> str:
@@ -84,12 +94,17 @@ def nests_too_deep(*values: Any) -> bool:
 
 
 def parse_yaml(text: str, where: str) -> Any:
-    """Plain data from YAML 1.2 or JSON. Keys, dates and times stay text, for the domain to read."""
+    """Plain data from YAML 1.2 or JSON. Keys, dates and times stay text, for the domain to read.
+
+    The `str` of a number is its spelling, so a field for a name can take 3.10 or 007.
+    """
     try:
         data = parse_json(text)
     except ValueError as error:
         if len(text) <= MAX_YAML_CHARACTERS:
-            return _parse_as_yaml(text, where)
+            from reason_tree.contract.yaml_data import load
+
+            return load(text, where, _warn)
         raise InputError(
             f"{where}: past the limit of {MAX_YAML_CHARACTERS:,} characters for YAML, and not "
             f"JSON ({error}). Save it as JSON",
@@ -97,91 +112,7 @@ def parse_yaml(text: str, where: str) -> Any:
         ) from None
     if nests_too_deep(data):
         raise InputError(f"{where}: past the limit of {MAX_NESTING} levels", "too_large")
-    return data
-
-
-def _parse_as_yaml(text: str, where: str) -> Any:
-    from ruamel.yaml import YAML
-    from ruamel.yaml.constructor import SafeConstructor
-    from ruamel.yaml.error import MarkedYAMLError
-    from ruamel.yaml.nodes import ScalarNode
-
-    class AsWritten(SafeConstructor):
-        def construct_text(self, node: Any) -> str:
-            """JSON may write one character, such as an emoji, as two escaped halves."""
-            halves: str = self.construct_scalar(node)
-            return halves.encode("utf-16", "surrogatepass").decode("utf-16")
-
-        def flatten_mapping(self, node: Any) -> None:
-            """A key is a name: 3.10 is not 3.1."""
-            for index, (key, value) in enumerate(node.value):
-                if isinstance(key, ScalarNode) and key.tag != f"{_TAG}merge":
-                    name = ScalarNode(f"{_TAG}str", key.value, key.start_mark, key.end_mark)
-                    node.value[index] = name, value
-            super().flatten_mapping(node)
-
-    for kind in ("str", "timestamp", "value"):
-        AsWritten.add_constructor(f"{_TAG}{kind}", AsWritten.construct_text)
-    yaml = YAML(typ="safe", pure=True)
-    yaml.Constructor = AsWritten
-    yaml.composer.warn_double_anchors = False
-    try:
-        _refuse_excess(yaml.parse(text), where)
-        return yaml.load(text)
-    except InputError:
-        raise
-    except Exception as error:  # On a bad tag or directive, the parser raises almost anything.
-        if isinstance(error, MarkedYAMLError) and (
-            mark := error.problem_mark or error.context_mark
-        ):
-            what, line = error.problem or error.context, mark.line + 1
-            message = f"{where}, line {line}: {what}. {_mending(text, line)}."
-            raise InputError(message, row=line) from None
-        raise InputError(f"{where}: not YAML or JSON: {error}") from None
-
-
-def _mending(text: str, line: int) -> str:
-    """The parser seldom names these causes, and may trip only on a later line."""
-    for number, words in reversed([*enumerate(text.split("\n", line)[:line], 1)][-5:]):
-        for pattern, fix in _COMMON_MISTAKES.items():
-            if re.match(pattern, words):
-                return fix.format(number)
-    return "Mend the YAML or JSON there"
-
-
-def _refuse_excess(events: Any, where: str) -> None:
-    """Measure as if aliases were written out, since validating and saving will walk them so."""
-    from ruamel.yaml.events import AliasEvent, CollectionEndEvent, CollectionStartEvent
-
-    anchors: dict[str | None, tuple[int, int, int]] = {}
-    """The values, characters and levels that each stands for."""
-    enclosing: list[tuple[str | None, int, int, int]] = []
-    values = characters = deepest = 0
-    for event in events:
-        if isinstance(event, CollectionEndEvent):
-            anchor, values_before, characters_before, deepest_before = enclosing.pop()
-            levels = deepest - len(enclosing)
-            anchors[anchor] = values - values_before, characters - characters_before, levels
-            deepest = max(deepest, deepest_before)
-            continue
-        size = 1, len(getattr(event, "value", "")), 0
-        if isinstance(event, AliasEvent):
-            size = anchors.get(event.anchor, size)
-        elif isinstance(event, CollectionStartEvent):
-            enclosing.append((event.anchor, values, characters, deepest))
-            anchors[event.anchor] = MAX_VALUES, 0, 0  # An alias inside its own anchor never ends.
-            deepest = 0
-        else:
-            anchors[getattr(event, "anchor", None)] = size
-        values, characters = values + size[0], characters + size[1]
-        deepest = max(deepest, len(enclosing) + size[2])
-        if deepest > MAX_NESTING or values > MAX_VALUES or characters > MAX_BYTES:
-            raise InputError(
-                f"{where}, line {event.start_mark.line + 1}: past the limit of {MAX_NESTING} "
-                f"levels, {MAX_VALUES:,} values or {MAX_BYTES:,} characters, with aliases "
-                "written out",
-                "too_large",
-            )
+    return json.loads(text, parse_float=lambda number: as_spelt(float(number), number))
 
 
 def validate(model: type[M], data: Any, *, root: Path = Path(), where: str = "") -> M:

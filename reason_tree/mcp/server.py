@@ -15,7 +15,7 @@ from mcp.server.stdio import stdio_server
 from mcp.shared.exceptions import MCPError
 
 from reason_tree.contract import InputError, Record, Result, did_you_mean, validate
-from reason_tree.contract.reading import MAX_BYTES
+from reason_tree.contract.limits import MAX_BYTES
 from reason_tree.mcp import replies
 from reason_tree.mcp.calls import TOOLS, Domains, Limits, Verify
 from reason_tree.mcp.dispatch import run_worker

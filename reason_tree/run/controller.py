@@ -1,7 +1,7 @@
 """The one path: search, conclude, gate, and go on until something settles it."""
 
 import os
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import (
     AbstractAsyncContextManager,
     AbstractContextManager,
@@ -30,7 +30,7 @@ from reason_tree.contract import (
     Verdict,
     Verifier,
 )
-from reason_tree.contract.reading import nests_too_deep
+from reason_tree.contract.reading import collecting_warnings, nests_too_deep
 from reason_tree.contract.rules import Rules, resolved
 from reason_tree.run import defaults
 from reason_tree.run.problems import options_of
@@ -74,6 +74,7 @@ class Controller(Generic[P]):
         problem: P,
         options: BaseModel | None = None,
         settings: Settings | None = None,
+        warnings: Sequence[str] = (),
     ) -> None:
         self.domain, self.problem = domain, problem
         self.options: Any = options or options_of(domain).model_construct()
@@ -87,6 +88,7 @@ class Controller(Generic[P]):
         self.meter = Meter(self.budget)
         root = next((file.root for file in outside_files(problem)), None)
         self._log = RunLog(domain.name, jsonable(problem, repr), root, self.budget, self.meter)
+        self._log.warnings += warnings
         self._client: Client | None = None
         self._conclusion = Conclusion()
         self._checking = False
@@ -210,7 +212,10 @@ class Controller(Generic[P]):
     async def _check(self, answer: str) -> None:
         self._checking = True
         read_answer = self.domain.judge or defaults.read_answer
-        if candidate := await self._interruptible(read_answer, self, answer):
+        with collecting_warnings() as warnings:
+            candidate = await self._interruptible(read_answer, self, answer)
+        self._log.warnings += warnings
+        if candidate:
             self._conclusion = Conclusion(candidate, await self._examine(candidate), candidate.tree)
 
     async def _examine(self, candidate: Candidate) -> Verdict | None:

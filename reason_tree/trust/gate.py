@@ -24,8 +24,9 @@ from reason_tree.contract import (
     Verifier,
 )
 from reason_tree.contract.errors import invalid
+from reason_tree.contract.limits import MAX_NESTING
 from reason_tree.contract.problem import has_changed
-from reason_tree.contract.reading import MAX_NESTING, nests_too_deep
+from reason_tree.contract.reading import nests_too_deep
 from reason_tree.contract.result import Label, Outcome, VerifierInfo
 from reason_tree.trust.serialization import is_model, outside_files, restore, same
 from reason_tree.trust.threads import Overdue, await_watched, call_off_loop

@@ -46,7 +46,7 @@ def test_files_as_editors_save_them(tmp_path, saved):
         ('// mine\n{\n"start": "a"\n}', "Remove the // comment on line 1"),
         ("start:\n\ta", "Indent line 2 with spaces"),
         ("start:\xa0a\nstops: 1", "Line 1 has a no-break space"),
-        ("start: !!bool maybe", "not YAML or JSON"),
+        ("start: !!bool maybe", "line 1: 'maybe' cannot be read as"),
         ("%YAML 1.3\n---\nstart: a", "not YAML or JSON"),
         ('start: "\\ud83d"', "not YAML or JSON"),
         ("", "expected lines of `key: value`"),
