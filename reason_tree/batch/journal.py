@@ -1,13 +1,14 @@
 """A file of rows that grows as they finish, and survives a kill."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
 
+from reason_tree.batch.row_file import RowFile, open_rows
 from reason_tree.batch.workers import Row
 from reason_tree.contract import InputError, Result
 from reason_tree.contract.reading import parse_json
-from reason_tree.contract.writing import append_whole, writing
 from reason_tree.trust.storage import as_result, error_line
 
 
@@ -15,26 +16,26 @@ def as_line(row: Row) -> str:
     return error_line(row) if isinstance(row, InputError) else row.model_dump_json()
 
 
+@contextmanager
+def open_journal(path: Path, resume: bool) -> Iterator["Journal"]:
+    with open_rows(path, replace=not resume) as rows:
+        yield Journal(path, resume, rows)
+
+
+@dataclass(frozen=True)
 class Journal:
-    def __init__(self, path: Path, resume: bool) -> None:
-        self.path, self._resume = path, resume
-
-    def __enter__(self) -> Self:
-        with writing(self.path):
-            self._file = self.path.open("ab" if self._resume else "wb", buffering=0)
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._file.close()
+    path: Path
+    resume: bool
+    rows: RowFile
 
     def finished(self) -> Iterator[Row]:
         """The rows of an earlier run. A last line that a kill cut short is dropped."""
-        if not self._resume:
+        if not self.resume:
             return
         with self.path.open("rb") as earlier:
             for number, line in enumerate(earlier, 1):
                 if not line.endswith(b"\n") and _cut_short(line):
-                    self._file.truncate(earlier.tell() - len(line))
+                    self.rows.file.truncate(earlier.tell() - len(line))
                     return
                 yield _row(line, f"{self.path}, line {number}")
 
@@ -42,7 +43,7 @@ class Journal:
         """Save each row before passing it on. An interrupted search is not a finished row."""
         for row in rows:
             if isinstance(row, InputError) or row.search.stopped_by != "interrupt":
-                append_whole(self._file, as_line(row).encode() + b"\n")
+                self.rows.add(as_line(row).encode() + b"\n", is_result=isinstance(row, Result))
             yield row
 
 

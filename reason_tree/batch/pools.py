@@ -32,6 +32,8 @@ class Pool:
     executor: Executor
     size: Callable[[], int]
     """How many workers there are now. A cluster's may come and go."""
+    is_lost: Callable[[], bool] = lambda: False
+    """Whether a cluster's scheduler has gone. Its futures may then never end."""
 
     def submit(self, task: Task, item: Any) -> Future[Any]:
         with undisturbed(), _sigint_blocked():
@@ -84,9 +86,8 @@ def _cluster(address: str) -> Iterator[Pool]:
     require_extra("cluster", "distributed", by="--scheduler")
     from distributed import Client
 
-    # Each failure that matters also comes back through a future, and gets one line of ours.
-    for name in ("distributed", "tornado", "asyncio"):
-        logging.getLogger(name).setLevel(logging.CRITICAL)
+    # Dask logs a traceback for each failure. Those that matter get one line of ours.
+    logging.disable()
     connect: Any = Client
     try:
         client = connect(address, timeout=CONNECT_SECONDS, set_as_default=False)
@@ -97,8 +98,12 @@ def _cluster(address: str) -> Iterator[Pool]:
             "cluster",
             "scheduler",
         ) from None
-    with client:
-        yield Pool(client.get_executor(pure=False), _worker_count(client))
+    try:
+        executor = client.get_executor(pure=False)
+        yield Pool(executor, _worker_count(client), lambda: client.status != "running")
+    finally:
+        with suppress(Exception):  # With no scheduler to tell, closing fails or times out.
+            client.close(timeout=2)
 
 
 def _worker_count(client: Any) -> Callable[[], int]:

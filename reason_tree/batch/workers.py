@@ -76,15 +76,23 @@ def run_all(
             with undisturbed():  # Ctrl-C could leave a future locked, and the pool waiting on it.
                 if done := wait(watched, TICK_SECONDS, FIRST_COMPLETED).done:
                     pending.remove(future := done.pop())
-                    return _row(future)
+                    return _row(future, pool)
+            if pool.is_lost():
+                raise _lost()
             if tick:
                 tick()
 
+    def submit(item: Any) -> Future[Row]:
+        try:
+            return _ready(item) if isinstance(item, InputError) else pool.submit(task, item)
+        except Exception:
+            if pool.is_lost():
+                raise _lost() from None
+            raise
+
     try:
         for item in items:
-            pending.append(
-                _ready(item) if isinstance(item, InputError) else pool.submit(task, item)
-            )
+            pending.append(submit(item))
             while len(pending) >= LOOKAHEAD * max(pool.size(), 1):
                 yield take()
         while pending:
@@ -99,15 +107,19 @@ def _ready(error: InputError) -> Future[Row]:
     return future
 
 
-def _row(future: Future[Row]) -> Row:
+def _lost() -> InputError:
+    return InputError("the scheduler was lost. The finished rows stand", "cluster")
+
+
+def _row(future: Future[Row], pool: Pool) -> Row:
     """What a task raises, where it could have returned a bad row, ends the whole run."""
     try:
         return future.result()
     except (InputError, BrokenExecutor):
         raise
-    except CancelledError:
-        raise InputError("the scheduler was lost. The finished rows stand", "cluster") from None
     except Exception as error:
+        if isinstance(error, CancelledError) or pool.is_lost():
+            raise _lost() from None
         raise InputError(
             f"a worker could not do its work: {type(error).__name__}: {error}. "
             "Every machine needs the same reason-tree, plugins and Dask",

@@ -14,7 +14,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from reason_tree.batch.journal import Journal
+from reason_tree.batch.journal import open_journal
 from reason_tree.batch.pools import Pool
 from reason_tree.batch.workers import Job, Row, run_all
 from reason_tree.bench.attempt import Attempt, NumberedProblem
@@ -85,7 +85,7 @@ class Bench:
         """The numbers of the cases that have no result yet."""
         missing = set(range(1, self.size + 1))
         if self.stamp(condition):
-            with Journal(self.results(condition), resume=True) as journal:
+            with open_journal(self.results(condition), resume=True) as journal:
                 missing.difference_update(map(case_of, journal.finished()))
         return missing
 
@@ -125,7 +125,7 @@ class Bench:
         def tick() -> None:
             progress(f"{condition.name}: {self.size - len(missing):,} of {self.size:,}")
 
-        with Journal(self.results(condition), resume=True) as journal:
+        with open_journal(self.results(condition), resume=True) as journal:
             for row in journal.recording(run_all(attempt, entries, pool(), tick, in_order=False)):
                 missing.remove(case_of(row))
                 tick()

@@ -6,7 +6,7 @@ from collections import Counter
 from itertools import combinations, islice
 from typing import Any
 
-from reason_tree.batch.journal import Journal
+from reason_tree.batch.journal import open_journal
 from reason_tree.bench.cases import FALSE_VERIFIED, RIGHT, grade
 from reason_tree.bench.manifest import Condition, Key
 from reason_tree.bench.running import Bench, case_of
@@ -113,7 +113,7 @@ def _score(
 ) -> tuple[Score, set[int]]:
     """The score, and the indexes of the cases that it got right."""
     tally, seen, path = _Tally(), set(), bench.results(condition)
-    with Journal(path, resume=True) as journal:
+    with open_journal(path, resume=True) as journal:
         for row in journal.finished():
             if (place := case_of(row) - 1) not in range(bench.size):
                 continue

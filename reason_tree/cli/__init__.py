@@ -23,7 +23,7 @@ COMMANDS = {
 }
 """Each command's module, which has a function of the command's name, and its summary."""
 
-FAULT, INTERRUPTED, CLOSED_PIPE = 70, 130, 141
+UNWRITABLE, FAULT, INTERRUPTED, CLOSED_PIPE = 2, 70, 130, 141
 
 _heard: list[int] = []
 _ending: list[bool] = []
@@ -31,6 +31,7 @@ _ending: list[bool] = []
 
 def main() -> None:
     try:
+        _reserve_closed_streams()
         _listen()
         # Imports and searches make many objects and few cycles: collecting often only costs time.
         gc.set_threshold(100_000)
@@ -42,13 +43,26 @@ def main() -> None:
         status = CLOSED_PIPE
     except BaseException as error:  # Uncaught, it would exit 1, which means a refutation.
         status = INTERRUPTED if isinstance(error, KeyboardInterrupt) else FAULT
-    for stream in filter(None, (sys.stdout, sys.stderr)):
+    for stream in (sys.stdout, sys.stderr):
         try:
             stream.flush()
         except OSError:  # Python would try once more on its way out, and change the status.
             os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
     gc.freeze()
     sys.exit(INTERRUPTED if _heard else status)
+
+
+def _reserve_closed_streams() -> None:
+    """Otherwise the next file opened would take a closed stream's number, and its output."""
+    for name, mode, access in [
+        ("stdin", "r", os.O_RDONLY),
+        ("stdout", "w", os.O_RDONLY),  # Writing a result must fail, as it would have.
+        ("stderr", "w", os.O_WRONLY),
+    ]:
+        if getattr(sys, name) is None:
+            number = os.open(os.devnull, access)
+            os.set_inheritable(number, True)
+            setattr(sys, name, os.fdopen(number, mode))
 
 
 def _listen() -> None:
@@ -87,7 +101,10 @@ def usage() -> str:
 def _run(arguments: list[str]) -> int:
     name = arguments[0] if arguments else ""
     if name in ("-h", "--help", "help", "--version"):
-        print(VERSION if name == "--version" else usage(), flush=True)
+        try:
+            print(VERSION if name == "--version" else usage(), flush=True)
+        except OSError as error:
+            return CLOSED_PIPE if isinstance(error, BrokenPipeError) else UNWRITABLE
         return 0
     from reason_tree.cli.output import Output, status_of
     from reason_tree.contract import InputError, did_you_mean

@@ -10,6 +10,7 @@ from pydantic.fields import FieldInfo
 from reason_tree.cli import COMMANDS, HelpShown
 from reason_tree.contract import InputError, did_you_mean, validate
 from reason_tree.contract.problem import plain_type
+from reason_tree.contract.writing import writing
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -32,7 +33,8 @@ class Parser(argparse.ArgumentParser):
         raise InputError(f"{message}. See `{self.prog} --help`", "usage")
 
     def print_help(self, file: Any = None) -> None:
-        print(self.format_help(), end="", flush=True)  # argparse would hide a closed pipe.
+        with writing("standard output"):  # argparse would hide a closed pipe.
+            print(self.format_help(), end="", flush=True)
 
     def exit(self, status: int = 0, message: str | None = None) -> NoReturn:
         raise HelpShown

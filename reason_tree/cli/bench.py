@@ -71,6 +71,7 @@ def bench(arguments: list[str]) -> int:
                 return opened
 
             if wishes.restart:
+                pool()  # Discard nothing if the workers cannot be had.
                 run.forget([condition for condition, _ in ready])
             for condition, settings in ready:
                 run.run(condition, settings, pool, output.progress)

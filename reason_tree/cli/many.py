@@ -9,7 +9,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from reason_tree.batch.journal import Journal, as_line
+from reason_tree.batch.journal import Journal, as_line, open_journal
 from reason_tree.batch.pools import Pool, open_pool
 from reason_tree.batch.workers import Job, Row, run_all
 from reason_tree.cli.output import Output, gravest, status_of
@@ -35,10 +35,12 @@ def run_many(job: Job, problems: Iterator[Any], files: Files, output: Output) ->
         output.progress(f"{counts.total():,} done")
 
     with ExitStack() as stack:
-        stack.callback(lambda: output.note(_tally(counts)))
         summarise = stack.enter_context(summary(files.csv)) if files.csv else None
-        journal = stack.enter_context(Journal(files.output, files.resume)) if files.output else None
+        journal = (
+            stack.enter_context(open_journal(files.output, files.resume)) if files.output else None
+        )
         pool = stack.enter_context(open_pool(jobs, files.scheduler))
+        stack.callback(lambda: output.note(_tally(counts)))
         warn_if_idle(pool, output)
         rows = run_all(job, problems, pool, tick)
         if journal:
@@ -52,6 +54,8 @@ def run_many(job: Job, problems: Iterator[Any], files: Files, output: Output) ->
             tick()
             if status_of(row) == 130:
                 break
+        if journal and journal.rows.holds_old_rows:
+            output.note(f"No problem got a result, so {journal.path} is left as it was.")
     return gravest(statuses)
 
 
@@ -111,4 +115,4 @@ def _mismatch(path: Path, number: int, what: str) -> InputError:
 
 def _tally(counts: Counter[str]) -> str:
     parts = "; ".join(f"{count:,} {name}" for name, count in counts.most_common())
-    return f"{counts.total():,} problems: {parts or 'none finished'}"
+    return f"{counts.total():,} problem{'s' * (counts.total() != 1)}: {parts or 'none finished'}"

@@ -34,6 +34,12 @@ def gravest(statuses: Iterable[int]) -> int:
     return min(statuses, key=_PRECEDENCE.index, default=0)
 
 
+def _tell(text: str) -> None:
+    """A note that cannot be written costs neither the result nor its exit status."""
+    with suppress(OSError):
+        print(text, end="", file=sys.stderr, flush=True)
+
+
 class Output:
     def __init__(self, json: bool) -> None:
         self.json = json
@@ -53,7 +59,7 @@ class Output:
 
     def note(self, text: str) -> None:
         self.clear_progress()
-        print(printable(text), file=sys.stderr, flush=True)
+        _tell(f"{printable(text)}\n")
 
     def warnings(self, result: "Result | Audit") -> None:
         for warning in result.warnings:
@@ -72,12 +78,12 @@ class Output:
             return
         self._reported, self._progress_shown = now, terminal
         text = f"{text}, {now - self._started:.0f} s"
-        print(f"\r{text}\x1b[K" if terminal else f"{text}\n", end="", file=sys.stderr, flush=True)
+        _tell(f"\r{text}\x1b[K" if terminal else f"{text}\n")
 
     def clear_progress(self) -> None:
         if self._progress_shown:
             self._progress_shown = False
-            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+            _tell("\r\x1b[K")
 
     @cached_property
     def _console(self) -> "Console":

@@ -8,6 +8,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from reason_tree.batch.row_file import refuse_if_busy
 from reason_tree.batch.workers import Job
 from reason_tree.cli.arguments import Parser, build, given
 from reason_tree.cli.output import Output, status_of
@@ -105,6 +106,8 @@ def _run_one(job: Job, problem: Any, files: Files, output: Output) -> int:
             lambda: output.progress(f"working: {meter.nodes:,} nodes, depth {meter.depth}"),
         )
     try:
+        for path in filter(None, (files.output, files.csv)):
+            refuse_if_busy(path)
         if files.output:
             write_whole(files.output, result.model_dump_json() + "\n")
         if files.csv:

@@ -8,8 +8,8 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+from reason_tree.batch.row_file import open_rows
 from reason_tree.contract import InputError, Result
-from reason_tree.contract.writing import append_whole, writing
 from reason_tree.trust.wording import printable
 from reason_tree.view.text import answer_of, name_of
 
@@ -22,12 +22,10 @@ _HEADER = f"{','.join(COLUMNS)}\r\n".encode("utf-8-sig")
 @contextmanager
 def summary(path: Path) -> Iterator[Callable[[Result | InputError], None]]:
     """Yields a function that appends one whole row to the CSV file."""
-    with writing(path):
-        file = path.open("wb", buffering=0)
-    with file:
+    with open_rows(path, replace=True) as rows:
         numbers = count(1)
-        append_whole(file, _HEADER)
-        yield lambda row: append_whole(file, _line(next(numbers), row))
+        rows.add(_HEADER, is_result=False)
+        yield lambda row: rows.add(_line(next(numbers), row), is_result=isinstance(row, Result))
 
 
 def summary_of(result: Result) -> bytes:

@@ -145,4 +145,5 @@ def _relative(path: str | Path, root: Path) -> str:
 
 
 def _outside_file(message: str) -> PydanticCustomError:
-    return PydanticCustomError("outside_file", "{message}", {"message": message})
+    printable = message.encode(errors="backslashreplace").decode()  # A path may not be UTF-8.
+    return PydanticCustomError("outside_file", "{message}", {"message": printable})

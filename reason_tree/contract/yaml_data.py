@@ -103,10 +103,11 @@ class _Loader:
         return yaml.parse(self.text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
 
     def _scalar(self, event: Any) -> None:
-        self._count(event, _Size(1, len(event.value), 0))
+        value, size = event.value, _Size(1, len(event.value), 0)
+        self._count(event, size)
         self.pitfalls.inspect(event)
-        # JSON may write one character, such as an emoji, as two escaped halves.
-        value: Any = event.value.encode("utf-16", "surrogatepass").decode("utf-16")
+        if not value.isascii():  # JSON may write one character, such as an emoji, as two halves.
+            value = value.encode("utf-16", "surrogatepass").decode("utf-16")
         if self._expects_key():  # A key is a name: 3.10 is not 3.1.
             value = _MERGE if value == "<<" and not event.style else value
         elif event.tag or not event.style:
@@ -115,9 +116,11 @@ class _Loader:
             except Exception:
                 message = f"{value!r:.40} cannot be read as {event.tag or 'a number'}; quote it"
                 raise self.error(event.start_mark, message) from None
-        self._add(value, event, _Size(1, len(event.value), 0))
+        self._add(value, event, size)
 
     def _typed(self, text: str, tag: str | None) -> Any:
+        if not tag and text.isascii() and text.isdigit() and text[0] != "0":
+            return int(text)  # The commonest case, at a fraction of the cost.
         tag = tag or str(self.yaml.resolver.resolve(ScalarNode, text, (True, False)))
         if tag in _TEXT_TAGS:
             return text

@@ -21,7 +21,7 @@ from reason_tree.contract import (
 from reason_tree.contract.result import Effort, Narration, Usage
 from reason_tree.search.meter import Meter
 from reason_tree.trust import gate
-from reason_tree.trust.serialization import jsonable
+from reason_tree.trust.serialization import escaped, jsonable
 from reason_tree.version import VERSION
 from reason_tree.view.narration import narrate
 
@@ -87,12 +87,14 @@ def report(
     settle = [*(verdict.settle if verdict else ())]
     if label != "verified":
         settle += candidate.settle
+    warnings = [*log.warnings, *(verdict.warnings if verdict else ())]
+    details = {**details, **candidate.details, **(verdict.details if verdict else {})}
     result = Result(
         format=1,
         version=VERSION,
         domain=log.domain,
         problem=log.problem,
-        root=Path(os.path.relpath(log.root)).as_posix() if log.root else None,
+        root=escaped(Path(os.path.relpath(log.root)).as_posix()) if log.root else None,
         label=label,
         outcome=outcome,
         answer=jsonable(candidate.answer),
@@ -100,10 +102,10 @@ def report(
         claim=getattr(verdict, "claim", None),
         certificate=jsonable(candidate.certificate) if accepted else None,
         verifier=gate.identify(log.verifier) if log.verifier and verdict else None,
-        reason=reason,
-        settle=list(dict.fromkeys(settle or remedy)),
-        warnings=list(dict.fromkeys([*log.warnings, *(verdict.warnings if verdict else ())])),
-        details=jsonable({**details, **candidate.details, **(verdict.details if verdict else {})}),
+        reason=reason and reason.model_copy(update={"message": escaped(reason.message)}),
+        settle=escaped([*dict.fromkeys(settle or remedy)]),
+        warnings=escaped([*dict.fromkeys(warnings)]),
+        details=jsonable(escaped(details)),
         search=effort,
         tree=_flatten(conclusion.tree) if conclusion.tree else [],
         narration=Narration(text=""),
@@ -162,9 +164,9 @@ def _flatten(top: Branch) -> list[TreeNode]:
         TreeNode(
             id=index,
             parent=parent,
-            action=branch.action,
+            action=escaped(branch.action),
             fate=branch.fate,
-            note=branch.note,
+            note=escaped(branch.note),
             score=branch.score,
             opponent=branch.opponent,
             state=jsonable(branch.state),

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from reason_tree.contract import CouldNotRun, Record, Rejected, Verdict, Verifier
 from reason_tree.contract.result import Label, Outcome, VerifierInfo
 from reason_tree.trust import gate
-from reason_tree.trust.serialization import jsonable, outside_files
+from reason_tree.trust.serialization import escaped, jsonable, outside_files, unescaped
 
 AuditStatus = Literal["confirmed", "rejected", "unchecked"]
 
@@ -77,7 +77,7 @@ async def audit(
                 return CouldNotRun(f"{would}. If you trust that, add --run-code", "runs_code")
             return verifier.verify(restored, answer, certificate)
 
-        roots = _roots(Path(saved.root or ""), root, beside)
+        roots = _roots(Path(unescaped(saved.root or "")), root, beside)
         verdict = await _examine(saved, replace(verifier, verify=verify), roots, timeout)
     if verdict is None:
         missing = f"no verifier is installed for the domain {saved.domain!r}"
@@ -95,7 +95,7 @@ async def audit(
     return Audit(
         status=status,
         code=code,
-        message=message,
+        message=escaped(message),
         domain=saved.domain,
         problem=problem,
         answer=saved.answer,
@@ -103,7 +103,7 @@ async def audit(
         outcome=outcome,
         claim=getattr(verdict, "claim", None),
         verifier=now,
-        warnings=warnings,
+        warnings=escaped(warnings),
     )
 
 
@@ -183,7 +183,7 @@ def _discrepancies(saved: Saved, verdict: Verdict, now: VerifierInfo | None) -> 
     if now and saved.verifier and saved.verifier.shares not in (None, now.shares):
         parts = ", ".join(now.shares or ["nothing that it states"])
         warnings.append(f"Unlike what the file says, the verifier shares with the search: {parts}.")
-    fresh = jsonable(dict(verdict.details))
+    fresh = jsonable(escaped(verdict.details))
     recorded = saved.details if isinstance(saved.details, dict) else {}
     if others := [name for name in fresh if recorded.get(name, fresh[name]) != fresh[name]]:
         warnings.append(f"The file's details are not what the verifier finds: {', '.join(others)}.")

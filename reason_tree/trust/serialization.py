@@ -1,19 +1,41 @@
 """Problems and evidence to JSON and back, so that a verifier sees exactly what is saved."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, TypeAdapter
-from pydantic_core import from_json, to_json
+from pydantic_core import PydanticSerializationError, from_json, to_json
 
-from reason_tree.contract import File
+from reason_tree.contract import File, InputError
+
+_RAW_BYTE = re.compile("[\udc80-\udcff]")
 
 
 def jsonable(value: Any, fallback: Callable[[Any], Any] | None = None) -> Any:
     """Plain data, as it will read back from a result file."""
-    return from_json(to_json(value, by_alias=True, inf_nan_mode="null", fallback=fallback))
+    try:
+        return from_json(to_json(value, by_alias=True, inf_nan_mode="null", fallback=fallback))
+    except PydanticSerializationError as error:
+        if "surrogates not allowed" not in str(error):
+            raise
+        message = "a name or text in the input is not UTF-8; rename that file, or retype the text"
+        raise InputError(message) from None
+
+
+def escaped(value: Any) -> Any:
+    r"""Data that JSON can hold. A byte of a file's name that is not UTF-8 is written as \xe9."""
+    if isinstance(value, str):
+        return _RAW_BYTE.sub(lambda found: f"\\x{ord(found[0]) - 0xDC00:x}", value)
+    if isinstance(value, Mapping):
+        return {escaped(key): escaped(item) for key, item in value.items()}
+    return [*map(escaped, value)] if isinstance(value, list | tuple) else value
+
+
+def unescaped(name: str) -> str:
+    return re.sub(r"\\x([89a-f][0-9a-f])", lambda found: chr(0xDC00 + int(found[1], 16)), name)
 
 
 def restore(kind: Any, data: Any, root: Path) -> Any:

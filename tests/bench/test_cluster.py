@@ -76,6 +76,17 @@ def test_a_cluster_gives_the_same_results_though_a_worker_is_killed(desk):
     assert running.returncode == 2
 
 
+def test_a_scheduler_that_is_killed_ends_the_run_in_one_line(desk):
+    address, scheduler, _ = start_cluster(desk, 1)
+    (desk / "hands.txt").write_text("3 3 8 8\n" * 5000)
+    running = desk.start("solve", "arithmetic", "hands.txt", "--scheduler", address, "-o", "rows")
+    desk.wait_for(lambda: (desk / "rows").exists() and (desk / "rows").stat().st_size)
+    scheduler.kill()
+    errors = running.communicate(timeout=200)[1]
+    assert (running.returncode, "Traceback" in errors) == (2, False)
+    assert errors.endswith("error: the scheduler was lost. The finished rows stand\n")
+
+
 def test_a_worker_confirms_outside_files(tmp_path):
     from reason_tree.batch.pools import open_pool
     from reason_tree.batch.workers import run_all
@@ -89,7 +100,8 @@ def test_a_worker_confirms_outside_files(tmp_path):
 
 
 def test_an_absent_scheduler_is_one_line():
-    script = "from reason_tree import cli, pools; pools.CONNECT_SECONDS = 0.2; cli.main()"
+    script = "from reason_tree import cli; from reason_tree.batch import pools\n"
+    script += "pools.CONNECT_SECONDS = 0.2; cli.main()"
     with socket.socket() as unheard:
         unheard.bind(("127.0.0.1", 0))
         address = f"127.0.0.1:{unheard.getsockname()[1]}"

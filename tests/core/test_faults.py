@@ -4,6 +4,7 @@ import csv
 import json
 import os
 import resource
+import shutil
 import signal
 import subprocess
 import sys
@@ -16,7 +17,10 @@ import pytest
 import reason_tree
 from kit.packages import expose
 from llm.loopback import serving
+from reason_tree.batch.row_file import open_rows
 from reason_tree.contract import write_whole
+
+pytestmark = pytest.mark.slow
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 COMMAND = [sys.executable, "-P", "-m", "reason_tree"]
@@ -117,9 +121,16 @@ class TestFullDisk:
             status, _, errors = finish(start(f"solve arithmetic 3 8 {flag}", stdout=full))
         assert (status, "No space left" in errors) == (2, True)
 
-    def test_standard_error_too(self):
+    @pytest.mark.parametrize("arguments", ["solve arithmetic hands.txt", "--help", "solve --help"])
+    def test_standard_error_too(self, arguments):
         with open("/dev/full", "w") as full:
-            assert finish(start("solve arithmetic hands.txt", stdout=full, stderr=full))[0] == 70
+            assert finish(start(arguments, stdout=full, stderr=full))[0] == 2
+
+    @pytest.mark.parametrize(("hands", "status", "rows"), [("hands.txt", 1, 30), ("x", 2, 0)])
+    def test_standard_error_alone_costs_no_row_and_no_status(self, hands, status, rows):
+        with open("/dev/full", "w") as full:
+            ended, out, _ = finish(start(f"solve arithmetic {hands}", stderr=full))
+        assert (ended, len(out.splitlines())) == (status, rows)
 
 
 def test_a_file_that_is_replaced_keeps_its_permissions_and_its_links():
@@ -150,8 +161,71 @@ def test_a_closed_pipe(arguments):
     assert len(saved_rows("rows.jsonl")) == ("rows" in arguments)
 
 
-def test_with_no_standard_output_at_all_nothing_is_refuted():
-    assert finish(start("solve arithmetic 3 8", preexec_fn=lambda: os.close(1)))[0] == 70
+@pytest.mark.parametrize("hands", ["3 8", "hands.txt"])
+def test_a_closed_standard_output_is_a_file_that_cannot_be_written(hands):
+    process = start(f"solve arithmetic {hands} -o rows.jsonl", preexec_fn=lambda: os.close(1))
+    status, _, errors = finish(process)
+    assert (status, "cannot write standard output" in errors) == (2, True)
+    assert len(saved_rows("rows.jsonl")) == 1
+
+
+def test_a_closed_standard_error_leaves_standard_output_clean():
+    process = start("solve arithmetic hands.txt --json", preexec_fn=lambda: os.close(2))
+    status, out, _ = finish(process)
+    assert (status, len([json.loads(line) for line in out.splitlines()])) == (1, 30)
+
+
+def test_a_closed_standard_input_is_empty():
+    assert finish(start("verify -", preexec_fn=lambda: os.close(0)))[0] == 2
+
+
+class TestNamesThatAreNotUtf8:
+    @pytest.mark.parametrize("problem", ["sql/net-revenue.yaml", "schedule/first-slot.yaml"])
+    def test_a_problem_in_such_a_folder_is_saved_and_verified(self, problem):
+        shutil.copytree(EXAMPLES, "caf\udce9")
+        outputs = "-o r.json --csv r.csv --html r.html"
+        assert finish(start(f"solve {problem.split('/')[0]} caf\udce9/{problem} {outputs}"))[0] == 0
+        status, out, _ = finish(start("verify r.json --json"))
+        assert (status, json.loads(out)["status"]) == (0, "confirmed")
+
+    def test_text_that_a_result_would_have_to_hold_is_bad_input(self):
+        assert finish(start("check think caf\udce9 --answer a --check false"))[0] == 2
+
+
+class TestSavedRows:
+    @pytest.fixture(autouse=True)
+    def earlier_run(self, here):
+        finish(start("solve arithmetic hands.txt --limit 3 -o rows.jsonl --csv rows.csv"))
+        self.before = self.contents()
+
+    def contents(self):
+        return Path("rows.jsonl").read_bytes(), Path("rows.csv").read_bytes()
+
+    @pytest.mark.parametrize(
+        "arguments", ["hands.txt --scheduler nonsense://x", "hands.txt --replay none", "bad.txt"]
+    )
+    def test_outlive_a_run_that_gets_no_result(self, arguments):
+        Path("bad.txt").write_text("3 8 x\n4 6 y\n1 2 z\n")
+        assert finish(start(f"solve arithmetic {arguments} -o rows.jsonl --csv rows.csv"))[0] == 2
+        assert self.contents() == self.before
+
+    def test_are_replaced_once_there_is_a_result_with_the_errors_before_it(self):
+        Path("some.txt").write_text("1 2 3 4 5 6 7 8 9 10 11 12 13\n3 8\n")
+        finish(start("solve arithmetic some.txt -o rows.jsonl --csv rows.csv"))
+        assert ["error" in row for row in saved_rows("rows.jsonl")] == [True, False]
+        assert len(Path("rows.csv").read_text().splitlines()) == 3
+
+    @pytest.mark.parametrize("arguments", ["hands.txt --resume", "hands.txt", "3 8"])
+    def test_are_not_touched_while_another_run_writes_them(self, arguments):
+        with open_rows(Path("rows.jsonl"), replace=False):
+            status, _, errors = finish(start(f"solve arithmetic {arguments} -o rows.jsonl"))
+        assert (status, "another run is writing" in errors) == (2, True)
+        assert self.contents() == self.before
+
+    def test_two_runs_at_once_save_each_row_once(self):
+        both = [start("solve arithmetic hands.txt -o rows.jsonl --resume") for _ in range(2)]
+        assert 1 in [finish(process)[0] for process in both]
+        assert len(saved_rows("rows.jsonl")) == 30
 
 
 PLUGIN = """
