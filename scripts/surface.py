@@ -38,18 +38,6 @@ FORMATS = {
     "mcp.reply": "mcp.replies:ResultReply",
     "mcp.finding": "mcp.replies:AuditReply",
 }
-EVIDENCE = {
-    "arithmetic": ["arithmetic.verify:Answer"],
-    "chess": ["chess.problem:Answer", "chess.problem:Certificate"],
-    "diagnose": ["diagnose.problem:Answer", "diagnose.problem:Certificate"],
-    "probability": ["probability.certificate:Range", "probability.certificate:Certificate"],
-    "repair": ["repair.problem:Answer", "repair.problem:Certificate"],
-    "schedule": ["schedule.certificate:Answer", "schedule.certificate:Certificate"],
-    "sql": ["sql.verify:Answer", "sql.verify:Certificate"],
-    "think": ["think.verify:Answer"],
-}
-"""Each verifier's models of an answer and, if it takes one, a certificate."""
-
 HANDED_OUT = (contract.Finding, contract.Node, contract.Rejection)
 """Only the controller builds these, so their constructors are not promised."""
 
@@ -134,9 +122,10 @@ def formats():
     models |= {f"mcp.{name}": call for name, call in TOOLS.items()}
     for name in domain_names():
         models[f"{name}.problem"] = load_domain(name).problem
-        homes = EVIDENCE[name] if load_verifier(name) else []
-        for part, home in zip(("answer", "certificate"), homes, strict=False):
-            models[f"{name}.{part}"] = resolve_name(f"reason_tree_verifiers.{home}")
+        if load_verifier(name):
+            evidence = import_module(f"reason_tree_verifiers.{name}.certificate")
+            models[f"{name}.answer"] = evidence.Answer
+            models[f"{name}.certificate"] = evidence.Certificate
     for name, model in models.items():
         schema = TypeAdapter(model).json_schema()
         yield from (f"format {name}{fact}" for fact in shape(schema, schema.get("$defs")))

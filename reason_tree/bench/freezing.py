@@ -13,12 +13,12 @@ from reason_tree.bench.manifest import (
     NAME,
     Condition,
     DataSource,
+    DataSplit,
     HoldoutProblem,
     Key,
     Manifest,
     Pinned,
     SelectionRule,
-    Split,
 )
 from reason_tree.bench.selection import Draw, Numbered, fingerprint
 from reason_tree.contract import Case, Domain, InputError, Record
@@ -114,7 +114,7 @@ def _divide(drawn: list[Numbered], wish: Selection, among: str) -> dict[Any, lis
     return {"holdout": drawn[:held], "dev": drawn[held:]}
 
 
-def _write_split(folder: Path, stem: str, drawn: list[Numbered]) -> Split:
+def _write_split(folder: Path, stem: str, drawn: list[Numbered]) -> DataSplit:
     questions, keys = [], []
     for number, case in drawn:
         name = str(getattr(case.problem, "id", None) or f"case {number}")
@@ -127,7 +127,7 @@ def _write_split(folder: Path, stem: str, drawn: list[Numbered]) -> Split:
         _write(folder / path, (row.model_dump_json(exclude_unset=True) + "\n" for row in rows))
         return Pinned.of(folder / path, path)
 
-    return Split(
+    return DataSplit(
         problems=pinned(f"{stem}.jsonl", questions),
         key=pinned(f"{stem}.key.jsonl", keys),
         ids=[question.id for question in questions],

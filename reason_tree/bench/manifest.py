@@ -122,7 +122,7 @@ class SelectionRule(Record):
     """With none, cases are taken in the file's order."""
 
 
-class Split(Record):
+class DataSplit(Record):
     problems: Pinned
     key: Pinned
     ids: list[str]
@@ -152,7 +152,7 @@ class Manifest(Record):
     source: DataSource
     rule: SelectionRule
     conditions: list[Condition] = Field(min_length=1)
-    splits: dict[Literal["holdout", "dev"], Split]
+    splits: dict[Literal["holdout", "dev"], DataSplit]
     seal: str = ""
     """The digest of all the rest."""
 

@@ -18,7 +18,7 @@ from reason_tree.batch.journal import open_journal
 from reason_tree.batch.pools import Pool
 from reason_tree.batch.workers import Job, Row, run_all
 from reason_tree.bench.attempt import Attempt, NumberedProblem
-from reason_tree.bench.manifest import Condition, HoldoutProblem, Manifest, Split
+from reason_tree.bench.manifest import Condition, DataSplit, HoldoutProblem, Manifest
 from reason_tree.contract import Domain, InputError, Record, read_text
 from reason_tree.contract.errors import invalid
 from reason_tree.contract.writing import write_whole, writing
@@ -48,7 +48,7 @@ class Bench:
     output: Path
 
     @property
-    def split(self) -> Split:
+    def split(self) -> DataSplit:
         return self.manifest.splits[self.part]
 
     def results(self, condition: Condition) -> Path:
