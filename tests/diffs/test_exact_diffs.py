@@ -41,6 +41,11 @@ def test_what_diff_writes_for_two_folders(root, tmp_path):
     }
 
 
+def test_a_plain_diff_may_add_a_file_without_naming_dev_null(root):
+    text = "".join(unified_diff([], ["x\n"], "a/h", "b/h"))
+    assert apply_exactly(text, root, "fix") == {"h": Change(None, b"x\n")}
+
+
 def test_a_mail_around_the_diff_is_skipped(root):
     text = f"Subject: Fix\n\n- why\n---\n f | 2 +-\n\n{HEAD}{HUNK}-- \n2.39\n"
     assert apply_exactly(text, root, "fix") == apply_exactly(HEAD + HUNK, root, "fix")

@@ -3,6 +3,7 @@
 import zlib
 from base64 import b85encode
 from string import ascii_uppercase
+from textwrap import indent
 
 import pytest
 
@@ -157,6 +158,9 @@ def moved(verb, old, new):
         ("f", f"new file mode 100644\n*** Move to: z\nGIT binary patch\n{edit('a/f')}", "f", None),
         ("f", f"{GIT}nonsense 120000\n{edit('a/f')}", "f", 1),
         ("f", "*** Add File: g\n+y\n", "g", 1),
+        ("f", f"--- a/g\n+++ b/g\n{ADD}", "g", None),
+        ("f", indent(f"1. Apply:\n```diff\n{edit('a/f')}```\n", "   "), "f", 1),
+        ("f", f"Not this:\n{indent(edit('a/g'), ' ')}{edit('a/f')}", "f", None),
     ],
 )
 def test_which_file_is_meant(read, files, text, changed, doubt):

@@ -6,14 +6,18 @@ import re
 from reason_tree_verifiers.shared.patches.parsing import DiffParser, FilePatch, file_name
 
 _ENVELOPE = re.compile(rb"\*\*\* (Update|Add|Delete) File: *(.*)")
+_HEADER = re.compile(r"^([ \t]*)(?:diff --git |--- .*\n\1\+\+\+ |\*\*\* \w+ File:)", re.MULTILINE)
 _END = re.compile(rb"@@|```|~~~|diff -|Index: |Only in |\*\*\* |From [0-9a-f]{40} |</\w+>\s*$")
 
 
 class LenientParser(DiffParser):
     def __init__(self, text: str, where: str) -> None:
+        # Markdown indents a diff that is inside a list.
+        indent = min(_HEADER.findall(text), key=len, default="")
+        text = re.sub(f"(?m)^{indent}", "", text) if indent else text
         # In a diff saved with CRLF, the line before "\ No newline" has gained a CR too.
         super().__init__(re.sub(r"\r(?=\n\\.*\r\n)", "", text), where)
-        self.doubts: list[int] = []
+        self.doubts = [1] if indent else []
         """The lines that `git apply` might refuse, or read otherwise."""
         self.prefixed: set[str | None] = set()
         """Names that differ from their partner in the first folder alone: `diff -ru v1 v2`."""

@@ -70,7 +70,9 @@ class DiffApplier:
 
     def _apply(self, patch: FilePatch) -> None:
         source, target = (self._checked(name, patch) for name in self.paths(patch))
-        if patch.old is not None and not self.exists(source):
+        # As in git, a plain diff may add a file without naming /dev/null.
+        adds = not patch.from_git and [(hunk.start, hunk.old) for hunk in patch.hunks] == [(0, [])]
+        if patch.old is not None and not adds and not self.exists(source):
             fix = "name files as they are seen from the project's folder"
             raise self.diff.refusal(patch.row, f"the project has no file {source}; {fix}")
         elsewhere = patch.moves or patch.copies
