@@ -75,6 +75,9 @@ def test_the_only_clear_option_is_recommended_with_its_assumptions():
         ("2027-02-02T15:00", "2027-02-02T14:00/15:00", False),
         ("2027-02-02T14:00+09:00/PT1H", "2027-02-02T05:30Z/06:30", True),
         ("2027-02-02T14:00+09:00/PT1H", "2027-02-02T14:00Z/PT1H", False),
+        ("2027-02-02T23:30", "2027-02-02T22:00/24:00", True),
+        ("2027-02-03", "2027-02-02T22:00/2027-02-02T24:00", False),
+        ("2027-02-02T14:00:00.000Z", "20270202T133000Z/PT1H", True),
         (None, "2027-02-02", True),
         ("2027-02-02", None, True),
     ],
@@ -95,6 +98,28 @@ def test_nothing_is_recommended_before_every_option_is_tried():
     options = dict(reversed(decision()["options"].items()))
     result = reason_tree.solve("decide", decision() | {"options": options}, max_nodes=1)
     assert (result.answer, result.reason.code) == (None, "budget")
+
+
+@pytest.mark.parametrize(
+    ("needed", "broken", "warning"),
+    [
+        ("2027-02-02T23:00-02:00", "2027-02-02T22:00Z/PT1H", "a moment with a UTC offset"),
+        ("2027-02-02T14:00/17:00", "2027-02-02T09:00", "lasts no time"),
+    ],
+)
+def test_a_time_with_another_likely_reading_is_pointed_out(needed, broken, warning):
+    [said] = reason_tree.solve("decide", decision(needed, broken)).warnings
+    assert warning in said
+
+
+@pytest.mark.parametrize(
+    ("need", "warned"),
+    [("stie 1 up", True), ("db up, site 1 up", True), ("site 2 up", False), ("db up", False)],
+)
+def test_a_misspelt_need_is_pointed_out_though_another_fact_has_it_right(need, warned):
+    facts = [{"text": "A demo.", "needs": "site 1 up"}, {"text": "A sale.", "needs": need}]
+    result = reason_tree.solve("decide", decision(breaks="site 1 up") | {"facts": facts})
+    assert [need in warning for warning in result.warnings] == [True] * warned
 
 
 def test_a_misspelt_condition_is_pointed_out():
@@ -205,6 +230,14 @@ def test_the_collisions_stand_when_the_model_fails():
         ("2027-02-02 22:00-02:00", "slash"),
         ("2027-02-02-03", "cannot read"),
         ("2027-W05", "cannot read"),
+        ("2027-02-02T1400-1700", "slash"),
+        ("2027-02-02 14:00 - 17:00", "slash"),
+        ("2027-02-02T10.30", "cannot read"),
+        ("2027-02-02T10:00/10:30.5", "cannot read"),
+        ("2027-02-02T10:00:00-11:00:00", "cannot read"),
+        ("2027-02-02T14:00:00-17:00", "cannot read"),
+        ("20270202 20270203", "cannot read"),
+        ("2027-02-02/10:00", "cannot read"),
         ("2027-01-01/P1M", "vary in length"),
     ],
 )

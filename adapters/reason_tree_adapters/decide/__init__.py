@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from reason_tree.contract import TRY_ALL, Domain, Record
+from reason_tree.contract import TRY_ALL, Budget, Domain, Record
 from reason_tree_adapters.decide.adapter import Decide
 from reason_tree_adapters.decide.conclude import conclude, read_answer
 from reason_tree_adapters.decide.pictures import picture
@@ -29,6 +29,7 @@ domain = Domain(
     conclude=conclude,
     judge=read_answer,
     strategy=TRY_ALL,
+    budget=Budget(seconds=3600),
     picture=picture,
     examples=examples,
 )

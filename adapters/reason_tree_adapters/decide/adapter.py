@@ -1,6 +1,7 @@
 """A decision as a search space: each option's collisions, then its advocate, then the skeptic."""
 
 from dataclasses import replace
+from itertools import islice
 
 from reason_tree.contract import Check, GeneralExtras, Model, Run, SlowStepExtras, Status, Stop
 from reason_tree_adapters.decide.collisions import Needs
@@ -19,7 +20,7 @@ class Decide(GeneralExtras[Review | None, str], SlowStepExtras):
     def __init__(self, run: Run[Decision], model: Model | None) -> None:
         self.options, self.needs = run.problem.options, Needs(run.problem)
         self.panel = Panel(model, run.problem, self.needs, run.warn) if model else None
-        for warning in self.needs.unmatched():
+        for warning in [*self.needs.unmatched(), *islice(run.problem.doubtful_times(), 10)]:
             run.warn(warning)
 
     def state(self, decision: Decision) -> Review | None:

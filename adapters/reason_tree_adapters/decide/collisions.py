@@ -1,7 +1,9 @@
 """Where an option breaks what a fact needs, while it needs it. No model takes part."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
+from difflib import get_close_matches
 from typing import Any, NamedTuple
 
 from reason_tree.contract import InputError, did_you_mean
@@ -64,6 +66,20 @@ class Needs:
         for name, idle in [pair for pair in broken if not self._needed[_key(pair[1])]][:10]:
             hint = did_you_mean(idle, sorted(needs))
             yield f"{name} breaks {idle!r}, which no fact needs, so it can collide with none.{hint}"
+        # Most needs are rightly never broken, so only one that resembles a broken one is named.
+        keys = {_key(it): it for each in self._broken.values() for it, _ in each}
+        safe = sorted(need for need in needs if _key(need) not in keys)
+        for need in safe[:20]:
+            parts = [_key(part) for part in re.split(r"[,;]| and ", need)]
+            meant = [it for it in parts if it in keys]
+            meant = meant or get_close_matches(_key(need), list(keys)[:200], n=1, cutoff=0.85)
+            if meant and self._needed[meant[0]] and _digits(meant[0]) in map(_digits, parts):
+                yield f"No option breaks {need!r}. If it means {keys[meant[0]]!r}, write just that."
+
+
+def _digits(condition: str) -> list[str]:
+    """Server 1 is no misspelling of server 2."""
+    return re.findall(r"\d+", condition)
 
 
 def _key(condition: str) -> str:

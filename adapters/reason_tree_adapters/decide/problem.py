@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from datetime import datetime, time, timedelta
+from collections.abc import Iterator
+from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Annotated, Any, NamedTuple, Self
 
@@ -19,6 +20,9 @@ from pydantic import (
 from reason_tree.contract import Problem, Record
 
 _DAY = r"\d{4}-?\d\d-?\d\d"
+_CLOCK = r"\d\d(:?\d\d(:?\d\d([.,]\d+)?)?)?( ?(Z|[+-](0\d|1[0-4])(:?\d\d)?))?"
+"""Python alone would take 10.30 for ten o'clock, and an end of 17:00:00 for an offset."""
+_DASHED = re.compile(r"([T ])(\d\d(?::?\d\d)?) ?- ?(\d\d(?::?\d\d)?)$")
 
 
 class Period(NamedTuple):
@@ -43,8 +47,7 @@ def _written(moment: datetime) -> str:
 
 def period(text: str) -> Period:
     """An ISO 8601 interval, moment or day. A date as the end includes that day."""
-    padded = re.sub(r"(?<![\d:])\d:\d\d", r"0\g<0>", text.upper())
-    first, slash, last = (part.strip() for part in padded.partition("/"))
+    first, slash, last = (part.strip() for part in _padded(text).partition("/"))
     if not slash and _may_be_two_times(first):
         raise ValueError(
             f"{text!r} may end in a time or in a UTC offset; part START/END with a slash, or "
@@ -56,9 +59,9 @@ def period(text: str) -> Period:
         start = _moment(first)
         if last.startswith("P"):
             end = start + TypeAdapter(timedelta).validate_python(last)
-        elif re.match(r"\d\d:", last):
-            clock = time.fromisoformat(last)
-            end = datetime.combine(start, clock, clock.tzinfo or start.tzinfo)
+        elif re.match(r"\d\d:", last) and not re.fullmatch(_DAY, first):
+            end = _moment(f"{start.date()}T{last}")
+            end = end.replace(tzinfo=end.tzinfo or start.tzinfo)
         else:
             end = _end_of(last if slash else first)
     except (ValueError, OverflowError):
@@ -73,16 +76,22 @@ def period(text: str) -> Period:
     return Period(start, end)
 
 
+def _padded(text: str) -> str:
+    return re.sub(r"(?<![\d:])\d:\d\d", r"0\g<0>", text.upper())
+
+
 def _may_be_two_times(text: str) -> bool:
     """ISO 8601 reads 14:00-17:00 as one moment, 17 hours behind UTC."""
-    found = re.search(r"([T ])(\d\d(?::\d\d)?)-(\d\d(?::\d\d)?)$", text)
+    found = _DASHED.search(text)
     return bool(found and (found[1] == " " or found[3] > found[2]))
 
 
 def _moment(text: str) -> datetime:
     """Python alone would take a week for its Monday, and 2027-02-02-03 for three o'clock."""
-    if not re.fullmatch(rf"{_DAY}([T ].+)?", text):
+    if not re.fullmatch(rf"{_DAY}([T ]{_CLOCK})?", text):
         raise ValueError(text)
+    if midnight := re.fullmatch(r"(.*[T ])24(:00(?::00)?(?:[ Z+-].*)?)", text):
+        return datetime.fromisoformat(f"{midnight[1]}00{midnight[2]}") + timedelta(days=1)
     return datetime.fromisoformat(text)
 
 
@@ -161,6 +170,17 @@ class Decision(Problem):
         BeforeValidator(_by_name),
         Field(min_length=2, max_length=50),
     ]
+
+    def doubtful_times(self) -> Iterator[str]:
+        """Warnings about times that are valid, and may well be meant otherwise."""
+        effects = [effect for option in self.options.values() for effect in option.effects]
+        for each in (*self.facts, *effects):
+            if not (each.when and each.period and each.period.start == each.period.end):
+                continue
+            if _DASHED.search(_padded(each.when)):
+                yield f"{each.when!r} is read as a moment with a UTC offset; a period is START/END."
+            elif isinstance(each, Effect):
+                yield f"The effect at {each.when!r} lasts no time at all; a period is START/END."
 
     @model_validator(mode="after")
     def _one_kind_of_time(self) -> Self:
