@@ -23,6 +23,7 @@ CHECKS = [
     "grep -qx {n} || true",
     "grep -qxf key",
     "cat misspelt | grep -q {n}",
+    "grep -q '[{n}' || exit 1",
 ]
 
 
@@ -55,7 +56,7 @@ def oracle(said: Said) -> bool:
         )
 
     done, verb = run(text), "accepts" if said.outcome == "solved" else "rejects"
-    if "not found" in done.stderr or "No such file" in done.stderr:
+    if done.stderr:  # These checks print no error unless they are broken.
         return False
     if said.claim != f"The command `{check}` {verb} the answer {json.dumps(text)}":
         return False

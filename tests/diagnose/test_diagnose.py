@@ -80,6 +80,26 @@ def test_a_probe_that_crashes_clears_nothing(diagnose, probe):
     assert "'rival' could not run" in result.reason.message
 
 
+BASHISM = 'if [ "$(cat fault)" == on ]; then echo observed; else echo not observed; fi'
+
+
+def test_a_probe_written_for_bash_observes_the_true_cause(diagnose):
+    result = diagnose({"fault": {"probe": BASHISM, "fix": "fault.patch"}}, "fault")
+    assert (result.outcome, result.problem["shell"]) == ("solved", "bash")
+
+
+def test_a_probe_whose_tool_complains_refutes_nothing_and_is_quoted(diagnose):
+    result = diagnose({"fault": seen("."), "rival": CLEARED}, "fault")
+    assert (result.label, result.reason.code) == ("unverified", "undecided")
+    assert "grep: .: Is a directory" in result.reason.message
+
+
+def test_a_broken_probe_is_quoted_beside_another_verdict(diagnose):
+    result = diagnose({"fault": seen("."), "rival": CLEARED}, "rival")
+    assert result.outcome == "refuted"
+    assert any("grep: .: Is a directory" in warning for warning in result.warnings)
+
+
 def test_a_probe_that_hangs_clears_nothing(diagnose):
     result = diagnose({"rival": {"probe": "echo not observed; sleep 99"}}, command_timeout=1.5)
     assert result.label == "unverified"
@@ -117,6 +137,7 @@ def test_every_hypothesis_cleared(diagnose):
     [
         ("true", "no_symptom"),
         ("no-such-program", "cannot_reproduce"),
+        ("grep -q '[off' fault", "cannot_reproduce"),
         ("test $PYTHONHASHSEED = 3 || sh show.sh", "flaky"),
     ],
 )

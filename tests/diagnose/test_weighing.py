@@ -18,6 +18,7 @@ from repair.projects import diff, write
 YES, NO = Finished(0, "Observed\n"), Finished(0, "Looking.\nnot observed\n")
 FAILS, PASSES, HANGS = Finished(1, "", "KeyError"), Finished(0), Finished(None)
 LACKS = Finished(1, "", "sh: 0: cannot open it: KeyError")
+SLIP = "sed: -e expression #1"
 KINDS = {
     # The probe; with the fix, `reproduce` and the probe; and the evidence that they are.
     "absent": (NO, None, None, "not observed", None),
@@ -28,7 +29,9 @@ KINDS = {
     "untried": (NO, PASSES, None, "not observed", None),
     "cures": (YES, PASSES, YES, "observed", "removes the symptom"),
     "harmless": (YES, FAILS, NO, "observed", "removes only the cause"),
-    "idle": (YES, FAILS, FAILS, "observed", "changes nothing"),
+    "idle": (YES, FAILS, YES, "observed", "changes nothing"),
+    "blinds": (YES, FAILS, Finished(0, "not observed", SLIP), "observed", "changes nothing"),
+    "fools": (YES, Finished(0, "", SLIP), NO, "observed", "is no test"),
     "breaks": (YES, Finished(1, "", "NameError"), NO, "observed", "is no test"),
     "loses": (YES, LACKS, NO, "observed", "is no test"),
 }
@@ -109,6 +112,12 @@ NOT_RUN = "CouldNotRun: the probe of '{}' could not run, which clears nothing: {
         ("absent harmless", None, "CouldNotRun: no single fix removes the symptom"),
         ("seen", "seen", "CouldNotRun: 'seen' is observed, and has no fix to try"),
         ("idle", "idle", "CouldNotRun: the fix for 'idle' does not remove the symptom"),
+        (
+            "blinds",
+            "blinds",
+            "CouldNotRun: the fix for 'blinds' does not remove the symptom, and with it the probe "
+            "could not run: it says: sed: -e expression #1",
+        ),
         ("cures crashes", "cures", NOT_RUN("crashes", "it exited with status 1: observed")),
         ("lacks", None, NOT_RUN("lacks", "it says: it: not found")),
         (
@@ -161,6 +170,8 @@ def test_an_answer_or_evidence_that_does_not_fit_is_rejected(weigh, kinds, cause
         (FAILS, PASSES, "flaky"),
         (FAILS, Finished(127), "cannot_reproduce"),
         (LACKS, LACKS, "cannot_reproduce"),
+        (Finished(1, "", SLIP), FAILS, "cannot_reproduce"),
+        (Finished(0, "", SLIP), PASSES, "cannot_reproduce"),
     ],
 )
 def test_the_symptom_must_be_real(weigh, usually, once, expected):
@@ -170,6 +181,15 @@ def test_the_symptom_must_be_real(weigh, usually, once, expected):
 
 def test_a_missing_file_is_a_symptom_if_a_fix_mends_it(weigh):
     assert weigh("cures absent", "cures", symptom=lambda seed: LACKS).startswith("Solved")
+
+
+def test_a_tools_complaint_about_the_projects_data_may_be_the_symptom(weigh):
+    complaint = Finished(5, "", "jq: parse error: Unfinished JSON term at EOF")
+    assert weigh("absent", symptom=lambda seed: complaint).startswith("NoSolution")
+
+
+def test_a_fix_that_passes_by_an_error_shows_nothing(weigh):
+    assert f"passes, but says: {SLIP}" in weigh("fools", "fools")
 
 
 def test_a_symptom_that_is_a_hang_is_said_to_be(weigh):

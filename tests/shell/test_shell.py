@@ -54,5 +54,5 @@ def traceback(*names):
         ("it", Finished(1, "AssertionError: no\n    at f (it.js:1:2)\n"), ""),
     ],
 )
-def test_whether_it_broke(command, run, why):
-    assert broke(command, run) == why
+def test_whether_it_broke(command, run, why, tmp_path):
+    assert broke(command, run, tmp_path) == why

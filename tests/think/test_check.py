@@ -110,6 +110,32 @@ def test_a_crash_costs_one_answer_and_a_broken_check_the_run(command, code):
     assert check(command).reason.code == code
 
 
+BASHISM = 'read a; if [ "$a" == 42 ]; then exit 0; else exit 1; fi'
+
+
+@pytest.mark.parametrize(("answer", "outcome"), [("42", "solved"), ("41", "refuted")])
+def test_a_check_written_for_bash_gives_its_verdict(answer, outcome):
+    result = check(BASHISM, answer)
+    assert (result.outcome, result.problem["shell"]) == (outcome, "bash")
+    assert reason_tree.verify(result, run_code=True).status == "confirmed"
+
+
+def test_a_shell_that_is_stated_is_kept():
+    stated = {"question": "Which?", "check": "echo $0; exit 1; [[ a ]]", "shell": "sh"}
+    result = reason_tree.check("think", stated, "42")
+    assert (result.details["check_output"], result.warnings) == ("/bin/sh", [])
+
+
+@pytest.mark.parametrize("status", [0, 1])
+def test_a_check_whose_tool_complains_gives_no_verdict_and_is_quoted(status):
+    result = check(f"grep -q 42 . || exit {status}")
+    assert result.label == "unverified" and "grep: .: Is a directory" in result.reason.message
+
+
+def test_a_check_that_explains_on_standard_error_still_refutes():
+    assert check('echo "diff: $((43 - $(cat)))" >&2; false').outcome == "refuted"
+
+
 def test_a_long_answer_is_quoted_by_its_digest():
     claims = [check("grep -q x", "x" * length).claim for length in (200, 201)]
     assert claims[0] == f'The command `grep -q x` accepts the answer "{"x" * 200}"'

@@ -213,6 +213,15 @@ def test_a_rejection_is_fed_back():
     )
 
 
+def test_a_check_that_breaks_on_every_answer_is_the_reason_given():
+    with serving(letters()) as server:
+        result = think(server, depth=1, check="grep -q '[' || exit 1")
+    assert (result.reason.code, "it says: grep: " in result.reason.message) == (
+        "check_crashed",
+        True,
+    )
+
+
 def test_a_recorded_run_replays_without_the_server(tmp_path):
     options = {"generate": "sample", "samples": 2, "branching": 2, "narrate": True}
     with serving(letters()) as server:

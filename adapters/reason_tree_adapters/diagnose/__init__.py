@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from reason_tree.contract import TRY_ALL, Domain, validate
+from reason_tree.contract import TRY_ALL, Budget, Domain, validate
 from reason_tree_adapters.diagnose.adapter import open_adapter
 from reason_tree_adapters.diagnose.conclude import conclude, read_answer
 from reason_tree_adapters.diagnose.pictures import picture
@@ -34,6 +34,7 @@ domain = Domain(
     conclude=conclude,
     judge=read_answer,
     strategy=TRY_ALL,
+    budget=Budget(seconds=3600),
     picture=picture,
     examples=examples,
 )

@@ -30,7 +30,9 @@ class Diagnosis(GeneralExtras[Inquiry, str], SlowStepExtras):
         self.problem = problem
         self.fixes = {name: problem.changes(name) for name in problem.hypotheses}
         seconds = problem.command_timeout
-        self.experiments = Experiments(box, problem.reproduce, problem.probes, seconds)
+        self.experiments = Experiments(
+            box, problem.reproduce, problem.probes, problem.shell, seconds
+        )
         # Without isolation, two experiments could meet on a port or a file.
         self.concurrency = jobs if box.bubblewrap else 1
 

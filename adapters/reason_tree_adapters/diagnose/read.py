@@ -5,6 +5,7 @@ import os
 from pydantic import Field
 
 from reason_tree.contract import Record, Run, read_problem, read_text
+from reason_tree_adapters.inputs.commands import shell_for
 from reason_tree_adapters.inputs.diffs import read_diff, write_diff
 from reason_tree_verifiers.diagnose.problem import DiagnoseProblem
 
@@ -29,11 +30,12 @@ def read(source: str | None, options: Options) -> DiagnoseProblem:
 
 
 def interpret(run: Run[DiagnoseProblem]) -> DiagnoseProblem:
-    """Record each fix's file as the exact diff that it is taken to mean."""
+    """Record each fix's file as the exact diff that it is taken to mean, and the shell."""
     problem, hypotheses = run.problem, dict(run.problem.hypotheses)
     for name, hypothesis in problem.hypotheses.items():
         if (fix := hypothesis.fix) and hypothesis.diff is None:
             text = read_text(fix.location)
             changes = read_diff(text, problem.root.location, fix.path, warn=run.warn)
             hypotheses[name] = hypothesis.model_copy(update={"diff": write_diff(changes)})
-    return problem.model_copy(update={"hypotheses": hypotheses})
+    shell = problem.shell or shell_for([problem.reproduce, *problem.probes.values()], run.warn)
+    return problem.model_copy(update={"hypotheses": hypotheses, "shell": shell})

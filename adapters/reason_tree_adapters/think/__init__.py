@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from reason_tree.contract import Domain, validate
+from reason_tree.contract import Budget, Domain, validate
 from reason_tree_adapters.think.adapter import open_adapter
 from reason_tree_adapters.think.conclude import conclude, read_answer
 from reason_tree_adapters.think.pictures import picture
-from reason_tree_adapters.think.read import Options, read
+from reason_tree_adapters.think.read import Options, interpret, read
 from reason_tree_verifiers.think.problem import Question
 
 
@@ -23,10 +23,12 @@ domain = Domain(
     problem=Question,
     options=Options,
     read=read,
+    interpret=interpret,
     adapter=open_adapter,
     conclude=conclude,
     judge=read_answer,
     strategy=lambda run: f"beam:{run.options.beam_width}",
+    budget=Budget(seconds=3600),
     picture=picture,
     examples=examples,
 )

@@ -53,6 +53,9 @@ def _why_none(run: Run[Question], think: Think) -> tuple[Reason | None, list[str
     """With no reason from here, the controller names the budget that ran out."""
     if None in think.replies.values():
         return None, []
+    if run.rejections and all(each.code == "check_crashed" for each in run.rejections):
+        message = f"the check broke on every answer (last: {run.rejections[-1].reason})"
+        return Reason(code="check_crashed", message=message), ["Mend the check."]
     if len(think.replies) >= think.options.max_expansions:
         message = "the expansions ran out before any answer stood"
         return Reason(code="budget", message=message), ["Allow more with --max-expansions."]

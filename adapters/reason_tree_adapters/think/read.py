@@ -7,7 +7,8 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from reason_tree.contract import InputError, Record, parse_yaml, read_text, validate
+from reason_tree.contract import InputError, Record, Run, parse_yaml, read_text, validate
+from reason_tree_adapters.inputs.commands import shell_for
 from reason_tree_verifiers.shared.sandbox.shell import scripts
 from reason_tree_verifiers.think.problem import Question
 
@@ -64,6 +65,12 @@ def read(source: str | None, options: Options) -> Question:
             # A result knows its folder only through a file.
             data["files"] = pinned or ([path.name] if path and beside_file else [])
     return validate(Question, data, root=root, where=str(path or "INPUT"))
+
+
+def interpret(run: Run[Question]) -> Question:
+    if run.problem.shell or run.problem.check is None:
+        return run.problem
+    return run.problem.model_copy(update={"shell": shell_for([run.problem.check], run.warn)})
 
 
 def _load(source: str) -> tuple[dict[str, Any], Path | None]:

@@ -38,7 +38,7 @@ def doubt(name: str, evidence: Evidence, note: str) -> str:
     if evidence.fix == "is no test":
         return f"the fix for {name!r} shows nothing: {note}"
     if evidence.fix:
-        return f"the fix for {name!r} does not remove the symptom"
+        return f"the fix for {name!r} does not remove the symptom{note and f', and {note}'}"
     return f"{name!r} is observed, and has no fix to try"
 
 

@@ -13,7 +13,7 @@ from reason_tree_verifiers.shared.patches import Changes, apply_exactly
 from reason_tree_verifiers.shared.patches.applying import DiffApplier, stripped
 from reason_tree_verifiers.shared.patches.parsing import DiffParser, FilePatch, Hunk, file_name
 from reason_tree_verifiers.shared.sandbox.folder import Folder
-from reason_tree_verifiers.shared.sandbox.shell import Command
+from reason_tree_verifiers.shared.sandbox.shell import Command, Shell
 
 Name = Annotated[str, BeforeValidator(lambda name: name if name is None else str(name))]
 
@@ -29,6 +29,8 @@ class DiagnoseProblem(Problem):
     root: Folder = Field(default=Path(), validate_default=True)
     reproduce: Command
     hypotheses: dict[Name, Hypothesis] = Field(min_length=1, max_length=200)
+    shell: Shell | None = None
+    """What runs the commands. Without it, /bin/sh."""
     python: str | None = None
     command_timeout: float = Field(default=30, gt=0)
     require_sandbox: bool = False

@@ -31,7 +31,9 @@ async def verify(problem: DiagnoseProblem, answer: Any, certificate: Any) -> Ver
 
     async def rerun(sandbox: Sandbox) -> Verdict:
         seconds = problem.command_timeout
-        experiments = Experiments(sandbox, problem.reproduce, problem.probes, seconds, REPEATS)
+        experiments = Experiments(
+            sandbox, problem.reproduce, problem.probes, problem.shell, seconds, REPEATS
+        )
         symptom, found, notes = await experiments.symptom(), {}, {}
         for name in problem.hypotheses:
             fixed = None
@@ -44,11 +46,15 @@ async def verify(problem: DiagnoseProblem, answer: Any, certificate: Any) -> Ver
             return Rejected(message, "other_evidence")
         # A broken `reproduce` fails just as a symptom does. Only a pass shows that it works.
         works = any(each.fix == "removes the symptom" for each in found.values())
-        if not works and (absent := shell.missing(symptom)):
-            raise cannot_reproduce(f"it says: {absent}")
+        if not works and (said := shell.missing(symptom) or experiments.misused(symptom)):
+            raise cannot_reproduce(f"it says: {said}")
         verdict = _weigh(cause, found, notes)
         if symptom.status is None and not isinstance(verdict, Rejected | CouldNotRun):
             verdict = replace(verdict, claim=claims.with_hang(verdict.claim, seconds))
+        if isinstance(verdict, Refuted | Gap):  # These claims do not speak of a broken probe.
+            broken = (name for name in found if found[name].probe == "could not run")
+            warnings = [claims.doubt(name, found[name], notes[name]) for name in broken]
+            verdict = replace(verdict, warnings=warnings)
         return replace(verdict, details=Certificate(evidence=found).model_dump())
 
     return await examine(problem.root.location, problem.python, problem.require_sandbox, rerun)

@@ -6,7 +6,7 @@ from typing import Annotated, Self
 from pydantic import Field, PrivateAttr, StringConstraints, ValidationInfo, model_validator
 
 from reason_tree.contract import File, Problem
-from reason_tree_verifiers.shared.sandbox.shell import Command
+from reason_tree_verifiers.shared.sandbox.shell import Command, Shell
 
 MAX_TEXT = 200_000
 
@@ -18,6 +18,8 @@ class Question(Problem):
     step: Words | None = None
     criteria: Words | None = None
     check: Command | None = None
+    shell: Shell | None = None
+    """What runs the check. Without it, /bin/sh."""
     files: list[File] = Field(default=[], max_length=100)
     """What the check depends on. `verify` runs it again only if these are unchanged."""
     _folder: Path = PrivateAttr(default=Path())
