@@ -39,7 +39,9 @@ def folder(tmp_path_factory):
 
 
 def run(command, folder):
-    for tool in {"jq", "bc", "perl", "sqlite3", "git", "node", "cc", "bash"} & {*command.split()}:
+    for tool in {"jq", "bc", "perl", "sqlite3", "git", "node", "cc", "bash", "make"} & {
+        *command.split()
+    }:
         if not shutil.which(tool):
             pytest.skip(f"needs {tool}")
     done = subprocess.run(
@@ -56,6 +58,9 @@ MISUSES = [
     "env test 42 -eq",
     "bash -c '[ a -lt 1 ]'",
     "bash -c '(( 1 + ))'",
+    "bash -c 'f() { [ a -lt 1 ]; }; f'",
+    "sh -c 'cd folder; ../slip'",
+    "make -f slip.sh",
     "sh slip.sh",
     "./slip",
     "sh slip",

@@ -48,7 +48,8 @@ _MISUSE = re.compile(
     r"|^jq: \d+ compile error|^jq: error: |^\(standard_in\) \d+: |^expr: syntax error"
     r"|^(\S*/)?(test|\[): .*(expected|missing|extra argument)|^git: .* is not a git command"
     r"|^(syntax error|Can't|Undefined subroutine|Unmatched|Illegal) .*at \S+ line \d+"
-    r"|^(Error: in prepare|Parse error near line \d+|PHP Parse error)",
+    r"|^(Error: in prepare|Parse error near line \d+|PHP Parse error|\S+:\d+: syntax error)"
+    r"|^\S+: (line )?\d+: (\[\[?|test|\(\(): |^environment: line \d+: |\*\*\* .* Stop\.$",
     re.IGNORECASE,
 )
 """How programs say that they were called wrongly."""
