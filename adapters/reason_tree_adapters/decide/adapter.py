@@ -45,7 +45,8 @@ class Decide(GeneralExtras[Review | None, str], SlowStepExtras):
             return Check()
         note = " ".join(map(str, review.collisions[:SHOWN])) or "no collision"
         if review.risks is not None:
-            note = f"the model: {review.case if review.doubts is None else review.objections}"
+            said = review.case if review.doubts is None else review.objections or "No objection."
+            note = f"the model: {' '.join(said.split())}"
         heard = self.panel is None or review.doubts is not None
         fatal = any(doubt.severity == "fatal" for doubt in (review.doubts or {}).values())
         passes = heard and not fatal and not review.collisions

@@ -38,11 +38,11 @@ class Review:
     @property
     def objections(self) -> str:
         said = (
-            f"On fact_{number} ({doubt.severity}): {doubt.finding}"
+            f"\nAgainst it, on fact_{number} ({doubt.severity}): {doubt.finding}"
             for number, doubt in (self.doubts or {}).items()
             if doubt.severity != "none"
         )
-        return " ".join(said) or "No objection."
+        return "".join(said)
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,7 @@ class Panel:
         return doubts
 
     async def chair(self, reviews: list[Review], eligible: list[str]) -> Recommendation | None:
-        minutes = [f'For "{it.option}": {it.case}\nAgainst it: {it.objections}' for it in reviews]
+        minutes = [f'For "{it.option}": {it.case}{it.objections}' for it in reviews]
         task = (
             f"Recommend one of these options: {', '.join(eligible)}. Reply in JSON with a short "
             '"rationale", the "option", and the "assumptions" that must hold for it to be right.'
