@@ -251,6 +251,22 @@ def test_a_moment_may_have_an_offset(when):
     assert period(when).start.hour - period(when).start.utcoffset().total_seconds() / 3600 == 19
 
 
+def test_names_that_look_like_numbers_keep_their_spelling():
+    text = (
+        "question: Which?\n"
+        "facts: [{text: 1.50, needs: [3.10, 007], when: 20270202}]\n"
+        "options: {1.10: {effects: {breaks: 3.10}}, 1.1: {effects: {breaks: [3.1, 7]}}}\n"
+    )
+    result = reason_tree.solve("decide", text)
+    found = [(each["option"], each["need"]) for each in result.details["collisions"]]
+    assert (found, result.answer) == ([("1.10", "3.10")], {"option": "1.1"})
+
+
+def test_options_may_be_a_list_of_numbers():
+    result = reason_tree.solve("decide", "{question: Which?, options: [3.10, 3.1]}")
+    assert list(result.problem["options"]) == ["3.10", "3.1"]
+
+
 @pytest.mark.parametrize("options", [["now", "later", "now"], {"now": "", "now ": "", "later": ""}])
 def test_no_option_is_lost_to_a_namesake(options):
     with pytest.raises(InputError, match="two options are called 'now'"):

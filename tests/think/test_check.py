@@ -221,6 +221,12 @@ def test_a_blank_question_or_a_missing_file_is_bad_input(tmp_path):
             reason_tree.check("think", source, "So.")
 
 
+def test_a_check_whose_negation_yaml_would_drop_is_refused(tmp_path):
+    (tmp_path / "q.yaml").write_text("question: Not 41?\ncheck: ! grep -q 41\n")
+    with pytest.raises(InputError, match="line 2"):
+        reason_tree.check("think", tmp_path / "q.yaml", "42")
+
+
 def test_a_question_typed_as_text_never_names_a_command(tmp_path):
     pasted = f"question: Why?\ncheck: touch {tmp_path}/ran"
     assert reason_tree.check("think", pasted, "So.").label == "unverified"

@@ -19,6 +19,7 @@ from pydantic import (
 
 from reason_tree.contract import Problem, Record
 
+_Scalar = str | int | float
 _DAY = r"\d{4}-?\d\d-?\d\d"
 _CLOCK = r"\d\d(:?\d\d(:?\d\d([.,]\d+)?)?)?( ?(Z|[+-](0\d|1[0-4])(:?\d\d)?))?"
 """Python alone would take 10.30 for ten o'clock, and an end of 17:00:00 for an offset."""
@@ -105,7 +106,7 @@ def _readable(text: str) -> str:
 
 
 def _listed(value: Any) -> Any:
-    return [] if value is None else [value] if isinstance(value, str | dict) else value
+    return [] if value is None else [value] if isinstance(value, _Scalar | dict) else value
 
 
 def _as_record(value: Any) -> Any:
@@ -116,12 +117,12 @@ def _by_name(options: Any) -> Any:
     """Options may also be a plain list of names."""
     if not isinstance(options, list | dict):
         return options
-    if isinstance(options, list) and not all(isinstance(name, str) for name in options):
-        raise ValueError("write each option as `name: text`, with no dash, or list quoted names")
+    if isinstance(options, list) and not all(isinstance(name, _Scalar) for name in options):
+        raise ValueError("write each option as `name: text`, with no dash, or list plain names")
     for name, times in Counter(str(name).strip() for name in options).items():
         if times > 1:
             raise ValueError(f"two options are called {name!r}; rename one")
-    return dict.fromkeys(options) if isinstance(options, list) else options
+    return dict.fromkeys(map(str, options)) if isinstance(options, list) else options
 
 
 Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=10_000)]
