@@ -16,7 +16,7 @@ from reason_tree import contract
 from reason_tree.cli import COMMANDS
 from reason_tree.cli.solve import parser_for
 from reason_tree.cli.summary import COLUMNS
-from reason_tree.contract.rules import FIVE_FUNCTIONS, Rules
+from reason_tree.contract.rules import FIVE_FUNCTIONS, Costs, Rules
 from reason_tree.mcp.calls import TOOLS
 from reason_tree.run.settings import Settings
 from reason_tree.search.chain import STRATEGIES
@@ -35,6 +35,7 @@ FORMATS = {
     "recording": "llm.recording:RecordedCall",
     "replay.answer": "trust.replay:Answer",
     "replay.certificate": "trust.replay:Certificate",
+    "search.certificate": "contract.search_space:Evidence",
     "mcp.reply": "mcp.replies:ResultReply",
     "mcp.finding": "mcp.replies:AuditReply",
 }
@@ -60,7 +61,7 @@ def python():
             asked.append(name)
             return print if name in FIVE_FUNCTIONS else super().__getattribute__(name)
 
-    Rules(Spy())
+    Rules(Spy()), Costs(Spy())
     yield from (f"python adapter.{name}" for name in asked if name[0] != "_")
 
 

@@ -28,10 +28,10 @@ def solve(domain: Any, problem: Any = None, /, *, verifier: Any = None, **option
 
 
 def check(
-    domain: Any, problem: Any, /, answer: str, *, verifier: Any = None, **options: Any
+    domain: Any, problem: Any, /, answer: Any, *, verifier: Any = None, **options: Any
 ) -> Result:
-    """Judge an answer, written as for `--answer`. The rest is as for `solve`."""
-    return _block(_prepare(domain, problem, verifier, options), str(answer))
+    """Judge an answer, written as for `--answer` or given as data. The rest is as for `solve`."""
+    return _block(_prepare(domain, problem, verifier, options), _answer(answer))
 
 
 async def solve_async(
@@ -41,14 +41,18 @@ async def solve_async(
 
 
 async def check_async(
-    domain: Any, problem: Any, /, answer: str, *, verifier: Any = None, **options: Any
+    domain: Any, problem: Any, /, answer: Any, *, verifier: Any = None, **options: Any
 ) -> Result:
-    return await _finish(_prepare(domain, problem, verifier, options), str(answer))
+    return await _finish(_prepare(domain, problem, verifier, options), _answer(answer))
+
+
+def _answer(answer: Any) -> Any:
+    return jsonable(answer) if isinstance(answer, dict | list | tuple | BaseModel) else str(answer)
 
 
 def _prepare(subject: Any, problem: Any, verifier: Any, given: dict[str, Any]) -> Controller[Any]:
     domain = as_domain(subject, type(problem), verifier)
-    shared = {name: given.pop(name) for name in Settings.model_fields if name in given}
+    shared = {name: given.pop(name) for name in problems.settings_of(domain) if name in given}
     settings = validate(Settings, shared).with_environment()
     options = validate(problems.options_of(domain), given)
     with collecting_warnings() as warnings:
@@ -73,11 +77,11 @@ def _problem(domain: Domain[Any], given: Any, options: BaseModel) -> Any:
     return validate(domain.problem, given)
 
 
-async def _finish(controller: Controller[Any], answer: str | None) -> Result:
+async def _finish(controller: Controller[Any], answer: Any) -> Result:
     result = await controller.run(answer)
     controller.act(result)
     return result
 
 
-def _block(controller: Controller[Any], answer: str | None) -> Result:
+def _block(controller: Controller[Any], answer: Any) -> Result:
     return block_on(partial(_finish, controller, answer), controller.meter.interrupt)

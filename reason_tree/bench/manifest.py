@@ -37,7 +37,8 @@ def _settings(name: str, fields: Iterable[str]) -> type[Record]:
 
 Local = _settings("Local", LOCAL_SETTINGS)
 Frozen = _settings(
-    "Frozen", [name for name in Settings.model_fields if name not in (*LOCAL_SETTINGS, "narrate")]
+    "Frozen",
+    [name for name in Settings.model_fields if name not in (*LOCAL_SETTINGS, "narrate", "trace")],
 )
 
 

@@ -1,7 +1,7 @@
 """Parsers whose flags come from pydantic models. Values stay text until the model reads them."""
 
 import argparse
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Any, Literal, NoReturn, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel
@@ -39,12 +39,16 @@ class Parser(argparse.ArgumentParser):
     def exit(self, status: int = 0, message: str | None = None) -> NoReturn:
         raise HelpShown
 
-    def add_model(self, model: type[BaseModel], title: str, prefix: str = "") -> None:
+    def add_model(
+        self, model: type[BaseModel], title: str, prefix: str = "", without: Container[str] = ()
+    ) -> None:
         """With a prefix, these flags are listed first, and one that is taken gets the prefix."""
         group = self.add_argument_group(title)
         if prefix:
             self._action_groups.insert(2, self._action_groups.pop())
         for name, field in model.model_fields.items():
+            if name in without:
+                continue
             kind = plain_type(field.annotation)
             flags = [_flag(name, field)] + ["-o"] * (name == "output" and not prefix)
             if prefix and flags[0] in self._option_string_actions:

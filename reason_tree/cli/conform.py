@@ -10,7 +10,8 @@ from reason_tree.trust.wording import printable
 
 
 def parser() -> Parser:
-    made = Parser("conform", "DOMAIN [INPUT ...] [--json]")
+    made = Parser("conform", "DOMAIN [INPUT ...] [options]")
+    made.add_argument("--strategy", metavar="TEXT", default=None, help="In place of its own.")
     made.epilog = "Each INPUT is a problem to try; by default, the domain's own examples. "
     made.epilog += "Exits 0 if the domain conforms, and 1 if it does not."
     return made
@@ -21,7 +22,7 @@ def conform(arguments: list[str]) -> int:
     if not parsed.words:
         parser().error("give the DOMAIN to check")
     name, *inputs = parsed.words
-    report, output = examine(name, inputs), Output(parsed.json)
+    report, output = examine(name, inputs, strategy=parsed.strategy), Output(parsed.json)
     if output.json:
         output.line(json.dumps({"conforms": not report.failures} | asdict(report)))
     else:

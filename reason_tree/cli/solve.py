@@ -40,8 +40,9 @@ def parser_for(command: str, domain: Domain[Any] | None) -> Parser:
         parser.epilog = f"Domains: {', '.join(domain_names())}. Each has a --help of its own."
     if command == "check":
         parser.add_argument("--answer", default="", help="The answer to judge.")
-    parser.add_model(Files, "files")
-    parser.add_model(Settings, "search and model")
+    shadowed = problems.shadowed(domain) if domain else ()
+    parser.add_model(Files, "files", without=shadowed)
+    parser.add_model(Settings, "search and model", without=shadowed)
     if domain:
         parser.add_model(problems.options_of(domain), f"{domain.name} options", domain.name)
     return parser
@@ -68,6 +69,8 @@ def _run(command: str, arguments: list[str]) -> int:
     model = problems.options_of(domain)
     options = build(model, parsed)
     files.refuse_clashes(source, getattr(parsed, "answer", None), *_paths(options, settings))
+    if settings.trace and source and settings.trace.resolve() == Path(source).resolve():
+        raise InputError(f"{source} is an input, and would be overwritten", "usage", "trace")
     if command == "check" and not parsed.answer and not given(model, parsed):
         raise InputError("give --answer, the answer to judge", "usage", "answer")
     with collecting_warnings() as warnings:
@@ -80,6 +83,10 @@ def _run(command: str, arguments: list[str]) -> int:
     if len(ahead) < (1 if files.resume else 2):
         return _run_one(job, problems.only(iter(ahead), source), files, output)
     files.refuse_many("take the first with --limit 1, or give one problem")
+    if settings.trace:
+        raise InputError(
+            "--trace follows one problem; take the first with --limit 1", "usage", "trace"
+        )
     from reason_tree.cli.many import run_many
 
     return run_many(job, chain(ahead, stream), files, output)

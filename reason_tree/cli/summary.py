@@ -9,11 +9,22 @@ from pathlib import Path
 from typing import Any
 
 from reason_tree.batch.row_file import open_rows
-from reason_tree.contract import InputError, Result
+from reason_tree.contract import InputError, Objective, Result
 from reason_tree.trust.wording import printable
 from reason_tree.view.text import answer_of, name_of
 
-COLUMNS = ("row", "problem", "outcome", "label", "answer", "claim", "reason", "nodes", "seconds")
+COLUMNS: tuple[str, ...] = (
+    "row",
+    "problem",
+    "outcome",
+    "label",
+    "answer",
+    "claim",
+    "reason",
+    "nodes",
+    "seconds",
+)
+COLUMNS += ("cost", "bound", "optimal")
 
 # With the byte-order mark, Excel reads UTF-8 as such.
 _HEADER = f"{','.join(COLUMNS)}\r\n".encode("utf-8-sig")
@@ -50,7 +61,11 @@ def _cells(row: Result | InputError) -> dict[str, Any]:
         "reason": _inert(row.reason.message if row.reason else ""),
         "nodes": row.search.nodes,
         "seconds": row.search.seconds,
-    }
+    } | (_costs(row.objective) if row.objective else {})
+
+
+def _costs(objective: Objective) -> dict[str, Any]:
+    return {"cost": objective.value, "bound": objective.bound, "optimal": objective.optimal}
 
 
 def _inert(text: str) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -9,36 +10,50 @@ from tempfile import TemporaryDirectory
 from typing import Any
 from warnings import warn
 
+from reason_tree.conformance.costs import CostCheck
 from reason_tree.conformance.elsewhere import Listings, compare_elsewhere, controller_for, root_of
 from reason_tree.conformance.near_misses import near_misses
 from reason_tree.conformance.report import Breach, Report
 from reason_tree.conformance.spoiling import try_verifier
 from reason_tree.conformance.walk import Walk, blaming
-from reason_tree.contract import Domain, InputError, Picture, Result, validate
+from reason_tree.contract import TRY_ALL, Domain, InputError, Picture, Result, validate
+from reason_tree.contract.rules import own_extra
 from reason_tree.run import problems
-from reason_tree.run.controller import verifier_of
+from reason_tree.run.controller import Controller, verifier_of
 from reason_tree.run.domains import as_domain
+from reason_tree.search.chain import parse_chain, reads_costs
 from reason_tree.trust.serialization import is_model
 from reason_tree.trust.threads import block_on
 
 
-def check_adapter(domain: Any, examples: Iterable[Any] = (), /, *, verifier: Any = None) -> None:
+def check_adapter(
+    domain: Any,
+    examples: Iterable[Any] = (),
+    /,
+    *,
+    verifier: Any = None,
+    strategy: str | None = None,
+) -> None:
     """Raise an `AssertionError` that lists each breach of the contract on these problems.
 
-    `domain`, `verifier` and each problem are as for `solve`. The problems default to the domain's
-    `examples`. An extra that seems misspelt gets a warning.
+    `domain`, `verifier`, `strategy` and each problem are as for `solve`. The problems default to
+    the domain's `examples`. An extra that seems misspelt gets a warning.
     """
     __tracebackhide__ = True  # pytest then points at the caller's line.
-    report = examine(domain, examples, verifier)
+    report = examine(domain, examples, verifier, strategy)
     if report.failures:
         raise AssertionError(str(report))
     for miss in report.near_misses:
         warn(f"{report.domain}: {miss}", stacklevel=2)
 
 
-def examine(subject: Any, examples: Iterable[Any] = (), verifier: Any = None) -> Report:
+def examine(
+    subject: Any, examples: Iterable[Any] = (), verifier: Any = None, strategy: str | None = None
+) -> Report:
     given = list(examples)
     domain = as_domain(subject, type(given[0]) if given else Any, verifier)
+    if strategy and parse_chain(strategy) and domain.strategy != TRY_ALL:
+        domain = replace(domain, strategy=strategy)
     report = Report(domain.name)
     with TemporaryDirectory() as folder, TemporaryDirectory() as spare:
         tried = [_problem(domain, each) for each in given]
@@ -92,7 +107,23 @@ async def _walk(domain: Domain[Any], problem: Any, report: Report) -> Listings:
                 await walk.run(controller.problem, quick=400, slow=8)
             finally:
                 report.states += len(walk.listings)
+            await _try_costs(adapter, controller, report)
     return walk.listings
+
+
+async def _try_costs(adapter: Any, controller: Controller[Any], report: Report) -> None:
+    """Under a strategy that reads no costs, `cost` and `bound` may mean something else."""
+    if reads_costs(controller.strategy()):
+        with blaming("trying the costs"):
+            await CostCheck(adapter).run(controller.problem)
+    elif any(own_extra(adapter, name) for name in ("cost", "bound")):
+        try:
+            await CostCheck(adapter).run(controller.problem)
+        except Breach as breach:
+            miss = f"astar would go wrong: {breach.failure.found} {breach.failure.cause}"
+            report.near_misses += [miss] * (miss not in report.near_misses)
+        except Exception:
+            report.unchecked.append("`cost` and `bound`, which are not as astar takes them.")
 
 
 async def _solve(domain: Domain[Any], problem: Any, report: Report) -> Result:

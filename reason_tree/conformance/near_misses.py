@@ -21,7 +21,7 @@ def near_misses(adapter: Any) -> Iterator[str]:
         if not name.startswith("_") and name not in (*EXTRAS, *FIVE_FUNCTIONS):
             yield from _misspelling(name, isroutine(getattr_static(adapter, name, None)), absent)
     for name, extra in defined.items():
-        if name in absent:
+        if name in absent or name in ("cost", "bound"):  # Those two have a check of their own.
             continue
         if _NEEDS.get(name) in absent:
             yield f"`{name}` does nothing without `{_NEEDS[name]}`."
@@ -33,6 +33,7 @@ def near_misses(adapter: Any) -> Iterator[str]:
 
 def _misspelling(name: str, is_function: bool, absent: list[str]) -> Iterator[str]:
     bare = name.lower().removeprefix("is_").removeprefix("get_")
+    bare = "bound" if bare in ("heuristic", "lower_bound") else bare
     # Data that is named like a function, such as `keys`, is likelier the adapter's own.
     meant = [each for each in absent if is_function or not callable(EXTRAS[each])]
     transposed = [each for each in meant if sorted(each) == sorted(bare)]

@@ -3,7 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-Rule = Literal["functions", "mutation", "order", "determinism", "key", "verifier", "picture"]
+Rule = Literal[
+    "functions", "mutation", "order", "determinism", "key", "cost", "bound", "verifier", "picture"
+]
 
 
 @dataclass(frozen=True)

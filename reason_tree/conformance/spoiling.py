@@ -1,7 +1,9 @@
 """The verifier's side of the contract: it takes the real claim again, and no spoiled one."""
 
 from collections.abc import Iterator
+from contextlib import chdir
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from reason_tree.conformance.report import Breach, Failure, Report
@@ -9,6 +11,10 @@ from reason_tree.contract import NoSolution, Result, Solved, Verdict, Verifier
 from reason_tree.trust import gate
 
 _NONSENSE = {"nonsense": "spoiled"}
+_WRONG_FILE = (
+    "the verifier opens a File's `path`, which finds a file in the current folder and not the one "
+    "that the digest is of. Open its `location`."
+)
 
 
 async def try_verifier(verifier: Verifier[Any], result: Result, root: Path, report: Report) -> None:
@@ -28,6 +34,8 @@ async def try_verifier(verifier: Verifier[Any], result: Result, root: Path, repo
             cause = "the verifier accepts anything. It must work the answer through by itself."
             raise Breach("verifier", f"it called {nonsense[0]!r:.120} a solution.", cause)
     if result.label == "unverified":
+        if result.reason and result.root and "FileNotFoundError" in result.reason.message:
+            raise Breach("verifier", result.reason.message, _WRONG_FILE)
         if result.reason and (result.verifier or result.search.rejected):
             cause = (
                 "the adapter and the verifier disagree on a rule, or on how answers are written."
@@ -37,6 +45,12 @@ async def try_verifier(verifier: Verifier[Any], result: Result, root: Path, repo
     if not stands(await gate.examine(verifier, result.problem, answer, certificate, root=root)):
         cause = "the verifier keeps state, or its claim holds a time or something random."
         raise Breach("verifier", "a second run gave another verdict or claim.", cause)
+    if result.root:
+        with TemporaryDirectory() as empty, chdir(empty):
+            if not stands(
+                await gate.examine(verifier, result.problem, answer, certificate, root=root)
+            ):
+                raise Breach("verifier", "in another folder, it gave another verdict.", _WRONG_FILE)
     if result.outcome == "solved" and isinstance(await spoiled(None, certificate), NoSolution):
         found = "it agreed that a problem with a verified answer has no solution."
         cause = "the verifier takes the search's word. `NoSolution` needs an argument of its own."

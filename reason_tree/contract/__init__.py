@@ -3,13 +3,21 @@
 from reason_tree.contract.adapter import Adapter, Check, Status, Stop
 from reason_tree.contract.domain import TRY_ALL, Candidate, Case, Domain, Rejection, Run
 from reason_tree.contract.errors import InputError, did_you_mean, require_extra
-from reason_tree.contract.extras import GameExtras, GeneralExtras, ProposalExtras, SlowStepExtras
+from reason_tree.contract.extras import (
+    CostExtras,
+    GameExtras,
+    GeneralExtras,
+    ProposalExtras,
+    SlowStepExtras,
+)
 from reason_tree.contract.finding import Branch, Finding, Node, Proof
 from reason_tree.contract.model import Model, ModelError
+from reason_tree.contract.objective import Objective
 from reason_tree.contract.pictures import Bars, Grid, Picture, Span, Table, Text
 from reason_tree.contract.problem import File, Problem, Record
 from reason_tree.contract.reading import parse_yaml, read_problem, read_text, validate
 from reason_tree.contract.result import Budget, Reason, Result, TreeNode
+from reason_tree.contract.search_space import SearchSpace
 from reason_tree.contract.verdict import (
     CouldNotRun,
     Gap,
@@ -31,6 +39,7 @@ __all__ = [
     "Candidate",
     "Case",
     "Check",
+    "CostExtras",
     "CouldNotRun",
     "Domain",
     "File",
@@ -44,6 +53,7 @@ __all__ = [
     "ModelError",
     "NoSolution",
     "Node",
+    "Objective",
     "Picture",
     "Problem",
     "Proof",
@@ -55,6 +65,7 @@ __all__ = [
     "Rejection",
     "Result",
     "Run",
+    "SearchSpace",
     "SlowStepExtras",
     "Solved",
     "Span",

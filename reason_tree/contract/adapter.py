@@ -41,16 +41,19 @@ class Stop(Enum):
     @staticmethod
     def usual(check: Check) -> "Stop":
         """Submit what passes, end what fails, and expand the rest."""
-        if check.status is Status.OPEN:
-            return Stop.EXPAND
-        return Stop.SUBMIT if check.status is Status.PASS else Stop.END
+        return _EXPAND if check.status is _OPEN else _SUBMIT if check.status is _PASS else _END
+
+
+# Every node goes through `usual`, and looking a member up on its enum costs as much as a call.
+_OPEN, _PASS = Status.OPEN, Status.PASS
+_EXPAND, _END, _SUBMIT = Stop.EXPAND, Stop.END, Stop.SUBMIT
 
 
 class Adapter(Protocol[P_contra, S, A]):
     """A search space. Any object with these five functions is one; there is nothing to subclass.
 
     `actions`, `transition` and `check` may be `async`. The optional extras are declared in
-    `GeneralExtras`, `GameExtras`, `SlowStepExtras` and `ProposalExtras`.
+    `GeneralExtras`, `CostExtras`, `GameExtras`, `SlowStepExtras` and `ProposalExtras`.
     """
 
     def state(self, problem: P_contra, /) -> S:

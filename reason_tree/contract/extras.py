@@ -7,6 +7,8 @@ signatures checked by a type checker, and behaves the same.
 from collections.abc import Hashable
 from typing import Any, Protocol, TypeVar
 
+from reason_tree.contract.objective import Number
+
 S = TypeVar("S")
 A = TypeVar("A")
 S_contra = TypeVar("S_contra", contravariant=True)
@@ -35,6 +37,18 @@ class GeneralExtras(Protocol[S_contra, A_contra]):
     def snapshot(self, state: S_contra, /) -> Any:
         """`snapshot(state)`: JSON data, saved with each node of the tree, for `picture`."""
         return None
+
+
+class CostExtras(Protocol[S_contra, A_contra]):
+    """For the cheapest plan. Only `astar`, `branch-and-bound` and `unique` read these."""
+
+    def cost(self, state: S_contra, action: A_contra, /) -> Number:
+        """`cost(state, action)`: never negative. Integers and fractions stay exact."""
+        return 1
+
+    def bound(self, state: S_contra, /) -> Number:
+        """`bound(state)`: never more than the cost still to come. Infinity marks a dead end."""
+        return 0
 
 
 class GameExtras(Protocol[S, A]):
@@ -99,7 +113,7 @@ class ProposalExtras(Protocol[S_contra, A_co]):
 
 EXTRAS: dict[str, Any] = {
     name: default
-    for protocol in (GeneralExtras, GameExtras, SlowStepExtras, ProposalExtras)
+    for protocol in (GeneralExtras, CostExtras, GameExtras, SlowStepExtras, ProposalExtras)
     for name, default in vars(protocol).items()
     if not name.startswith("_")
 }

@@ -93,6 +93,8 @@ class Finding(Generic[S, A]):
     """Builds the tree as the controller would show it."""
     leaves: list[Node[S, A]] = field(default_factory=list)
     """Under `TRY_ALL`: the furthest node of each branch, in the order of the actions."""
+    evidence: dict[str, Any] | None = None
+    """From `astar`, `branch-and-bound` and `unique`: a certificate for `SearchSpace` to check."""
 
     def adapter_as(self, kind: type[T]) -> T:
         """The adapter that was searched, with its own type."""

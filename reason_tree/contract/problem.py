@@ -62,6 +62,7 @@ class File(Record):
     """
 
     path: str
+    """For messages and claims. It is relative to `root`, so open `location` instead."""
     sha256: str
     _root: Path = PrivateAttr()
     _stamp: tuple[int, ...] = PrivateAttr()
@@ -75,6 +76,10 @@ class File(Record):
     def location(self) -> Path:
         """Where the file is now."""
         return self._root / self.path
+
+    def __fspath__(self) -> str:
+        """So `open(file)` reads the file that the digest is of, wherever the command runs."""
+        return str(self.location)
 
     @classmethod
     def digest(cls, location: Path) -> str:

@@ -50,11 +50,16 @@ def read_text(source: str | Path) -> str:
         else:
             with open(source, "rb") as stream:
                 data = stream.read(MAX_BYTES + 1)
-        if len(data) > MAX_BYTES:
-            raise InputError(f"{source}: larger than the limit of {MAX_BYTES:,} bytes", "too_large")
-        return data.decode("utf-8-sig")
     except OSError as error:
         raise InputError(f"cannot read {source}: {error.strerror}", "unreadable") from None
+    return decoded(data, source)
+
+
+def decoded(data: bytes, source: str | Path) -> str:
+    if len(data) > MAX_BYTES:
+        raise InputError(f"{source}: larger than the limit of {MAX_BYTES:,} bytes", "too_large")
+    try:
+        return data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         message = f"{source}: byte {error.start} is not UTF-8; save the file as UTF-8"
         raise InputError(message, "unreadable") from None
@@ -128,9 +133,13 @@ def read_problem(model: type[M], source: str | None, **overrides: Any) -> M:
     if source is None:
         return validate(model, overrides, where="no INPUT was given")
     if not os.path.exists(source) and (source.lstrip().startswith("{") or ": " in source):
-        text, where, root = source, "INPUT", Path()
-    else:
-        text, where, root = read_text(source), source, Path(source).parent
+        return parse_problem(model, source, "INPUT", Path(), overrides)
+    return parse_problem(model, read_text(source), source, Path(source).parent, overrides)
+
+
+def parse_problem(
+    model: type[M], text: str, where: str, root: Path, overrides: dict[str, Any]
+) -> M:
     data = parse_yaml(text, where)
     if not isinstance(data, dict):
         keys = ", ".join(field.alias or name for name, field in model.model_fields.items())

@@ -5,6 +5,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, model_validator
 
 from reason_tree.contract.finding import Fate
+from reason_tree.contract.objective import Objective
 from reason_tree.contract.problem import Record
 
 Label = Literal["verified", "unverified", "underdetermined"]
@@ -86,6 +87,7 @@ class Result(Record):
     outcome: Outcome
     answer: Any
     answer_text: str | None = None
+    objective: Objective | None = None
     claim: str | None
     certificate: Any
     verifier: VerifierInfo | None
@@ -109,6 +111,8 @@ class Result(Record):
         if self.label == "verified" and (self.answer is None) != (self.outcome == "no_solution"):
             has = "no" if self.answer is None else "an"
             raise ValueError(f"the outcome {self.outcome} does not go with {has} answer")
+        if self.objective and self.outcome != "solved":
+            raise ValueError(f"the outcome {self.outcome} does not go with an objective")
         return self
 
     @model_validator(mode="after")

@@ -11,6 +11,7 @@ import anyio.to_thread
 from reason_tree.contract.adapter import Check, Stop
 from reason_tree.contract.extras import EXTRAS
 from reason_tree.contract.finding import Node
+from reason_tree.contract.objective import Number
 
 S = TypeVar("S")
 A = TypeVar("A")
@@ -83,14 +84,19 @@ class Rules(Generic[S, A]):
 
     async def offer(self, state: S) -> Iterable[A] | AsyncIterable[A]:
         """The actions as the adapter gives them, lazy or not."""
-        actions: Iterable[A] | AsyncIterable[A] = await resolved(self.actions(state))
-        return actions
+        actions: Iterable[A] | AsyncIterable[A] = self.actions(state)
+        return actions if type(actions) is list else await resolved(actions)
 
     async def list_actions(self, state: S) -> list[A]:
         actions = await self.offer(state)
-        if isinstance(actions, AsyncIterable):
+        if type(actions) is not list and isinstance(actions, AsyncIterable):
             return [action async for action in actions]
         return list(actions)
+
+    def line(self, node: Node[S, Any]) -> list[str]:
+        """The actions that lead to a node, as text."""
+        steps = zip(node.path, node.actions, strict=False)
+        return [self.describe(before.state, action) for before, action in steps]
 
     async def root(self, problem: Any) -> Node[S, A]:
         state = self.state(problem)
@@ -106,6 +112,14 @@ class Rules(Generic[S, A]):
             state = self.transition(parent.state, action)
             check = self.check(state)
         return Node(state, check, self.stop(state, check), parent, action, parent.depth + 1)
+
+
+class Costs(Generic[S, A]):
+    """Looked up apart from the rules: an adapter that needs none may use these names otherwise."""
+
+    def __init__(self, adapter: Any) -> None:
+        self.cost: Callable[[S, A], Number] = _own_or_default(adapter, "cost")
+        self.bound: Callable[[S], Number] = _own_or_default(adapter, "bound")
 
 
 def own_extra(adapter: Any, name: str) -> Any:

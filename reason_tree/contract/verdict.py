@@ -4,6 +4,8 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Generic, TypeVar
 
+from reason_tree.contract.objective import Objective
+
 P = TypeVar("P")
 
 
@@ -29,6 +31,10 @@ class _Claim(_Verdict):
 @dataclass(frozen=True)
 class Solved(_Claim):
     """The answer is right. The claim says exactly what was checked, the same way every time."""
+
+    _: KW_ONLY
+    objective: Objective | None = None
+    """What the answer costs, and the least that any answer was shown to cost."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +67,10 @@ class CouldNotRun(_Verdict):
 
     reason: str
     code: str = "verifier_could_not_run"
+
+
+class Flaw(Exception):
+    """The certificate does not hold. The gate makes a `Rejected` of the reason and its code."""
 
 
 Verdict = Solved | NoSolution | Refuted | Gap | Rejected | CouldNotRun

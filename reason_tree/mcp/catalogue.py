@@ -9,7 +9,7 @@ from pydantic.fields import FieldInfo
 from reason_tree.contract import Domain, File, InputError
 from reason_tree.run.controller import verifier_of
 from reason_tree.run.problems import options_of
-from reason_tree.run.settings import Settings
+from reason_tree.run.settings import LATER_OPTIONS, Settings
 from reason_tree.trust.plugins import PluginError, domain_names, load_domain
 from reason_tree.trust.serialization import is_model
 
@@ -33,7 +33,7 @@ def why_withheld(name: str, option: FieldInfo, run_code: bool) -> str | None:
         return "it writes files, and the server writes none"
     if marks.get("runs") and not run_code:
         return "it runs a program, which needs the server to be started with --run-code"
-    if {name, option.alias} & {*Settings.model_fields, "verifier", "answer"}:
+    if {name, option.alias} & {*Settings.model_fields, "verifier", "answer"} - LATER_OPTIONS:
         return "its name is one of the controller's own"
     return None
 

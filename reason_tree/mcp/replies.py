@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import Field
 
-from reason_tree.contract import Record, Result
+from reason_tree.contract import Objective, Record, Result
 from reason_tree.contract.result import Label, Outcome
 from reason_tree.trust.audit import Audit, AuditStatus
 from reason_tree.trust.wording import brief, caution_of
@@ -20,6 +20,9 @@ class ResultReply(Record):
     outcome: Outcome = Field(description="`solved` alone means that `answer` is right.")
     label: Label = Field(description="`verified`: a program has checked `claim`, and nothing more.")
     answer: Any = Field(description="With `refuted`, the wrong answer. With `unknown`, a guess.")
+    objective: Objective | None = Field(
+        default=None, description="The answer's cost. Call it the best only if `optimal` is true."
+    )
     claim: str | None = Field(description="Exactly what the verifier checked.")
     refutation: str | None = Field(description="With `refuted`: what beats the answer.")
     reason: str | None = Field(description="Why the result is not verified.")
@@ -35,6 +38,7 @@ class AuditReply(Record):
     message: str
     outcome: Outcome
     label: Label
+    objective: Objective | None = None
     claim: str | None
     domain: str
     problem: Any = Field(description="What was checked. Compare it with what you were asked.")
@@ -47,6 +51,7 @@ def reply(result: Result, uri: str) -> ResultReply:
         outcome=result.outcome,
         label=result.label,
         answer=_if_short(result.answer),
+        objective=result.objective,
         claim=result.claim and _cut(result.claim),
         refutation=_cut(_refutation(result)) if result.outcome == "refuted" else None,
         reason=_cut(result.reason.message) if result.reason else None,
@@ -62,6 +67,7 @@ def finding(audit: Audit) -> AuditReply:
         message=_cut(audit.message),
         outcome=audit.outcome,
         label=audit.label,
+        objective=audit.objective,
         claim=audit.claim and _cut(audit.claim),
         domain=audit.domain,
         problem=_if_short(audit.problem),

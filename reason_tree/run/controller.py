@@ -10,6 +10,7 @@ from contextlib import (
     contextmanager,
     suppress,
 )
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
@@ -27,6 +28,7 @@ from reason_tree.contract import (
     Rejected,
     Rejection,
     Result,
+    Solved,
     Verdict,
     Verifier,
 )
@@ -36,9 +38,10 @@ from reason_tree.run import defaults
 from reason_tree.run.problems import options_of
 from reason_tree.run.report import Conclusion, RunLog, report
 from reason_tree.run.settings import Settings
-from reason_tree.search.chain import parse_chain, run_chain
+from reason_tree.search.chain import parse_chain, reads_costs, run_chain
 from reason_tree.search.meter import Meter, OutOfBudget
-from reason_tree.search.search import Search, Settled
+from reason_tree.search.search import Kept, Search, Settled
+from reason_tree.search.trace import Trace, tracing
 from reason_tree.trust import gate
 from reason_tree.trust.plugins import load_verifier
 from reason_tree.trust.serialization import jsonable, outside_files
@@ -91,10 +94,11 @@ class Controller(Generic[P]):
         self._log.warnings += warnings
         self._client: Client | None = None
         self._conclusion = Conclusion()
+        self._trace: Trace | None = None
         self._checking = False
         self._side_stop = ""
 
-    async def run(self, answer: str | None = None) -> Result:
+    async def run(self, answer: Any = None) -> Result:
         """Solve the problem or, given an answer, check that."""
         verifier = verifier_of(self.domain, self.options)
         await self.interpret()
@@ -106,6 +110,8 @@ class Controller(Generic[P]):
                 limits = {"max_calls": self.budget.calls, "max_tokens": self.budget.tokens}
                 connection = llm.connect(self.settings.model_copy(update=limits), self.meter)
                 self.model = self._client = await stack.enter_async_context(connection)
+            if path := self.settings.trace:
+                self._trace = stack.enter_context(tracing(path))
             with self._until_spent():
                 await (self._solve() if answer is None else self._check(answer))
             if gate.label(self._conclusion.verdict)[0] == "unverified":
@@ -142,12 +148,15 @@ class Controller(Generic[P]):
     ) -> Finding[S, A]:
         found: list[Finding[S, A]] = []
 
-        async def hear(finding: Finding[S, A]) -> None:
+        async def hear(finding: Finding[S, A], provisional: bool) -> Kept:
+            if provisional:
+                return Kept()
             found.append(finding)
             raise Settled
 
-        rules: Rules[S, A] = Rules(adapter)
-        search = Search(rules, self.meter, await rules.root(problem), self.budget.depth, hear)
+        rules: Rules[S, A] = self._watched(Rules(adapter))
+        root = await rules.root(problem)
+        search = Search(rules, self.meter, root, self.budget.depth, hear, self._trace)
         if self._checking:  # `check` has no main search, so --strategy applies to side searches.
             if self.settings.strategy and strategy != TRY_ALL:
                 share = sum(link.percent for link in parse_chain(strategy))
@@ -156,6 +165,7 @@ class Controller(Generic[P]):
             self._log.strategies[strategy] = None
         try:
             self._side_stop = await run_chain(search, strategy, nodes)
+            await search.submit_incumbent()
         except Settled:
             return found[0]
         return search.finding("stopped")
@@ -181,26 +191,41 @@ class Controller(Generic[P]):
                     from reason_tree.llm import proposing
 
                     rules = proposing(rules, self._client, self)
+                rules = self._watched(rules)
                 root = await rules.root(self.problem)
                 set_up()
-                search = Search(rules, self.meter, root, self.budget.depth, self._hear)
+                search = Search(rules, self.meter, root, self.budget.depth, self._hear, self._trace)
                 with suppress(Settled):
                     self._log.stop(await run_chain(search, chain))
-                    await self._hear(search.finding("stopped"))
+                    await search.submit_incumbent()
+                    await self._hear(search.finding("stopped"), False)
+                if any(recorder.is_full for recorder, _ in search.certificates):
+                    self.warn("The search outgrew its certificate, so it saw more than is proved.")
 
-    async def _hear(self, finding: Finding[Any, Any]) -> str | None:
+    def _watched(self, rules: Rules[S, A]) -> Rules[S, A]:
+        return self._trace.watching(rules) if self._trace else rules
+
+    async def _hear(self, finding: Finding[Any, Any], provisional: bool) -> str | Kept | None:
         """End the search with `Settled`, or let it go on, with the verifier's objection if any."""
+        if provisional and self.domain.verifier == "replay":
+            finding = replace(finding, evidence={"search": None})  # So that it reads the costs.
         conclude = self.domain.conclude or defaults.conclude
         candidate = await self._interruptible(conclude, self, finding)
         verdict = await self._examine(candidate) if candidate else None
+        if self._trace and verdict:
+            said = getattr(verdict, "claim", None) or getattr(verdict, "reason", None)
+            self._trace.about(finding.best, "verdict", verdict=type(verdict).__name__, text=said)
+        if candidate and provisional and isinstance(verdict, Solved | None):
+            self._conclusion = Conclusion(candidate, verdict, candidate.tree or finding.tree())
+            return Kept()
+        if self._keeps_its_answer(verdict, provisional):
+            raise Settled
+        if finding.kind == "exhausted" and finding.evidence and isinstance(verdict, Rejected):
+            # A verifier with an argument of its own may take no evidence.
+            return await self._hear(replace(finding, evidence=None), provisional)
         objection = None
         if candidate and isinstance(verdict, Rejected | Refuted):
-            objection = verdict.reason if isinstance(verdict, Rejected) else verdict.claim
-            code = verdict.code if isinstance(verdict, Rejected) else "refuted"
-            self.rejections.append(Rejection(candidate, objection, verdict.details, code))
-            del self.rejections[:-KEPT_REJECTIONS]
-            self._log.rejected += 1
-            self._log.last_objection = objection
+            objection = self._note_rejection(candidate, verdict)
             if isinstance(verdict, Refuted):  # A refuted answer is not kept as a guess.
                 candidate = verdict = None
         if finding.kind != "stopped" and (objection is not None or candidate is None):
@@ -209,14 +234,62 @@ class Controller(Generic[P]):
         self._conclusion = Conclusion(candidate, verdict, tree)
         raise Settled
 
-    async def _check(self, answer: str) -> None:
+    def _keeps_its_answer(self, verdict: Verdict | None, provisional: bool) -> bool:
+        """A verified answer outlasts the failure of its bound, or of a cheaper one's check."""
+        if not isinstance(self._conclusion.verdict, Solved):
+            return False
+        if isinstance(verdict, CouldNotRun) or (isinstance(verdict, Rejected) and not provisional):
+            self.warn(f"The answer is verified, but not that it is the best: {verdict.reason}.")
+            return True
+        return verdict is None and not provisional
+
+    def _note_rejection(self, candidate: Candidate, verdict: Rejected | Refuted) -> str:
+        objection = verdict.reason if isinstance(verdict, Rejected) else verdict.claim
+        code = verdict.code if isinstance(verdict, Rejected) else "refuted"
+        self.rejections.append(Rejection(candidate, objection, verdict.details, code))
+        del self.rejections[:-KEPT_REJECTIONS]
+        self._log.rejected += 1
+        self._log.last_objection = objection
+        return objection
+
+    async def _check(self, answer: Any) -> None:
         self._checking = True
-        read_answer = self.domain.judge or defaults.read_answer
+        verdict = None
+        if not isinstance(answer, str):
+            verdict = await self._examine(candidate := Candidate(answer, {}))
+        if verdict is None or isinstance(verdict, Rejected | CouldNotRun):
+            if verdict:
+                self._conclusion = Conclusion(candidate, verdict)
+            if not (read := await self._read(answer)):
+                return
+            candidate, verdict = read, await self._examine(read)
+        self._conclusion = Conclusion(candidate, verdict, candidate.tree)
+        own_answers = self.domain.judge or self.domain.conclude
+        if not own_answers and not isinstance(verdict, Refuted) and reads_costs(self.strategy()):
+            await self._compare_with_best(candidate)
+
+    async def _read(self, answer: Any) -> Candidate | None:
+        """Data that the verifier would not take as it is may still be readable as text."""
+        if isinstance(answer, dict) and len(answer) == 1:
+            [answer] = answer.values()
+        if isinstance(answer, dict) and not self.domain.judge:
+            return None
         with collecting_warnings() as warnings:
-            candidate = await self._interruptible(read_answer, self, answer)
+            read_answer = self.domain.judge or defaults.read_answer
+            candidate: Candidate | None = await self._interruptible(read_answer, self, str(answer))
         self._log.warnings += warnings
-        if candidate:
-            self._conclusion = Conclusion(candidate, await self._examine(candidate), candidate.tree)
+        return candidate
+
+    async def _compare_with_best(self, candidate: Candidate) -> None:
+        async with self.adapter() as adapter:
+            finding = await self._interruptible(
+                self.explore, adapter, self.problem, self.strategy()
+            )
+        if finding:
+            candidate = defaults.with_evidence(candidate, finding)
+            verdict = await self._examine(candidate)
+            if not self._keeps_its_answer(verdict, False):
+                self._conclusion = Conclusion(candidate, verdict, finding.tree())
 
     async def _examine(self, candidate: Candidate) -> Verdict | None:
         log = self._log

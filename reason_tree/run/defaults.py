@@ -1,7 +1,7 @@
 """The answer and certificate of a domain that defines none: the actions taken, as text."""
 
 import re
-from itertools import pairwise
+from dataclasses import replace
 from typing import Any
 
 from reason_tree.contract import Candidate, Finding, InputError, Proof, Run, parse_yaml
@@ -10,9 +10,8 @@ from reason_tree.contract.rules import Rules, resolved
 
 async def conclude(run: Run[Any], finding: Finding[Any, Any]) -> Candidate | None:
     rules: Rules[Any, Any] = Rules(finding.adapter)
-    path = finding.best.path
-    actions = [rules.describe(a.state, b.action) for a, b in pairwise(path)]
-    certificate: dict[str, Any] = {}
+    actions = rules.line(finding.best)
+    certificate = dict(finding.evidence or {})
     if rules.adversarial and finding.proof:
         certificate["replies"] = await _plan(rules, finding)
     if finding.kind == "goal":
@@ -31,6 +30,16 @@ def read_answer(run: Run[Any], text: str) -> Candidate:
     if not (actions := [str(action) for action in listed]):
         raise InputError("give --answer as actions separated by semicolons", field="answer")
     return Candidate({"actions": actions}, {}, text=", ".join(actions))
+
+
+def with_evidence(candidate: Candidate, finding: Finding[Any, Any]) -> Candidate:
+    """Someone's plan, with what a search shows of the others: their least cost, or a rival."""
+    evidence = dict(finding.evidence or {"search": None})
+    if finding.kind == "goal":
+        rules: Rules[Any, Any] = Rules(finding.adapter)
+        found = [line for line in (rules.line(finding.best), evidence.get("rival")) if line]
+        evidence["rival"] = next((e for e in found if {"actions": e} != candidate.answer), None)
+    return replace(candidate, certificate=evidence)
 
 
 async def _plan(rules: Rules[Any, Any], finding: Finding[Any, Any]) -> list[dict[str, int]]:

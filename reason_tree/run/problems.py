@@ -6,9 +6,10 @@ from typing import Any, Literal, get_origin
 
 from pydantic import BaseModel, Field, create_model
 
-from reason_tree.contract import Domain, InputError, Problem, Record, read_problem
+from reason_tree.contract import Domain, InputError, Problem, Record
 from reason_tree.contract.problem import plain_type
-from reason_tree.run.settings import Settings
+from reason_tree.run.json_lines import read_problems
+from reason_tree.run.settings import LATER_OPTIONS, Settings
 from reason_tree.trust.serialization import is_model
 
 
@@ -17,11 +18,20 @@ def options_of(domain: Domain[Any]) -> type[BaseModel]:
     return domain.options or _simple_fields(problem)
 
 
+def shadowed(domain: Domain[Any]) -> set[str]:
+    own = options_of(domain).model_fields
+    return LATER_OPTIONS & {*own, *(field.alias or name for name, field in own.items())}
+
+
+def settings_of(domain: Domain[Any]) -> set[str]:
+    return Settings.model_fields.keys() - shadowed(domain)
+
+
 def read(domain: Domain[Any], source: str | None, options: BaseModel) -> Any:
     """One problem, or an iterator of problems and bad rows."""
     if domain.read:
         return domain.read(source, options)
-    return read_problem(domain.problem, source, **overrides(domain, options))
+    return read_problems(domain.problem, source, overrides(domain, options))
 
 
 def overrides(domain: Domain[Any], options: BaseModel) -> dict[str, Any]:
@@ -53,6 +63,6 @@ def _simple_fields(problem: Any) -> type[BaseModel]:
     for name, field in problem.model_fields.items() if is_model(problem) else ():
         kind = plain_type(field.annotation)
         simple = kind in (int, float, str, bool) or get_origin(kind) is Literal
-        if simple and name not in {*Settings.model_fields, *Problem.model_fields}:
+        if simple and name not in {*Settings.model_fields, *Problem.model_fields} - LATER_OPTIONS:
             fields[name] = (kind | None, Field(None, description=field.description))
     return create_model("Options", __base__=Record, **fields)

@@ -99,6 +99,7 @@ def report(
         outcome=outcome,
         answer=jsonable(candidate.answer),
         answer_text=getattr(verdict, "text", candidate.text),
+        objective=getattr(verdict, "objective", None),
         claim=getattr(verdict, "claim", None),
         certificate=jsonable(candidate.certificate) if accepted else None,
         verifier=gate.identify(log.verifier) if log.verifier and verdict else None,

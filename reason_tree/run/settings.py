@@ -9,6 +9,9 @@ from pydantic import Field, field_validator
 from reason_tree.contract import Budget, InputError, Record
 from reason_tree.search.chain import STRATEGIES, parse_chain
 
+LATER_OPTIONS = {"trace"}
+"""Shared options that the first release lacked. A domain's own of the same name comes first."""
+
 
 class Settings(Record):
     strategy: str | None = Field(
@@ -32,6 +35,9 @@ class Settings(Record):
         ge=1,
         le=1024,
         description="Processes for a file of problems, or cores for one.",
+    )
+    trace: Path | None = Field(
+        default=None, description="Write every node and verdict of the search, as JSON lines."
     )
     model: str | None = Field(
         default=None,

@@ -1,10 +1,15 @@
 """Strategies by name, and chains of them: `proof@10%,alphabeta`, `beam:5`."""
 
+import gc
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from fractions import Fraction
 from importlib import import_module
 from typing import Any, NamedTuple
 
 from reason_tree.contract import TRY_ALL, InputError, did_you_mean
+from reason_tree.contract.objective import Number, exact
 from reason_tree.search.meter import OutOfBudget
 from reason_tree.search.search import Search
 from reason_tree.search.single.try_all import try_all
@@ -16,17 +21,23 @@ STRATEGIES = {
     "dfs": "single.dfs",
     "best-first": "single.best_first",
     "mcts": "mcts",
+    "astar": "single.astar",
+    "branch-and-bound": "single.branch_and_bound",
+    "unique": "single.unique",
 }
 """Each one's module, which has a function of the same name."""
+WITH_COSTS = {"astar", "branch-and-bound", "unique"}
 _WITHOUT_OPPONENT = {"alphabeta": "best-first", "proof": "dfs"}
 """With no replies there is nothing to cut off, and one line is a proof."""
 
-_LINK = re.compile(r"([a-z-]+)(?::(\d{1,9}))?(?:@(100|[1-9]\d?)%)?")
+GC_THRESHOLD = 100_000
+
+_LINK = re.compile(r"([a-z-]+)(?::(\d{1,9}|(?<=astar:)\d{1,9}\.\d{1,9}))?(?:@(100|[1-9]\d?)%)?")
 
 
 class Link(NamedTuple):
     name: str
-    parameter: int | None
+    parameter: Number | None
     percent: int
     """Its share of the nodes and seconds that are left when it starts."""
 
@@ -41,9 +52,13 @@ def parse_chain(text: str) -> list[Link]:
                 f"chained with commas, from: {', '.join(STRATEGIES)}",
                 field="strategy",
             )
-        parameter = None if match[2] is None else int(match[2])
+        parameter = None if match[2] is None else exact(Fraction(match[2]))
         links.append(Link(match[1], parameter, int(match[3] or 100)))
     return links
+
+
+def reads_costs(chain: str) -> bool:
+    return chain != TRY_ALL and any(link.name in WITH_COSTS for link in parse_chain(chain))
 
 
 async def run_chain(search: Search[Any, Any], chain: str, nodes: int | None = None) -> str:
@@ -55,11 +70,25 @@ async def run_chain(search: Search[Any, Any], chain: str, nodes: int | None = No
         share = (limit - meter.nodes) * link.percent // 100
         search.gave_up = "incomplete"
         try:
-            with meter.allow(share, meter.seconds_left * link.percent / 100):
+            with meter.allow(share, meter.seconds_left * link.percent / 100), _seldom_collecting():
                 await strategy(search, link.parameter)
         except OutOfBudget as out:
             search.gave_up = out.limit
     return search.gave_up
+
+
+@contextmanager
+def _seldom_collecting() -> Iterator[None]:
+    """A search keeps most of what it makes, so frequent collections take a third of its time."""
+    usual, *older = gc.get_threshold()
+    if not 0 < usual < GC_THRESHOLD:
+        yield
+        return
+    gc.set_threshold(GC_THRESHOLD, *older)
+    try:
+        yield
+    finally:
+        gc.set_threshold(usual, *older)
 
 
 def _strategy(name: str, adversarial: bool) -> Any:

@@ -64,10 +64,17 @@ class _Tree(Generic[S, A]):
                 self.search.best = self._main_line(root)
             root.children.sort(key=lambda child: child.visits, reverse=True)
             root.node.children = [child.node for child in root.children]
+            self._trace_visits(root)
         if root.known == WON and self.rules.adversarial:
             await self.search.submit(self._main_line(root), self._proof(root))
         elif not self.traversal.omissions:
             await self.search.exhausted(self._proof(root) if self.rules.adversarial else None)
+
+    def _trace_visits(self, root: _Branch[S, A]) -> None:
+        if trace := self.search.trace:
+            for branch in (branches := [root]):
+                trace.about(branch.node, "samples", visits=branch.visits, wins=branch.wins)
+                branches += branch.children
 
     async def _descend(self, root: _Branch[S, A]) -> list[_Branch[S, A]]:
         """Select and expand one node. While all scores are equal, roll out from it at random."""

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
-from reason_tree.contract import CouldNotRun, Record, Rejected, Verdict, Verifier
+from reason_tree.contract import CouldNotRun, Objective, Record, Rejected, Verdict, Verifier
 from reason_tree.contract.result import Label, Outcome, VerifierInfo
 from reason_tree.trust import gate
 from reason_tree.trust.serialization import escaped, jsonable, outside_files, unescaped
@@ -26,6 +26,7 @@ class Audit(Record):
     answer: Any
     label: Label = "unverified"
     outcome: Outcome = "unknown"
+    objective: Objective | None = None
     claim: str | None = None
     verifier: VerifierInfo | None = None
     warnings: list[str] = []
@@ -46,6 +47,7 @@ class Saved(Record, extra="ignore"):
     outcome: Any = None
     answer: Any = None
     answer_text: Any = None
+    objective: Any = None
     claim: Any = None
     certificate: Any = None
     verifier: VerifierInfo | None = None
@@ -101,6 +103,7 @@ async def audit(
         answer=saved.answer,
         label=label,
         outcome=outcome,
+        objective=getattr(verdict, "objective", None),
         claim=getattr(verdict, "claim", None),
         verifier=now,
         warnings=escaped(warnings),
@@ -152,6 +155,8 @@ def _compare(
         said = f"{saved.outcome}, {saved.label}"
         message = f"the file says {said}, and the verifier finds {outcome}, {label}"
         return "rejected", "other_verdict", message
+    if jsonable(saved.objective) not in (None, jsonable(getattr(verdict, "objective", None))):
+        return "rejected", "other_objective", "the file's objective is not what the verifier finds"
     then = saved.verifier
     if not (then and now and (then.name, then.independent) == (now.name, now.independent)):
         return "rejected", "other_verifier", "the file names another verifier than this domain's"

@@ -17,6 +17,7 @@ from reason_tree.contract import (
     Gap,
     InputError,
     NoSolution,
+    Objective,
     Refuted,
     Rejected,
     Solved,
@@ -28,6 +29,7 @@ from reason_tree.contract.limits import MAX_NESTING
 from reason_tree.contract.problem import has_changed
 from reason_tree.contract.reading import nests_too_deep
 from reason_tree.contract.result import Label, Outcome, VerifierInfo
+from reason_tree.contract.verdict import Flaw
 from reason_tree.trust.serialization import is_model, outside_files, restore, same
 from reason_tree.trust.threads import Overdue, await_watched, call_off_loop
 
@@ -118,6 +120,8 @@ async def examine(
                 message = f"{changed.path} changed while the verifier ran"
                 return CouldNotRun(message, "file_changed")
             return _coherent(said, answer)
+        except Flaw as flaw:
+            return Rejected(*flaw.args)
         except (ValidationError, InputError) as error:
             return _unreadable(error)
         except (Exception, SystemExit) as error:
@@ -149,6 +153,8 @@ def _coherent(verdict: Any, answer: Any) -> Verdict:
         return CouldNotRun("the verifier did not say what it checked")
     if not isinstance(verdict.text, str | None):
         return CouldNotRun(f"the verifier worded the answer as {verdict.text!r}, which is not text")
+    if not isinstance(getattr(verdict, "objective", None), Objective | None):
+        return CouldNotRun("the verifier's objective is not an Objective")
     if isinstance(verdict, NoSolution) and answer is not None:
         return Rejected("a claim of no solution cannot come with an answer", "unexpected_answer")
     if isinstance(verdict, Solved | Refuted) and answer is None:

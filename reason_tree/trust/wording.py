@@ -26,13 +26,18 @@ def heading(result: Result | Audit) -> str:
     return f"{result.outcome.replace('_', ' ')} ({result.label})"
 
 
+def headline(result: Result | Audit) -> str:
+    """The heading, with the answer's cost if it has one."""
+    return heading(result) + (f": {result.objective}" if result.objective else "")
+
+
 def caution_of(result: Result | Audit) -> str:
     dependent = result.claim and result.verifier and not result.verifier.independent
     return "Checked by the adapter's own rules, not independently." if dependent else ""
 
 
 def audit_report(audit: Audit, where: str) -> str:
-    first = f"{audit.status.upper()}: {heading(audit) if audit.claim else audit.domain}"
+    first = f"{audit.status.upper()}: {headline(audit) if audit.claim else audit.domain}"
     rows = {
         "Problem": f"{audit.domain} {compact(audit.problem)}",
         "Answer": None if audit.answer is None else compact(audit.answer),

@@ -3,7 +3,7 @@
 import re
 
 from reason_tree.contract import Result, TreeNode
-from reason_tree.trust.wording import brief, heading
+from reason_tree.trust.wording import brief, headline
 
 MAX_NODES = 60
 
@@ -12,7 +12,7 @@ _MARKS = {"survived": "→", "refuted": "✗", "rejected": "⊘", "open": "○"}
 
 def flowchart(result: Result) -> str:
     said = result.claim or (result.reason.message if result.reason else "")
-    title = f"{heading(result).upper()}, as recorded"
+    title = f"{headline(result).upper()}, as recorded"
     lines = ["flowchart LR", f"  n0[{_label(title, brief(said, 200))}]"]
     marks = _MARKS | ({"survived": "✓"} if result.outcome == "solved" else {})
     shown = _chosen(result.tree)

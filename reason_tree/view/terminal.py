@@ -30,6 +30,8 @@ def full_view(result: Result, domain: Domain[Any] | None, recorded: bool = False
     title = Text.assemble(
         (heading(result).upper(), f"bold {colour}"), f"  {brief(result.domain, 40)}"
     )
+    if result.objective:
+        title.append(f"  {result.objective}", "bold" if result.objective.optimal else "bold yellow")
     if recorded:
         title.append("  as recorded", "dim")
     parts: list[RenderableType] = [_facts(result)]

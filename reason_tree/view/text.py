@@ -5,7 +5,7 @@ from itertools import islice
 from typing import Any
 
 from reason_tree.contract import Domain, InputError, Picture, Result, Text, TreeNode
-from reason_tree.trust.wording import brief, compact, heading
+from reason_tree.trust.wording import brief, compact, headline
 
 
 def answer_of(result: Result) -> str:
@@ -68,4 +68,4 @@ def one_line(number: int, row: Result | InputError) -> str:
     if isinstance(row, InputError):
         return f"{number:>5}  error: {brief(row.message, 300)}"
     said = answer_of(row) or row.claim or (row.reason.message if row.reason else "")
-    return f"{number:>5}  {heading(row):26}{brief(name_of(row), 48)}  {brief(said, 100)}"
+    return f"{number:>5}  {headline(row):24}  {brief(name_of(row), 48)}  {brief(said, 100)}"

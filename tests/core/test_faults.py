@@ -92,7 +92,7 @@ class TestFullDisk:
             finish(start("solve arithmetic hands.txt --csv rows.csv", **with_room_for(500)))[0] == 2
         )
         text = Path("rows.csv").read_text("utf-8-sig")
-        assert (text[-1], {len(row) for row in csv.reader(text.splitlines())}) == ("\n", {9})
+        assert (text[-1], {len(row) for row in csv.reader(text.splitlines())}) == ("\n", {12})
 
     def test_a_recording_gets_no_half_line(self):
         with serving({"answer": "8 * 3", "explanation": "It makes 24."}) as server:

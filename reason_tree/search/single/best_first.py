@@ -16,7 +16,7 @@ A = TypeVar("A")
 
 
 async def best_first(search: Search[S, A], parameter: int | None = None) -> None:
-    traversal = Traversal(search)
+    traversal = Traversal(search, drops_repeats=True)
     frontier: list[tuple[float, int, Expansion[S, A]]] = []
     age = count()
 

@@ -5,13 +5,10 @@ from typing import Generic, TypeVar, cast
 
 from reason_tree.contract import Node, Proof
 from reason_tree.search.search import Search
-from reason_tree.search.single.expansion import EXPAND, Expansion, Traversal
+from reason_tree.search.single.expansion import EXPAND, SHOWN_DEPTH, Expansion, Traversal
 
 S = TypeVar("S")
 A = TypeVar("A")
-
-SHOWN_DEPTH = 2
-"""Failed branches deeper than this are forgotten, so that memory follows the current line."""
 
 
 class _Frame(Generic[S, A]):

@@ -1,11 +1,9 @@
 """Expanding a node, for the strategies that follow lines: dfs, beam and best-first."""
 
 import sys
-from collections.abc import AsyncIterable, Hashable, Sized
+from collections.abc import Hashable
 from itertools import islice
 from typing import Any, Generic, TypeVar
-
-import anyio
 
 from reason_tree.contract import Node, Status, Stop
 from reason_tree.contract.rules import HOLD
@@ -16,9 +14,12 @@ S = TypeVar("S")
 A = TypeVar("A")
 
 KEPT_CHILDREN = 24
+SHOWN_DEPTH = 2
+"""Failed branches deeper than this may be forgotten."""
 
 # Local names for the hot loop: looking a member up on its enum costs as much as a call.
-PASS, FAIL, EXPAND, SUBMIT = Status.PASS, Status.FAIL, Stop.EXPAND, Stop.SUBMIT
+PASS, FAIL = Status.PASS, Status.FAIL
+EXPAND, END, SUBMIT = Stop.EXPAND, Stop.END, Stop.SUBMIT
 
 
 def merit(node: Node[Any, Any]) -> tuple[int, float]:
@@ -33,10 +34,13 @@ class Traversal(Generic[S, A]):
     against an opponent, so one that seems to win is handed to the prover.
     """
 
-    def __init__(self, search: Search[S, A]) -> None:
+    def __init__(self, search: Search[S, A], *, drops_repeats: bool = False) -> None:
         self.search = search
         self.omissions = 0
-        self._visited: dict[Hashable, int] = {}
+        self.visited: dict[Hashable, int] = {}
+        single = not (search.rules.adversarial or search.trace)
+        self.drops_repeats = drops_repeats and single and search.max_depth == sys.maxsize
+        """Whether a state that was visited before is dropped unchecked, below what is shown."""
 
     async def start(self) -> bool:
         """Deal with a root that is itself a goal or a dead end. Is it to be expanded?"""
@@ -51,10 +55,10 @@ class Traversal(Generic[S, A]):
             return True
         key = key_of(node.state)
         depth = node.depth if self.search.max_depth < sys.maxsize else 0
-        if self._visited.get(key, sys.maxsize) <= depth:
+        if self.visited.get(key, sys.maxsize) <= depth:
             node.note = "the same state is reached another way"
             return False
-        self._visited[key] = depth
+        self.visited[key] = depth
         return True
 
     def omit(self, node: Node[S, A], why: str) -> None:
@@ -73,8 +77,10 @@ class Traversal(Generic[S, A]):
         search = self.search
         if search.survivors or node.check.status is FAIL or node.fate == "rejected":
             return
-        answered = node.stop is not EXPAND or search.rules.our_turn(node.state)
-        if search.best is search.root or (answered and merit(node) > merit(search.best)):
+        if search.best is search.root or (
+            merit(node) > merit(search.best)
+            and (node.stop is not EXPAND or search.rules.our_turn(node.state))
+        ):
             search.best = node
 
 
@@ -99,9 +105,11 @@ class Expansion(Generic[S, A]):
         if not search.rules.our_turn(node.state):
             return await self._strongest_reply()
         children = await self._record(await self._batch())
-        while self._whole and not self.done:
+        if self.done or not self._whole:
+            return children
+        while not self.done:
             children += await self._record(await self._batch())
-        return sorted(children, key=merit, reverse=True) if len(children) > 1 else children
+        return sorted(children, key=merit, reverse=True)
 
     async def _strongest_reply(self) -> list[Node[S, A]]:
         replies: list[Node[S, A]] = []
@@ -111,23 +119,23 @@ class Expansion(Generic[S, A]):
         return await self._record(sorted(replies, key=merit)[:1])
 
     async def _record(self, children: list[Node[S, A]]) -> list[Node[S, A]]:
-        """Keep them for display, offer the goals, and note the best guess."""
+        """Keep them for display, offer the goals, note the best guess, and rank them."""
         self.node.children += children[: KEPT_CHILDREN - len(self.node.children)]
-        alive = [c for c in children if c.stop is SUBMIT or c.check.status is not FAIL]
-        for child in sorted(alive, key=merit, reverse=True):
+        ranked = sorted(children, key=merit, reverse=True) if len(children) > 1 else children
+        for child in ranked:
             if child.stop is SUBMIT:
                 await self.traversal.offer(child)
             self.traversal.consider(child)
-        return children
+        return ranked
 
     async def _batch(self) -> list[Node[S, A]]:
         rules, meter = self.traversal.search.rules, self.traversal.search.meter
         if self._actions is None:
             state, held = self.node.state, rules.held_actions
-            offered = held(state) if held else await rules.offer(state)
-            self._whole = isinstance(offered, Sized)
-            self._streamed = isinstance(offered, AsyncIterable)
-            self._actions = aiter(offered) if isinstance(offered, AsyncIterable) else iter(offered)
+            offered: Any = held(state) if held else await rules.offer(state)
+            self._whole = hasattr(offered, "__len__")
+            self._streamed = hasattr(offered, "__aiter__")
+            self._actions = aiter(offered) if self._streamed else iter(offered)
         if rules.slow or self._streamed:
             # Never more than the budget allows, so that no finished work is thrown away.
             size = max(1, min(rules.batch, meter.limit - meter.nodes)) if rules.slow else 1
@@ -142,11 +150,15 @@ class Expansion(Generic[S, A]):
         """Quick steps, up to the first child that needs attention or the meter's next pause."""
         rules, meter, node = self.traversal.search.rules, self.traversal.search.meter, self.node
         children: list[Node[S, A]] = []
+        visited = self.traversal.visited
+        key = rules.key if self.traversal.drops_repeats and node.depth >= SHOWN_DEPTH else None
         for action in self._actions:
             if meter.nodes >= meter.due:
                 await meter.pause()
             meter.nodes += 1
             state = rules.transition(node.state, action)
+            if key and key(state) in visited:
+                continue
             check = rules.check(state)
             stop = rules.stop(state, check)
             children.append(Node(state, check, stop, node, action, node.depth + 1))
@@ -157,24 +169,10 @@ class Expansion(Generic[S, A]):
         return children
 
     async def _together(self, size: int) -> list[Node[S, A]]:
-        rules = self.traversal.search.rules
-        actions = await self._take(size)
+        steps = [(self.node, action) for action in await self._take(size)]
         children: dict[int, Node[S, A]] = {}
-        waiting = enumerate(actions)
-
-        async def work() -> None:
-            for index, action in waiting:
-                await self.traversal.search.meter.count()
-                children[index] = await rules.child(self.node, action)
-
-        try:
-            async with anyio.create_task_group() as workers:
-                for _ in range(min(rules.concurrency, len(actions)) - 1):
-                    workers.start_soon(work)
-                await work()
-        except BaseExceptionGroup as group:
-            raise group.exceptions[0] from None
-        return [children[index] for index in range(len(actions))]
+        await self.traversal.search.take(steps, children)
+        return [children[index] for index in range(len(steps))]
 
     async def _take(self, count: int) -> list[A]:
         if not self._streamed:

@@ -3,8 +3,6 @@
 from collections.abc import AsyncIterable, AsyncIterator
 from typing import TypeVar
 
-import anyio
-
 from reason_tree.contract import Node, Status, Stop
 from reason_tree.contract.rules import HOLD
 from reason_tree.search.search import Search
@@ -59,21 +57,10 @@ async def _actions(search: Search[S, A], state: S) -> AsyncIterator[A]:
 
 async def _take(search: Search[S, A], batch: list[tuple[Node[S, A], A]]) -> None:
     """Steps that finished are kept, in order, even if the budget ends before the others do."""
-    rules, meter = search.rules, search.meter
+    meter = search.meter
     finished: dict[int, Node[S, A]] = {}
-    waiting = enumerate(batch)
-
-    async def work() -> None:
-        for index, (node, action) in waiting:
-            await meter.count()
-            finished[index] = await rules.child(node, action)
-
     try:
-        async with anyio.create_task_group() as workers:
-            for _ in range(min(rules.concurrency, len(batch)) if rules.slow else 1):
-                workers.start_soon(work)
-    except BaseExceptionGroup as group:
-        raise group.exceptions[0] from None
+        await search.take(batch, finished)
     finally:
         for index, child in sorted(finished.items()):
             batch[index][0].children.append(child)

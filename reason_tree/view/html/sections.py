@@ -37,11 +37,12 @@ def verdict(result: Result) -> str:
         "Caution": _list(cautions),
         "Problem": _problem(result.problem),
     }
+    cost = f' <span class="cost">{text(result.objective)}</span>' if result.objective else ""
     return f"""<header id="verdict" class="{standing}">
 <div class="words">
 <p class="kicker"><bdi>{text(brief(result.domain, 40))}</bdi> · as recorded</p>
 <h1><span class="sign" aria-hidden="true">{sign}</span> {title} \
-<span class="label">{result.label}</span></h1>
+<span class="label">{result.label}</span>{cost}</h1>
 <p class="meaning">{meaning}</p>
 {_definitions(facts)}
 </div>
