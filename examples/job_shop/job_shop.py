@@ -55,9 +55,8 @@ class JobShop:
     def check(self, state):
         if all(done == len(job) for done, job in zip(state.done, self.jobs, strict=True)):
             return Check(Status.PASS, note=f"all done at {max(state.job_free)}")
-        # Among equal bounds, keep the jobs that would end last moving.
-        ends = (state.job_free[j] + self.left[j][done] for j, done in enumerate(state.done))
-        return Check(score=-sum(end**2 for end in ends))
+        # Among equal bounds, move the job with the most work left.
+        return Check(score=-sum(self.left[j][done] ** 2 for j, done in enumerate(state.done)))
 
     def stop(self, state, check):
         return Stop.usual(check)

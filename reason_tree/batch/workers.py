@@ -3,9 +3,9 @@
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Future, wait
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
@@ -24,6 +24,13 @@ LOOKAHEAD = 32
 """Problems in flight for each worker: enough that one slow row leaves no core idle for long."""
 
 
+class Answered(NamedTuple):
+    """A problem with an answer of its own, in place of the job's."""
+
+    problem: BaseModel
+    answer: Any
+
+
 @dataclass(frozen=True)
 class Job:
     """What to do with each problem. It travels to other processes, so it names its domain."""
@@ -32,7 +39,7 @@ class Job:
     options: dict[str, Any]
     """As given, since a domain's default options model is made at run time."""
     settings: Settings
-    answer: str | None = None
+    answer: Any = None
     warnings: Sequence[str] = ()
     """About the input that the problems were read from."""
 
@@ -41,7 +48,9 @@ class Job:
         options = validate(options_of(domain), self.options)
         return Controller(domain, problem, options, self.settings, self.warnings)
 
-    def __call__(self, problem: BaseModel, tick: Tick | None = None) -> Row:
+    def __call__(self, problem: BaseModel | Answered, tick: Tick | None = None) -> Row:
+        if isinstance(problem, Answered):
+            return replace(self, answer=problem.answer)(problem.problem, tick)
         try:
             controller = self.controller(problem)
             work = partial(controller.run, self.answer)

@@ -1,6 +1,7 @@
 """`solve` and `check`."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
@@ -9,7 +10,8 @@ from typing import Any
 from pydantic import BaseModel
 
 from reason_tree.batch.row_file import refuse_if_busy
-from reason_tree.batch.workers import Job
+from reason_tree.batch.workers import Answered, Job
+from reason_tree.cli.answers import answered
 from reason_tree.cli.arguments import Parser, build, given
 from reason_tree.cli.output import Output, status_of
 from reason_tree.cli.pages import Files
@@ -38,9 +40,14 @@ def parser_for(command: str, domain: Domain[Any] | None) -> Parser:
     else:
         parser = Parser(command, f"DOMAIN {usage}")
         parser.epilog = f"Domains: {', '.join(domain_names())}. Each has a --help of its own."
+    shadowed = problems.shadowed(domain) if domain else ()
     if command == "check":
         parser.add_argument("--answer", default="", help="The answer to judge.")
-    shadowed = problems.shadowed(domain) if domain else ()
+        if "answers" not in shadowed:
+            each = (
+                "An answer for each problem, one a line or as JSON lines; or `input` for its own."
+            )
+            parser.add_argument("--answers", metavar="PATH", help=each)
     parser.add_model(Files, "files", without=shadowed)
     parser.add_model(Settings, "search and model", without=shadowed)
     if domain:
@@ -68,18 +75,22 @@ def _run(command: str, arguments: list[str]) -> int:
         raise InputError(message, "usage", "resume")
     model = problems.options_of(domain)
     options = build(model, parsed)
-    files.refuse_clashes(source, getattr(parsed, "answer", None), *_paths(options, settings))
+    answer, answers = getattr(parsed, "answer", None), getattr(parsed, "answers", None)
+    files.refuse_clashes(source, answer, answers, *_paths(options, settings))
     if settings.trace and source and settings.trace.resolve() == Path(source).resolve():
         raise InputError(f"{source} is an input, and would be overwritten", "usage", "trace")
-    if command == "check" and not parsed.answer and not given(model, parsed):
+    if answer and answers:
+        raise InputError("give --answer or --answers, not both", "usage", "answers")
+    if command == "check" and not (answer or answers or given(model, parsed)):
         raise InputError("give --answer, the answer to judge", "usage", "answer")
     with collecting_warnings() as warnings:
-        found = problems.read(domain, source, options)
-    job = Job(name, given(model, parsed), settings, getattr(parsed, "answer", None), warnings)
-    output = Output(parsed.json)
-
-    stream = islice(found if isinstance(found, Iterator) else [found], files.limit)
-    ahead = list(islice(stream, 2))
+        if answers:
+            found = answered(domain, source, options, answers, files.limit)
+        else:
+            found = problems.read(domain, source, options)
+        stream = islice(found if isinstance(found, Iterator) else [found], files.limit)
+        ahead = list(islice(stream, 2))
+    job, output = Job(name, given(model, parsed), settings, answer, warnings), Output(parsed.json)
     if len(ahead) < (1 if files.resume else 2):
         return _run_one(job, problems.only(iter(ahead), source), files, output)
     files.refuse_many("take the first with --limit 1, or give one problem")
@@ -99,6 +110,8 @@ def _paths(*models: BaseModel) -> list[Path]:
 
 
 def _run_one(job: Job, problem: Any, files: Files, output: Output) -> int:
+    if isinstance(problem, Answered):
+        job, problem = replace(job, answer=problem.answer), problem.problem
     files.refuse_clashes(*(file.location for file in outside_files(problem)))
     controller = job.controller(problem)
     meter = controller.meter

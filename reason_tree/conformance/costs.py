@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable
 from heapq import heappop, heappush
 from itertools import count
-from math import inf, isclose
+from math import isclose, isinf, isnan
 from numbers import Real
 from typing import Any, cast
 
@@ -111,7 +111,7 @@ class CostCheck:
         return (key(node.state), self.rules.horizon and node.depth) if key else node
 
     def _number(self, value: Any, name: str, node: _Node) -> Number:
-        if not isinstance(value, Real) or value != value or (name, value) == ("cost", inf):
+        if not isinstance(value, Real) or isnan(value) or (name == "cost" and isinf(value)):
             found = f"{self._place(node)}, `{name}` returned {value!r:.80}."
             raise Breach("cost", found, f"`{name}` must return an int, a Fraction or a float.")
         return cast("Number", value)

@@ -123,6 +123,8 @@ class Domain(Generic[P]):
     """The domain's flags. By default, the problem's own fields of simple types."""
     read: Callable[[str | None, Any], P | Iterator[P | InputError]] | None = None
     """INPUT and options to a problem, or to a stream of them. By default, YAML or JSON."""
+    read_answered: Callable[[str | None, Any], Iterable[tuple[P, Any] | InputError]] | None = None
+    """As `read`, with the answer that each row gives beside its problem, for `--answers input`."""
     interpret: Callable[[Run[P]], P | Awaitable[P]] | None = None
     """Returns the problem with each guess about its input written in, such as a file's separator.
 

@@ -69,5 +69,5 @@ class Objective(Record):
         value, bound = (
             ", ".join(map(str, each)) if isinstance(each, list) else each for each in self._ends
         )
-        standing = "optimal" if self.optimal else f"not proved best (at least {bound})"
+        standing = "optimal" if self.optimal else f"not proved best (bound {bound})"
         return f"cost {value}, {standing}"

@@ -133,14 +133,12 @@ def read_problem(model: type[M], source: str | None, **overrides: Any) -> M:
     if source is None:
         return validate(model, overrides, where="no INPUT was given")
     if not os.path.exists(source) and (source.lstrip().startswith("{") or ": " in source):
-        return parse_problem(model, source, "INPUT", Path(), overrides)
-    return parse_problem(model, read_text(source), source, Path(source).parent, overrides)
+        return as_problem(model, parse_yaml(source, "INPUT"), "INPUT", Path(), overrides)
+    data = parse_yaml(read_text(source), source)
+    return as_problem(model, data, source, Path(source).parent, overrides)
 
 
-def parse_problem(
-    model: type[M], text: str, where: str, root: Path, overrides: dict[str, Any]
-) -> M:
-    data = parse_yaml(text, where)
+def as_problem(model: type[M], data: Any, where: str, root: Path, overrides: dict[str, Any]) -> M:
     if not isinstance(data, dict):
         keys = ", ".join(field.alias or name for name, field in model.model_fields.items())
         raise InputError(f"{where}: expected lines of `key: value`, with the keys {keys}")

@@ -46,7 +46,7 @@ class Evidence(Record):
     rival: list[StrictStr] | None = None
     """Another plan: a cheaper one, or a second solution."""
     only: StrictBool = False
-    """Whether the search was for a second solution."""
+    """For `replay`, which has no other way to know: whether the solution must be unique."""
 
 
 class SpaceRules(Protocol[S]):
@@ -163,7 +163,7 @@ class PlanCheck(Generic[S]):
             at_goal = rules.is_goal(self.start)
             goals = {rules.solution(self.start)} if at_goal else set()
             return Survey(self._bound(self.start), goals, at_goal)
-        closed = _numbered(searched.closed)
+        closed = _numbered(searched)
         frontier = {(parent, action): bound for parent, action, bound in searched.frontier}
         reached: dict[int, tuple[S, Number]] = {0: (self.start, 0)}
         listed: dict[Hashable, Number] = {rules.identity(self.start): 0}
@@ -178,6 +178,10 @@ class PlanCheck(Generic[S]):
             for action, (after, step) in (await self._successors(state)).items():
                 place, total, identity = (number, action), cost + step, rules.identity(after)
                 if rules.is_goal(after):
+                    if place not in frontier and place not in closed:
+                        raise Flaw(
+                            f"the certificate leaves out the goal after {action}", "uncovered"
+                        )
                     goals.add(rules.solution(after))
                     least = min(least, total)
                 if place in frontier and place not in closed:
@@ -227,7 +231,10 @@ class PlanCheck(Generic[S]):
         return 0 if self.rules.is_goal(state) else max(self.rules.bound(state), 0)
 
 
-def _numbered(closed: list[tuple[int, str]]) -> dict[tuple[int, str], int]:
+def _numbered(searched: Searched) -> dict[tuple[int, str], int]:
+    closed = searched.closed
+    if any(parent > len(closed) for parent, *_ in searched.frontier):
+        raise Flaw("a frontier state has no parent", "malformed")
     if any(parent >= number for number, (parent, _) in enumerate(closed, 1)):
         raise Flaw("a closed state comes before its parent", "malformed")
     return {place: number for number, place in enumerate(closed, 1)}

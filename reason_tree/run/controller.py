@@ -207,8 +207,7 @@ class Controller(Generic[P]):
 
     async def _hear(self, finding: Finding[Any, Any], provisional: bool) -> str | Kept | None:
         """End the search with `Settled`, or let it go on, with the verifier's objection if any."""
-        if provisional and self.domain.verifier == "replay":
-            finding = replace(finding, evidence={"search": None})  # So that it reads the costs.
+        finding = self._for_verifier(finding, provisional)
         conclude = self.domain.conclude or defaults.conclude
         candidate = await self._interruptible(conclude, self, finding)
         verdict = await self._examine(candidate) if candidate else None
@@ -233,6 +232,15 @@ class Controller(Generic[P]):
         tree = candidate.tree if candidate and candidate.tree else finding.tree()
         self._conclusion = Conclusion(candidate, verdict, tree)
         raise Settled
+
+    def _for_verifier(self, finding: Finding[S, A], provisional: bool) -> Finding[S, A]:
+        """Replay learns the question from the evidence. Any other verifier knows its own."""
+        evidence = finding.evidence
+        if self.domain.verifier == "replay":
+            evidence = {"search": None} if provisional else evidence
+        elif evidence:
+            evidence = {name: part for name, part in evidence.items() if name != "only"}
+        return replace(finding, evidence=evidence)
 
     def _keeps_its_answer(self, verdict: Verdict | None, provisional: bool) -> bool:
         """A verified answer outlasts the failure of its bound, or of a cheaper one's check."""
@@ -286,7 +294,7 @@ class Controller(Generic[P]):
                 self.explore, adapter, self.problem, self.strategy()
             )
         if finding:
-            candidate = defaults.with_evidence(candidate, finding)
+            candidate = defaults.with_evidence(candidate, self._for_verifier(finding, False))
             verdict = await self._examine(candidate)
             if not self._keeps_its_answer(verdict, False):
                 self._conclusion = Conclusion(candidate, verdict, finding.tree())

@@ -12,20 +12,29 @@ from typing import IO, Any
 
 from reason_tree.contract import InputError, read_problem
 from reason_tree.contract.limits import MAX_BYTES
-from reason_tree.contract.reading import decoded, parse_problem
+from reason_tree.contract.reading import as_problem, decoded, parse_yaml
 
 
-def read_problems(model: Any, source: str | None, overrides: dict[str, Any]) -> Any:
-    """A file is JSON lines if it is named so, or its first line is one object of several."""
+def read_problems(
+    model: Any, source: str | None, overrides: dict[str, Any], answered: bool = False
+) -> Any:
+    """A file is JSON lines if it is named so, or its first line is one object of several.
+
+    With `answered`, each problem comes in a pair with its row's `answer`.
+    """
     if source is None or not (source == "-" or os.path.exists(source)):
-        return read_problem(model, source, **overrides)
-    rows = _rows(model, source, overrides)
+        problem = read_problem(model, source, **overrides)
+        return (problem, None) if answered else problem
+    rows = _rows(model, source, overrides, answered)
     return chain([next(rows)], rows)
 
 
-def _rows(model: Any, source: str, overrides: dict[str, Any]) -> Iterator[Any]:
+def _rows(model: Any, source: str, overrides: dict[str, Any], answered: bool) -> Iterator[Any]:
     def parse(data: bytes, where: str) -> Any:
-        return parse_problem(model, decoded(data, where), where, Path(source).parent, overrides)
+        fields = parse_yaml(decoded(data, where), where)
+        answer = fields.pop("answer", None) if answered and isinstance(fields, dict) else None
+        problem = as_problem(model, fields, where, Path(source).parent, overrides)
+        return (problem, answer) if answered else problem
 
     try:
         with nullcontext(sys.stdin.buffer) if source == "-" else open(source, "rb") as stream:

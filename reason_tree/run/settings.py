@@ -9,7 +9,7 @@ from pydantic import Field, field_validator
 from reason_tree.contract import Budget, InputError, Record
 from reason_tree.search.chain import STRATEGIES, parse_chain
 
-LATER_OPTIONS = {"trace"}
+LATER_OPTIONS = {"trace", "answers"}
 """Shared options that the first release lacked. A domain's own of the same name comes first."""
 
 

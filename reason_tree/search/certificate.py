@@ -69,5 +69,7 @@ class Recorder:
                 closed.append([parent, self._actions[number]])
                 numbers[number] = len(closed)
             elif status < 0 or (trim and self._parents[status] not in numbers):
+                if trim and self._costs[number] + bound < enough:
+                    return self.certificate()  # What covered this state has been trimmed away.
                 frontier.append([parent, self._actions[number], as_json(exact(bound))])
         return {"closed": closed, "frontier": frontier}

@@ -62,6 +62,7 @@ def test_an_audit_is_the_verifiers_word():
     assert audited(problem={"copies": "02"}).model_dump() == {
         "status": "confirmed",
         "code": None,
+        "objective": None,
         "message": "the verifier accepts the certificate, and makes the same claim",
         "domain": "note",
         "problem": {"id": None, "file": None, "copies": 2},

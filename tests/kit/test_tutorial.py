@@ -49,7 +49,7 @@ def test_the_search_and_the_verifier_agree_with_the_known_limits(monkeypatch):
             assert result.outcome == ("solved" if pairs <= most else "no_solution")
 
 
-@pytest.mark.parametrize("name", ["river-duel", "river-inspected"])
+@pytest.mark.parametrize("name", ["river-shortest", "river-duel", "river-inspected"])
 def test_the_follow_ups_conform(cli, installed, name):
     done = cli("conform", name, "--json", env=installed)
     assert (done.returncode, done.json["failures"]) == (0, [])

@@ -1,0 +1,322 @@
+"""The cheapest plan and its certificate, against Dijkstra's algorithm on random graphs."""
+
+import copy
+import heapq
+import random
+from fractions import Fraction
+from math import inf
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from reason_tree import InputError, check, solve, verify
+from reason_tree.contract import Check, Objective, Refuted, SearchSpace, Solved, Status, Stop
+from toys import Counting, Nim, count_up
+
+
+class Graph:
+    """From node 0 to any goal. An action is the next node."""
+
+    exhaustive = True
+
+    def __init__(self, edges, goals, bounds=None):
+        self.edges, self.goals, self.bounds = edges, goals, bounds or {}
+
+    def state(self, problem):
+        return 0
+
+    def actions(self, node):
+        return list(self.edges.get(node, ()))
+
+    def transition(self, node, to):
+        return to
+
+    def check(self, node):
+        return Check(Status.PASS if node in self.goals else Status.OPEN)
+
+    def stop(self, node, check):
+        return Stop.usual(check)
+
+    def key(self, node):
+        return node
+
+    def cost(self, node, to):
+        return self.edges[node][to]
+
+    def bound(self, node):
+        return self.bounds.get(node, 0)
+
+    def verify(self, problem, answer, certificate, only=False):
+        def successors(node):
+            return [(str(to), to, cost) for to, cost in self.edges.get(node, {}).items()]
+
+        space = SearchSpace(0, successors, self.goals.__contains__, self.bound)
+        return space.verdict(answer, certificate, only=only)
+
+    def distance(self, start):
+        waiting, seen = [(0, start)], set()
+        while waiting:
+            cost, node = heapq.heappop(waiting)
+            if node in self.goals:
+                return cost
+            if node not in seen:
+                seen.add(node)
+                for to, step in self.edges.get(node, {}).items():
+                    heapq.heappush(waiting, (cost + step, to))
+        return inf
+
+
+def random_graph(seed):
+    """With free edges and cycles, and bounds that are admissible but seldom consistent."""
+    rng = random.Random(seed)
+    nodes = range(rng.randint(2, 14))
+    costs = [0, 0, 1, 2, 3, 7, Fraction(1, 3), Fraction(5, 2)]
+    edges = {a: {b: rng.choice(costs) for b in nodes if rng.random() < 0.25} for a in nodes}
+    graph = Graph(edges, set(rng.sample(nodes, rng.randint(1, 2))) - {0 if seed % 20 else None})
+    for node in nodes:
+        exact = graph.distance(node)
+        graph.bounds[node] = rng.choice(
+            [0, 9, inf] if exact == inf else [0, exact / Fraction(2), exact]
+        )
+    return graph
+
+
+GRAPHS = st.integers(0, 10**6).map(random_graph)
+EXACT = st.sampled_from(["astar", "branch-and-bound", "astar:3,astar", "branch-and-bound@1%,astar"])
+VERIFIERS = st.sampled_from(["replay", "own"])
+
+
+def run(graph, verifier="replay", **options):
+    return solve(graph, 0, verifier=graph.verify if verifier == "own" else verifier, **options)
+
+
+def audit(graph, saved, verifier):
+    return verify(saved, domain=graph, verifier=graph.verify if verifier == "own" else verifier)
+
+
+@given(GRAPHS, EXACT, VERIFIERS)
+def test_the_answer_is_dijkstras_and_is_certified(graph, strategy, verifier):
+    result = run(graph, verifier, strategy=strategy, max_nodes=900)
+    if (cheapest := graph.distance(0)) == inf:
+        assert (result.outcome, result.objective) == ("no_solution", None)
+    else:
+        assert result.objective == Objective(value=cheapest, bound=cheapest, optimal=True)
+    assert (result.warnings, audit(graph, result, verifier).status) == ([], "confirmed")
+
+
+@given(GRAPHS, EXACT | st.just("astar:1.5"), VERIFIERS, st.integers(1, 25), st.integers(1, 9))
+def test_a_run_cut_short_has_a_true_bound(graph, strategy, verifier, nodes, depth):
+    result = run(graph, verifier, strategy=strategy, max_nodes=nodes, max_depth=depth)
+    assert result.warnings == []
+    if result.outcome == "solved":
+        objective = result.objective
+        assert objective.bound <= graph.distance(0) <= objective.value
+        assert ("not proved best" in result.claim) != objective.optimal
+    elif result.outcome == "no_solution":
+        assert graph.distance(0) == inf
+
+
+@given(GRAPHS, st.sampled_from([2, 5]))
+def test_a_weight_costs_at_most_that_factor(graph, weight):
+    if objective := run(graph, strategy=f"astar:{weight}").objective:
+        assert objective.value <= weight * graph.distance(0)
+    assert (objective is None) == (graph.distance(0) == inf)
+
+
+@given(GRAPHS, st.integers(0, 5), st.sampled_from(["astar", "branch-and-bound"]))
+def test_a_horizon_is_part_of_the_problem(graph, horizon, strategy):
+    graph.horizon, costs, cheapest = horizon, {0: 0}, inf
+    for _ in range(horizon + 1):
+        cheapest = min([cheapest, *(costs[goal] for goal in graph.goals & costs.keys())])
+        steps = [(c + s, to) for at, c in costs.items() for to, s in graph.edges[at].items()]
+        costs = {to: cost for cost, to in sorted(steps, reverse=True)}
+    result = run(graph, strategy=strategy)
+    assert (result.objective.bound if result.objective else inf) == cheapest
+    assert result.label == "verified"
+
+
+@given(GRAPHS, VERIFIERS, st.data())
+def test_no_spoiled_certificate_proves_a_dearer_plan_the_cheapest(graph, verifier, data):
+    saved = run(graph, verifier, strategy="astar").model_dump()
+    if not (searched := (saved["certificate"] or {}).get("search")):
+        return
+    part = searched[data.draw(st.sampled_from(["closed", "frontier"]))]
+    if part:
+        index = data.draw(st.integers(0, len(part) - 1))
+        part[index : index + 1] = data.draw(st.lists(st.sampled_from(part), max_size=2))
+    found = audit(graph, saved, verifier)
+    assert not found.objective or found.objective.bound <= graph.distance(0)
+
+
+DETOUR = Graph({0: {1: 1, 2: 4, 4: 9}, 1: {2: 1, 3: 7}, 2: {3: 3}, 4: {3: 1}}, {3}, {1: 4})
+"""The bound at 1 is not consistent, so 2 is first reached the dear way."""
+
+
+@pytest.mark.parametrize("verifier", ["replay", "own"])
+class TestSpoiling:
+    @pytest.fixture
+    def saved(self, verifier):
+        return run(DETOUR, verifier, strategy="astar").model_dump()
+
+    def test_a_state_reached_more_cheaply_is_opened_again(self, saved):
+        assert saved["answer"] == {"actions": ["1", "2", "3"]}
+        assert saved["objective"] == {"value": 5, "bound": 5, "optimal": True}
+
+    @pytest.mark.parametrize("part", ["closed", "frontier"])
+    def test_a_state_dropped(self, saved, verifier, part):
+        for index, entry in enumerate(saved["certificate"]["search"][part]):
+            spoiled = copy.deepcopy(saved)
+            del spoiled["certificate"]["search"][part][index]
+            assert audit(DETOUR, spoiled, verifier).status == "rejected", entry
+
+    def test_a_bound_raised(self, saved, verifier):
+        for index in range(len(saved["certificate"]["search"]["frontier"])):
+            spoiled = copy.deepcopy(saved)
+            spoiled["certificate"]["search"]["frontier"][index][2] += 1
+            assert audit(DETOUR, spoiled, verifier).code == "bound_raised"
+
+    def test_an_objective_improved(self, verifier):
+        saved = run(DETOUR, verifier, strategy="astar", max_nodes=4).model_dump()
+        assert saved["objective"] == {"value": 7, "bound": 5, "optimal": False}
+        saved["objective"] = {"value": 7, "bound": 7, "optimal": True}
+        assert audit(DETOUR, saved, verifier).code == "other_objective"
+
+    def test_no_solution_claimed(self, saved, verifier):
+        saved |= {"answer": None, "outcome": "no_solution", "objective": None}
+        assert audit(DETOUR, saved, verifier).code == "incomplete"
+
+
+@pytest.mark.parametrize("strategy", ["astar", "branch-and-bound"])
+class TestEachStrategy:
+    def test_goes_on_after_a_rejection(self, strategy):
+        def picky(problem, answer, certificate):
+            return Refuted("Not by 2.") if "2" in answer["actions"] else Solved("Fine.")
+
+        result = solve(DETOUR, 0, verifier=picky, strategy=strategy)
+        assert (result.answer, result.objective) == ({"actions": ["1", "3"]}, None)
+
+    def test_keeps_an_answer_whose_evidence_the_verifier_will_not_take(self, strategy):
+        def plain(goal, answer, certificate):
+            return count_up(goal, None if certificate else answer, certificate)
+
+        result = solve(Counting(), 10, verifier=plain, strategy=strategy)
+        assert (result.outcome, len(result.answer["actions"])) == ("solved", 4)
+        assert "not that it is the best" in result.warnings[0]
+
+    def test_with_no_verifier_the_guess_is_still_the_cheapest(self, strategy):
+        result = solve(DETOUR, 0, strategy=strategy)
+        assert (result.label, result.answer["actions"]) == ("unverified", ["1", "2", "3"])
+
+    def test_needs_every_action_listed_to_prove_the_best(self, strategy):
+        partial = copy.copy(DETOUR)
+        partial.exhaustive = False
+        result = run(partial, strategy=strategy)
+        assert (result.objective.optimal, "exhaustive" in result.settle[0]) == (False, True)
+
+    def test_takes_slow_steps(self, strategy):
+        class Slow(Graph):
+            async def transition(self, node, to):
+                return to
+
+        assert run(Slow(**vars(DETOUR)), strategy=strategy).objective.optimal
+
+    def test_past_the_certificates_room_the_bound_stays_true(self, strategy, monkeypatch):
+        monkeypatch.setattr("reason_tree.search.certificate.MAX_STATES", 4)
+        result = run(DETOUR, strategy=strategy)
+        assert (result.objective.value, result.objective.optimal) == (5, False)
+        assert "outgrew its certificate" in result.warnings[0]
+
+    def test_a_bound_that_the_plan_itself_beats_certifies_nothing(self, strategy):
+        result = run(Graph({0: {1: 1}, 1: {2: 1}}, {2}, {1: 5}), strategy=strategy)
+        assert result.objective is None
+
+    def test_a_negative_cost_is_a_fault(self, strategy):
+        with pytest.raises(ValueError, match="no cost may be negative"):
+            run(Graph({0: {1: -1}}, {1}), strategy=strategy)
+
+    def test_is_refused_against_an_opponent(self, strategy):
+        with pytest.raises(InputError, match="costs are for one agent"):
+            solve(Nim(), 4, strategy=strategy)
+
+
+def test_other_strategies_never_read_cost_or_bound():
+    class Legacy(Counting):
+        cost = bound = property(lambda self: 1 / 0)
+
+    result = solve(Legacy(), 10, verifier="replay")
+    assert (result.outcome, result.objective, result.certificate) == ("solved", None, {})
+
+
+def test_the_claim_says_that_replay_trusts_the_bound():
+    assert run(DETOUR, strategy="astar").claim.endswith("trusts `bound` never to overestimate.")
+    assert "bound" not in solve(Counting(), 5, verifier="replay", strategy="astar").claim
+
+
+def test_fractions_stay_exact_through_a_file(tmp_path):
+    thirds = Graph({0: {1: Fraction(1, 3)}, 1: {2: Fraction(1, 3)}}, {2})
+    (tmp_path / "r.json").write_text(run(thirds, strategy="astar").model_dump_json())
+    assert '"value":"2/3"' in (tmp_path / "r.json").read_text()
+    assert audit(thirds, tmp_path / "r.json", "replay").objective.value == Fraction(2, 3)
+
+
+@pytest.mark.parametrize("verifier", ["replay", DETOUR.verify])
+@pytest.mark.parametrize(
+    ("answer", "value", "said"),
+    [
+        ("1; 2; 3", 5, "no plan costs less."),
+        ({"actions": ["4", "3"]}, 10, "It costs 5 more than the best known, at 5"),
+        (["2", "3"], 7, "It costs 2 more"),
+    ],
+)
+def test_check_prices_an_answer_against_the_best_known(verifier, answer, value, said):
+    result = check(DETOUR, 0, answer, verifier=verifier, strategy="astar")
+    assert (result.objective.value, result.objective.bound, said in result.claim) == (
+        value,
+        5,
+        True,
+    )
+    assert verify(result, domain=DETOUR, verifier=verifier)
+
+
+def test_check_refutes_a_plan_without_a_search():
+    result = check(DETOUR, 0, "1; 4", verifier="replay", strategy="astar")
+    assert (result.outcome, result.search.nodes) == ("refuted", 0)
+
+
+@given(GRAPHS, VERIFIERS)
+def test_unique_tells_none_from_one_from_two(graph, verifier):
+    reached, waiting = {0}, [0]
+    for node in waiting:
+        new = set() if node in graph.goals else graph.edges[node].keys() - reached
+        reached |= new
+        waiting += new
+
+    def only(*given):
+        return graph.verify(*given, only=True)
+
+    result = solve(graph, 0, verifier=only if verifier == "own" else verifier, strategy="unique")
+    expected = ["no_solution", "solved", "unknown"][len(reached & graph.goals)]
+    assert (result.outcome, result.label == "unverified") == (expected, False)
+
+
+def test_one_solution_found_is_not_the_only_one():
+    def only(*given):
+        return DETOUR.verify(*given, only=True)
+
+    assert solve(DETOUR, 0, verifier=only, strategy="dfs").reason.code == "not_shown_unique"
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"value": 1, "bound": 2},
+        {"value": 2, "bound": 1, "optimal": True},
+        {"value": [1, 2], "bound": [1]},
+        {"value": inf, "bound": 0},
+        {"value": True, "bound": 0},
+    ],
+)
+def test_an_objective_cannot_contradict_itself(fields):
+    with pytest.raises(ValueError, match="validation error"):
+        Objective(**fields)
