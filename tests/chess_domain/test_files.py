@@ -10,23 +10,12 @@ import zstandard
 
 from reason_tree import check, solve
 from reason_tree.contract import InputError
-from reason_tree_adapters.chess import Options, domain
+from reason_tree_adapters.chess import domain
 from stress.sizes import capped
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "chess"
 PUZZLES = (EXAMPLES / "puzzles.csv").read_text()
 SMOTHERED = "5r1k/6pp/7N/3Q4/8/8/8/6K1 w - -"
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(name, content, **options):
-        path = tmp_path / name
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        found = domain.read(str(path), Options(**options))
-        return [found] if hasattr(found, "fen") else list(found)
-
-    return read
 
 
 @pytest.mark.parametrize(
@@ -124,7 +113,7 @@ def test_a_game_starts_at_its_end_or_at_a_ply(read, ply, moves):
         (GAME.replace("Nc6", "Nc9"), "not a move"),
         (GAME.replace("Nc6", "Nc5"), "illegal"),
         (GAME.replace("Nc6", "--"), "not a move"),
-        (GAME.replace("2. Nf3", "3. Nf3"), "is a move lost"),
+        (GAME.replace("2. Nf3", "3. Nf3"), "numbered 3."),
         (GAME.replace("Nc6", "Nc6 Ng1 Nb8 Nf3 " * 4), "fivefold"),
         (GAME.replace("2. c3)", "2. c3"), "no partner"),
         (GAME.replace("}", ""), "no partner"),

@@ -26,7 +26,9 @@ class Options(Record):
         description="Prove a mate in at most this many moves, or that there is none.",
     )
     ply: int | None = Field(
-        default=None, ge=0, description="Start a PGN game after this many half-moves."
+        default=None,
+        ge=0,
+        description="Start after this many half-moves of a PGN game, or of a CSV row's Moves.",
     )
     engine: Path | None = Field(
         default=None,
@@ -55,6 +57,15 @@ def read(
             return chain(first, problems)
 
 
+def interpret(run: Run[ChessProblem]) -> ChessProblem:
+    if move := run.problem.guessed_move:
+        run.warn(
+            f"The row was read as a Lichess puzzle, which starts after the first of Moves: {move}. "
+            "Give --ply 0 for the FEN as it stands, or --ply 1 to confirm this."
+        )
+    return run.problem
+
+
 def strategy(run: Run[ChessProblem]) -> str:
     """Most mates fall to a short proof search. Alphabeta hands it any others that it sees."""
     share = 95 if run.problem.mate else 50 if run.options.engine else 10
@@ -75,6 +86,7 @@ domain = Domain[ChessProblem](
     problem=LenientChessProblem,
     options=Options,
     read=read,
+    interpret=interpret,
     adapter=lambda run: searching(run, chess.Board(run.problem.fen).turn, run.problem.mate),
     strategy=strategy,
     conclude=conclude,

@@ -1,6 +1,7 @@
 """`check`: what can be proved of a move that someone proposes."""
 
 import math
+from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
@@ -26,6 +27,9 @@ async def read_answer(run: Run[ChessProblem], text: str) -> Candidate:
     except ValueError as error:
         raise InputError(f"--answer: {error}", field="answer") from None
     if move is None:
+        with suppress(ValueError):  # A phone's keyboard turns bxc3 into Bxc3.
+            if other := read_move(board, plain_move(text).replace("B", "b", 1)):
+                run.warn(f"A capital B is a bishop. If you meant {board.san(other)}, write that.")
         answer = Answer(move=plain_move(text), san=None, line=[], mate_in=None)
         return Candidate(answer, ByRule(kind="illegal"))
     proposed = _ProposedMove(run, board, move.uci())

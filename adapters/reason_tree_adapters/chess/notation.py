@@ -8,6 +8,7 @@ from pydantic import field_validator
 from reason_tree_verifiers.chess.certificate import readings
 from reason_tree_verifiers.chess.problem import ChessProblem, valid_board
 
+_STANDARD = ("standard", "chess", "normal", "classical", "from position", "fromposition", "")
 _FIGURINES = str.maketrans("♔♕♖♗♘♚♛♜♝♞×–", "KQRBNKQRBNx-", "♙♟")
 _DECORATION = re.compile(r"^\d+(\.+|…) ?|( ?e\.?p\.?)?[+#!?.]*$")
 
@@ -42,7 +43,24 @@ def read_fen(fen: str) -> chess.Board:
     if len(fields) == 2 and (rights := chess.Board(f"{fen} AHah").castling_xfen()) != "-":
         fix = f"add {rights}, or - for none"
         raise ValueError(f"the FEN {fen!r} does not say who may castle; {fix}")
+    if len(fields) < 4 and (square := _possible_en_passant(board)):
+        fix = f"write {board.epd()[:-1]}{square}, or end it with - if not"
+        raise ValueError(f"the FEN {fen!r} does not say if a pawn may be taken en passant; {fix}")
     return board
+
+
+def _possible_en_passant(board: chess.Board) -> str | None:
+    supposed = board.copy()
+    for square in chess.SquareSet(chess.BB_RANK_6 if board.turn else chess.BB_RANK_3):
+        supposed.ep_square = square
+        if supposed.is_valid() and supposed.has_legal_en_passant():
+            return chess.square_name(square)
+    return None
+
+
+def require_standard(variant: str) -> None:
+    if variant.lower() not in _STANDARD:
+        raise ValueError(f"the variant {variant[:40]} is not supported, only standard chess")
 
 
 class LenientChessProblem(ChessProblem):

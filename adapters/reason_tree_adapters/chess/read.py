@@ -1,29 +1,33 @@
-"""Positions from a FEN, or streamed from a FEN, EPD, PGN or Lichess CSV file, perhaps `.zst`."""
+"""Positions from a FEN, or streamed from a FEN, EPD, PGN or Lichess CSV file."""
 
 import csv
-import io
 import os
 import re
-import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
-from functools import partial
+from collections.abc import Iterator, Sequence
 from itertools import chain, islice
-from typing import IO, NamedTuple
+from typing import NamedTuple
 
 import chess
 
 from reason_tree.contract import InputError, validate
-from reason_tree_adapters.chess.notation import LenientChessProblem, read_fen
+from reason_tree_adapters.chess.files import lines_of
+from reason_tree_adapters.chess.notation import (
+    LenientChessProblem,
+    read_fen,
+    read_move,
+    require_standard,
+)
 from reason_tree_adapters.chess.pgn import games
 from reason_tree_verifiers.chess.problem import ChessProblem
 
-MAX_LINE = 1_000_000
-
 _FEN = re.compile(r"[\"']?\b\w+(/\w*){3,}")
+_FIELDS = re.compile(r"/\w+ +[wb](?: +[-\w]+){0,2}(?: +\d+){0,2}")
+_COMMENT = re.compile(r"%|#(?!\d+[,;\t|])")
+"""`#1,` is no comment, but a numbered row."""
 _MOVETEXT = re.compile(r'\[\w+\s+"|1\.+\s*[a-hNO][1-8a-h-]')
 _SEPARATORS = ",;\t|"
+_PLY_HELP = "give --ply 0 for the FEN as it stands, or --ply 1 to play the first move"
 _LICHESS = ("puzzleid", "fen", "moves", "rating", "", "", "", "themes")
 
 
@@ -36,10 +40,13 @@ class ChessRow(NamedTuple):
     solution: tuple[str, ...] = ()
     notes: dict[str, str] | None = None
     """A CSV row's cells or an EPD line's operations, by name."""
+    guessed_move: str | None = None
 
     def problem(self, mate: int | None) -> ChessProblem:
         fields = {"id": self.id, "fen": self.board.fen(), "repeated": self.repeated}
-        return validate(LenientChessProblem, fields | {"mate": mate})
+        return validate(
+            LenientChessProblem, fields | {"mate": mate, "guessed_move": self.guessed_move}
+        )
 
 
 def rows(source: str, ply: int | None = None) -> Iterator[ChessRow | InputError]:
@@ -47,41 +54,12 @@ def rows(source: str, ply: int | None = None) -> Iterator[ChessRow | InputError]
     if source != "-" and not os.path.exists(source) and _is_inline(source):
         yield from _parse(iter(source.splitlines(keepends=True)), "INPUT", ply)
     else:
-        yield from _parse(_lines(source), source, ply)
+        yield from _parse(lines_of(source), source, ply)
 
 
 def _is_inline(source: str) -> bool:
     first = (source.split() or [""])[0]
     return bool(_MOVETEXT.match(source.lstrip()) or (_FEN.match(first) and "." not in first))
-
-
-def _lines(source: str) -> Iterator[str]:
-    with ExitStack() as stack:
-        damage: tuple[type[Exception], ...] = ()
-        try:
-            stream: IO[bytes] = sys.stdin.buffer
-            if source != "-":
-                stream = stack.enter_context(open(source, "rb"))
-            if source.lower().endswith(".zst"):
-                import zstandard
-
-                damage = (zstandard.ZstdError,)
-                stream = zstandard.ZstdDecompressor().stream_reader(stream, read_across_frames=True)
-            # Only names and comments are ever outside ASCII, and PGN's own standard is Latin-1.
-            text = io.TextIOWrapper(stream, "utf-8-sig", errors="replace")
-            stack.callback(text.detach)
-            for number, line in enumerate(iter(partial(text.readline, MAX_LINE), ""), 1):
-                if len(line) == MAX_LINE:
-                    message = f"{source}, line {number}: longer than {MAX_LINE:,} characters"
-                    raise InputError(message, "too_large", row=number)
-                if "\0" in line:
-                    raise InputError(f"{source}: not UTF-8 text; save it as UTF-8", "unreadable")
-                yield line
-        except OSError as error:
-            message = f"cannot read {source}: {error.strerror}. Give a file, or a FEN in quotes."
-            raise InputError(message, "unreadable") from None
-        except damage as error:
-            raise InputError(f"cannot unpack {source}: {error}", "unreadable") from None
 
 
 def _parse(lines: Iterator[str], name: str, ply: int | None) -> Iterator[ChessRow | InputError]:
@@ -90,24 +68,39 @@ def _parse(lines: Iterator[str], name: str, ply: int | None) -> Iterator[ChessRo
     if ".pgn" in name.lower()[-8:] or any(_MOVETEXT.match(line.lstrip()) for line in head):
         yield from _games(lines, name, ply)
         return
-    if ply is not None:
-        raise InputError(f"--ply is for PGN games, and {name} is not PGN", field="ply")
     header = next((number for number, line in enumerate(head, 1) if _columns(line)), 0)
-    columns = _columns(head[header - 1]) if header else None
+    columns, above = _columns(head[header - 1]) if header else None, ""
     for number, line in enumerate(lines, 1):
         text = line.strip()
-        empty = not text.strip(_SEPARATORS + '" ') or text.startswith("#")
+        empty = not text.strip(_SEPARATORS + '" ') or _COMMENT.match(text)
         if empty or (number < header and not _FEN.search(text)):
             continue
         if named := _columns(text):
-            columns = named
+            columns, above = named, text
             continue
+        plain = not columns and (_FEN.match(text) or not _FEN.search(text))
+        if ply and (plain or "moves" not in (columns or _LICHESS)):
+            raise InputError(f"--ply counts moves, and {name} has none to play", field="ply")
         try:
-            plain = not columns and (_FEN.match(text) or not _FEN.search(text))
-            yield _epd(text) if plain else _puzzle(_cells(line), columns or _LICHESS)
+            if name != "INPUT" and not line.endswith("\n") and _shorter(text, above, bool(plain)):
+                raise ValueError(
+                    "the file ends in the middle of this row. If the row is whole, end its line"
+                )
+            yield _epd(text) if plain else _puzzle(_cells(line), columns or _LICHESS, ply)
         except (ValueError, csv.Error) as error:
             where = name if name == "INPUT" and len(head) == 1 else f"{name}, line {number}"
             yield InputError(f"{where}: {error}", row=number)
+        above = text
+
+
+def _shorter(last: str, above: str, plain: bool) -> bool:
+    """Whether the last row lacks a part that the row above has: a FEN's field, a cell or a `;`."""
+    fields = [len(fen[0].split()) if (fen := _FIELDS.search(row)) else 0 for row in (last, above)]
+    if fields[0] < fields[1]:
+        return True
+    if plain:
+        return above.endswith(";") and not last.endswith(";")
+    return len(_cells(last)) < len(_cells(above))
 
 
 def _cells(line: str) -> list[str]:
@@ -124,22 +117,37 @@ def _columns(line: str) -> list[str] | None:
     return names if "fen" in names and not line.startswith("#") else None
 
 
-def _puzzle(cells: list[str], columns: Iterable[str]) -> ChessRow:
-    """A Lichess puzzle starts after the first of its moves."""
+def _puzzle(cells: list[str], columns: Sequence[str], ply: int | None) -> ChessRow:
     notes = dict.fromkeys(columns, "") | dict(zip(columns, cells, strict=False))
+    if columns.count("fen") > 1:
+        raise ValueError("two columns are named FEN; rename one")
     if not notes["fen"]:
         raise ValueError("this row has no FEN")
-    board, moves = read_fen(notes["fen"]), notes.get("moves", "").split()
-    if "moves" in notes or "puzzleid" in notes:
-        if not moves:
-            raise ValueError("Moves is missing, and a puzzle starts after the first of them")
-        try:
-            if not board.push_uci(moves[0]):
-                raise chess.IllegalMoveError
-        except ValueError:
-            raise ValueError(f"{moves[0][:20]!r} is not a legal move in {notes['fen']}") from None
+    require_standard(notes.get("variant", ""))
+    board, moves, guess = read_fen(notes["fen"]), notes.get("moves", "").split(), None
+    if ply is None:
+        ply = int("moves" in notes or "puzzleid" in notes)
+        guess = _guessed_move(moves, "puzzleid" in notes) if ply else None
+    if ply > len(moves):
+        raise ValueError(f"--ply is {ply}, and Moves has only {len(moves)}")
+    for word in moves[:ply]:
+        if not (move := read_move(board, word)):
+            raise ValueError(f"{word[:20]!r} is not a legal move in {board.fen()}")
+        board.push(move)
     name = notes.get("puzzleid") or notes.get("id") or None
-    return ChessRow(board, name, solution=tuple(moves[1:]), notes=notes)
+    return ChessRow(board, name, _seen_twice(board), tuple(moves[ply:]), notes, guess)
+
+
+def _guessed_move(moves: list[str], has_puzzle_id: bool) -> str | None:
+    """A Lichess puzzle starts after the first of its moves. Return it if the row may not be one.
+
+    Lichess gives the opponent's move and then a solution, so always an even number.
+    """
+    if not moves:
+        raise ValueError(f"Moves is missing, and a Lichess puzzle starts after one; {_PLY_HELP}")
+    if len(moves) % 2 and not has_puzzle_id:
+        raise ValueError(f"Moves may be a solution, or start with the opponent's move; {_PLY_HELP}")
+    return None if has_puzzle_id and len(moves) % 2 == 0 else moves[0]
 
 
 def _epd(line: str) -> ChessRow:
@@ -155,6 +163,8 @@ def _epd(line: str) -> ChessRow:
         notes[name] = value.strip().strip('"')
     if parts[2].startswith(",") and parts[2].strip(", "):
         raise ValueError("there is more after the FEN; name the columns in a header row")
+    if re.search(r"(?<![\w/])(?:\w+/){7}\w+ [wb] ", re.sub(r'"[^"]*"', "", parts[2])):
+        raise ValueError("a second FEN follows on this line; give each a line of its own")
     if "moves" in notes:
         raise ValueError("moves follow the FEN; give the position after them, or the game as PGN")
     # Unread counters could hide a fifty-move draw, and `+2+0` marks three-check chess.
@@ -179,11 +189,17 @@ def _at_ply(board: chess.Board, tags: dict[str, str], ply: int | None) -> ChessR
         raise ValueError(f"--ply is {ply}, and the game has only {played} half-moves")
     for _ in range(0 if ply is None else played - ply):
         board.pop()
+    name = tags.get("puzzleid") or tags.get("gameid")
+    return ChessRow(read_fen(board.fen()), name, _seen_twice(board))
+
+
+def _seen_twice(board: chess.Board) -> tuple[str, ...]:
+    if len(board.move_stack) < 4:
+        return ()
     seen, earlier = Counter([board.epd()]), board.copy()
     for _ in range(min(board.halfmove_clock, len(board.move_stack))):
         earlier.pop()
         seen[earlier.epd()] += 1
     if seen[board.epd()] >= 5:
         raise ValueError("the game is already drawn by fivefold repetition; try an earlier --ply")
-    repeated = tuple(epd for epd, times in seen.items() if times > 1)
-    return ChessRow(read_fen(board.fen()), tags.get("puzzleid") or tags.get("gameid"), repeated)
+    return tuple(epd for epd, times in seen.items() if times > 1)

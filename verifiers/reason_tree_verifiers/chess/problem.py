@@ -66,6 +66,12 @@ class ChessProblem(Problem):
         max_length=100,
         description="Positions that the game has seen twice. Reaching one again is a draw.",
     )
+    guessed_move: str | None = Field(
+        default=None,
+        max_length=80,
+        exclude_if=lambda move: move is None,
+        description="A move that the reader played to reach `fen`, where the file left that open.",
+    )
 
     @field_validator("fen")
     @classmethod
