@@ -15,7 +15,8 @@ from typing import Any
 import reason_tree
 from reason_tree import Result
 from reason_tree_adapters.arithmetic.expressions import tidy
-from reason_tree_adapters.arithmetic.read import Options, read_hands
+from reason_tree_adapters.arithmetic.hands import Options
+from reason_tree_adapters.arithmetic.read import read_hands
 from reason_tree_verifiers.arithmetic.certificate import Evaluation
 from stress import Said, Target, TooHard
 from stress.changes import Place
@@ -163,7 +164,11 @@ FUZZ = {
     ),
     "hands": Target(
         lambda path: list(read_hands(str(path), Options())),
-        ['Hands\n\na,b,c,d\n1,2,3,4\n"3 3 8 8" # hard\n[4; -7; 8.0; 8]\n'],
+        [
+            'Hands\n\na,b,c,d\n1,2,3,4\n"3 3 8 8" # hard\n[4; -7; 8.0; 8]\n',
+            'id,hand,target\n1,"3 3 8 8",24\n',
+            '{"nums": [3, 8], "target": 24}\n',
+        ],
         suffix=".txt",
     ),
 }

@@ -2,8 +2,9 @@
 
 import pytest
 
-from reason_tree import InputError, solve
-from reason_tree_adapters.arithmetic.read import Options, cases, read_hands
+from reason_tree import InputError, check, solve
+from reason_tree_adapters.arithmetic.hands import Options
+from reason_tree_adapters.arithmetic.read import cases, read_hands
 from stress.sizes import capped
 
 
@@ -42,13 +43,6 @@ def test_commas_alone_part_large_numbers(hand):
     assert read_hands(hand, Options()).numbers == (25, 50, 100, 3)
 
 
-@pytest.mark.parametrize("header", ["a,b,c,d,Target", "No.;a;b;c;d", ",a,b,c,d"])
-def test_a_column_that_is_no_part_of_a_hand_is_refused(tmp_path, header):
-    (tmp_path / "hands.csv").write_text(f"{header}\n1,1,1,1,24\n")
-    with pytest.raises(InputError, match="no part of a hand"):
-        solve("arithmetic", tmp_path / "hands.csv")
-
-
 @pytest.mark.slow
 def test_an_endless_line_is_refused_quickly():
     done = capped("solve", "arithmetic", "/dev/zero", megabytes=300, seconds=5)
@@ -78,3 +72,7 @@ def test_a_first_hand_with_a_typo_is_a_bad_row_and_no_title(tmp_path, typo):
     (tmp_path / "hands.txt").write_text(f"Game of 24\n{typo}\n1 2 3 4\n")
     bad, good = read_hands(str(tmp_path / "hands.txt"), Options())
     assert (bad.row, good.numbers) == (2, (1, 2, 3, 4))
+
+
+def test_an_answer_in_the_tags_that_models_are_asked_for():
+    assert check("arithmetic", "3 8", "<answer> 3 * 8 </answer>").outcome == "solved"

@@ -123,3 +123,10 @@ def test_a_models_step_is_checked_against_the_numbers():
     assert game.describe(state, game.parse(state, "10 ÷ 13 = 4")) == "10 / 13 = 10/13"
     assert game.describe(state, game.parse(state, "4 + 10")) == "10 + 4 = 14"
     assert game.parse(state, "4 * 4") is None
+
+
+def test_a_verdict_that_countdowns_rules_could_change_says_so():
+    short = check("arithmetic", "100 50 25 10 2 1", "100 * 10 - 1", target=999)
+    none = solve("arithmetic", "1 1 1 1 1 1", target=999)
+    assert (short.outcome, none.outcome) == ("refuted", "no_solution")
+    assert short.warnings == none.warnings and "Countdown" in none.warnings[0]

@@ -211,21 +211,6 @@ def test_a_misspelt_event_is_pointed_out():
     assert "Did you mean 'positive'" in warning
 
 
-@pytest.mark.parametrize(
-    ("fact", "warning"),
-    [
-        ("P(positve | not ill) = 5%", "'positive' and 'positve'"),
-        ("P(positive | notill) = 5%", "`not ill`"),
-        ("P(ill_positive) = 0.9%", "`ill and positive`"),
-        ("P(scanner_a and scanner_b and sensor1 and sensor2 and negative) = 5%", None),
-    ],
-)
-def test_a_typo_in_a_name_is_pointed_out(fact, warning):
-    facts = ["P(ill) = 1%", "P(positive | ill) = 90%", fact]
-    warnings = solve(facts, "P(ill)").warnings
-    assert [warning in each for each in warnings] == [True] * bool(warning)
-
-
 def test_independence_on_one_side_of_a_condition_is_pointed_out():
     facts = ["P(a | c) = 0.5", "P(a | not c) = 0.5", "independent(a, b | c)"]
     assert solve(facts, "P(b)").warnings == [

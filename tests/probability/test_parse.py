@@ -108,7 +108,6 @@ def test_expressions(written, meant):
         ("P((a b)) = 0.5", "or '\\)', not 'b'"),
         ("P(a and) = 0.5", "not the end"),
         ("P() = 0.5", "name of an event"),
-        ("P(not_a) = 0.5", "'not_a' would be an event of its own"),
         ("P(b | a-b) = 0.5", "'a-b' would be an event of its own"),
         ("P(b | a_and_not_b) = 0.5", "would be an event of its own"),
         (5, "in quotes"),

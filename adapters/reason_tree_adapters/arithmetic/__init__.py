@@ -3,14 +3,18 @@
 from reason_tree.contract import Budget, Candidate, Domain, Finding, Run, Text
 from reason_tree_adapters.arithmetic.adapter import Arithmetic, Numbers, Step, expression
 from reason_tree_adapters.arithmetic.expressions import read_answer
-from reason_tree_adapters.arithmetic.read import Options, cases, read_hands
+from reason_tree_adapters.arithmetic.hands import Options, interpret, warn_if_countdown
+from reason_tree_adapters.arithmetic.read import cases, read_hands
 from reason_tree_verifiers.arithmetic.problem import Hand
 
 
 def conclude(run: Run[Hand], finding: Finding[Numbers, Step]) -> Candidate | None:
     if finding.kind == "goal":
         return Candidate({"expression": expression(run.problem, finding.best.actions)}, {})
-    return Candidate(None, {}) if finding.kind == "exhausted" else None
+    if finding.kind == "stopped":
+        return None
+    warn_if_countdown(run)
+    return Candidate(None, {})
 
 
 domain = Domain(
@@ -19,6 +23,7 @@ domain = Domain(
     problem=Hand,
     options=Options,
     read=read_hands,
+    interpret=interpret,
     adapter=lambda run: Arithmetic(run.problem.target),
     conclude=conclude,
     judge=read_answer,

@@ -3,11 +3,12 @@
 import re
 
 from reason_tree.contract import Candidate, InputError, Run
+from reason_tree_adapters.arithmetic.hands import warn_if_countdown
 from reason_tree_verifiers.arithmetic.certificate import MAX_LENGTH, Answer, Evaluation
 from reason_tree_verifiers.arithmetic.problem import Hand
 
 _LABEL = re.compile(r"^(final\s+)?(answer|solution)\s*(is\b)?[\s:*]*", re.IGNORECASE)
-_MARKUP = re.compile(r"\\left|\\right|\\[,; !]|[$`]|\*\*(?= ?=)|(?<==) ?\*\*")
+_MARKUP = re.compile(r"</?answer>|\\left|\\right|\\[,; !]|[$`]|\*\*(?= ?=)|(?<==) ?\*\*")
 _WRAPPED = re.compile(
     r"(^|=) ?(?:\\[(\[]((?:(?!\\[()\[\]]).)*)\\[)\]]|\\boxed ?\{([^{}]*)\})[ .]*(?==|$)"
 )
@@ -45,10 +46,12 @@ def tidy(text: str) -> str:
 
 def read_answer(run: Run[Hand], text: str) -> Candidate:
     try:
-        Evaluation(plain := tidy(text))
+        used = Evaluation(plain := tidy(text)).numbers
     except ValueError as error:
         message = f"--answer: {error}. An answer is one expression, such as (1 + 2) * 8"
         raise InputError(message, field="answer") from None
+    if len(used) < len(run.problem.numbers):
+        warn_if_countdown(run)
     if plain.split() != text.split():
         run.details["read_as"] = {text: plain}
     target = run.problem.target  # `= 24` only repeats the question.

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from reason_tree.contract import Candidate, Domain, Finding, Run, require_extra
+from reason_tree.contract import Budget, Candidate, Domain, Finding, Run, require_extra
 from reason_tree_adapters.probability.pictures import picture
 from reason_tree_adapters.probability.read import WrittenProblem, interpret, proposed_number
 from reason_tree_verifiers.probability.problem import ProbabilityProblem
@@ -52,6 +52,7 @@ domain = Domain[ProbabilityProblem](
     conclude=_conclude,
     judge=read_answer,
     strategy="dfs",
+    budget=Budget(seconds=120),
     picture=picture,
     examples=_examples,
 )

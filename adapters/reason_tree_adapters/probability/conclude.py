@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from fractions import Fraction
+from math import inf
 
 import anyio.to_thread
 
@@ -9,6 +10,7 @@ from reason_tree.contract import TRY_ALL, Branch, Candidate, Reason, Run
 from reason_tree_adapters.probability.adapter import Bounding, FactSet
 from reason_tree_adapters.probability.bound import Bounded
 from reason_tree_adapters.probability.measure import Measuring
+from reason_tree_adapters.probability.names import unstated_partition
 from reason_tree_adapters.probability.pictures import recount
 from reason_tree_verifiers.probability.certificate import Answer, Certificate, percent, spoken_range
 from reason_tree_verifiers.probability.problem import ProbabilityProblem
@@ -20,6 +22,8 @@ _Run = Run[ProbabilityProblem]
 
 FEW_EVENTS = 8
 """Past this, each estimate is slow enough that fewer are made."""
+SETTLING_SECONDS = 20
+"""For finding a set of measurements, which is no search and so is outside the budget."""
 
 
 async def conclude(run: _Run, state: FactSet, proposed: str | None) -> Candidate:
@@ -42,6 +46,8 @@ async def _bounded(run: _Run, puzzle: Puzzle, found: Bounded, proposed: str | No
     certificate = found.certificate.model_copy(update={"proposed": proposed})
     if found.low < found.high:
         _warn_if_one_sided(run, puzzle)
+        for warning in unstated_partition(puzzle):
+            run.warn(warning)
         sentences = recount(puzzle.question, found.worlds)
         run.details["worlds"] = dict(zip(("low", "high"), sentences, strict=True))
         for end, sentence in zip(("lowest", "highest"), sentences, strict=True):
@@ -112,7 +118,9 @@ async def _advise(run: _Run, puzzle: Puzzle, found: Bounded, branch: Branch) -> 
     nodes = 1000 if len(puzzle.events) <= FEW_EVENTS else 160
     finding = await run.explore(measuring, None, "best-first", nodes=nodes)
     ranking = measuring.ranking()
-    together = await anyio.to_thread.run_sync(measuring.settling, abandon_on_cancel=True)
+    together = []
+    with anyio.move_on_after(min(SETTLING_SECONDS, run.budget.seconds or inf)) as settling:
+        together = await anyio.to_thread.run_sync(measuring.settling, abandon_on_cancel=True)
     names = [str(measurement) for measurement in together]
     run.details["settled_by"], run.details["measurements"] = names, []
     for forecast in ranking:
@@ -133,7 +141,8 @@ async def _advise(run: _Run, puzzle: Puzzle, found: Bounded, branch: Branch) -> 
         advice.append("No single measurement on offer is sure to narrow the range.")
     if names:
         return [*advice, f"Measuring {listed(names)} together would settle it."]
-    return [*advice, f"Measure {puzzle.question} itself: no set of others on offer fixes it."]
+    why = "was found in time" if settling.cancelled_caught else "on offer fixes it"
+    return [*advice, f"Measure {puzzle.question} itself: no set of others {why}."]
 
 
 def _points(width: float) -> str:

@@ -11,6 +11,7 @@ from typing import Any
 
 import reason_tree
 from reason_tree import Result
+from reason_tree_adapters.probability.read import WrittenProblem
 from reason_tree_verifiers.probability.certificate import spoken
 from reason_tree_verifiers.shared.fact_parser import parse, read_rounded
 from reason_tree_verifiers.shared.linear_constraints import write_fraction
@@ -128,6 +129,15 @@ def _read_number(text: str) -> None:
 
 
 FUZZ = {
+    "notation": Target(
+        lambda line: WrittenProblem(facts=[line], question="P(a)"),
+        [
+            r"$\Pr[\bar{A} \cap (B - C)^c \mid D+] = \frac{1}{4}$",
+            "P(no a' | Ā) = 3:1 against",
+            "a ⊥ b",
+        ],
+        refusals=(ValueError,),
+    ),
     "facts": Target(
         _read_fact,
         [
