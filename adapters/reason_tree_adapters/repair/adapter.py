@@ -88,7 +88,7 @@ async def open_adapter(run: Run[RepairProblem]) -> AsyncIterator["Repair"]:
             run.warn(warning)
         baseline = await take_baseline(problem, sandbox)
         async with WorkerPool.open(sandbox, problem.tests, run.jobs) as pool:
-            pool.startup = 10 + 20 * baseline.suite.startup
+            pool.startup, pool.ids = 10 + 20 * baseline.suite.startup, baseline.suite.ids
             adapter = Repair(run, pool, baseline, given)
             await adapter.survey_root()
             yield adapter

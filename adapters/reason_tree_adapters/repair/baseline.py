@@ -4,7 +4,13 @@ from dataclasses import dataclass
 
 from reason_tree.contract import InputError
 from reason_tree_verifiers.repair.problem import RepairProblem
-from reason_tree_verifiers.shared.pytest_runs.runner import Runner, missing_dependency, select
+from reason_tree_verifiers.shared.pytest_runs.runner import (
+    Runner,
+    cannot_run,
+    missing_dependency,
+    missing_variable,
+    select,
+)
 from reason_tree_verifiers.shared.pytest_runs.split import is_test
 from reason_tree_verifiers.shared.pytest_runs.suite import Suite, is_under
 from reason_tree_verifiers.shared.sandbox import Sandbox, Undecided
@@ -29,6 +35,10 @@ async def take_baseline(problem: RepairProblem, sandbox: Sandbox) -> Baseline:
         needed = Suite({name: suite[name] for name in targets}).missing_modules(paths)
         if needed:
             raise missing_dependency(needed)
+        if withheld := {name for test in targets for name in suite.withheld(test)}:
+            raise missing_variable(withheld)
+        if all(map(suite.setup_fault, targets)):
+            raise cannot_run(suite, min(targets))
     except Undecided as cause:
         raise InputError(" ".join([f"{cause.message}.", *cause.settle]), cause.code) from None
     everything = suite.broken | suite.tests

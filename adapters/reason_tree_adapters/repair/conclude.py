@@ -41,7 +41,7 @@ async def conclude(run: Run[RepairProblem], finding: _Finding) -> Candidate | No
     refused = [each.candidate.answer for each in run.rejections]
     for node in finding.survivors:
         if {"diff": node.state.diff} not in refused:
-            return _candidate(node.state.changes, Certificate(targets=targets))
+            return _candidate(node.state.changes, Certificate(targets=targets, attributed=True))
     if finding.kind != "stopped":
         return None
     settle = [
@@ -59,7 +59,7 @@ def _candidate(changes: Changes, certificate: Certificate | None) -> Candidate:
     answer = {"diff": write_diff(changes)}
     if len(answer["diff"].encode()) > MAX_BYTES:
         raise InputError(f"the diff is past the limit of {MAX_BYTES:,} bytes", "too_large")
-    evidence = certificate and certificate.model_dump(exclude_none=True)
+    evidence = certificate and certificate.model_dump(exclude_defaults=True)
     return Candidate(answer, evidence, text=f"a patch to {some(sorted(changes))}")
 
 
@@ -111,7 +111,7 @@ def read_answer(run: Run[RepairProblem], answer: str) -> Candidate:
     else:
         changes = read_diff(read_text(answer), root, answer, warn=run.warn)
     targets: Targets = "the tests named" if problem.must_pass else "whatever turns green"
-    return _candidate(changes, Certificate(targets=targets))
+    return _candidate(changes, Certificate(targets=targets, attributed=True))
 
 
 def act(run: Run[RepairProblem], result: Result) -> None:

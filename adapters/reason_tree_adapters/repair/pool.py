@@ -47,6 +47,8 @@ class WorkerPool:
         self.sandbox, self._arguments, self._group = sandbox, tests, group
         self.startup = 60.0
         """Seconds in which a worker must have collected the tests."""
+        self.ids: dict[str, list[str]] = {}
+        """What the baseline called each parametrized function's cases."""
         self._lanes: list[dict[str, _Worker]] = [{} for _ in range(jobs)]
         self._free = anyio.Semaphore(jobs, fast_acquire=True)
         self._cannot_warm: list[Changes] = []
@@ -109,6 +111,7 @@ class WorkerPool:
     async def _keep(self, kind: str, base: Changes, *, task_status: TaskStatus[_Worker]) -> None:
         command = [_WORKER, REPORTER, kind, *self._arguments]
         async with self.sandbox.copy(base) as copy, copy.script(*command) as script:
+            await script.send(self.ids)
             worker = _Worker(script, base, anyio.Event())
             task_status.started(worker)
             await worker.ended.wait()

@@ -11,6 +11,7 @@ from reason_tree_adapters.repair.templates.site import Site
 from reason_tree_verifiers.shared.patches import Changes
 from reason_tree_verifiers.shared.pytest_runs.runner import flaky
 from reason_tree_verifiers.shared.pytest_runs.suite import Suite, file_of
+from reason_tree_verifiers.shared.sandbox import Undecided
 from reason_tree_verifiers.shared.wording import count
 
 SAMPLE = 6
@@ -68,6 +69,13 @@ class Screener:
             reached = {each["test"] for each in outcomes}
             left = [each for each in waiting if each[0] not in reached and "::" in each[0]]
             waiting = left if len(left) < len(waiting) else []
+        timed = any("seconds" in each for each in outcomes)
+        if not (changes or timed) and any(it.passes for it in suite.tests.values()):
+            raise Undecided(
+                "cannot_screen",
+                "the search's forking runner could run none of the tests, though pytest can",
+                "Give a patch to `check`, which runs plain pytest.",
+            )
         reached = {each["test"] for each in outcomes}
         outcomes += [{"test": name, "outcome": "failed"} for name in sorted(failing - reached)]
         survey = Survey(pool.sandbox.project, changes, sources, outcomes, failing)
@@ -90,7 +98,9 @@ class Screener:
             extra = (each.get("seconds", 0) - self.seconds[each["test"]] for each in outcomes)
             self.setup = max([self.setup, *extra])
         always = set.intersection(*runs) if runs else set()
-        if check_flakes and (luck := luck.union(*runs) - (always - luck)):
+        luck = luck.union(*runs) - (always - luck)
+        # Beside a test that always fails, the flakiness may be the bug. The verifier will tell.
+        if check_flakes and luck.issuperset(self._failing[:SAMPLE]):
             raise flaky(sorted(luck), "without")
         self.in_order = bool(always)
 

@@ -41,7 +41,7 @@ COPY = reporter.COPY
 import pytest  # noqa: E402
 from _pytest.runner import runtestprotocol  # noqa: E402
 
-QUICK = ["--assert=plain", "--capture=no", "-p", "no:faulthandler"]
+QUICK = ["--assert=plain", "--capture=no"]
 EVENTS_IF_PASSING, EVENTS_IF_FAILING, EVENTS_OF_IMPORT = 40_000, 400_000, 5_000_000
 
 
@@ -175,9 +175,7 @@ def _failure(error: BaseException | None) -> dict[str, Any]:
     """What was raised, and the project's lines on the way to it, outermost first."""
     if error is None:
         return {}
-    stack = []
-    while type(error).__name__ == "CollectError" and error.__context__:
-        error = error.__context__
+    stack, error = [], reporter.unwrapped(error)
     for frame, line in traceback.walk_tb(error.__traceback__):
         if frame.f_code.co_filename.startswith(COPY):
             stack.append((frame.f_code.co_filename[len(COPY) :], line))
@@ -240,7 +238,7 @@ def _write(files: dict[str, Any]) -> dict[str, Any]:
     return kept
 
 
-def serve_cold(channel: Any, arguments: list[str]) -> None:
+def serve_cold(channel: Any, arguments: list[str], plan: dict[str, Any]) -> None:
     for job in iter(channel.receive, None):
         screen = Screen()
 
@@ -256,14 +254,14 @@ def serve_cold(channel: Any, arguments: list[str]) -> None:
                 screen.tracer = tracing.Tracer(COPY, job["sources"])
                 screen.tracer.start(EVENTS_OF_IMPORT, closely=job["imports_fail"])
             try:
-                reporter.SuiteSelection(job["only"], [], []).run([*arguments, *QUICK], screen)
+                reporter.SuiteSelection({**plan, "only": job["only"]}).run(arguments, screen)
             finally:
                 finish()
 
         channel.send(results=forked(screen, job["files"], work, job["startup"]))
 
 
-def serve_warm(channel: Any, arguments: list[str]) -> None:
+def serve_warm(channel: Any, arguments: list[str], plan: dict[str, Any]) -> None:
     screen = Screen()
 
     def serve() -> None:
@@ -296,7 +294,7 @@ def serve_warm(channel: Any, arguments: list[str]) -> None:
         os._exit(0)
 
     screen.ready = serve
-    reporter.SuiteSelection(None, [], []).run([*arguments, *QUICK], screen)
+    reporter.SuiteSelection(plan).run(arguments, screen)
 
 
 def _swaps(functions: dict[tuple[str, int], list[FunctionType]], swap: dict[str, Any]) -> Any:
@@ -326,4 +324,6 @@ def _inner(code: CodeType, named: bool = False) -> list[CodeType]:
 
 
 if __name__ == "__main__":
-    (serve_warm if sys.argv[2] == "warm" else serve_cold)(reporter.Channel(), sys.argv[3:])
+    serve, channel = serve_warm if sys.argv[2] == "warm" else serve_cold, reporter.Channel()
+    # Coverage would be slow, and would take the tracer's place.
+    serve(channel, [*sys.argv[3:], *QUICK], {"known": channel.receive(), "coverage": False})

@@ -1,10 +1,14 @@
 """The wording of what the runs showed."""
 
+import os
 import shlex
 from collections.abc import Collection, Mapping
+from pathlib import Path
 
 from reason_tree_verifiers.repair.certificate import Disagreement, Targets
 from reason_tree_verifiers.repair.problem import RepairProblem
+from reason_tree_verifiers.shared.pytest_runs.split import outer_configuration
+from reason_tree_verifiers.shared.pytest_runs.suite import Suite
 from reason_tree_verifiers.shared.wording import count, some
 
 
@@ -56,15 +60,44 @@ def remarks(problem: RepairProblem, deselected: int, edits: list[str]) -> str:
     return (suite if deselected or problem.tests else "") + allowed
 
 
-def uncounted(unfixed: Collection[str], skipped: Collection[str]) -> list[str]:
+def uncounted(
+    run: Suite, unfixed: Collection[str], skipped: Collection[str], unsteady: Collection[str]
+) -> list[str]:
+    def with_cause(test: str) -> str:
+        lacks = run.setup_fault(test)
+        cause = f"seems to need {lacks}" if lacks else run[test].note[:100]
+        return f"{test} ({cause})" if cause else test
+
     return [
-        f"{count(len(tests), 'test')} {what}, and not counted: {some(sorted(tests))}."
+        f"{count(len(tests), 'test')} {what}: {some([*map(with_cause, sorted(tests))])}."
         for tests, what in [
-            (unfixed, "failing without the patch and not passing with it"),
-            (skipped, "skipped or expected to fail"),
+            (unfixed, "failing without the patch and not passing with it, and not counted"),
+            (skipped, "skipped or expected to fail, and not counted"),
+            (unsteady, "flaky without the patch and steady with it, and not counted as fixed"),
         ]
         if tests
     ]
+
+
+def not_built(sources: list[str]) -> list[str]:
+    warning = (
+        f"Nothing is built here: unless the tests build {some(sources)}, they say nothing of it."
+    )
+    return [warning] if sources else []
+
+
+def differences(project: Path, run: Suite) -> list[str]:
+    """How this run was unlike `pytest` in the checkout, where that could matter."""
+    found = []
+    if withheld := sorted(run.withheld()):
+        found.append(f"The tests read {some(withheld)}, which the sandbox withholds.")
+    if options := [name for name in ("PYTEST_ADDOPTS", "PYTEST_PLUGINS") if os.environ.get(name)]:
+        found.append(f"pytest took settings from your {some(options)}, which no result records.")
+    if run.failing and run.distributed:
+        found.append("The tests ran in one process, not among the workers of pytest-xdist.")
+    if run.failing and (outer := outer_configuration(project)):
+        found.append(f"pytest did not read {outer}, which is outside the project's folder.")
+    return found
 
 
 def test_to_add(disagreement: Disagreement) -> str:

@@ -1,14 +1,19 @@
 """Certify a patch by running the project's tests without it and with it, in fresh copies.
 
 `verify` checks the certificate. `Experiment` runs the suite until its results are known to repeat,
-`Tally` classifies each test, and `decide` turns the tally into a verdict.
+`Tally` classifies each test, and `decide` turns the tally into a verdict, once it is sure that the
+tests ran the patch and not a stale build, and that a failure is the patch's doing.
 """
 
+import ast
+import os
 import re
 import shlex
-from collections.abc import Collection
-from dataclasses import dataclass, field
+import warnings
+from collections.abc import Awaitable, Callable, Collection, Iterator
+from dataclasses import dataclass, field, replace
 from functools import partial
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from reason_tree.contract import Gap, InputError, Refuted, Rejected, Solved, Verdict, Verifier
@@ -16,12 +21,15 @@ from reason_tree_verifiers.repair import claims
 from reason_tree_verifiers.repair.certificate import Answer, Certificate, Disagreement, Targets
 from reason_tree_verifiers.repair.problem import RepairProblem
 from reason_tree_verifiers.shared.calls import agree, outputs
-from reason_tree_verifiers.shared.history import changes_since
+from reason_tree_verifiers.shared.history import changes_since, ignored
 from reason_tree_verifiers.shared.patches import Change, Changes, apply_exactly
+from reason_tree_verifiers.shared.pytest_runs.identity import CaseNames
 from reason_tree_verifiers.shared.pytest_runs.runner import (
     Runner,
+    cannot_run,
     flaky,
     missing_dependency,
+    missing_variable,
     select,
 )
 from reason_tree_verifiers.shared.pytest_runs.split import Split, is_test
@@ -40,6 +48,22 @@ _CHANCE = re.compile(
     rb"|\b(frozenset|set|hash)\(|\{[^{}:,]*(,|\bfor\b)[^{}:]*\}"
 )
 _AFTER = {"failed": "fails", "skipped": "is skipped", "absent": "no longer runs"}
+_CODE_ERRORS = ("Syntax", "Indentation", "Tab", "Name", "Import", "Attribute")
+_REQUIREMENTS = re.compile(r"(.*/)?(pyproject\.toml|setup\.(py|cfg)|Pipfile|.*requirements.*)")
+_COMPILED = re.compile(
+    r".*\.([ch](c|h|pp|xx)?|pyx|px[di]|rs|go|zig|cu|mm?|f(90|95)?|s|asm|i|y|l|rl|java)(\.in)?"
+    r"|(.*/)?(Cargo\.toml|CMakeLists\.txt|meson\.build)",
+    re.IGNORECASE,
+)
+_BINARY = re.compile(r".*\.(so(\.\d+)*|dylib|jar|class|wasm)")
+_EXECUTABLE = (b"\x7fELF", b"\xcf\xfa\xed\xfe")
+_GENERATED = re.compile(
+    rb"(?i)do not (edit|modify)|(auto.?|@)generated|generated (by|from|with|code)"
+)
+_RECIPE = re.compile(r".*(\.(py|sh|mk)|[Mm]akefile|[Jj]ustfile)")
+_TEMPLATES = (".in", ".j2", ".jinja", ".jinja2", ".tmpl", ".tpl", ".template")
+_PRODUCTS = {".po": "{}.mo", ".proto": "{}_pb2.py", ".ui": "ui_{}.py", ".scss": "{}.css"}
+_PRODUCTS |= {".ts": "{}.js"} | dict.fromkeys(_TEMPLATES, "{}")
 
 
 async def verify(problem: RepairProblem, answer: Any, certificate: Any) -> Verdict:
@@ -60,11 +84,11 @@ async def verify(problem: RepairProblem, answer: Any, certificate: Any) -> Verdi
         return Rejected("the two patches, or their outputs, do not differ", "no_disagreement")
 
     async def run(sandbox: Sandbox) -> Verdict:
-        runner = Runner(sandbox, problem.tests, problem.test_timeout)
+        runner = Runner(sandbox, problem.tests, problem.test_timeout, problem.base)
         experiments = [Experiment(problem, runner, patch) for patch in changes]
         if rivals:
-            return await _gap(experiments, evidence.targets, rivals)
-        return await decide(experiments[0], evidence.targets)
+            return await _gap(experiments, evidence, rivals)
+        return await decide(experiments[0], evidence)
 
     return await examine(project.location, problem.python, problem.require_sandbox, run)
 
@@ -80,7 +104,7 @@ def _changes(problem: RepairProblem, diff: str) -> Changes:
     return changes
 
 
-async def _gap(rivals: list["Experiment"], targets: Targets, claimed: Disagreement) -> Verdict:
+async def _gap(rivals: list["Experiment"], evidence: Certificate, claimed: Disagreement) -> Verdict:
     problem, sandbox = rivals[0].problem, rivals[0].runner.sandbox
     # The patches take turns, so that a call which reads the clock cannot differ steadily.
     for seed in range(ROUNDS_FOR_OUTPUTS):
@@ -90,7 +114,7 @@ async def _gap(rivals: list["Experiment"], targets: Targets, claimed: Disagreeme
                 message = f"a patch does not always do this for {claimed.input}: {output}"
                 return Rejected(message, "wrong_output")
     for rival in rivals:
-        verdict = await decide(rival, targets)
+        verdict = await decide(rival, evidence)
         if not isinstance(verdict, Solved):
             return Rejected(f"one of the two patches does not pass. {verdict.claim}", "rival_fails")
     settle = f"Add a test of `{claimed.input}` with the output that you expect, and solve again."
@@ -113,6 +137,9 @@ class Comparison:
         return sorted(seen | {name for name in broken if not any(is_under(t, name) for t in seen)})
 
 
+_Rerun = Callable[[Collection[str] | None, int], Awaitable[Suite]]
+
+
 @dataclass
 class Experiment:
     """Runs of the suite with parts of one patch applied. A part is a set of the patch's paths."""
@@ -120,72 +147,94 @@ class Experiment:
     problem: RepairProblem
     runner: Runner
     patch: Changes
-    _varies_seed: bool = True
+    unsteady: set[str] = field(default_factory=set)
+    """Tests that are flaky without the patch, and always pass with it."""
     _runs: dict[tuple[object, ...], Suite] = field(default_factory=dict)
+    _names: CaseNames = field(default_factory=lambda: CaseNames(Suite()))
 
     async def after(
-        self, part: Collection[str], only: Collection[str] | None = None, turn: int = 0
+        self, part: Collection[str], only: Collection[str] | None = None, seed: int = 0
     ) -> Suite:
-        seed = turn * self._varies_seed
-        key = (frozenset(part), only and frozenset(only), turn, seed)
+        return self._names.applied(await self._run(part, only, seed))
+
+    async def _run(self, part: Collection[str], only: Collection[str] | None, seed: int) -> Suite:
+        key = (frozenset(part), only and frozenset(only), seed)
         if key not in self._runs:
-            tree = self._tree(part)
-            self._runs[key] = await self.runner.run(
-                tree, self.patch, only=only, seed=seed, patched=True
-            )
+            run = self.runner.run(self._tree(part), self.patch, only=only, seed=seed, patched=True)
+            self._runs[key] = await run
         return self._runs[key]
+
+    async def traced(self, tests: Collection[str]) -> Suite:
+        """With the whole patch, these tests report which of the project's functions they call."""
+        run = partial(self.runner.run, self._tree(self.patch), self.patch, patched=True)
+        return self._names.applied(await run(only=set(map(file_of, tests)), trace=tests))
 
     async def compare(self, part: Collection[str]) -> Comparison:
         """Run the suite with only this part and with the whole patch, and check that it repeats.
 
         Both sides use the same hash seeds, so that the order of a set favours neither.
         """
-        after = await self.after(self.patch)
-
-        async def repeat_after() -> Suite:
-            if (await self.after(self.patch, None, 1)).tests.keys() != after.tests.keys():
-                self._varies_seed = False  # Cases drawn from a set get other ids by another seed.
-            return await self.after(self.patch, None, 1)
-
-        run_before = partial(self.runner.run, self._tree(part), self.patch, pace=after)
+        first = await self._run(self.patch, None, 0)
+        run_before = partial(self.runner.run, self._tree(part), self.patch, pace=first)
+        run_after = partial(self._run, self.patch, None)
         if self.runner.sandbox.bubblewrap:
-            before, second = await gather([lambda: run_before(), repeat_after])
+            old, *repeats = await gather([lambda: run_before(), lambda: run_after(1)])
         else:  # Without isolation, two runs at once could need the same port or file.
-            before, second = await run_before(), await repeat_after()
+            old, *repeats = await run_before(), await run_after(1)
+        if not part:
+            self._names = CaseNames(first, *repeats)
+            lost = self._names.applied(old).tests.keys() - self._names.applied(first).tests.keys()
+            if any("[" in test for test in lost):  # Its id may hold a time that has just changed.
+                self._names = CaseNames(first, *repeats, await run_after(2))
+        before, after, second = map(self._names.applied, [old, first, *repeats])
         _demand_same(after, second, "with")
-        runs = Comparison(before, after)
-        moved = _differing(before, after, runs.tests)
-        if not moved:
-            return runs
+        moved = _differing(before, after, Comparison(before, after).tests)
         hangs = any(report.outcome == "hung" for report in before.tests.values())
 
-        async def again(files: Collection[str] | None, turn: int) -> Suite:
-            seed = turn * self._varies_seed
-            return await run_before(only=files, seed=seed, watch=moved, known_to_hang=hangs)
+        async def again(files: Collection[str] | None, seed: int) -> Suite:
+            run = run_before(only=files, seed=seed, watch=moved, known_to_hang=hangs)
+            return self._names.applied(await run)
 
+        unsteady = await self._repeat(Comparison(before, after), moved, again) if moved else set()
+        self.unsteady |= unsteady
+        steady = before.tests | {test: after[test] for test in unsteady}
+        return Comparison(replace(before, tests=steady), after)
+
+    async def _repeat(self, runs: Comparison, moved: list[str], again: _Rerun) -> set[str]:
+        """Rerun the tests whose results the patch changed. Returns those that it made steady."""
+        before, after = runs.before, runs.after
         files: Collection[str] | None = set(map(file_of, moved))
-        repeat = await again(files, 1)
+        repeats = [await again(files, 1)]
         brought = [path for path, change in self.patch.items() if _brings_chance(change)]
-        chance = repeat.chance or bool(brought)
-        if _differing(before, repeat, moved) and set(map(file_of, runs.tests)) != files:
+        varies = bool(_differing(before, repeats[0], moved))
+        chance = repeats[0].chance or bool(brought) or varies
+        if varies and set(map(file_of, runs.tests)) != files:
             # What these tests do may depend on the files before them, or on luck.
-            files, chance, repeat = None, True, await again(None, 1)
-        _demand_same(before, repeat, "without", moved)
+            files, repeats = None, [await again(None, 1)]
         # Chance that the patch brings into the source may break any test.
         reach = files if all(map(is_test, brought)) else None
-        for turn in range(2, 2 + ROUNDS_FOR_CHANCE * chance):
-            _demand_same(before, await again(files, turn), "without", moved)
-            repeat = await self.after(self.patch, reach, turn)
-            if reach and turn == 2 and _differing(after, repeat, moved):
-                reach, repeat = None, await self.after(self.patch, None, turn)
+        for seed in range(2, 2 + ROUNDS_FOR_CHANCE * chance):
+            _made_steady(runs, repeats, moved)
+            repeats.append(await again(files, seed))
+            repeat = await self.after(self.patch, reach, seed)
+            if reach and seed == 2 and _differing(after, repeat, moved):
+                reach, repeat = None, await self.after(self.patch, None, seed)
             _demand_same(after, repeat, "with", moved if reach else ())
-        return runs
+        return _made_steady(runs, repeats, moved)
 
     def _tree(self, part: Collection[str]) -> Changes:
         """What to write into a copy. Under `base`, the project has the whole patch already."""
         if self.problem.base:
             return {path: each.undone() for path, each in self.patch.items() if path not in part}
         return {path: self.patch[path] for path in part}
+
+
+def _made_steady(runs: Comparison, repeats: list[Suite], moved: list[str]) -> set[str]:
+    """The tests that vary without the patch. Each must pass with it, and another must not vary."""
+    varying = {test for repeat in repeats for test in _differing(runs.before, repeat, moved)}
+    if varying.issuperset(moved) or not all(runs.after[test].passes for test in varying):
+        raise flaky(sorted(varying), "without")
+    return varying
 
 
 def _brings_chance(change: Change) -> bool:
@@ -286,32 +335,33 @@ def _as_seen(test: str, runs: Comparison) -> tuple[CaseReport, CaseReport]:
     return before, after
 
 
-async def decide(experiment: Experiment, targets: Targets) -> Solved | Refuted:
+async def decide(experiment: Experiment, evidence: Certificate) -> Solved | Refuted:
     """Raises `Undecided` where the runs prove neither."""
     problem, patch = experiment.problem, experiment.patch
     split = await _split(experiment)
+    _demand_fresh_build(problem.project.location, patch, await experiment.after(patch))
     whole = await experiment.compare(())
     _demand_no_tampering(whole)
     own = await experiment.compare(split.tests) if split.tests else whole
     # If tests may change, the old tests on the new source only explain why a test is lost.
     needless = problem.allow_test_changes and not any(is_lost(test, whole) for test in whole.tests)
     tally = Tally.of(whole, own, whole.after if needless else await experiment.after(split.source))
+    tally.fixed -= experiment.unsteady
     named = {edit.rpartition(" (")[0] for edit in split.edits}
     edits = split.edits + [f"{it} ({how})" for it, how in tally.edits.items() if it not in named]
     _demand_allowed(edits, problem.allow_test_changes)
     if not (tally.passing or tally.refuting or tally.unfixed):
-        raise Undecided("no_tests", "pytest found no test to run", "Name the suite with --tests.")
+        withheld = whole.after.withheld()
+        none = Undecided("no_tests", "pytest found no test to run", "Name the suite with --tests.")
+        raise missing_variable(withheld) if withheld else none
 
-    required = _required(tally, targets, problem.must_pass)
+    required = _required(tally, evidence.targets, problem.must_pass)
     tally.refuting |= {test: tally.unfixed.pop(test) for test in required & tally.unfixed.keys()}
-    if not tally.refuting and not tally.fixed and not tally.unfixed:
-        raise Undecided(
-            "no_failing_test",
-            "no test fails without the patch, so none can show that it fixes anything",
-            "Add a test that fails without the patch.",
-        )
+    suspects = tally.refuting or ({} if tally.fixed else tally.unfixed)
+    refuting = await _blame(experiment, whole, suspects, evidence.attributed, not tally.refuting)
+    if not refuting:
+        _demand_fix(experiment, whole.after, tally, evidence.attributed)
     remarks = claims.remarks(problem, whole.after.deselected, edits)
-    refuting = tally.refuting or ({} if tally.fixed else tally.unfixed)
     details = {
         "passing": len(tally.passing),
         "fixed": sorted(tally.fixed),
@@ -322,15 +372,31 @@ async def decide(experiment: Experiment, targets: Targets) -> Solved | Refuted:
         "test_changes": edits,
     }
     text = f"a patch to {some(sorted(patch))}"
+    cautions = claims.differences(problem.project.location, whole.after)
     if refuting:
-        _demand_dependencies(files(problem.project.location), whole, refuting)
         claim = claims.refuted(refuting, remarks, only_unfixed=not tally.refuting)
-        return Refuted(claim, text=text, details=details)
+        return Refuted(claim, text=text, details=details, warnings=cautions)
     passing, fixed = len(tally.passing), sorted(tally.fixed)
     changed = {"brings_tests": bool(split.tests), "edits_tests": bool(tally.edits)}
-    claim = claims.passes(problem, targets, passing, fixed, remarks, **changed)
-    warnings = claims.uncounted(tally.unfixed, tally.skipped)
-    return Solved(claim, text=text, details=details, warnings=warnings)
+    claim = claims.passes(problem, evidence.targets, passing, fixed, remarks, **changed)
+    cautions += claims.uncounted(whole.after, tally.unfixed, tally.skipped, experiment.unsteady)
+    cautions += claims.not_built([path for path in split.source if _COMPILED.fullmatch(path)])
+    return Solved(claim, text=text, details=details, warnings=cautions)
+
+
+def _demand_fix(experiment: Experiment, after: Suite, tally: Tally, attributed: bool) -> None:
+    """A test must turn green, and none may be left out for want of the user's variables."""
+    left_out = [*tally.unfixed, *tally.skipped] if attributed else []
+    if withheld := {name for test in left_out for name in after.withheld(test)}:
+        raise missing_variable(withheld)
+    if not tally.fixed and experiment.unsteady:
+        raise flaky(sorted(experiment.unsteady), "without")
+    if not tally.fixed:
+        raise Undecided(
+            "no_failing_test",
+            "no test fails without the patch, so none can show that it fixes anything",
+            "Add a test that fails without the patch.",
+        )
 
 
 async def _split(experiment: Experiment) -> Split:
@@ -385,12 +451,195 @@ def _required(tally: Tally, targets: Targets, must_pass: Collection[str]) -> set
     return required
 
 
-def _demand_dependencies(own: list[str], runs: Comparison, blamed: Collection[str]) -> None:
-    """Tests that cannot import what they need, with the patch or without, refute nothing."""
-    absent = set(runs.before.missing_modules(own))
-    causes = [Suite({test: runs.after[test]}).missing_modules(own) for test in blamed]
-    if all(absent.intersection(cause) for cause in causes):
-        raise missing_dependency(sorted(absent))
+async def _blame(
+    experiment: Experiment, runs: Comparison, tests: dict[str, str], attributed: bool, unasked: bool
+) -> dict[str, str]:
+    """Those of these tests that are evidence against the patch. Raises `Undecided` if none is.
+
+    `unasked` means that they failed before too, and that nobody named them as targets.
+    """
+    own = files(experiment.problem.project.location)
+    doubts = {test: _doubt(experiment.patch, own, runs, test, attributed) for test in sorted(tests)}
+    blamed = [test for test, doubt in doubts.items() if doubt is None]
+    if not blamed and (doubt := next(filter(None, doubts.values()), None)):
+        raise doubt
+    if blamed and unasked and attributed:
+        red, blamed = blamed, await _affected(experiment, runs, blamed)
+        if not blamed:
+            raise Undecided(
+                "unrelated_failure",
+                f"the patch breaks no test and fixes none: {some(red)} failed before too, without "
+                "running any code that it changes",
+                "Add a test that fails without the patch, or name a target with --must-pass.",
+            )
+    return {test: tests[test] for test in blamed}
+
+
+def _doubt(
+    patch: Changes, own: list[str], runs: Comparison, test: str, attributed: bool
+) -> Undecided | None:
+    """Why this test's result with the patch may be no fault of the patch."""
+    before, after = runs.before[test], runs.after[test]
+    if after.note.startswith(("ImportError", "ModuleNotFound")) and (unbuilt := _unbuilt(patch)):
+        return _needs_build(unbuilt, "a module that is not built")
+    if modules := Suite({test: after}).missing_modules(own):
+        declared = any(map(_REQUIREMENTS.fullmatch, patch))
+        if declared or (not before.passes and (attributed or before.note == after.note)):
+            return missing_dependency(modules)
+    if withheld := runs.after.withheld() - (runs.before.withheld() if before.passes else set()):
+        return missing_variable(withheld)
+    if after.hit_sandbox or (not before.passes and runs.after.setup_fault(test)):
+        return cannot_run(runs.after, test)
+    if before.passes or after.started or not after.fails or not attributed:
+        return None
+    # It ended at import or in a fixture, so the error itself must point at the patch.
+    path, line = after.origin
+    in_code = after.note.partition("Error")[0] in _CODE_ERRORS
+    if path in patch and (in_code or any(line in it for it in _Footprint(patch[path]).functions)):
+        return None
+    return cannot_run(runs.after, test)
+
+
+async def _affected(experiment: Experiment, runs: Comparison, tests: list[str]) -> list[str]:
+    """The failing tests that end otherwise with the patch, or that run code which it changes."""
+    second = await experiment.after(experiment.patch, None, 1)
+
+    def ends_otherwise(test: str) -> bool:
+        before, after = runs.before[test], runs.after[test]
+        steady = after.note == second[test].note
+        return not (after.fails and after.started) or (steady and after.note != before.note)
+
+    if found := [test for test in tests if ends_otherwise(test)]:
+        return found
+    traced = await experiment.traced(tests)
+    footprints = {path: _Footprint(change) for path, change in experiment.patch.items()}
+    names = {name for each in footprints.values() for name in each.names}
+
+    def is_changed(path: str, line: int, used: Collection[str]) -> bool:
+        return (path in footprints and footprints[path].covers(line)) or not names.isdisjoint(used)
+
+    return [test for test in tests if any(is_changed(*call) for call in traced[test].calls)]
+
+
+class _Footprint:
+    """What a change does to a file's code. Comments, docstrings and layout do not count."""
+
+    def __init__(self, change: Change) -> None:
+        self.functions: list[range] = []
+        """The lines of each function that is new or changed."""
+        self.names: set[str] = set()
+        """The other names that it binds anew, or deletes."""
+        self.whole = False
+        """Whether it may affect anything in the file."""
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                old, new = (dict(_definitions(ast.parse(it or b""))) for it in change[:2])
+        except (SyntaxError, ValueError, RecursionError):
+            self.whole = True
+            return
+        kept = {getattr(node, "name", None) for node in new.values()}
+        for key in old.keys() ^ new.keys():
+            node = new.get(key) or old[key]
+            if not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+                self.names |= (bound := set(_bound_names(node)))
+                self.whole |= not bound
+            elif key in new:
+                first = min(each.lineno for each in [node, *node.decorator_list])
+                self.functions.append(range(first, (node.end_lineno or first) + 1))
+            elif node.name not in kept:
+                self.names.add(node.name)
+
+    def covers(self, line: int) -> bool:
+        """Line 0 stands for a data file that was read, or a script's own statements."""
+        return self.whole or any(line in each for each in self.functions) or not line
+
+
+def _definitions(
+    scope: ast.Module | ast.ClassDef, owner: str = ""
+) -> Iterator[tuple[str, ast.stmt]]:
+    """The statements of a module and its classes, each under a key that changes with its code."""
+    for node in scope.body[bool(ast.get_docstring(scope)) :]:
+        if isinstance(node, ast.ClassDef):
+            yield from _definitions(node, f"{owner}{node.name}.")
+            node.body = []
+        elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+            del node.body[: bool(ast.get_docstring(node))]
+        yield owner + ast.dump(node), node
+
+
+def _bound_names(statement: ast.stmt) -> Iterator[str]:
+    for node in ast.walk(statement):
+        match node:
+            case ast.Name(name, ast.Store()) | ast.ClassDef(name) | ast.FunctionDef(name):
+                yield name
+            case ast.alias(name, alias):
+                yield (alias or name).partition(".")[0]
+
+
+def _demand_fresh_build(root: Path, patch: Changes, run: Suite) -> None:
+    """Refuse a patch to a file that the tests meet only through an old build of it."""
+    unread = [path for path in sorted(patch) if path not in run.opened]
+    compiled = [path for path in sorted(patch) if _COMPILED.fullmatch(path)]
+    if not (unread or compiled):
+        return
+    renewed = {os.path.basename(path) for path in [*run.written, *patch]}
+    old = [path for path in files(root) if os.path.basename(path) not in renewed]
+    binaries = [*(path for path in old if _is_binary(root / path)), *sorted(run.installed_builds)]
+    loaded = [path for path in sorted(run.extensions) if os.path.basename(path) not in renewed]
+    for source in compiled:
+        namesakes = [it for it in binaries + loaded if _stem(it) == _stem(source)]
+        if stale := namesakes or ([] if is_test(source) else binaries):
+            raise _needs_build([source], os.path.basename(stale[0]))
+    for source in (path for path in unread if path.endswith(".py")):  # As by Cython or mypyc.
+        if stale := [it for it in binaries if it.startswith(source[:-2]) and it.endswith(".so")]:
+            raise _needs_build([source], stale[0])
+    # Many projects generate a file that holds their version, and not from their code.
+    used = [it for it in old if it in run.opened and not is_test(it) and "version" not in _stem(it)]
+    generated = ignored(root, used) | {it for it in used if _GENERATED.search(_head(root / it))}
+    scripts = [it for it in files(root) if _RECIPE.fullmatch(it) and it not in run.opened]
+    for product in used:
+        recipes = _recipes(root, product, scripts) if product in generated else {}
+        for path in map(PurePosixPath, unread):
+            named = any(os.fsencode(path.name) in text for text in recipes.values())
+            usual = _PRODUCTS.get(path.suffix, "").format(path.stem) == os.path.basename(product)
+            if named or usual or str(path) in recipes:
+                raise _needs_build([str(path)], product)
+
+
+def _recipes(root: Path, product: str, scripts: list[str]) -> dict[str, bytes]:
+    """Texts that may say what a generated file is made from: its header, and scripts naming it."""
+    texts = ((path, _head(root / path, 2**20)) for path in scripts if not is_test(path))
+    name = os.fsencode(os.path.basename(product))
+    return {product: _head(root / product)} | {path: text for path, text in texts if name in text}
+
+
+def _unbuilt(patch: Changes) -> list[str]:
+    return [it for it in sorted(patch) if _COMPILED.fullmatch(it) or it.endswith(".proto")]
+
+
+def _needs_build(sources: list[str], product: str) -> Undecided:
+    return Undecided(
+        "needs_build",
+        f"the tests meet {some(sources)} only through {product}, and nothing is built here, so "
+        "they cannot show what the patch does",
+        "Have the tests run the build, as a conftest.py can, or put its output in the patch.",
+    )
+
+
+def _is_binary(path: Path) -> bool:
+    executable = os.access(path, os.X_OK) and _head(path, 4) in _EXECUTABLE
+    return executable or bool(_BINARY.fullmatch(path.name))
+
+
+def _stem(path: str) -> str:
+    return os.path.basename(path).partition(".")[0]
+
+
+def _head(path: Path, size: int = 1000) -> bytes:
+    if not path.is_file():
+        return b""
+    with path.open("rb") as stream:
+        return stream.read(size)
 
 
 def commands(problem: RepairProblem) -> list[str]:
@@ -400,4 +649,6 @@ def commands(problem: RepairProblem) -> list[str]:
 
 
 SHARES = ["sandbox", "pytest runs", "patches", "history", "calls"]
-verifier = Verifier("repair", RepairProblem, verify, commands=commands, timeout=3600, shares=SHARES)
+verifier = Verifier(
+    "repair", RepairProblem, verify, version="2", commands=commands, timeout=3600, shares=SHARES
+)

@@ -41,6 +41,18 @@ def changes_since(root: Path, commit: str) -> Changes:
     return {path: change for path, change in changes.items() if change != change.undone()}
 
 
+def ignored(root: Path, paths: list[str]) -> set[str]:
+    """Those of these files that git ignores. Outside a repository, none."""
+    options = ["-z", "--others", "--ignored", "--exclude-standard", "--directory"]
+    try:
+        listed = _git(root, "ls-files", *options)
+    except InputError:
+        return set()
+    names = set(map(os.fsdecode, listed.split(b"\0")))
+    folders = tuple(name for name in names if name.endswith("/"))
+    return {path for path in paths if path in names or path.startswith(folders)}
+
+
 def _git(root: Path, *arguments: str) -> bytes:
     # `git diff` would otherwise refresh the index, which is a write to the user's repository.
     command = ["git", "-c", "diff.autoRefreshIndex=false", "-c", "core.fsmonitor=false", *arguments]

@@ -6,16 +6,24 @@ a plan from standard input, and writes one event a line.
 
 from __future__ import annotations
 
+import ast
+import hashlib
 import json
 import os
 import random
 import sys
+import threading
 import time
+import traceback
+from contextlib import suppress
+from importlib.util import find_spec
 from types import FrameType, FunctionType
 from typing import Any
 
 COPY = os.environ["REASON_TREE_COPY"] + os.sep
 ORIGINAL = os.environ["REASON_TREE_ORIGINAL"] + os.sep
+BASETEMP, HOME = os.environ["REASON_TREE_BASETEMP"], os.environ["HOME"]
+_STANDARD = "<frozen", *map(os.path.dirname, [os.__file__, os.path.realpath(os.__file__)])
 
 # pytest is imported with the project out of reach, so that no file there can stand in for it.
 _path, sys.path[:] = sys.path[1:], [e for e in sys.path[1:] if not (e + os.sep).startswith(COPY)]
@@ -27,6 +35,9 @@ _CHANCE = {"random", "getrandbits", "urandom", "time", "time_ns", "now", "utcnow
 _CHANCE |= {"monotonic", "monotonic_ns", "perf_counter", "perf_counter_ns"}
 _CHANCE |= {"start_new_thread", "start_joinable_thread", "fork_exec", "posix_spawn"}
 _INFRASTRUCTURE = ("_pytest", "pluggy", "unittest", "logging", "tempfile", "__main__")
+_PLAIN_MODULES = ("datetime", "decimal", "fractions", "pathlib", "pathlib._local", "re", "uuid")
+_CALLS = f"{BASETEMP}.calls"
+_ONE_PROCESS = {"numprocesses": 0, "dist": "no", "distload": False}
 _FRAMEWORKS = ("_pytest", "pytest", "pluggy", "unittest")
 
 
@@ -53,7 +64,7 @@ class Channel:
 
 def name_of(node: Any) -> str:
     """An id that is the same in every copy."""
-    return str(node.nodeid).replace(COPY, "./") or "."
+    return getattr(node, "earlier_name", str(node.nodeid).replace(COPY, "./") or ".")
 
 
 def relative(path: Any) -> str | None:
@@ -62,15 +73,28 @@ def relative(path: Any) -> str | None:
 
 
 class SuiteSelection:
-    """Runs pytest in this process, on the files in `only` (or all), less the ids in `skip`."""
+    """Runs pytest as the project configures it, but in this one process and to the end.
 
-    def __init__(self, only: list[str] | None, skip: list[str], changed: list[str]) -> None:
-        self.only, self.skip = None if only is None else set(only), set(skip)
-        self.absent = [path for path in changed if not os.path.exists(COPY + path)]
+    It runs the files in `only` (or all), less the ids in `skip`. `known` has the ids that an
+    earlier process gave to each parametrized function's cases, as ids may differ each time.
+    """
+
+    def __init__(self, plan: dict[str, Any]) -> None:
+        self.only, self.skip, self.known = (
+            plan.get("only"),
+            set(plan.get("skip", ())),
+            plan["known"],
+        )
+        self.absent = [path for path in plan.get("changed", ()) if not os.path.exists(COPY + path)]
+        self.measures_coverage = plan.get("coverage", True)
+        self.families: dict[str, list[Any]] = {}
+        self.distributed = False
 
     def run(self, arguments: list[str], *plugins: object) -> int:
-        ours = [f"--rootdir={COPY}", "--continue-on-collection-errors", "--maxfail=0", "--tb=no"]
-        ours += ["-p", "no:randomly", "--color=no"]
+        # Settings look for pytest in sys.argv, and multiprocessing imports the main module again.
+        spec: Any = find_spec("pytest.__main__")
+        sys.argv[:], sys.modules["__main__"].__spec__ = [spec.origin, *arguments], spec
+        ours = [f"--rootdir={COPY}", "--continue-on-collection-errors"]
         return int(pytest.main([*ours, *arguments], plugins=[self, *plugins]))
 
     def _wanted(self, path: Any) -> bool:
@@ -81,17 +105,33 @@ class SuiteSelection:
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_load_initial_conftests(self, early_config: Any) -> Any:
-        early_config.known_args_namespace.no_cov = True
+        options = vars(early_config.known_args_namespace)
+        self.distributed = bool(options.get("numprocesses") or options.get("tx"))
+        # Coverage is measured, since tests can tell. Nobody would read its reports.
+        options.update(_ONE_PROCESS, cov_report={"": None}, cov_fail_under=0)
+        options.update({} if self.measures_coverage else {"cov_source": []})
         yield
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_cmdline_main(self, config: Any) -> Any:
-        vars(config.option).update(numprocesses=0, dist="no", no_cov=True, usepdb=False, maxfail=0)
+        options = vars(config.option)
+        options.update(_ONE_PROCESS, usepdb=False, maxfail=0, tbstyle="no", color="no")
+        options.update(basetemp=BASETEMP)
+        if options.get("randomly_seed") in (
+            "default",
+            "last",
+        ):  # The same with and without a patch.
+            options["randomly_seed"] = int(os.environ["PYTHONHASHSEED"])
         yield
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection(self, session: Any) -> None:
         config = session.config
+        if self.distributed:  # From here on, this process stands for xdist's only worker.
+            config.workerinput = {"workerid": "gw0", "workercount": 1, "testrunuid": "0" * 32}
+            config.workeroutput = {}
+            os.environ.update(PYTEST_XDIST_WORKER="gw0", PYTEST_XDIST_WORKER_COUNT="1")
+            os.environ.update(PYTEST_XDIST_TESTRUNUID=config.workerinput["testrunuid"])
         if config.getini("python_files") == ["test_*.py", "*_test.py"]:
             config.addinivalue_line("python_files", "tests.py")  # As unittest would find it.
         config.args[:] = [each for each in config.args if self._wanted(each.partition("::")[0])]
@@ -102,53 +142,113 @@ class SuiteSelection:
             return pytest.CollectReport(collector.nodeid, "passed", None, [])
         return None
 
+    def pytest_itemcollected(self, item: Any) -> None:
+        if hasattr(item, "callspec"):
+            self.families.setdefault(family_of(item), []).append(item)
+
     @pytest.hookimpl(trylast=True)
     def pytest_collection_modifyitems(self, items: list[Any]) -> None:
+        for family, cases in self.families.items():
+            earlier = self.known.get(family, [])
+            kept = set(earlier).intersection(map(name_of, cases))
+            for case, name in zip(cases, earlier if len(earlier) == len(cases) else []):  # noqa: B905
+                if name not in kept and name_of(case) not in kept:
+                    case.earlier_name = name
         items[:] = [item for item in items if name_of(item) not in self.skip]
+
+
+def family_of(item: Any) -> str:
+    """An id without its parameters."""
+    file, separator, name = name_of(item).partition("::")
+    return file + separator + name.partition("[")[0]
+
+
+def fingerprint(value: Any, depth: int = 4) -> str:
+    """A digest of a parameter. It calls none of the project's code, not even `__repr__`."""
+    kind = type(value)
+    parts: list[Any] = []
+    text = kind.__name__
+    if kind.__module__ in _PLAIN_MODULES or kind in (str, bytes, int, float, bool, complex, range):
+        text = hex(value) if kind is int else repr(value).replace(COPY, "")
+    elif issubclass(kind, type):
+        text = value.__name__
+    elif kind is FunctionType:
+        parts = [value.__name__, value.__code__.co_code, value.__code__.co_consts]
+    elif kind in (list, tuple, set, frozenset, dict):
+        parts = list(value.items() if kind is dict else value)
+    elif issubclass(kind, tuple):
+        parts = list(tuple.__iter__(value))
+    else:
+        with suppress(AttributeError, TypeError):
+            parts = list(object.__getattribute__(value, "__dict__").items())
+    inner = [fingerprint(each, depth - 1) for each in parts[: 4**depth]] if depth else []
+    whole = [text, len(parts), sorted(inner) if kind in (set, frozenset) else inner]
+    return hashlib.blake2s(ascii(whole).encode(), digest_size=6).hexdigest()
 
 
 def is_file(collector: Any) -> bool:
     return isinstance(collector, pytest.File) and not isinstance(collector, pytest.Package)
 
 
-def describe(error: BaseException) -> str:
-    """An exception in one short line, without pytest's wrappers around it."""
+def unwrapped(error: BaseException) -> BaseException:
+    """Without pytest's own exceptions around it."""
     while type(error).__name__ in ("CollectError", "ConftestImportFailure") and error.__context__:
         error = error.__context__
+    return error
+
+
+def origin_of(error: BaseException) -> tuple[str | None, int]:
+    """The project's file and line where an error arose, or the module that lacks a name."""
+    error = unwrapped(error)
+    if isinstance(error, (SyntaxError, ImportError)):
+        return relative(getattr(error, "filename", None) or getattr(error, "path", "")), 0
+    places = [(it.f_code.co_filename, line) for it, line in traceback.walk_tb(error.__traceback__)]
+    return (relative(places[-1][0]), places[-1][1]) if places else (None, 0)
+
+
+def describe(error: BaseException) -> str:
+    """An exception in one short line."""
+    error = unwrapped(error)
+    if isinstance(error, pytest.FixtureLookupError):
+        return f"fixture {error.argname!r} not found"
     try:
-        text = " ".join(str(error)[:2000].replace(COPY, "").split())
+        text = " ".join(str(error)[:2000].replace(COPY, "").replace(HOME, "~").split())
     except Exception:
         text = ""
     return f"{type(error).__name__}: {text}"[:300].rstrip(": ")
 
 
 class Reporter:
-    def __init__(self, channel: Channel, plan: dict[str, Any]) -> None:
-        self.channel, self.plan = channel, plan
+    def __init__(self, channel: Channel, plan: dict[str, Any], selection: SuiteSelection) -> None:
+        self.channel, self.plan, self.selection = channel, plan, selection
         self.clock = time.monotonic
         self.seed, self.deselected = random.getstate(), 0
         self.chance, self.calls = False, 0
         self.readers: dict[str, list[str]] = {}
+        self.opened: set[str] = set()
         self.plugins: list[str] = []
-        self.errors: dict[str, str] = {}
         self.began = self.clock()
         self.test: dict[str, Any] = {}
-        if plan["data"]:
+        self.collecting = "."
+        self.unset: dict[str, list[str]] = {}
+        if plan["data"] or plan["changed"]:
             sys.addaudithook(self._note_reader)
+        self._watch_variables()
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_make_collect_report(self, collector: Any) -> Any:
-        name = name_of(collector)
+        name = self.collecting = name_of(collector)
         if is_file(collector):
             self.channel.send(start=name)
         report = (yield).get_result()
         if report.failed:
             error = getattr(getattr(report, "call", None), "excinfo", None)
-            note = describe(error.value) if error else ""
-            self.channel.send(end=name, outcome="failed", note=note)
+            why = {"note": describe(error.value), "origin": origin_of(error.value)} if error else {}
+            self.channel.send(end=name, outcome="failed", started=False, **why)
         elif report.skipped:
-            self.channel.send(end=name, outcome="skipped")
+            self.channel.send(end=name, outcome="skipped", started=False)
         self.channel.send(start=".")
+        self.collecting = "."
 
     def pytest_deselected(self, items: list[Any]) -> None:
         self.deselected += len(items)
@@ -168,6 +268,11 @@ class Reporter:
             test_files=sorted(filter(None, map(relative, holders))),
             plugins=sorted(filter(None, files)),
             doctests=doctests,
+            cases={
+                family: {name_of(case): _arguments(case) for case in cases}
+                for family, cases in self.selection.families.items()
+            },
+            distributed=self.selection.distributed,
             deselected=self.deselected,
             seconds=self.clock() - self.began,
         )
@@ -175,8 +280,13 @@ class Reporter:
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_protocol(self, item: Any) -> Any:
         self.channel.send(start=name_of(item))
-        self.test, began = {"phases": set(), "outcomes": set(), "skips": 0}, self.clock()
+        self.test = {"phases": set(), "outcomes": set(), "skips": 0, "unset": []}
+        began, traced = self.clock(), family_of(item) in self.plan["trace"]
+        if traced:
+            os.environ["REASON_TREE_CALLS"] = _CALLS  # For the Python processes that it starts.
+            sys.modules["sitecustomize"].record_calls(_CALLS)
         stopped = (yield).excinfo
+        calls = _recorded_calls() if traced else []
         phases, outcomes = self.test["phases"], self.test["outcomes"]
         if stopped:
             self.test["note"] = f"it stopped the run with {describe(stopped[1])}"
@@ -191,15 +301,22 @@ class Reporter:
             note=self.test.get("note", ""),
             seconds=self.clock() - began,
             skips=self.test["skips"],
+            started="call" in phases or bool(stopped),
+            origin=self.test.get("origin", (None, 0)),
+            unset=self.test["unset"],
+            calls=calls + [(file, 0, ()) for file in self.test.get("read", ()) if traced],
         )
+        self.test = {}
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_runtest_call(self, item: Any) -> Any:
-        if name_of(item) in self.plan["watch"] and not self.chance:
+        watched = family_of(item) in self.plan["watch"] and not self.chance
+        if watched:
             self.calls = 0
             sys.setprofile(self._note_chance)
         yield
-        sys.setprofile(None)
+        if watched:
+            sys.setprofile(None)
 
     pytest_runtest_setup = pytest_runtest_call
 
@@ -211,12 +328,15 @@ class Reporter:
         error = error or call.excinfo
         if error:
             self.test.setdefault("note", describe(error.value))
+            self.test.setdefault("origin", origin_of(error.value))
         if error and report.passed:
             self.test["outcomes"].add("failed")
 
     def pytest_runtest_logreport(self, report: Any) -> None:
         subtest = hasattr(report, "context")
-        if subtest and report.skipped:
+        if report.outcome == "rerun":  # pytest-rerunfailures goes by the last attempt.
+            self.test["outcomes"].clear()
+        elif subtest and report.skipped:
             self.test["skips"] += 1
         elif hasattr(report, "wasxfail") or report.skipped:
             self.test["outcomes"].add("skipped")
@@ -242,21 +362,93 @@ class Reporter:
             sys.setprofile(None)
 
     def _note_reader(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if event == "open" and (file := relative(arguments[0])) in self.plan["data"]:
-            frame: FrameType | None = sys._getframe(1)
-            while frame and not frame.f_code.co_filename.startswith(COPY):
-                frame = frame.f_back
+        if event != "open" or not isinstance(arguments[0], (str, os.PathLike)):
+            return
+        file = relative(arguments[0])
+        if file:
+            self.opened.add(file)
+        if file and file in self.plan["data"]:
+            frame = _project_frame(sys._getframe(1))
             reader = frame.f_code.co_filename[len(COPY) :] if frame else "conftest.py"
-            self.readers.setdefault(str(file), []).append(reader)
+            self.readers.setdefault(file, []).append(reader)
+            self.test.setdefault("read", set()).add(file)
+
+    def _watch_variables(self) -> None:
+        """Note each variable that the project, or a library on its behalf, seeks in vain."""
+        given, kind = set(os.environ), type(os.environ)
+        look_up = kind.__getitem__
+
+        def noting(environ: Any, name: Any) -> Any:
+            try:
+                return look_up(environ, name)
+            except KeyError:
+                if isinstance(name, str) and name not in given and _for_project(sys._getframe(1)):
+                    names = self.test.get("unset")
+                    names = self.unset.setdefault(self.collecting, []) if names is None else names
+                    names += [] if name in names else [name]
+                raise
+
+        kind.__getitem__ = noting  # type: ignore[method-assign]
 
     def finish(self, status: int) -> None:
+        files = (getattr(it, "__dict__", {}).get("__file__") for it in list(sys.modules.values()))
         self.channel.send(
             status=status,
             chance=self.chance or random.getstate() != self.seed or "numpy.random" in sys.modules,
             readers=self.readers,
+            opened=sorted(self.opened),
+            extensions=[
+                it for it in map(str, files) if it.endswith(".so") and not _is_standard(it)
+            ],
+            installed_builds=_installed_builds() if self.plan["data"] else [],
+            unset=self.unset,
             tampered=sorted(self.plugins + _replaced()),
             strays=_strays(self.plan["changed"]),
         )
+
+
+def _project_frame(frame: FrameType | None) -> FrameType | None:
+    while frame and not frame.f_code.co_filename.startswith(COPY):
+        frame = frame.f_back
+    return frame
+
+
+def _for_project(frame: Any) -> bool:
+    """Whether a lookup in `os.environ` is the project's: not Python's own, and not pytest's."""
+    while frame.f_back and frame.f_globals.get("__name__") in ("os", "collections.abc"):
+        frame = frame.f_back
+    file, module = frame.f_code.co_filename, str(frame.f_globals.get("__name__"))
+    if file.endswith(" condition>"):  # That of a skipif, given as a string.
+        return True
+    return not (_is_standard(file) or module.startswith("_pytest")) and bool(_project_frame(frame))
+
+
+def _recorded_calls() -> list[Any]:
+    """Stop recording, and empty the log."""
+    sys.setprofile(None)
+    threading.setprofile(None)
+    os.environ.pop("REASON_TREE_CALLS", None)
+    with open(_CALLS, "r+", encoding="ascii") as log:
+        calls = [ast.literal_eval(line) for line in log]
+        log.truncate(0)
+    return calls
+
+
+def _arguments(case: Any) -> list[str]:
+    return [fingerprint(value) for _, value in sorted(case.callspec.params.items())]
+
+
+def _installed_builds() -> list[str]:
+    """Extension modules that were built from the project, and installed outside it."""
+    from importlib.metadata import distributions
+    from urllib.parse import unquote
+
+    found = []
+    for each in distributions():
+        source = json.loads(each.read_text("direct_url.json") or "{}").get("url", "")
+        if f"{unquote(source)}/".startswith(f"file://{ORIGINAL}"):
+            found += [str(file) for file in each.files or () if file.suffix == ".so"]
+    return found
 
 
 def _is_projects(thing: Any) -> bool:
@@ -290,16 +482,18 @@ def _strays(changed: list[str]) -> list[str]:
             name = f"{package}.{name}".replace(".__init__", "")
         if not any(relative(getattr(m, "__file__", "")) == path for m in _named(name)):
             names.add(name)
-    library = os.path.dirname(os.path.realpath(os.__file__))
     strays = []
     for name, module in list(sys.modules.items()):
         file = os.path.realpath(getattr(module, "__dict__", {}).get("__file__") or COPY + "_")
         own = file[len(ORIGINAL) :]
         in_original = file.startswith(ORIGINAL) and (own in changed or os.path.exists(COPY + own))
-        standard = file.startswith(library) and "-packages" not in file
-        if in_original or (name in names and not file.startswith(COPY) and not standard):
+        if in_original or (name in names and not file.startswith(COPY) and not _is_standard(file)):
             strays.append(name)
     return sorted(strays)
+
+
+def _is_standard(file: str) -> bool:
+    return file.startswith(_STANDARD) and "-packages" not in file
 
 
 def _named(name: str) -> list[Any]:
@@ -311,9 +505,15 @@ def main() -> None:
     plan = channel.receive()
     if int(pytest.__version__.partition(".")[0]) < 7:
         sys.exit(f"pytest {pytest.__version__} is too old: install pytest 7 or later")
-    reporter = Reporter(channel, plan)
-    selection = SuiteSelection(plan["only"], plan["skip"], plan["changed"])
-    reporter.finish(selection.run(plan["arguments"], reporter))
+    selection = SuiteSelection(plan)
+    reporter = Reporter(channel, plan, selection)
+    try:
+        status = selection.run(plan["arguments"], reporter)
+    except Exception:  # A plugin could not start, as pytest-django cannot with broken settings.
+        traceback.print_exc()
+        status = pytest.ExitCode.INTERNAL_ERROR
+    sys.stderr.flush()
+    reporter.finish(status)
     channel.leave(0)  # A thread that a test left running must not hold up the verdict.
 
 

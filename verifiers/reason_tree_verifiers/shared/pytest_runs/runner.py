@@ -1,14 +1,17 @@
 """One run of a project's tests: a fresh copy, a fresh process, and a time limit on each test."""
 
+import os
 import re
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+import time
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from reason_tree.contract import did_you_mean
 from reason_tree_verifiers.shared.patches import Changes
-from reason_tree_verifiers.shared.pytest_runs.suite import CaseReport, Suite, is_under
+from reason_tree_verifiers.shared.pytest_runs.suite import CaseReport, Suite, family_of, is_under
 from reason_tree_verifiers.shared.sandbox import Sandbox, Script, Undecided
 from reason_tree_verifiers.shared.wording import count, some
 
@@ -25,6 +28,8 @@ class Runner:
     sandbox: Sandbox
     arguments: Sequence[str]
     test_timeout: float
+    base: str | None = None
+    """The commit that a copy is at if it has changes, which then undo a patch."""
 
     async def run(
         self,
@@ -36,25 +41,34 @@ class Runner:
         patched: bool = False,
         pace: Suite | None = None,
         watch: Collection[str] = (),
+        trace: Collection[str] = (),
         known_to_hang: bool = False,
     ) -> Suite:
         """Run the suite, or the files in `only`. After an abort, run the tests not reached.
 
-        `pace` is a run of the same tests with the patch: it tells a slow test from a hang.
+        `pace` is a run of the same tests with the patch: it tells a slow test from a hang. The
+        tests in `watch` are watched for chance, and those in `trace` report what they call.
         """
         suite = Suite()
         plan = {
             "arguments": self.arguments,
             "only": None if only is None else sorted(only),
-            "watch": sorted(watch)[:50],
+            "watch": sorted(set(map(family_of, watch)))[:50],
+            "trace": sorted(set(map(family_of, trace))),
             "changed": [path for path in patched_paths if path.endswith(".py")],
             "data": [path for path in patched_paths if not path.endswith(".py")],
         }
         limits = _TimeLimits(self.test_timeout, patched, pace, known_to_hang)
+        commit = self.base if changes else None
         for _ in range(MAX_RESTARTS):
-            async with self.sandbox.copy(changes) as copy, copy.script(REPORTER, seed=seed) as it:
-                await it.send(plan | {"skip": [*suite.tests, *suite.broken]})
-                whole = await _follow(it, suite, limits)
+            fresh = self.sandbox.copy(changes, commit)
+            async with fresh as copy, copy.script(REPORTER, seed=seed) as script:
+                began = time.time()
+                await script.send(
+                    plan | {"skip": [*suite.tests, *suite.broken], "known": suite.ids}
+                )
+                whole = await _follow(script, suite, limits)
+                suite.written.update(_written_since(began, copy.root) if patched else ())
                 for path in suite.test_files:
                     if self._rewritten(path, copy.root, changes):
                         suite.tampered.add(f"the file {path}")
@@ -72,6 +86,14 @@ class Runner:
             return True
         expected = changes[path].new if path in changes else original.read_bytes()
         return not (copy / path).is_file() or (copy / path).read_bytes() != expected
+
+
+def _written_since(moment: float, root: Path) -> Iterator[str]:
+    for folder, _, names in os.walk(root):
+        for path in (os.path.join(folder, name) for name in names):
+            with suppress(OSError):
+                if os.lstat(path).st_mtime > moment:
+                    yield os.path.relpath(path, root)
 
 
 @dataclass
@@ -125,7 +147,8 @@ async def _follow(script: Script, suite: Suite, limits: _TimeLimits) -> bool:
             suite.test_files.update(event["test_files"])
             suite.plugins.update(event["plugins"])
             suite.doctests |= event["doctests"]
-            suite.deselected = event["deselected"]
+            suite.cases |= event["cases"]
+            suite.deselected, suite.distributed = event["deselected"], event["distributed"]
         elif "end" in event:
             name, current = event.pop("end"), "."
             if event["outcome"] == "aborted":
@@ -142,6 +165,7 @@ async def _follow(script: Script, suite: Suite, limits: _TimeLimits) -> bool:
                 return True
             break
 
+    abort = replace(abort, started=is_test)
     if current != ".":
         (suite.tests if is_test else suite.broken)[current] = abort
     if len(suite.tests) + len(suite.broken) > known:
@@ -159,7 +183,9 @@ async def _follow(script: Script, suite: Suite, limits: _TimeLimits) -> bool:
 def _record_summary(event: dict[str, Any], suite: Suite) -> None:
     suite.chance |= event["chance"]
     suite.readers |= event["readers"]
-    suite.tampered.update(event["tampered"])
+    suite.unset |= event["unset"]
+    for name in ("tampered", "opened", "extensions", "installed_builds"):
+        getattr(suite, name).update(event[name])
     if event["strays"]:
         raise Undecided(
             "not_the_copy",
@@ -188,7 +214,9 @@ def _refuse_setup(errors: str) -> None:
 
 
 def _last_exception(errors: str) -> str:
-    raised = re.findall(r"^(?:E +)?(\w+(?:Error|Exception)\b.*)", errors, re.M)
+    raised = re.findall(
+        r"^(?:E +)?(?:\w+\.)*(\w+(?:Error|Exception|Configured|NotReady)\b.*)", errors, re.M
+    )
     return raised[-1][:300] if raised else ""
 
 
@@ -210,6 +238,28 @@ def missing_dependency(modules: list[str]) -> Undecided:
         "missing_dependency",
         f"the tests need {some(modules)}, which the project's interpreter cannot import",
         "Install the project's dependencies, or name an interpreter that has them with --python.",
+    )
+
+
+def missing_variable(names: Collection[str]) -> Undecided:
+    return Undecided(
+        "missing_variable",
+        f"the tests read {some(sorted(names))}, which you have set and the sandbox withholds, so "
+        "their results here may not be yours",
+        "Set the value in the project's conftest.py or pytest configuration. If the tests do not "
+        "need it, unset it for this command.",
+    )
+
+
+def cannot_run(suite: Suite, test: str) -> Undecided:
+    """For a test whose failure comes from its surroundings, or before its body runs."""
+    what, lacks = "pytest" if test == "." else test, suite.setup_fault(test)
+    return Undecided(
+        "cannot_run",
+        f"{suite[test].note.rstrip('.') or 'no error was given'}: {what} "
+        + (f"seems to need {lacks}" if lacks else "stops there, before any test's body runs"),
+        "Make it run under plain pytest with no network and no variables of yours, or leave it "
+        "out with --tests.",
     )
 
 

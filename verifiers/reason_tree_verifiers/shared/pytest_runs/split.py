@@ -2,13 +2,14 @@
 
 import ast
 import configparser
+import os
 import re
 import sys
 import tomllib
 import warnings
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from reason_tree_verifiers.shared.patches import Change, Changes
@@ -68,6 +69,19 @@ def _configures(path: str, change: Change) -> bool:
     module = re.fullmatch(r"(?:src/|tests?/)?(\w+)(?:\.py|/__(?:init|main)__\.py)", path)
     shadows = change.old is None and module and module[1] in _RUNNER_MODULES - {"test"}
     return bool(shadows or _CONFIGURATION.fullmatch(path))
+
+
+def outer_configuration(project: Path) -> str | None:
+    """The file above the project from which plain pytest would take its settings."""
+    project, names = project.resolve(), ["pytest.ini", "pytest.toml", *_SHARED_CONFIGURATION]
+    for folder in [project, *project.parents]:
+        for path in (folder / name for name in names):
+            if not (path.is_file() and os.access(path, os.R_OK)):
+                continue
+            if path.stem == "pytest" or _pytest_section(path.name, path.read_bytes()) is not None:
+                found = os.path.relpath(path, project)
+                return found if found.startswith("..") else None
+    return None
 
 
 def _pytest_section(name: str, content: bytes | None) -> Any:

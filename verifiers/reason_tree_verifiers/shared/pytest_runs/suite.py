@@ -1,9 +1,21 @@
 """The results of one run of a suite, by pytest's ids."""
 
+import os
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
+
+_SANDBOX_FAULTS = "Network is unreachable|name resolution|Read-only file system|path too long"
+_SETUP_FAULTS = {
+    "the network, or a server": r"Network is unreachable|Connection refused|name resolution"
+    r"|Name or service not known|Max retries exceeded|Is the server running|Can't connect to",
+    "a place to write outside the project": r"Read-only file system|readonly database",
+    "a shorter path": r"AF_UNIX path too long",
+    "a file that copies leave out": r"^FileNotFoundError.*(~/|node_modules|\.?venv/|\.tox/)",
+    "Django's settings, which pytest-django loads": r"settings are not configured|AppRegistryNot",
+    "a pytest plugin": r"^fixture '.*' not found|async def functions are not natively supported",
+}
 
 
 @dataclass(frozen=True)
@@ -13,6 +25,14 @@ class CaseReport:
     seconds: float = 0
     skips: int = 0
     """How many of its subtests were skipped."""
+    started: bool = True
+    """False if it ended before its body ran: at import, or in a fixture."""
+    origin: Sequence[Any] = (None, 0)
+    """The project's file and line where its error arose."""
+    unset: Sequence[str] = ()
+    """The variables that it looked up and did not find."""
+    calls: Sequence[tuple[str, int, Sequence[str]]] = ()
+    """If traced: the file, first line and names of each function that ran. Data has line 0."""
 
     @property
     def passes(self) -> bool:
@@ -21,6 +41,11 @@ class CaseReport:
     @property
     def fails(self) -> bool:
         return self.outcome in ("failed", "hung")
+
+    @property
+    def hit_sandbox(self) -> bool:
+        """Whether its error is one that the sandbox causes, whatever the code."""
+        return bool(re.search(_SANDBOX_FAULTS, self.note))
 
 
 @dataclass
@@ -34,6 +59,18 @@ class Suite:
     doctests: dict[str, Any] = field(default_factory=dict)
     readers: dict[str, list[str]] = field(default_factory=dict)
     """For each changed file that is not Python, the project's files whose code opened it."""
+    cases: dict[str, dict[str, list[str]]] = field(default_factory=dict)
+    """For each parametrized function, its ids in order, each with digests of its arguments."""
+    unset: dict[str, list[str]] = field(default_factory=dict)
+    """Variables looked up in vain outside any test, by the file or folder being collected."""
+    opened: set[str] = field(default_factory=set)
+    written: set[str] = field(default_factory=set)
+    extensions: set[str] = field(default_factory=set)
+    """The compiled modules that were imported, other than Python's own."""
+    installed_builds: set[str] = field(default_factory=set)
+    """Compiled modules of the project that are installed outside it."""
+    distributed: bool = False
+    """Whether the configuration asks for pytest-xdist's workers."""
     tampered: set[str] = field(default_factory=set)
     chance: bool = False
     """Whether a watched test used random numbers, the clock, threads or other processes."""
@@ -49,6 +86,27 @@ class Suite:
     @property
     def failing(self) -> dict[str, CaseReport]:
         return {name: each for name, each in (self.broken | self.tests).items() if each.fails}
+
+    @property
+    def ids(self) -> dict[str, list[str]]:
+        return {family: list(cases) for family, cases in self.cases.items()}
+
+    def withheld(self, test: str | None = None) -> set[str]:
+        """The user's variables that the sandbox kept from one test and its file, or from any."""
+        reports = [self[test]] if test else self.tests.values()
+        sought = [names for at, names in self.unset.items() if not test or is_under(test, at)]
+        sought += [list(report.unset) for report in reports]
+        return {name for names in sought for name in names if name in os.environ}
+
+    def setup_fault(self, test: str) -> str:
+        """What a test lacked, if its error is one that the surroundings cause; or nothing."""
+        report = self[test]
+        sought = [*report.unset, *(name for names in self.unset.values() for name in names)]
+        if names := [name for name in sought if report.note == f"KeyError: {name!r}"]:
+            return f"the variable {names[0]}"
+        return next(
+            (it for it, error in _SETUP_FAULTS.items() if re.search(error, report.note)), ""
+        )
 
     def missing_modules(self, files: Collection[str]) -> list[str]:
         """What failing tests could not import, and the project does not have."""
@@ -66,6 +124,12 @@ def is_under(test: str, prefix: str) -> bool:
         or (test.startswith(prefix) and rest.startswith(("/", "::", "[")))
         or test == prefix
     )
+
+
+def family_of(test: str) -> str:
+    """An id without its parameters."""
+    file, separator, name = test.partition("::")
+    return file + separator + name.partition("[")[0]
 
 
 def file_of(test: str) -> str:

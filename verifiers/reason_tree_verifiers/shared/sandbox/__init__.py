@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import shutil
 import site
@@ -9,7 +10,8 @@ import subprocess
 import tempfile
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from itertools import count
 from pathlib import Path
 from subprocess import PIPE
 from typing import IO, Any
@@ -22,13 +24,19 @@ from reason_tree.contract import CouldNotRun, InputError, Verdict
 from reason_tree_verifiers.shared import patches
 from reason_tree_verifiers.shared.sandbox import folder, supervisor
 from reason_tree_verifiers.shared.sandbox.processes import Place, demand_posix, log, tail
+from reason_tree_verifiers.shared.sandbox.repository import Repository
 
 NOT_ISOLATED = (
     "bubblewrap is not installed or does not work here, so the project's code ran with your "
     "access to files and the network. Install bubblewrap, or refuse this with --require-sandbox."
 )
 _STARTUP = str(Path(__file__).with_name("startup"))
-_PASSED_ON = ("LANG", "LC_ALL", "LC_CTYPE", "TZ", "LD_LIBRARY_PATH", "DJANGO_SETTINGS_MODULE")
+_PASSED_ON = re.compile(
+    r"LANG(UAGE)?|LC_[A-Z]+|TZ|USER|LOGNAME|SHELL|TERM|CI|GITHUB_ACTIONS|LD_LIBRARY_PATH"
+    r"|PYTHON(WARNINGS|UTF8|IOENCODING|DEVMODE)|PYTEST_(ADDOPTS|PLUGINS|DISABLE_PLUGIN_AUTOLOAD)"
+    r"|DJANGO_(SETTINGS_MODULE|CONFIGURATION)"
+)
+_TMP, _HOST_TMP = Path("/tmp"), Path("/run/host-tmp")
 # A read-only mount does not stop a connection to a socket, so /run is hidden.
 _BUBBLEWRAP = shlex.split(
     "--ro-bind / / --dev /dev --proc /proc --tmpfs /run --unshare-all --cap-drop ALL "
@@ -70,6 +78,8 @@ class Sandbox:
     bubblewrap: str | None
     scratch: Path
     lifeline: int
+    repository: Repository | None = None
+    _numbers: Iterator[int] = field(default_factory=count)
 
     @staticmethod
     @asynccontextmanager
@@ -78,8 +88,9 @@ class Sandbox:
         if temporary.is_relative_to(project):
             raise InputError(f"{project} holds the temporary folder; set TMPDIR to one outside it")
         interpreter, bubblewrap = folder.find_python(project, python), find_bubblewrap(required)
+        repository = Repository.around(project)
         with _scratch(temporary) as (scratch, lifeline):
-            yield Sandbox(project, interpreter, bubblewrap, scratch, lifeline)
+            yield Sandbox(project, interpreter, bubblewrap, scratch, lifeline, repository)
 
     @property
     def details(self) -> dict[str, str]:
@@ -90,13 +101,19 @@ class Sandbox:
         return [] if self.bubblewrap else [NOT_ISOLATED]
 
     @asynccontextmanager
-    async def copy(self, changes: patches.Changes) -> AsyncIterator["Copy"]:
-        """A fresh copy of the project with these changes, and a home of its own."""
-        home = self.scratch / os.urandom(6).hex()
-        copy = Copy(self, home, home / "copy" / self.project.name)
+    async def copy(
+        self, changes: patches.Changes, commit: str | None = None
+    ) -> AsyncIterator["Copy"]:
+        """A fresh copy of the project with these changes, and a home of its own.
+
+        Its repository is at `commit`, or by default where the checkout's is.
+        """
+        home = self.scratch / str(next(self._numbers))
+        top = self.repository.top if self.repository else self.project
+        copy = Copy(self, home, home / "copy" / self.project.relative_to(top.parent))
         try:
             try:
-                await anyio.to_thread.run_sync(copy.fill, changes)
+                await anyio.to_thread.run_sync(copy.fill, changes, commit)
             except OSError as error:
                 raise _cannot_copy(self.scratch.parent, error) from None
             yield copy
@@ -113,7 +130,8 @@ def _cannot_copy(target: Path, error: OSError) -> InputError:
 @contextmanager
 def _scratch(parent: Path) -> Iterator[tuple[Path, int]]:
     """A temporary folder, and a pipe to the process that removes it if this one is killed."""
-    scratch = parent / f"reason-tree-{os.urandom(12).hex()}"
+    # The name is short because the path of a Unix socket may have only about 100 bytes.
+    scratch = parent / f"rt-{os.urandom(5).hex()}"
     sweep = [*supervisor.COMMAND, "sweep", str(scratch)]
     with subprocess.Popen(sweep, stdin=PIPE, start_new_session=True) as sweeper:
         assert sweeper.stdin
@@ -151,38 +169,58 @@ class Copy:
     home: Path
     root: Path
 
-    def fill(self, changes: patches.Changes) -> None:
+    def fill(self, changes: patches.Changes, commit: str | None) -> None:
         folder.copy(self.sandbox.project, self.root)
         patches.write(self.root, changes)
         for name in ("home", "tmp", "bin"):
             (self.home / name).mkdir()
+        if repository := self.sandbox.repository:
+            repository.write(self.home / "copy" / repository.top.name, self.home / "home", commit)
         for shim in (self.home / "bin/python", self.home / "bin/python3"):
             shim.write_text(f'#!/bin/sh\nexec {shlex.quote(self.sandbox.python)} "$@"')
             shim.chmod(0o755)
 
     def place(self, seed: int = 0) -> Place:
         """`seed` is that of Python's hashes."""
-        program, home = self.sandbox.bubblewrap, str(self.home)
-        prefix = [program, *_BUBBLEWRAP, "--bind", home, home, "--"] if program else []
-        return Place(self.root, self._environment(seed), prefix, [self.sandbox.lifeline])
+        lifeline = [self.sandbox.lifeline]
+        return Place(self.root, self._environment(seed), self._bubblewrap(), lifeline)
 
     @asynccontextmanager
     async def script(self, *arguments: str, seed: int = 0) -> AsyncIterator["Script"]:
         """Start a script of ours under the project's interpreter."""
-        command = [self.sandbox.python, *arguments]
+        command, place = [self.sandbox.python, *arguments], self.place(seed)
+        if self.sandbox.bubblewrap and _TMP.resolve() == _TMP:
+            place = self._with_own_tmp(place)
         with log() as errors:
-            async with self.place(seed).start(command, PIPE, PIPE, errors) as process:
+            async with place.start(command, PIPE, PIPE, errors) as process:
                 yield Script(process, errors)
+
+    def _with_own_tmp(self, place: Place) -> Place:
+        """Tests write to /tmp by name. The real one's folders stay in view, read-only."""
+        mounts = ["--ro-bind", _TMP, _HOST_TMP, "--bind", self.home / "tmp", _TMP]
+        for path in filter(os.path.isdir, _TMP.iterdir()):
+            if any(it.is_relative_to(path) for it in (self.sandbox.project, self.home)):
+                mounts += ["--ro-bind", path, path]  # A link would change their real paths.
+            else:
+                (self.home / "tmp" / path.name).symlink_to(_HOST_TMP / path.name)
+        prefix = self._bubblewrap(*map(str, mounts))
+        return replace(place, prefix=prefix, environment={**place.environment, "TMPDIR": str(_TMP)})
+
+    def _bubblewrap(self, *mounts: str) -> list[str]:
+        program, home = self.sandbox.bubblewrap, str(self.home)
+        return [program, *_BUBBLEWRAP, *mounts, "--bind", home, home, "--"] if program else []
 
     def _environment(self, seed: int) -> dict[str, str]:
         """Built from nothing, since no list of names could tell which variables are secrets."""
         imports = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
         programs = [str(self.home / "bin"), os.path.dirname(self.sandbox.python)]
-        return {name: os.environ[name] for name in _PASSED_ON if name in os.environ} | {
+        return {name: os.environ[name] for name in filter(_PASSED_ON.fullmatch, os.environ)} | {
             "PATH": os.pathsep.join([*programs, *os.get_exec_path()]),
             "HOME": str(self.home / "home"),
             "TMPDIR": str(self.home / "tmp"),
             "PYTHONPATH": os.pathsep.join([_STARTUP, *map(os.path.abspath, imports)]),
+            # pytest would use /tmp/pytest-of-USER, which is read-only here if it exists.
+            "REASON_TREE_BASETEMP": str(self.home / "t"),
             "PYTHONUSERBASE": site.getuserbase(),
             "PYTHONDONTWRITEBYTECODE": "1",
             "PYTHONHASHSEED": str(seed),

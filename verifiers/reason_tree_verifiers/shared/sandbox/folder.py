@@ -88,6 +88,8 @@ def copy(root: Path, target: Path) -> None:
         else:
             shutil.copyfile(entry, target / name)
             (target / name).chmod(entry.stat().st_mode & 0o777 | 0o600)
+            # As in the checkout, a tool like make rebuilds only what a patch then changes.
+            os.utime(target / name, ns=(entry.stat().st_atime_ns, entry.stat().st_mtime_ns))
 
 
 def find_python(root: Path, named: str | None) -> str:

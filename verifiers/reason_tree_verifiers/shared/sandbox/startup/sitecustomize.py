@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 ORIGINAL = os.environ.get("REASON_TREE_ORIGINAL", "")
 COPY = os.environ.get("REASON_TREE_COPY", "")
+MAX_EVENTS = 1_000_000
+_CO_OPTIMIZED = 1
 
 
 def moved(path: str) -> str:
@@ -40,6 +42,34 @@ class Redirect:
         return spec
 
 
+def record_calls(log: str) -> None:
+    """Append a line to `log` for each function of the copy that runs: its file, line and names.
+
+    A script that runs as the program counts as a function at line 0.
+    """
+    import threading
+
+    seen, left = set(), MAX_EVENTS
+    write, descriptor = os.write, os.open(log, os.O_WRONLY | os.O_APPEND | os.O_CREAT)
+
+    def note(frame: Any, event: str, _: Any) -> None:
+        nonlocal left
+        left, code = left - 1, frame.f_code
+        if left < 0:
+            sys.setprofile(None)
+        place = code.co_filename, code.co_firstlineno, code.co_name
+        if event == "call" and place not in seen:
+            seen.add(place)
+            file, is_function = os.path.abspath(place[0]), code.co_flags & _CO_OPTIMIZED
+            is_script = place[2] == "<module>" and frame.f_globals.get("__name__") == "__main__"
+            if file.startswith(COPY + os.sep) and (is_function or is_script):
+                entry = file[len(COPY) + 1 :], place[1] if is_function else 0, code.co_names
+                write(descriptor, f"{entry!a}\n".encode())
+
+    threading.setprofile(note)
+    sys.setprofile(note)
+
+
 def start() -> None:
     from importlib.machinery import PathFinder
 
@@ -64,3 +94,5 @@ def start() -> None:
 
 if ORIGINAL and COPY:
     start()
+    if "REASON_TREE_CALLS" in os.environ:
+        record_calls(os.environ["REASON_TREE_CALLS"])
