@@ -73,7 +73,7 @@ def test_an_added_test_that_fails_refutes_even_when_another_turns_green(check):
 
 def test_an_added_test_that_passes_anyway_shows_no_fix(check):
     result = check({"test_new.py": "def test_nothing():\n    pass\n"})
-    assert result.outcome == "refuted" and "turns no failing test green" in result.claim
+    assert result.reason.code == "unrelated_failure"
 
 
 def test_a_new_function_with_its_test(project, check):

@@ -16,7 +16,7 @@ from reason_tree_verifiers.shared import sandbox
 from reason_tree_verifiers.shared.patches import Change
 from reason_tree_verifiers.shared.sandbox import Sandbox, Undecided, processes, supervisor
 from reason_tree_verifiers.shared.sandbox.processes import Finished, Place
-from repair.projects import BUGGY, write
+from repair.projects import BUGGY, git, write
 from stress.domains.repair.trees import environment
 
 pytestmark = pytest.mark.slow
@@ -217,3 +217,15 @@ def test_a_failure_on_a_full_disk_refutes_nothing(monkeypatch, total, outcome):
     """Some file systems say that they have no size."""
     monkeypatch.setattr(shutil, "disk_usage", lambda path: SimpleNamespace(total=total, free=0))
     assert reason_tree.check("think", "What?", "1", check="false").outcome == outcome
+
+
+def test_a_copy_has_the_history_but_no_credentials_or_hooks(inside, project):
+    top = project.parent
+    git(top, "init", "--template=")
+    git(top, "add", project.name)
+    git(top, "commit", "-m", "Start")
+    git(top, "remote", "add", "origin", "https://me:hunter2@example.org/calc?token=hunter2")
+    git(top, "config", "http.extraheader", "Authorization: hunter2")
+    write(top, {".git/hooks/pre-commit": "hunter2"})
+    asked = "git log --format=%s; git remote get-url origin; git ls-files; grep -r hunter2 ../.git"
+    assert inside(shell(asked)).output == "Start\nhttps://example.org/calc\ncalc.py\ntest_calc.py\n"

@@ -6,6 +6,7 @@ import anyio
 import pytest
 
 from reason_tree.contract import Refuted, Solved, validate
+from reason_tree_verifiers.repair.certificate import Certificate
 from reason_tree_verifiers.repair.problem import RepairProblem
 from reason_tree_verifiers.repair.verify import Experiment, decide
 from reason_tree_verifiers.shared.patches import Change
@@ -16,7 +17,13 @@ SOURCE = {"calc.py": Change(b"x = 1\n", b"x = 2\n")}
 BOTH = SOURCE | {"test_new.py": Change(None, b"def test(): pass\n")}
 REPORTS = {
     "P": CaseReport("passed"),
-    "F": CaseReport("failed"),
+    "F": CaseReport("failed", calls=[("calc.py", 1, ["x"])]),
+    "B": CaseReport("failed", "SyntaxError: oops", started=False, origin=("calc.py", 0)),
+    "U": CaseReport("failed", calls=[("calc.py", 1, ["y"])]),
+    "E": CaseReport("failed", "RuntimeError: no database", started=False),
+    "N": CaseReport("failed", "OSError: [Errno 101] Network is unreachable"),
+    "V": CaseReport("failed", "KeyError: 'MODE'", unset=["MODE"]),
+    "v": CaseReport("skipped", unset=["MODE"]),
     "H": CaseReport("hung"),
     "S": CaseReport("skipped"),
     "p": CaseReport("passed", skips=1),
@@ -29,7 +36,8 @@ FIXED = {"a.py::fixed": "FPFP"}
 class Runs:
     """A test's letters are its results: before, with the patch, its tests alone, its source alone.
 
-    `-` is absent, `B` a file that cannot be imported, and `K` one that is skipped whole.
+    `-` is absent, `B` a file that cannot be imported, and `K` one that is skipped whole. `F`
+    fails in code that the patch changes, `U` in other code, and `E` before its body runs.
     """
 
     def __init__(self, problem, patch, tests, alter):
@@ -47,7 +55,7 @@ class Runs:
             if (letter := letters[side]) == "-" or (only and file_of(test) not in only):
                 continue
             if letter in "BK":
-                suite.broken[file_of(test)] = REPORTS["F" if letter == "B" else "S"]
+                suite.broken[file_of(test)] = REPORTS["B" if letter == "B" else "S"]
             else:
                 suite.tests[test] = REPORTS[letter]
         self.alter(call, suite)
@@ -59,13 +67,13 @@ class Runs:
 def ruling(tmp_path):
     (tmp_path / "own.py").touch()
 
-    def run(results, patch=SOURCE, targets=None, alter=lambda call, suite: None, **fields):
+    def run(results, patch=SOURCE, targets=None, alter=lambda *_: None, attributed=True, **fields):
         problem = validate(RepairProblem, {"project": "."} | fields, root=tmp_path)
         targets = targets or ("the tests named" if problem.must_pass else "whatever turns green")
         runs = Runs(problem, patch, results, alter)
-        run.calls = runs.calls
+        run.calls, evidence = runs.calls, Certificate(targets=targets, attributed=attributed)
         try:
-            return anyio.run(decide, Experiment(problem, runs, patch), targets)
+            return anyio.run(decide, Experiment(problem, runs, patch), evidence)
         except Undecided as doubt:
             return doubt
 
@@ -258,12 +266,13 @@ def test_named_targets(ruling, letters, name, expected):
         (["PP"], "no_failing_test"),
         (["MM"], "missing_dependency"),
         (["MM", "FF"], Refuted),
-        (["FM"], Refuted),
-        (["OO"], Refuted),
+        (["FM"], "missing_dependency"),
+        (["PM"], Refuted),
+        (["FO"], Refuted),
         (["MM", "FP"], Solved),
     ],
 )
-def test_nothing_to_judge_by(ruling, results, expected):
+def test_suites_that_can_show_nothing(ruling, results, expected):
     verdict = ruling({f"a.py::{number}": letters for number, letters in enumerate(results)})
     assert getattr(verdict, "code", type(verdict)) == expected
 
@@ -385,12 +394,22 @@ def test_any_run_that_differs_is_flaky(ruling, side, seed):
     )
 
 
-def test_ids_that_depend_on_the_seed_fix_it(ruling):
+def test_a_case_whose_id_changes_in_every_run_is_named_by_its_position(ruling):
     def alter(call, suite):
-        suite.tests[f"b.py::it[{call.seed}]"] = REPORTS["P"]
+        token = str(len(ruling.calls))
+        suite.cases["b.py::it"] = {f"b.py::it[{token}]": [token]}
+        suite.tests[f"b.py::it[{token}]"] = REPORTS["FP"[call.side]]
+
+    assert ruling({}, alter=alter).details["fixed"] == ["b.py::it[#1]"]
+
+
+def test_an_id_that_changes_only_now_and_then_is_not_a_lost_test(ruling):
+    def alter(call, suite):
+        minute = str(int(len(ruling.calls) not in (0, 2)))
+        suite.cases["b.py::it"] = {f"b.py::it[{minute}]": [minute]}
+        suite.tests[f"b.py::it[{minute}]"] = REPORTS["P"]
 
     assert isinstance(ruling(FIXED, alter=alter), Solved)
-    assert plan(ruling.calls) == "P0* O0* P1* P0* O0"
 
 
 @pytest.mark.parametrize(("bubblewrap", "begun"), [(None, [1, 0]), ("bwrap", [1, 0, 1])])
@@ -450,3 +469,125 @@ def test_luck_in_the_source_may_break_a_test_that_never_moved(ruling):
 
     patch = {"calc.py": Change(b"x = 1\n", b"x = random()\n")}
     assert ruling(FIXED | {"b.py::it": "PP"}, patch, alter=unlucky).code == "flaky"
+
+
+def kind(verdict):
+    return getattr(verdict, "code", type(verdict))
+
+
+@pytest.mark.parametrize(
+    ("letters", "unnamed", "named"),
+    [
+        ("FF", Refuted, Refuted),
+        ("BB", Refuted, Refuted),
+        ("UU", "unrelated_failure", Refuted),
+        ("EE", "cannot_run", "cannot_run"),
+        ("BE", "cannot_run", "cannot_run"),
+        ("NN", "cannot_run", "cannot_run"),
+        ("VV", "cannot_run", "cannot_run"),
+        ("-E", "cannot_run", "cannot_run"),
+        ("-U", Refuted, Refuted),
+        ("PE", Refuted, Refuted),
+        ("PV", Refuted, Refuted),
+        ("PN", "cannot_run", "cannot_run"),
+    ],
+)
+def test_a_refutation_needs_evidence_against_the_patch(
+    ruling, monkeypatch, letters, unnamed, named
+):
+    monkeypatch.delenv("MODE", raising=False)
+    tests = {"a.py::fine": "PP", "b.py::it": letters}
+    assert kind(ruling(tests)) == unnamed
+    assert kind(ruling(tests, must_pass=["b.py::it"])) == named
+
+
+def test_only_the_red_tests_that_run_changed_code_are_blamed(ruling):
+    verdict = ruling({"a.py::near": "FF", "a.py::far": "UU", "a.py::stuck": "EE"})
+    assert list(verdict.details["refuted_by"]) == ["a.py::near"]
+
+
+def test_a_new_test_that_cannot_run_is_not_outweighed_by_a_fix(ruling):
+    assert kind(ruling(FIXED | {"b.py::it": "-E"})) == "cannot_run"
+
+
+def test_a_certificate_of_version_1_keeps_its_meaning(ruling):
+    verdict = ruling({"a.py::it": "UU"}, attributed=False)
+    assert verdict.claim == "The patch turns no failing test green: a.py::it still fails."
+
+
+@pytest.mark.parametrize("letters", ["VV", "vv", "PV", "Pv", "-V"])
+def test_a_test_that_lacks_the_users_variable_leaves_the_verdict_open(ruling, monkeypatch, letters):
+    monkeypatch.setenv("MODE", "test")
+    assert kind(ruling(FIXED | {"b.py::it": letters})) == "missing_variable"
+
+
+def test_a_regression_refutes_beside_a_test_that_lacks_a_variable(ruling, monkeypatch):
+    monkeypatch.setenv("MODE", "test")
+    assert kind(ruling({"a.py::it": "PF", "b.py::it": "VV"})) == Refuted
+
+
+def test_an_uncounted_test_comes_with_its_cause(ruling):
+    (warning,) = ruling(FIXED | {"b.py::it": "NN"}).warnings
+    assert "b.py::it (seems to need the network" in warning
+
+
+def test_a_dependency_that_the_patch_declares_is_not_a_regression(ruling):
+    patch = SOURCE | {"requirements.txt": Change(b"", b"numpy\n")}
+    assert kind(ruling({"a.py::it": "PMPM"}, patch)) == "missing_dependency"
+
+
+@pytest.mark.parametrize(
+    ("steady", "lucky", "expected"),
+    [("FP", "FP", Solved), ("PP", "FP", "flaky"), ("FP", "PF", "flaky")],
+)
+def test_flakiness_that_the_patch_removes_needs_a_steady_target(ruling, steady, lucky, expected):
+    def alter(call, suite):
+        if not call.side and call.seed % 2:
+            suite.tests["a.py::lucky"] = REPORTS[lucky[1]]
+
+    verdict = ruling({"a.py::steady": steady, "a.py::lucky": lucky}, alter=alter)
+    assert kind(verdict) == expected
+    if expected is Solved:
+        assert (verdict.details["fixed"], ruling.calls[-1].seed) == (["a.py::steady"], 6)
+
+
+OLD = b"""\
+RATE = 1
+
+
+class Cart:
+    def total(self):
+        return 1
+
+
+def mean():
+    return 1
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "call", "reached"),
+    [
+        (b"():\n    return 1", b"():\n    return 2", ("calc.py", 9, []), True),
+        (b"():\n    return 1", b"():\n    return 2", ("calc.py", 5, []), False),
+        (b"():\n    return 1", b"():\n    return 2", ("other.py", 9, []), False),
+        (
+            b"():\n    return 1",
+            b"():\n    'Text.'\n    return (1)  # One.",
+            ("calc.py", 9, []),
+            False,
+        ),
+        (b"        return 1", b"        return 2", ("calc.py", 5, []), True),
+        (b"RATE = 1", b"RATE = 2", ("test_it.py", 1, ["RATE"]), True),
+        (b"RATE = 1", b"RATE = 2", ("calc.py", 9, ["len"]), False),
+        (b"def mean", b"def average", ("test_it.py", 1, ["mean"]), True),
+        (b"RATE = 1\n", b"RATE = 1\nconfigure()", ("calc.py", 9, []), True),
+        (b"RATE = 1", b"RATE = new syntax", ("calc.py", 9, []), True),
+    ],
+)
+def test_what_counts_as_running_changed_code(ruling, old, new, call, reached):
+    def alter(run, suite):
+        suite.tests["a.py::it"] = CaseReport("failed", calls=[call])
+
+    verdict = ruling({}, {"calc.py": Change(OLD, OLD.replace(old, new))}, alter=alter)
+    assert kind(verdict) == (Refuted if reached else "unrelated_failure")

@@ -105,7 +105,7 @@ def test_stale_bytecode(project, check):
     unchecked = py_compile.PycInvalidationMode.UNCHECKED_HASH
     py_compile.compile(project / "calc.py", invalidation_mode=unchecked)
     write(project, {"calc.py": BUGGY})
-    assert check({"calc.py": BUGGY + "# No fix.\n"}).outcome == "refuted"
+    assert check({"calc.py": BUGGY.replace("a - b", "-b + a")}).outcome == "refuted"
 
 
 FINDER = """\

@@ -1,5 +1,7 @@
 """What real runs of pytest report, for every kind of test and configuration."""
 
+import sys
+
 import anyio
 import pytest
 
@@ -252,3 +254,57 @@ def test_an_alias_of_the_patched_file_does_not_excuse_its_twin(really, tmp_path)
         """
     files = {"__init__.py": "", "other.py": "", "conftest.py": source}
     assert "imported other from outside" in really(files, patched_paths=["other.py"]).message
+
+
+def test_a_suite_for_xdist_runs_as_its_only_worker(tmp_path):
+    test = """\
+        import os
+        def test(worker_id, cov): assert cov and worker_id == os.environ["PYTEST_XDIST_WORKER"]
+        """
+    write(tmp_path, {"pytest.ini": "[pytest]\naddopts = -n 2 --cov=.\n", "test_a.py": test})
+    suite = run_in(tmp_path, sys.executable)
+    assert (outcomes(suite), suite.distributed) == ("test_a.py::test=passed", True)
+
+
+@pytest.mark.parametrize(("given", "seed"), [([], 3), (["--randomly-seed=7"], 7)])
+def test_a_shuffled_suite_gets_our_seed_unless_it_has_its_own(really, given, seed):
+    """The conftest has pytest-randomly's option, which would shuffle our own tests too."""
+    option = 'def pytest_addoption(parser): parser.addoption("--randomly-seed", default="default")'
+    test = f"def test(pytestconfig): assert int(pytestconfig.option.randomly_seed) == {seed}"
+    suite = really({"conftest.py": option, "test_a.py": test}, given, seed=3)
+    assert outcomes(suite) == "test_a.py::test=passed"
+
+
+def test_the_process_looks_like_pytests(really):
+    test = """\
+        import multiprocessing, os, sys
+        def test_arguments(): assert "pytest" in sys.argv[0]
+        def test_spawn():
+            with multiprocessing.get_context("spawn").Pool(1) as pool:
+                assert pool.apply(os.getcwd) == os.getcwd()
+        """
+    assert not really({"test_a.py": test}, ["-p", "no:terminal"]).failing
+
+
+def test_a_case_that_crashes_under_a_changing_id_runs_once(really):
+    test = """\
+        import os, pytest
+        @pytest.mark.parametrize("token", [os.urandom(4).hex() + end for end in "abc"])
+        def test(token): token.endswith("b") and os._exit(0)
+        """
+    found = [it.outcome for it in really({"test_a.py": test}).tests.values()]
+    assert found == ["passed", "failed", "passed"]
+
+
+def test_arguments_are_told_apart_without_running_their_code(really):
+    test = """\
+        import pytest
+        class Box:
+            def __init__(self, it): self.it = it
+            def __repr__(self): raise SystemExit
+        ROWS = [Box(1), Box(2), lambda: 1, lambda: 2, {"a", "b", "c"}, [1], (1,), 10**5000, Box(1)]
+        @pytest.mark.parametrize("row", ROWS, ids=range(len(ROWS)))
+        def test(row): pass
+        """
+    first, again = (really({"test_a.py": test}, seed=seed).cases for seed in (0, 1))
+    assert first == again and len({str(it) for it in first["test_a.py::test"].values()}) == 8

@@ -170,7 +170,7 @@ def verify(tmp_path, monkeypatch):
     """Each patch makes `f` return the number that it writes."""
 
     def run(answer=None, targets="every failing test", odd=None, fails=None, fields=(), **changed):
-        async def decide(experiment, targets):
+        async def decide(experiment, evidence):
             return (Refuted if experiment.patch["m.py"].new == fails else Solved)("Decided.")
 
         async def called(sandbox, changes, inputs, seconds, seed):

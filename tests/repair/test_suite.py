@@ -16,7 +16,7 @@ HANG, DEATH = "hang", None
 
 
 def collected(*names, files=(), plugins=()):
-    facts = {"seconds": 0, "doctests": {}, "deselected": 0}
+    facts = {"seconds": 0, "doctests": {}, "deselected": 0, "cases": {}, "distributed": False}
     return {"collected": names, "test_files": files, "plugins": plugins} | facts
 
 
@@ -25,7 +25,8 @@ def ran(name, outcome="passed", note=""):
 
 
 def last(status=0, **facts):
-    return {"status": status, "chance": False, "readers": {}, "tampered": [], "strays": []} | facts
+    empty = dict.fromkeys(["tampered", "strays", "opened", "extensions", "installed_builds"], ())
+    return {"status": status, "chance": False, "readers": {}, "unset": {}} | empty | facts
 
 
 @pytest.fixture

@@ -211,16 +211,17 @@ class Experiment:
         if varies and set(map(file_of, runs.tests)) != files:
             # What these tests do may depend on the files before them, or on luck.
             files, repeats = None, [await again(None, 1)]
+        unsteady = _made_steady(runs, repeats, moved)
         # Chance that the patch brings into the source may break any test.
         reach = files if all(map(is_test, brought)) else None
         for seed in range(2, 2 + ROUNDS_FOR_CHANCE * chance):
-            _made_steady(runs, repeats, moved)
             repeats.append(await again(files, seed))
+            unsteady = _made_steady(runs, repeats, moved)
             repeat = await self.after(self.patch, reach, seed)
             if reach and seed == 2 and _differing(after, repeat, moved):
                 reach, repeat = None, await self.after(self.patch, None, seed)
             _demand_same(after, repeat, "with", moved if reach else ())
-        return _made_steady(runs, repeats, moved)
+        return unsteady
 
     def _tree(self, part: Collection[str]) -> Changes:
         """What to write into a copy. Under `base`, the project has the whole patch already."""
