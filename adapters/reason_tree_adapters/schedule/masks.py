@@ -3,9 +3,11 @@
 import re
 from bisect import bisect_left
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from copy import copy
 from datetime import date
 from functools import cache
 from itertools import chain, groupby
+from typing import Self
 
 from reason_tree.contract import Check, Stop
 from reason_tree_verifiers.schedule.problem import Constraint, Meeting, Schedule
@@ -45,20 +47,24 @@ class StartMasks:
     def __init__(
         self, problem: Schedule, diaries: Diaries, reading: Reading, *, cautious: bool
     ) -> None:
-        self.problem, self.diaries, self.reading = problem, diaries, reading
-        self.cautious, self.agendas = cautious, diaries.agendas(reading, cautious=cautious)
-        self.grid = problem.grid
+        self.problem, self.diaries, self.grid = problem, diaries, problem.grid
         self.inside: dict[str, int] = {}
         """The starts from which each meeting, with all its occurrences, fits the window."""
         self._offsets: dict[str, list[tuple[int, int, int]]] = {}
         for meeting in problem.meetings:
             self._lay_out(meeting.name)
-        self.blocked = cache(self._blocked)
-        self.loads = cache(self._loads)
+        self._assume(reading, cautious=cautious)
 
-    def hopeful(self, reading: Reading) -> "StartMasks":
+    def hopeful(self, reading: Reading) -> Self:
         """The same problem under a reading, with the doubts that it leaves open taken as free."""
-        return StartMasks(self.problem, self.diaries, reading, cautious=False)
+        masks = copy(self)
+        masks._assume(reading, cautious=False)
+        return masks
+
+    def _assume(self, reading: Reading, *, cautious: bool) -> None:
+        self.reading, self.cautious = reading, cautious
+        self.agendas = self.diaries.agendas(reading, cautious=cautious)
+        self.blocked, self.loads = cache(self._blocked), cache(self._loads)
 
     def strict(self) -> dict[Constraint, int]:
         return dict.fromkeys(self.problem.constraints, 0)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cache
-from itertools import accumulate, chain, combinations, compress, pairwise
+from itertools import chain, combinations, compress, pairwise
 from typing import Any, Self
 
 from pydantic import TypeAdapter
@@ -45,6 +45,7 @@ class _Constraints:
     problem: Schedule
     agendas: dict[str, Agenda]
     dropped: set[Constraint] = field(default_factory=set)
+    weekly: dict[object, int] = field(default_factory=dict)
 
     def only(self, kept: set[Constraint]) -> Self:
         return replace(self, dropped=set(self.problem.constraints) - kept)
@@ -62,22 +63,33 @@ class _Constraints:
     def room(self, who: str, day: date) -> int:
         return self.agendas[who].person.cap - self.agendas[who].booked(day)
 
+    def outside(self, who: str, span: Interval, preferred: bool = False) -> int:
+        """The seconds that their hours must grow by: on the worst clock if cautious, else best."""
+        agenda = self.agendas[who]
+        clocks = agenda.preferred if preferred else agenda.hours
+        if len(clocks) < 2:
+            return clocks[0].stretch(*span) if clocks else 0
+        # An unknown zone is many fixed offsets, and on those every week is alike.
+        if (key := (who, preferred, span[0] % clock.WEEK, span[1] - span[0])) not in self.weekly:
+            self.weekly[key] = (max if agenda.cautious else min)(c.stretch(*span) for c in clocks)
+        return self.weekly[key]
+
     def breaches(self, who: str, spans: Sequence[Interval]) -> Iterator[tuple[str, int, Interval]]:
         """Each constraint of theirs that these meetings break, by how many seconds, and where."""
         agenda, buffer = self.agendas[who], self.buffer(who)
-        hours = [] if ("hours", who) in self.dropped else agenda.hours
         layers = [] if ("busy", who) in self.dropped else agenda.busy
         for span in spans:
-            if seconds := _outside(agenda, hours, span):
+            if ("hours", who) not in self.dropped and (seconds := self.outside(who, span)):
                 yield "hours", seconds, span
             if taken := _taken(layers, *span):
                 yield "busy", taken, span
             if buffer and (seconds := _taken(layers, span[0] - buffer, span[1] + buffer) - taken):
                 yield "buffer", seconds, span
-        ordered = sorted(spans)
-        for end, later in zip(accumulate((e for _, e in ordered), max), ordered[1:], strict=False):
-            if later[0] < end + buffer:
-                yield "clash" if later[0] < end else "buffer", end + buffer - later[0], later
+        end = None
+        for span in sorted(spans):
+            if end is not None and span[0] < end + buffer:
+                yield "clash" if span[0] < end else "buffer", end + buffer - span[0], span
+            end = span[1] if end is None else max(end, span[1])
         if agenda.person.daily_cap is not None and ("cap", who) not in self.dropped:
             added = agenda.added(spans)
             for day, span in {agenda.day(span[0]): span for span in spans}.items():
@@ -97,9 +109,9 @@ class _Constraints:
         (meeting,), displeased = self.problem.meetings, 0
         spans = self.spans(meeting, start)
         for role in meeting.roles + [[who] for who in meeting.optional]:
-            able = [self.agendas[w] for w in role if w in (among or role) and self.free(w, spans)]
-            dislike = [any(_outside(each, each.preferred, s) for s in spans) for each in able]
-            displeased += bool(able) and all(dislike)
+            dislike = {w: any(self.outside(w, s, preferred=True) for s in spans) for w in role}
+            able = (who for who in role if who in (among or role) and self.free(who, spans))
+            displeased += any(dislike.values()) and {dislike[who] for who in able} == {True}
         return sum(not self.free(who, spans) for who in meeting.optional), displeased
 
     def smallest_change(self) -> Timetable | None:
@@ -186,14 +198,13 @@ class _Constraints:
                     yield Violation(text, constraint, duration_text(abs(gap - allowed)))
 
 
-def _outside(agenda: Agenda, hours: list[Intervals], span: Interval) -> int:
-    """The seconds by which the hours must grow: on the worst clock if cautious, else the best."""
-    return (max if agenda.cautious else min)((each.stretch(*span) for each in hours), default=0)
-
-
 def _taken(layers: list[list[Intervals]], start: int, end: int) -> int:
     """The seconds that are surely busy. Layers may overlap, so only the fullest counts."""
-    return max((min(each.overlap(start, end) for each in layer) for layer in layers), default=0)
+    taken = 0
+    for layer in layers:
+        if all(each.overlap(start, end) > taken for each in layer):
+            taken = min(each.overlap(start, end) for each in layer)
+    return taken
 
 
 @dataclass

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
-from itertools import chain, pairwise
+from itertools import accumulate, chain, pairwise
 
 from reason_tree_verifiers.shared.times.clock import A_MONDAY, DAY, WEEK, Interval, local
 from reason_tree_verifiers.shared.times.notation import parse_hours
@@ -20,6 +20,8 @@ class Intervals:
             elif start < end:
                 self.starts.append(start)
                 self.ends.append(end)
+        self._before = [0, *accumulate(end - start for start, end in self)]
+        """The seconds that all the spans before each one add up to."""
 
     def __iter__(self) -> Iterator[Interval]:
         return zip(self.starts, self.ends, strict=True)
@@ -35,7 +37,11 @@ class Intervals:
         return [(a, b) for a, b in zip(edges[::2], edges[1::2], strict=True) if a < b]
 
     def overlap(self, start: int, end: int) -> int:
-        return sum(last - first for first, last in self.within(start, end))
+        first, last = bisect_right(self.ends, start), bisect_left(self.starts, end)
+        if first >= last:
+            return 0
+        cut_off = max(start - self.starts[first], 0) + max(self.ends[last - 1] - end, 0)
+        return self._before[last] - self._before[first] - cut_off
 
     def stretch(self, start: int, end: int) -> int:
         """How many seconds these spans must grow by to take in this one."""
