@@ -4,8 +4,8 @@ import pytest
 
 from reason_tree.contract import InputError, validate
 from reason_tree_adapters.schedule.lenient import LenientSchedule
+from reason_tree_verifiers.shared.calendars import files, reader, rules
 from reason_tree_verifiers.shared.calendars import lines as calendar_lines
-from reason_tree_verifiers.shared.calendars import reader, rules
 from schedule.calendar_helpers import BERLIN, MONDAY, NINE_TO_TEN, busy, diary, in_doubt
 from schedule.helpers import check, event, solve, write_calendar
 
@@ -132,7 +132,7 @@ def test_an_unreadable_event_does_not_reach_back(owner):
     [
         (calendar_lines, "MAX_COMPONENTS", 2, NINE_TO_TEN),
         (calendar_lines, "MAX_NESTING", 2, NINE_TO_TEN),
-        (reader, "MAX_BYTES", 150, NINE_TO_TEN),
+        (files, "MAX_BYTES", 150, NINE_TO_TEN),
         (reader, "MAX_DOUBTS", 1, ["DTSTART:soon"]),
         (rules, "MAX_PER_RULE", 3, [*NINE_TO_TEN, "RRULE:FREQ=DAILY;COUNT=3"]),
         (rules, "MAX_PER_FILE", 1, NINE_TO_TEN),

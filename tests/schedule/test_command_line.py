@@ -99,6 +99,7 @@ def test_an_input_is_never_overwritten(cli, folder):
     assert (folder / "berlin.ics").read_bytes() == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("hours", "repeat"),
     [

@@ -52,6 +52,7 @@ def test_a_safe_slot_is_not_first_if_an_earlier_one_may_be_free():
     assert other["answer"]["meetings"][0]["start"] == "2027-01-08T00:00:00Z"
 
 
+@pytest.mark.slow
 def test_no_solution_and_refuted_under_every_offset():
     away = problem({"ana": {"busy": ["2027-01-01/2027-01-12"]}})
     assert solve(away).outcome == "no_solution"

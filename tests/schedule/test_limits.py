@@ -1,10 +1,12 @@
 """Past each stated limit, the real command refuses quickly and in little memory."""
 
 import json
+from itertools import count
 
 import pytest
 
-from reason_tree_verifiers.shared.calendars import reader
+from reason_tree_verifiers.shared.calendars import files
+from reason_tree_verifiers.shared.times.intervals import Intervals
 from schedule.helpers import event, problem, solve, write_calendar
 from stress.sizes import capped
 
@@ -38,7 +40,7 @@ def test_a_calendar_past_a_limit(tmp_path, components, message):
 
 def test_a_huge_calendar(tmp_path):
     with (tmp_path / "a.ics").open("wb") as stream:
-        stream.truncate(reader.MAX_BYTES + 1)
+        stream.truncate(files.MAX_BYTES + 1)
     assert "100,000,000 bytes" in refusal(tmp_path, problem({"ana": {"calendars": "a.ics"}}))
 
 
@@ -58,3 +60,11 @@ def test_a_large_case_split_is_rejected(tmp_path):
     (tmp_path / "result.json").write_text(json.dumps(forged))
     ran = capped("verify", tmp_path / "result.json", "--json", megabytes=600, seconds=20)
     assert (ran.returncode, json.loads(ran.stdout)["code"]) == (1, "cases_left_out")
+
+
+def test_an_unknown_zone_s_offsets_are_tried_for_one_week_only(monkeypatch):
+    calls, stretch = count(), Intervals.stretch
+    monkeypatch.setattr(Intervals, "stretch", lambda *given: (next(calls), stretch(*given))[1])
+    data = problem({"ana": {"hours": "09:00-09:30"}}, end="2028-01-03T00:00Z")
+    assert solve(data, step="1h").outcome == "no_solution"
+    assert next(calls) < 4 * 105 * 7 * 24

@@ -62,7 +62,7 @@ LONGEST = {"every": "day", "times": 400, "zone": "UTC"}
         ({"rooms": {"ana": None}}, "both a person and a room"),
         ({"meetings": [CALL, CALL]}, "names two meetings"),
         ({"window": {"from": "2027-01-04T00:00Z", "to": "2029-01-23T00:01Z"}}, "750 days"),
-        ({"people": {"ana": {"hours": "9-17, " * 400}}}, "2000 characters"),
+        ({"people": {"ana": {"hours": "9-17, " * 400}}}, "2,000 characters"),
         ({"meetings": [CALL | {"repeat": LONGEST}], "step": "1m"}, "2,000,000 starts"),
         ({"meetings": [CALL | {"name": n, "repeat": LONGEST} for n in range(26)]}, "10,000 occ"),
         ({"step": 0}, "from 1m to 24h"),
@@ -154,7 +154,7 @@ def test_likely_slips_get_a_warning():
     people = {"ana": OFFICE | {"hours": "09:00-05:00"}, "Ana": OFFICE | {"hours": "22:00-06:00"}}
     spare, overnight = solve(problem(people, attendees=["ana"])).warnings
     assert "No meeting invites Ana" in spare
-    assert "The hours of ana (09:00-05:00) run from one morning into the next" in overnight
+    assert "The hours of ana (09:00-05:00) run from one day into the next" in overnight
 
 
 def test_the_first_slot_says_when_a_later_one_is_better():

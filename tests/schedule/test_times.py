@@ -1,4 +1,4 @@
-"""Hours, times and durations as people type them. What could be misread is refused."""
+"""The spellings that the verifier reads, and the arithmetic on them."""
 
 import pytest
 

@@ -1,15 +1,18 @@
 """Set the search up: read the calendars, say what was assumed, and choose the adapter."""
 
+from collections.abc import Iterator
+
 from reason_tree.contract import TRY_ALL, Run
+from reason_tree_adapters.inputs.times import hours_caution, zone_caution
 from reason_tree_adapters.schedule.conflicts import RESTARTS
 from reason_tree_adapters.schedule.masks import StartMasks
 from reason_tree_adapters.schedule.slots import Slots
 from reason_tree_adapters.schedule.timetables import Timetables
 from reason_tree_verifiers.schedule.problem import Schedule
 from reason_tree_verifiers.shared.calendars.people import Diaries
-from reason_tree_verifiers.shared.times.clock import DAY, HOUR, Interval, stamp
+from reason_tree_verifiers.shared.times.clock import DAY, HOUR, WEEK, stamp
 from reason_tree_verifiers.shared.times.intervals import Intervals
-from reason_tree_verifiers.shared.times.notation import parse_hours
+from reason_tree_verifiers.shared.times.notation import parse_hours, parse_period, parse_time
 from reason_tree_verifiers.shared.wording import listed
 
 
@@ -43,13 +46,8 @@ def read_diaries(run: Run[Schedule]) -> Diaries:
         run.warn(f"No working hours are given for {listed(always)}, so any time of day counts.")
     if spare := [who for who in problem.everyone if who not in invited]:
         run.warn(f"No meeting invites {listed(spare)}, whose times are therefore ignored.")
-    for who, person in problem.everyone.items():
-        for key, hours in (("hours", person.hours), ("preferred hours", person.preferred)):
-            if hours and any(map(_from_morning_overnight, parse_hours(hours))):
-                run.warn(
-                    f"The {key} of {who} ({hours}) run from one morning into the next. "
-                    "If an afternoon is meant, use the 24-hour clock."
-                )
+    for caution in _cautions(problem):
+        run.warn(caution)
     for diary in read.values():
         for warning in sorted(diary.warnings):
             run.warn(warning)
@@ -58,6 +56,23 @@ def read_diaries(run: Run[Schedule]) -> Diaries:
     return read
 
 
-def _from_morning_overnight(hours: Interval) -> bool:
-    opens, closes = hours
-    return opens % DAY < 13 * HOUR and opens % DAY + closes - opens >= DAY + HOUR
+def _cautions(problem: Schedule) -> Iterator[str]:
+    """Where a zone or a time may have been meant otherwise."""
+    zones = [problem.zone, *(person.zone for person in problem.everyone.values())]
+    zones += [meeting.repeat.zone for meeting in problem.meetings if meeting.repeat]
+    yield from filter(None, map(zone_caution, filter(None, zones)))
+    advice = "If an afternoon is meant, use the 24-hour clock."
+    for who, person in problem.everyone.items():
+        for key, hours in (("hours", person.hours), ("preferred hours", person.preferred)):
+            if hours and (caution := hours_caution(hours)):
+                yield f"The {key} of {who} ({hours}) {caution}. {advice}"
+        for text in person.busy:
+            if person.hours and _is_off_duty_at_night(text, person.hours):
+                yield f"The busy time {text} of {who} is at night, outside their hours. {advice}"
+
+
+def _is_off_duty_at_night(period: str, hours: str) -> bool:
+    start, end = map(parse_time, parse_period(period))
+    at_night = not start.tzinfo and 1 <= start.hour < 6 and end <= start.replace(hour=10)
+    in_week = start.weekday() * DAY + start.hour * HOUR + start.minute * 60
+    return at_night and not any((in_week - a) % WEEK < b - a for a, b in parse_hours(hours))

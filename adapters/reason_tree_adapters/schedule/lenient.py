@@ -3,14 +3,14 @@
 from collections.abc import Callable
 from typing import Any
 
-from pydantic import Field, ValidationInfo, field_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from reason_tree.contract import Record
-from reason_tree_adapters.inputs.times import read_duration, read_zone
+from reason_tree_adapters.inputs import times
 from reason_tree_verifiers.schedule.problem import After, Meeting, Name, Schedule, Window
+from reason_tree_verifiers.shared.calendars.diary import CALENDAR_RULES
 from reason_tree_verifiers.shared.calendars.people import Person
-from reason_tree_verifiers.shared.refusals import refuse_repeats
-from reason_tree_verifiers.shared.times.respelling import strict_hours, strict_period, strict_time
+from reason_tree_verifiers.shared.refusals import refuse_past, refuse_repeats
 from reason_tree_verifiers.shared.times.series import Repeat
 
 _Reader = Callable[[Any], Any]
@@ -43,6 +43,12 @@ def _people(value: Any) -> Any:
     return {_name(name): {} if each is None else each for name, each in value.items()}
 
 
+def _hours(value: Any) -> str:
+    text = "; ".join(map(str, _list(value)))
+    refuse_past(2000, len(text), "characters")
+    return times.read_hours(text)
+
+
 _name = _text(str.strip)
 _READERS: dict[tuple[str, ...], _Reader] = {
     ("name", "meeting"): _name,
@@ -52,14 +58,18 @@ _READERS: dict[tuple[str, ...], _Reader] = {
     ("calendars", "meetings", "alternatives"): _list,
     ("after",): _each(_text(lambda name: {"meeting": name})),
     ("every",): _text(lambda text: _EVERY.get(text.strip().lower(), text.strip().lower())),
-    ("zone",): _text(read_zone),
-    ("start", "end"): _text(strict_time),
-    ("busy",): _each(_text(strict_period)),
-    ("hours", "preferred"): lambda hours: strict_hours("; ".join(map(str, _list(hours)))),
-    ("duration", "buffer", "step", "min_gap", "max_gap"): read_duration,
-    ("daily_cap",): lambda cap: read_duration(cap) if isinstance(cap, str) else cap,
+    ("zone", "floating_zone"): _text(times.read_zone),
+    ("start", "end"): _text(times.read_time),
+    ("busy",): _each(_text(times.read_period)),
+    ("hours", "preferred"): _hours,
+    ("duration", "buffer", "step", "min_gap", "max_gap"): times.read_duration,
+    ("daily_cap",): lambda cap: times.read_duration(cap) if isinstance(cap, str) else cap,
 }
 _READER_OF = {field: read for fields, read in _READERS.items() for field in fields}
+
+
+def _is_saved(info: ValidationInfo) -> bool:
+    return bool(info.context and info.context.get("saved"))
 
 
 class LenientRecord(Record, from_attributes=True):
@@ -68,12 +78,19 @@ class LenientRecord(Record, from_attributes=True):
     @field_validator("*", mode="before")
     @classmethod
     def _read(cls, value: Any, info: ValidationInfo) -> Any:
-        field, saved = info.field_name or "", (info.context or {}).get("saved")
+        field = info.field_name or ""
         unset = value is None and cls.model_fields[field].default is None
-        return value if unset or saved or field not in _READER_OF else _READER_OF[field](value)
+        read = None if unset or _is_saved(info) else _READER_OF.get(field)
+        return read(value) if read else value
 
 
-class _Person(LenientRecord, Person): ...
+class _Person(LenientRecord, Person):
+    @model_validator(mode="before")
+    @classmethod
+    def _record_the_rules(cls, data: Any, info: ValidationInfo) -> Any:
+        """So that a later reader of calendars cannot change what this result means."""
+        new = isinstance(data, dict) and data.get("calendars") and not _is_saved(info)
+        return {"calendar_rules": CALENDAR_RULES} | data if new else data
 
 
 class _Repeat(LenientRecord, Repeat): ...

@@ -1,12 +1,14 @@
 """`check`: a proposed time or timetable, made into an answer for the verifier to check."""
 
 import os
+import re
 from collections import Counter
 from functools import partial
 
 from pydantic import Field
 
 from reason_tree.contract import Candidate, InputError, Run, parse_yaml, read_text, validate
+from reason_tree_adapters.inputs.times import read_time, start_caution
 from reason_tree_adapters.schedule.adapter import read_diaries
 from reason_tree_adapters.schedule.conclude import in_doubt
 from reason_tree_adapters.schedule.lenient import LenientRecord
@@ -28,7 +30,8 @@ class _ProposedEntry(LenientRecord):
     """What is left out is filled in from the problem."""
 
     name: Name | None = None
-    start: str
+    typed: str = Field(alias="start", coerce_numbers_to_str=True)
+    """Not respelt yet, since only the problem's zones can tell an offset from a range."""
     end: str | None = None
     attendees: list[Name] | None = None
 
@@ -44,7 +47,7 @@ class _ProposedAnswer(_ProposedTimetable):
 def read_answer(run: Run[Schedule], text: str) -> Candidate:
     problem, diaries = run.problem, read_diaries(run)
     try:
-        offered, local = _read(problem, diaries, text.strip())
+        offered, local = _read(run, diaries, text.strip())
     except (ValueError, InputError) as error:
         code = error.code if isinstance(error, InputError) else "bad_input"
         raise InputError(f"--answer: {error}", code, "answer") from None
@@ -98,14 +101,14 @@ def _answer(offered: list[Timetable]) -> Answer:
     return Answer(meetings=offered[0].meetings, alternatives=offered[1:])
 
 
-def _read(problem: Schedule, diaries: Diaries, text: str) -> tuple[list[Timetable], str | None]:
+def _read(run: Run[Schedule], diaries: Diaries, text: str) -> tuple[list[Timetable], str | None]:
     """The timetables proposed and, if they are two meanings of one local time, that time."""
-    agendas = [diaries.agendas({}, cautious=each) for each in (True, False)]
+    problem, agendas = run.problem, [diaries.agendas({}, cautious=each) for each in (True, False)]
     clock = zone(problem.zone) if problem.zone else None
-    if text[:4].isdecimal() and not os.path.exists(text):
+    if re.match(r"([A-Za-z]+\.?,? )?\d{4}", text) and not os.path.exists(text):
         if problem.meetings[1:]:
             raise ValueError("there are several meetings; give a file with the answer object")
-        if is_date(text):
+        if is_date(text := _start(run, text)):
             raise ValueError(f"{text} is no time of day; write it as 2027-03-08T14:00Z")
         starts = instants(text, clock)
         wall = f"{parse_time(text):%Y-%m-%d %H:%M}"
@@ -116,10 +119,18 @@ def _read(problem: Schedule, diaries: Diaries, text: str) -> tuple[list[Timetabl
     else:
         proposal, local = _proposal(text), None
         given = [each.meetings for each in (proposal, *proposal.alternatives)]
-    return [_timetable(problem, agendas, each) for each in given], local
+    return [_timetable(run, agendas, each) for each in given], local
 
 
-def _timetable(problem: Schedule, agendas: _Agendas, given: list[_ProposedEntry]) -> Timetable:
+def _start(run: Run[Schedule], typed: str) -> str:
+    zones = {run.problem.zone, *(person.zone for person in run.problem.everyone.values())}
+    if caution := start_caution(typed, filter(None, zones)):
+        run.warn(caution)
+    return read_time(typed)
+
+
+def _timetable(run: Run[Schedule], agendas: _Agendas, given: list[_ProposedEntry]) -> Timetable:
+    problem = run.problem
     written, clock = [], zone(problem.zone) if problem.zone else None
     names = [entry.name or problem.meetings[0].name for entry in given]
     counts = Counter(names)
@@ -133,7 +144,7 @@ def _timetable(problem: Schedule, agendas: _Agendas, given: list[_ProposedEntry]
             if meeting.groups:
                 raise ValueError(f"list the attendees of {name}, to say who comes from each group")
             attendees = meeting.attendees
-        start = instant(entry.start, clock)
+        start = instant(_start(run, entry.typed), clock)
         end = instant(entry.end, clock) if entry.end else start + meeting.duration
         series = problem.occurrences(meeting, start) or [(start, end)]
         people = _attending(agendas, meeting, series) if attendees is None else attendees

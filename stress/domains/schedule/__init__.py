@@ -10,8 +10,9 @@ from typing import Any
 
 import reason_tree
 from reason_tree import Result
-from reason_tree_adapters.inputs.times import read_duration
-from reason_tree_verifiers.shared.calendars.reader import Owner, read_file
+from reason_tree_adapters.inputs.times import read_duration, read_hours, read_period, read_time
+from reason_tree_verifiers.shared.calendars.files import read_file
+from reason_tree_verifiers.shared.calendars.owner import Owner
 from reason_tree_verifiers.shared.times import clock, notation
 from stress import Target
 from stress.changes import Place
@@ -65,7 +66,7 @@ def near(place: Place, value: Any, result: dict[str, Any]) -> Iterator[Any]:
 
 
 def _hours(text: str) -> None:
-    ranges = notation.parse_hours(text)
+    ranges = notation.parse_hours(read_hours(text))
     assert all(
         0 <= opens < clock.WEEK and 0 < closes - opens <= clock.DAY for opens, closes in ranges
     )
@@ -74,7 +75,7 @@ def _hours(text: str) -> None:
 def _times(text: str) -> None:
     """A duration, a busy time or a lone time. Each must read back as it is written out."""
     if text[:4].isdecimal() and len(text) > 7:
-        ends = notation.parse_period(text) if "/" in text else [text]
+        ends = notation.parse_period(read_period(text)) if "/" in text else [read_time(text)]
         for instant in (
             i for end in ends for i in notation.instants(end, clock.zone("Europe/Berlin"))
         ):
@@ -87,7 +88,7 @@ def _times(text: str) -> None:
 def _calendar(path: Path) -> None:
     data = path.read_bytes()
     first, last = (int(datetime(2027, 3, day, tzinfo=UTC).timestamp()) for day in (22, 31))
-    owner = Owner("owner", "Europe/Berlin", "me@example.com", True, False, (first, last))
+    owner = Owner("owner", "Europe/Berlin", None, "me@example.com", 2, True, False, (first, last))
     diary = read_file.__wrapped__(path, path.name, hashlib.sha256(data).hexdigest(), owner)
     assert all(max(start, first) < min(end, last) for start, end in diary.events)
 

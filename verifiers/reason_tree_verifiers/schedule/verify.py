@@ -542,12 +542,13 @@ def verify(problem: Schedule, answer: Any, certificate: Any) -> Verdict:
     try:
         if isinstance(proof, cert.TwoReadings):
             _require(given is None, "unexpected_answer", "two readings go with no answer")
-            return checker.gap(proof)
+            return replace(checker.gap(proof), warnings=diaries.outdated)
         verdict = checker.check(given, proof)
     except _BadEvidence as flaw:
         return Rejected(*flaw.args)
+    claim = verdict.claim + claims.every_reading(diaries.doubts)
     text = summary(given.offered, problem.zone) if given else None
-    return replace(verdict, claim=verdict.claim + claims.every_reading(diaries.doubts), text=text)
+    return replace(verdict, claim=claim, text=text, warnings=diaries.outdated)
 
 
 verifier = Verifier("schedule", Schedule, verify, shares=["calendars", "times", "problem model"])

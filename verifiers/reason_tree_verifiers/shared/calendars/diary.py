@@ -6,6 +6,10 @@ from datetime import timedelta, timezone
 
 from reason_tree_verifiers.shared.times.clock import Interval
 
+CALENDAR_RULES = 2
+"""The latest edition of the rules for reading calendars. A saved problem records its edition, so
+raise this whenever a file comes to mean other busy time, and keep what it meant before."""
+
 OFFSETS = {
     str(timezone(timedelta(minutes=15 * quarters))): quarters * 900
     for stride in (4, 1)
@@ -31,9 +35,17 @@ class Diary:
     events: set[Interval] = field(default_factory=set)
     doubts: dict[str, MissingFact] = field(default_factory=dict)
     warnings: set[str] = field(default_factory=set)
+    outdated: set[str] = field(default_factory=set)
+    """Warnings for files that are read by earlier rules, where the latest rules differ."""
+    blocking: dict[str, float] = field(default_factory=dict)
+    """For each UID that takes up time here, its SEQUENCE."""
+    latest: dict[str, float] = field(default_factory=dict)
+    """For each UID, its highest SEQUENCE. A cancellation counts as higher than any."""
 
-    def add(self, spans: Iterable[Interval]) -> None:
-        self.events |= self._inside(spans)
+    def add(self, spans: Iterable[Interval]) -> bool:
+        """Returns whether any is in the window."""
+        self.events |= (inside := self._inside(spans))
+        return bool(inside)
 
     def doubt(
         self,

@@ -3,12 +3,20 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from functools import partial
 from typing import NamedTuple
 
 from icalendar.prop import vDuration
 
 from reason_tree_verifiers.shared.calendars.lines import Component, ContentLine, UnreadableEntry
-from reason_tree_verifiers.shared.calendars.rules import Clock, Expander, WallTime, read_time, utc
+from reason_tree_verifiers.shared.calendars.rules import (
+    Clock,
+    Expander,
+    RuleTimes,
+    WallTime,
+    read_time,
+    utc,
+)
 from reason_tree_verifiers.shared.times.clock import DAY, Interval
 
 Clocks = Callable[[str | None], Clock]
@@ -76,6 +84,7 @@ def read_periods(line: ContentLine, usual: Length | None = None) -> Iterator[Eve
             yield EventPeriod(read_time(line, start), last)
 
 
+_MIDNIGHT = datetime.min.time()
 _AS_THE_SERIES = Length(-1, 0)
 
 
@@ -86,9 +95,10 @@ class CalendarEvent:
     period: EventPeriod
     blocks: bool
     replaces: WallTime | None = None
+    sequence: int = 0
     onwards: bool = False
     """Whether it also replaces each later occurrence (RANGE=THISANDFUTURE)."""
-    rules: list[tuple[list[datetime], WallTime | None]] = field(default_factory=list)
+    rules: list[RuleTimes] = field(default_factory=list)
     added: list[EventPeriod] = field(default_factory=list)
     excluded: list[WallTime] = field(default_factory=list)
     exceptions: "list[CalendarEvent]" = field(default_factory=list)
@@ -118,7 +128,7 @@ class CalendarEvent:
             end = length if any(length) else end
         elif series and not start.is_date:
             end = Length(0, max(series.period.reach, 0))
-        event = cls(EventPeriod(start, end), blocks)
+        event = cls(EventPeriod(start, end), blocks, sequence=component.sequence)
         if replaces:
             event.replaces = read_time(replaces)
             event.onwards = "RANGE" in replaces.parameters
@@ -151,22 +161,31 @@ class CalendarEvent:
         zones = {start.zone, *(t.zone for t in others if isinstance(t, WallTime) and t.zone)}
         return zones.union(*({e.period.start.zone} | e.zones for e in self.exceptions if e.onwards))
 
-    def spans(self, clocks: Clocks) -> Iterator[Interval]:
-        """Each occurrence that blocks time and that no exception replaces."""
-        start = self.period.start
+    @property
+    def may_be_disputed(self) -> bool:
+        """A quick test that `spans` could depend on `disputed`."""
+        start, gone = self.period.start.wall, self.excluded + [e.replaces for e in self.exceptions]
+        ends_early = any(r.until and (r.until.wall - start).days < 2 for r in self.rules)
+        at_midnight = any(each and each.wall.time() == _MIDNIGHT for each in gone)
+        return ends_early or at_midnight or any(rule.disputed for rule in self.rules)
+
+    def spans(self, clocks: Clocks, *, disputed: bool = True) -> Iterator[Interval]:
+        """Each occurrence that blocks time and that no exception replaces.
+
+        Without `disputed`, those that some calendar programs would not show are left out.
+        """
+        start, place = self.period.start, partial(self._place, clocks)
         clock, length = clocks(start.zone), self.period.length(clocks)
-
-        def place(time: WallTime) -> int:
-            """The instant of the occurrence that an EXDATE or RECURRENCE-ID names."""
-            if time.is_date or (start.is_date and time.wall.time() == start.wall.time()):
-                return clock(datetime.combine(time.wall, start.wall.time()))
-            return clocks(time.zone or start.zone)(time.wall)
-
         gone = self.excluded + [e.replaces for e in self.exceptions if e.replaces]
-        days_gone = {time.wall.date() for time in self.excluded if time.is_date}
+        days_gone = {each.wall.date() for each in self.excluded if each.is_date}
         instants_gone = set(map(place, gone))
+        occurrences = list(self._occurrences(clocks, length, disputed=disputed))
+        if not disputed and (midnights := [t for t in gone if t.wall.time() == _MIDNIGHT]):
+            # Exchange has named a timed occurrence by the midnight before it.
+            instants = {clocks(zone)(wall) for wall, zone, _ in occurrences}
+            days_gone |= {t.wall.date() for t in midnights if place(t) not in instants}
         onwards = [(place(e.replaces), e) for e in self.exceptions if e.onwards and e.replaces]
-        for wall, zone, its_length in self._occurrences(clocks, length):
+        for wall, zone, its_length in occurrences:
             its_clock = clock if zone == start.zone else clocks(zone)
             instant = its_clock(wall)
             if instant in instants_gone or wall.date() in days_gone:
@@ -187,26 +206,45 @@ class CalendarEvent:
             wall, clock = _wall_at(utc(wall), series), series
         return _span(wall + later, clock, self.period.length(clocks))
 
+    def has_dropped(self, exception: "CalendarEvent", clocks: Clocks) -> bool:
+        """Whether a later revision of this series has deleted the occurrence that it changes."""
+        if self.sequence <= exception.sequence or exception.replaces is None:
+            return False
+        instant, clock = self._place(clocks, exception.replaces), clocks(self.period.start.zone)
+        wall = _wall_at(instant, clock)
+        ended = self.rules and not any(self._within(wall, r.until, clock) for r in self.rules)
+        return bool(ended) or instant in {self._place(clocks, time) for time in self.excluded}
+
+    def _place(self, clocks: Clocks, time: WallTime) -> int:
+        """The instant of the occurrence that an EXDATE or RECURRENCE-ID names."""
+        start = self.period.start
+        if time.is_date or (start.is_date and time.wall.time() == start.wall.time()):
+            return clocks(start.zone)(datetime.combine(time.wall, start.wall.time()))
+        return clocks(time.zone or start.zone)(time.wall)
+
+    def _within(self, wall: datetime, until: WallTime | None, clock: Clock) -> bool:
+        if until is None:
+            return True
+        if until.is_date:
+            return wall.date() <= until.wall.date()
+        if until.zone is None:
+            return wall <= until.wall
+        # For all-day series some programs mean the instant, and some the date.
+        return clock(wall) <= utc(until.wall) or (self.period.start.is_date and wall <= until.wall)
+
     def _occurrences(
-        self, clocks: Clocks, length: Length
+        self, clocks: Clocks, length: Length, *, disputed: bool
     ) -> Iterator[tuple[datetime, str | None, Length]]:
         start = self.period.start
         clock = clocks(start.zone)
-        yield start.wall, start.zone, length
-        for walls, until in self.rules:
-            for wall in walls:
-                if until is None:
-                    within = True
-                elif until.is_date:
-                    within = wall.date() <= until.wall.date()
-                elif until.zone:
-                    # For all-day series some programs mean the instant, and some the date.
-                    within = clock(wall) <= utc(until.wall) or (
-                        start.is_date and wall <= until.wall
-                    )
-                else:
-                    within = wall <= until.wall
-                if within:
+        # Clients delete a whole series by ending it before its start.
+        lasts = any(self._within(start.wall, rule.until, clock) for rule in self.rules)
+        if disputed or lasts or not self.rules:
+            yield start.wall, start.zone, length
+        for rule in self.rules:
+            for wall in rule.walls:
+                counts = disputed or wall not in rule.disputed
+                if counts and self._within(wall, rule.until, clock):
                     yield wall, start.zone, length
         for time, end in self.added:
             wall = datetime.combine(time.wall, start.wall.time()) if time.is_date else time.wall

@@ -19,11 +19,21 @@ KEPT = frozenset(
     "ATTENDEE FREEBUSY TZID TZOFFSETFROM TZOFFSETTO "
     "X-MICROSOFT-CDO-BUSYSTATUS X-MICROSOFT-RRULE X-CLIPSTART X-CLIPEND".split()
 )
+_KEPT_SINCE_2 = (
+    *("METHOD", "X-WR-TIMEZONE", "TIMEZONE-ID"),
+    *("X-MICROSOFT-MSNCALENDAR-BUSYSTATUS", "X-APPLE-TRAVEL-DURATION"),
+)
 _PROSE = ("SUMMARY", "DESCRIPTION", "LOCATION", "COMMENT", "X-")
 _HARMLESS = (
     *("DTSTAMP", "CREATED", "LAST-", "ACKNOWLEDGED", "TRIGGER", "TZUNTIL", "DUE", "COMPLETED"),
     *("REFRESH-INTERVAL", "REQUEST-STATUS", "RELATED-TO", "CATEGORIES", "CONTACT", "URL"),
 )
+_HARMLESS_SINCE_2 = (
+    *("RESOURCES", "ORGANIZER", "ATTACH", "CLASS", "GEO", "PRIORITY", "PRODID", "TZNAME", "TZURL"),
+    *("NAME", "COLOR", "IMAGE", "CONFERENCE", "SOURCE", "LINK", "REFID", "CONCEPT", "BUSYTYPE"),
+    *("STYLED-DESCRIPTION", "STRUCTURED-DATA", "CALENDAR-ADDRESS", "ESTIMATED-DURATION"),
+)
+"""The other registered properties whose value may look like a time, as the room P101 does."""
 _HOLDS_A_TIME = re.compile(r":(20\d{6}(T\d{6}Z?)?([,/]|\s*$)|PT?\d[\dTWDHMS]*\s*$)|FREQ=")
 """An unknown property with such a value is probably a misspelt DTEND, DURATION or RRULE."""
 _NAME = re.compile(r"([A-Za-z0-9_-]*)[ \t]*([:;]?)")
@@ -61,6 +71,12 @@ class Component:
             raise UnreadableEntry(f"it has two different {name} lines")
         return _parse(name, texts[0]) if texts else None
 
+    @property
+    def sequence(self) -> int:
+        """Its revision number."""
+        text = self.word("SEQUENCE")
+        return int(text) if text.isdecimal() and len(text) < 20 else 0
+
     def word(self, name: str) -> str:
         """The value of a simple property; nothing, if it is absent or stated in two ways."""
         values = {text.partition(":")[2].strip() for text in self.raw.get(name, ())}
@@ -77,13 +93,14 @@ def _parse(name: str, text: str) -> ContentLine:
     return ContentLine(name, parameters, value.strip())
 
 
-def read_calendars(lines: Iterable[str], where: str) -> list[Component]:
+def read_calendars(lines: Iterable[str], where: str, edition: int) -> list[Component]:
     """Each VCALENDAR in the file. A file that is cut short or out of shape is refused whole."""
 
     def refuse(number: int, fault: str) -> InputError:
         message = f"{where}, line {number}: {fault}. Export the calendar again, as UTF-8 .ics."
         return InputError(message, "bad_calendar", row=number)
 
+    harmless = _PROSE + _HARMLESS + _HARMLESS_SINCE_2 * (edition > 1)
     stack, in_prose, components = [Component("", 1)], False, 0
     for number, line in _unfold(lines):
         match = _NAME.match(line)
@@ -105,11 +122,11 @@ def read_calendars(lines: Iterable[str], where: str) -> list[Component]:
                 top.children.append(stack[-1])
         elif len(stack) == 1 and name != "X-COMMENT":
             raise refuse(number, "expected BEGIN:VCALENDAR")
-        elif match[2] and name in KEPT:
+        elif match[2] and (name in KEPT or (edition > 1 and name in _KEPT_SINCE_2)):
             top.raw.setdefault(name, []).append(line)
         elif match[2] and name:
             top.titled |= name == "SUMMARY"
-            if not name.startswith(_PROSE + _HARMLESS) and _HOLDS_A_TIME.search(line):
+            if not name.startswith(harmless) and _HOLDS_A_TIME.search(line):
                 top.garbled = number
         elif in_prose and match[1] not in KEPT and not _LIKE_A_TIME.search(line):
             continue  # Some programs break a description's lines without folding them.

@@ -10,7 +10,13 @@ from typing import Literal, Self
 from pydantic import Field, StrictInt, field_validator, model_validator
 
 from reason_tree.contract import File, Record
-from reason_tree_verifiers.shared.calendars.diary import OFFSETS, Diary, Reading, zone_doubt
+from reason_tree_verifiers.shared.calendars.diary import (
+    CALENDAR_RULES,
+    OFFSETS,
+    Diary,
+    Reading,
+    zone_doubt,
+)
 from reason_tree_verifiers.shared.times import notation
 from reason_tree_verifiers.shared.times.clock import DAY, Interval, local, span_text, zone
 from reason_tree_verifiers.shared.times.intervals import Intervals, weekly
@@ -32,6 +38,12 @@ class Person(Record):
     email: str | None = Field(default=None, max_length=320)
     buffer: Seconds = 0
     daily_cap: StrictInt | str | None = None
+    floating_zone: Zone | None = Field(default=None, exclude_if=lambda zone: zone is None)
+    """The zone of their calendars' times that name none."""
+    calendar_rules: StrictInt = Field(
+        default=1, ge=1, le=CALENDAR_RULES, exclude_if=lambda n: n == 1
+    )
+    """The edition of the rules by which their calendars are read. Release 0.1 recorded none."""
 
     @field_validator("email")
     @classmethod
@@ -90,6 +102,7 @@ class Diaries(dict[str, Diary]):
         theirs = (diary.doubts for name, diary in self.items() if name in invited)
         self.doubts = {subject: doubt for doubts in theirs for subject, doubt in doubts.items()}
         """Those of everyone who is invited. A file that two people share has its doubts once."""
+        self.outdated = tuple(sorted({each for diary in self.values() for each in diary.outdated}))
 
     def agenda(self, name: str, reading: Reading, *, cautious: bool) -> "Agenda":
         return Agenda(name, self.people[name], self[name], reading, cautious=cautious)
@@ -104,18 +117,13 @@ def _read_diary(
     """The busy time that bears on the window, from the person's calendars and `busy`."""
     padded = window[0] - person.buffer, window[1] + person.buffer
     diary = Diary(padded if person.daily_cap is None else surroundings(window))
-    for file in person.calendars:
-        from reason_tree_verifiers.shared.calendars.reader import Owner, read_file
+    if person.calendars:
+        from reason_tree_verifiers.shared.calendars.files import add_calendars
+        from reason_tree_verifiers.shared.calendars.owner import Owner
 
-        flags = tentative == "busy", declined == "busy"
-        owner = Owner(name, person.zone, person.email, *flags, diary.window)
-        read = read_file(file.location, file.path, file.sha256, owner)
-        diary.events |= read.events
-        diary.warnings |= read.warnings
-        if not read.events and not read.doubts:
-            diary.warnings.add(f"Nothing in {file.path} blocks time in this window.")
-        for subject, doubt in read.doubts.items():
-            diary.doubt(subject, doubt.question, doubt.choices)
+        known = person.zone, person.floating_zone, person.email, person.calendar_rules
+        owner = Owner(name, *known, tentative == "busy", declined == "busy", diary.window)
+        add_calendars(diary, person.calendars, owner)
     for text in person.busy:
         _add_period(diary, text, name, person)
     if person.zone is None and (person.hours or person.preferred):

@@ -1,60 +1,33 @@
-"""The busy time in one calendar file. What cannot be read becomes a doubt, never free time."""
+"""The busy time in one VCALENDAR. What cannot be read becomes a doubt, never free time."""
 
-import hashlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from functools import lru_cache
-from io import BytesIO, TextIOWrapper
-from pathlib import Path
-from typing import NamedTuple
+from math import inf
 
 from reason_tree.contract import InputError
 from reason_tree_verifiers.shared.calendars import rules
 from reason_tree_verifiers.shared.calendars.diary import OFFSETS, Diary, zone_doubt
-from reason_tree_verifiers.shared.calendars.events import CalendarEvent, read_periods
-from reason_tree_verifiers.shared.calendars.lines import Component, UnreadableEntry, read_calendars
-from reason_tree_verifiers.shared.calendars.rules import Expander, read_time, utc
-from reason_tree_verifiers.shared.calendars.zones import Zones, fixed
-from reason_tree_verifiers.shared.times.clock import DAY, HOUR, Interval
+from reason_tree_verifiers.shared.calendars.events import CalendarEvent, Clocks, read_periods
+from reason_tree_verifiers.shared.calendars.lines import Component, UnreadableEntry
+from reason_tree_verifiers.shared.calendars.owner import Owner
+from reason_tree_verifiers.shared.calendars.rules import Clock, Expander, read_time, utc
+from reason_tree_verifiers.shared.calendars.zones import Zones, fixed, named
+from reason_tree_verifiers.shared.times.clock import DAY, HOUR, Interval, spoken
 
-MAX_BYTES = 100_000_000
 MAX_DOUBTS = 50
 _TIMELESS = ("VTIMEZONE", "VTODO", "VJOURNAL")
 
 
-class Owner(NamedTuple):
-    """All that a calendar's reading depends on, beside its bytes."""
-
-    name: str
-    zone: str | None
-    email: str | None
-    tentative_blocks: bool
-    declined_blocks: bool
-    window: Interval
-
-
-@lru_cache(maxsize=1024)
-def read_file(location: Path, where: str, sha256: str, owner: Owner) -> Diary:
-    """Cached by digest, so that the search and the verifier parse a file once between them."""
-    if location.stat().st_size > MAX_BYTES:
-        raise InputError(f"{where}: larger than the limit of {MAX_BYTES:,} bytes", "too_large")
-    data = location.read_bytes()
-    if hashlib.sha256(data).hexdigest() != sha256:
-        raise InputError(f"{where} changed while it was being read; try again", "unreadable")
-    diary, expander = Diary(owner.window), Expander()
-    # Bad bytes are replaced: only titles hold non-ASCII text, and exports fold it mid-character.
-    for calendar in read_calendars(TextIOWrapper(BytesIO(data), "utf-8-sig", "replace"), where):
-        _CalendarReader(calendar, where, owner, expander, diary).read()
-    return diary
-
-
-class _CalendarReader:
+class CalendarReader:
     def __init__(
         self, calendar: Component, where: str, owner: Owner, expander: Expander, diary: Diary
     ) -> None:
         self.calendar, self.where, self.owner = calendar, where, owner
         self.expander, self.diary = expander, diary
         self.zones = Zones(calendar, owner.zone, expander, owner.window)
+        self.cancels = calendar.word("METHOD").upper() == "CANCEL"
+        self.own_zone = calendar.word("X-WR-TIMEZONE") or calendar.word("TIMEZONE-ID")
+        """The zone that the file names for itself. RFC 5545 gives that no meaning."""
 
     def read(self) -> None:
         families: dict[str | int, list[Component]] = {}
@@ -110,11 +83,22 @@ class _CalendarReader:
 
     def read_family(self, family: list[Component]) -> None:
         """The components of one UID: series or separate events, and their exceptions."""
-        blocking = {each: self.blocks(each) for each in _latest(family)}
+        uid = family[0].word("UID")
+        revision = inf if self.cancels else max(each.sequence for each in family)
+        if uid and revision > self.diary.latest.get(uid, 0):
+            self.diary.latest[uid] = revision
+        if self.cancels:
+            return
+        blocking = {each: self.owner.is_blocked_by(each) for each in _latest(family)}
         if len(blocking) < len(family):
             self.diary.warnings.add(
                 f"Some events in {self.where} are left out, as others have the same UID and a "
                 "higher SEQUENCE."
+            )
+        if any(blocks and self.owner.may_have_declined(c) for c, blocks in blocking.items()):
+            self.diary.warnings.add(
+                f"{self.where} has declined invitations, which count as busy: give "
+                f"{self.owner.name} an email to tell whose they are."
             )
         if not any(blocking.values()) and not any(each.garbled for each in blocking):
             return
@@ -134,72 +118,102 @@ class _CalendarReader:
             event.exceptions = list(exceptions.values())
         for component, event in (mains | exceptions).items():
             event.expand(component, self.expander, self.owner.window)
-        for event in (mains | exceptions).values():
-            self.add(event)
+        for component, event in (mains | exceptions).items():
+            if self.add(event, component.number, series if component in exceptions else []):
+                self.warn_about(component, event)
+                self.diary.blocking[uid] = revision
 
-    def add(self, event: CalendarEvent) -> None:
-        unknown = [zone for zone in event.zones if self.zones.clock(zone) is None]
+    def add(self, event: CalendarEvent, line: int, series: list[CalendarEvent]) -> bool:
+        """Add an event, or an exception to these series. Returns whether it surely blocks time."""
+        subject, question, readings = self.zone_readings(event)
+        if len(readings) > 2:
+            if not (event.rules or event.added) and event.period.reach >= 0:  # Most are long past.
+                first = utc(event.period.start.wall)
+                last = first + event.period.reach
+                if last < self.owner.window[0] - 2 * DAY or first > self.owner.window[1] + 2 * DAY:
+                    return False
+            listed = sum(len(rule.walls) for rule in event.rules) + len(event.added)
+            self.expander.spend(max(listed, 1) * len(readings))
+        agreed, disputed = {}, set()
+        for label, clocks in readings.items():
+            spans = list(event.spans(clocks))
+            self.expander.spend(len(spans) * (len(readings) <= 2))
+            agreed[label] = set(spans)
+            if self.owner.edition > 1 and spans:
+                if series and all(each.has_dropped(event, clocks) for each in series):
+                    agreed[label] = set()
+                elif event.may_be_disputed:
+                    agreed[label] = set(event.spans(clocks, disputed=False))
+            disputed |= set(spans) - agreed[label]
+        if disputed:
+            place = f"line {line} of {self.where}"
+            self.diary.doubt(
+                f"the disputed occurrence at {place}",
+                f"Ask {self.owner.name} whether their calendar shows the entry at {place} on "
+                f"{self.first_day(disputed)}: programs differ. Mend or delete the entry.",
+                {"not held": [], "held": disputed},
+            )
+        if len(readings) > 2:
+            self.diary.doubt(subject, question, agreed)
+            return False
+        either_way = set.intersection(*agreed.values())
+        self.diary.doubt(subject, question, {k: spans - either_way for k, spans in agreed.items()})
+        return self.diary.add(either_way)
+
+    def first_day(self, spans: set[Interval]) -> str:
+        start = min((a for a, b in spans if b > self.owner.window[0]), default=0)
+        return spoken(start, self.owner.zone)[: len("Wed 2027-03-10")]
+
+    def zone_readings(self, event: CalendarEvent) -> tuple[str, str, dict[str, Clocks]]:
+        """What is missing about its zones, the question to ask, and the clocks for each answer."""
+        owner, start = self.owner, event.period.start
+        floats = start.zone is None and not start.is_date
+        stated = named(owner.floating_zone) if floats and owner.floating_zone else None
+
+        def clocks(floating: Clock | None, offset: int = 0) -> Clocks:
+            return lambda zone: (not zone and floating) or self.zones.clock(zone) or fixed(offset)
+
+        unknown = [z for z in event.zones if (z or not stated) and self.zones.clock(z) is None]
         if len(unknown) > 1:
             raise UnreadableEntry("it is in two zones that are both unknown")
-
-        def placed(offset: int) -> Iterator[Interval]:
-            return event.spans(lambda zone: self.zones.clock(zone) or fixed(offset))
-
-        if not unknown:
-            spans = list(placed(0))
-            self.expander.spend(len(spans))
-            self.diary.add(spans)
-            return
-        if not (event.rules or event.added) and event.period.reach >= 0:  # Most are long past.
-            first = utc(event.period.start.wall)
-            last = first + event.period.reach
-            if last < self.owner.window[0] - 2 * DAY or first > self.owner.window[1] + 2 * DAY:
-                return
-        listed = sum(len(walls) for walls, _ in event.rules) + len(event.added)
-        self.expander.spend(max(listed, 1) * len(OFFSETS))
-        subject, question = zone_doubt(self.owner.name)
-        if unknown[0] is not None:
-            subject = f"the zone {unknown[0]!r} in {self.where}"
-            question = (
-                f"Ask {self.owner.name} what {subject} is: the file does not define it. "
-                "Put its IANA name in the TZID, or export the calendar again."
-            )
-        choices = {label: list(placed(offset)) for label, offset in OFFSETS.items()}
-        self.diary.doubt(subject, question, choices)
-
-    def blocks(self, event: Component) -> bool:
-        status, shown = event.word("STATUS").upper(), event.word("X-MICROSOFT-CDO-BUSYSTATUS")
-        shown = shown.upper()
-        if status == "CANCELLED" or shown == "FREE":
-            return False
-        transparent = event.word("TRANSP").upper() == "TRANSPARENT"
-        if transparent and shown not in ("BUSY", "OOF", "OUTOFOFFICE", "TENTATIVE"):
-            return False
-        replies = self.replies(event)
-        if replies == {"DECLINED"}:
-            return self.owner.declined_blocks
-        tentative = "TENTATIVE" in (status, shown) or replies == {"TENTATIVE"}
-        return self.owner.tentative_blocks or not tentative
-
-    def replies(self, event: Component) -> set[str]:
-        """The owner's own, among the attendees'."""
-        email = (self.owner.email or "").casefold()
-        lines = [text.casefold() for text in event.raw.get("ATTENDEE", ())]
-        if not email and not self.owner.declined_blocks and any("=declined" in t for t in lines):
+        if unknown:
+            subject, question = zone_doubt(owner.name)
+            if unknown[0] is not None:
+                subject = f"the zone {unknown[0]!r} in {self.where}"
+                question = (
+                    f"Ask {owner.name} what {subject} is: the file does not define it. "
+                    "Put its IANA name in the TZID, or export the calendar again."
+                )
+            return subject, question, {k: clocks(stated, offset) for k, offset in OFFSETS.items()}
+        if not floats or stated or self.own_zone in ("", owner.zone):
+            return "", "", {"": clocks(stated)}
+        if (own := self.zones.clock(self.own_zone)) is None:
             self.diary.warnings.add(
-                f"{self.where} has declined invitations, which count as busy: give "
-                f"{self.owner.name} an email to tell whose they are."
+                f"{self.where} names the unknown zone {self.own_zone!r}, so its floating times are "
+                f"read in {owner.zone}. If that is wrong, give {owner.name} a `floating_zone`."
             )
-        if not email or not any(email in text for text in lines):
-            return set()
-        with suppress(UnreadableEntry):
-            return {
-                str(line.parameters.get("PARTSTAT")).upper()
-                for line in event.each("ATTENDEE")
-                if line.value.casefold().removeprefix("mailto:") == email
-                or str(line.parameters.get("EMAIL")).casefold() == email
-            }
-        return set()
+            return "", "", {"": clocks(None)}
+        subject = f"the zone ({self.own_zone} or {owner.name}'s) of floating times in {self.where}"
+        question = (
+            f"Ask {owner.name} whether the times with no zone in {self.where} are in {owner.zone} "
+            f"or, as the file says, in {self.own_zone}. Give that as `floating_zone`."
+        )
+        return subject, question, {f"{owner.name}'s": clocks(None), "the file's": clocks(own)}
+
+    def warn_about(self, component: Component, event: CalendarEvent) -> None:
+        """Where some programs would show this event as taking other time."""
+        if "X-APPLE-TRAVEL-DURATION" in component.raw:
+            self.diary.warnings.add(
+                f"Travel time in {self.where} does not count as busy; a `buffer` can stand for it."
+            )
+        start = event.period.start
+        if start.zone == "UTC" and event.rules and self.own_zone:
+            clock, walls = self.zones.clock(self.own_zone), [start.wall, *event.rules[0].walls]
+            if clock and len({clock(wall) - utc(wall) for wall in walls}) > 1:
+                self.diary.warnings.add(
+                    f"The series at line {component.number} of {self.where} keeps its time in UTC, "
+                    f"as RFC 5545 says. Some programs move it with the clocks of {self.own_zone}."
+                )
 
     def read_feed(self, feed: Component) -> Interval:
         """Add a VFREEBUSY's periods. Returns the time that it covers."""
@@ -209,7 +223,7 @@ class _CalendarReader:
             kind = str(line.parameters.get("FBTYPE")).upper()
             if kind != "FREE" and (kind != "BUSY-TENTATIVE" or self.owner.tentative_blocks):
                 for period in read_periods(line):
-                    self.add(CalendarEvent(period, blocks=True))
+                    self.add(CalendarEvent(period, blocks=True), feed.number, [])
         return self.bounds(feed, "DTSTART", "DTEND")
 
     def doubt_the_rest(self, covered: list[Interval]) -> None:
@@ -282,9 +296,8 @@ def _latest(family: list[Component]) -> list[Component]:
         return family
     versions: dict[object, list[tuple[int, Component]]] = {}
     for each in family:
-        line, sequence = each.one("RECURRENCE-ID"), each.word("SEQUENCE")
-        number = int(sequence) if sequence.isdecimal() and len(sequence) < 20 else 0
-        versions.setdefault(line and read_time(line), []).append((number, each))
+        line = each.one("RECURRENCE-ID")
+        versions.setdefault(line and read_time(line), []).append((each.sequence, each))
     kept = []
     for rivals in versions.values():
         highest = max(number for number, _ in rivals)

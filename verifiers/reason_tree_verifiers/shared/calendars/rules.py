@@ -1,7 +1,7 @@
 """Wall times and recurrence rules. dateutil expands a rule; this module limits the work."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from datetime import datetime, timedelta
 from itertools import islice
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from typing import NamedTuple
 from dateutil.rrule import rrulestr
 
 from reason_tree_verifiers.shared.calendars.lines import ContentLine, UnreadableEntry
-from reason_tree_verifiers.shared.times.clock import DAY, EPOCH, HOUR, MINUTE, WEEK
+from reason_tree_verifiers.shared.times.clock import DAY, EPOCH, HOUR, MINUTE, WEEK, WEEKDAYS
 
 MAX_PER_RULE = 200_000
 MAX_PER_FILE = 2_000_000
@@ -17,6 +17,7 @@ MAX_PER_FILE = 2_000_000
 
 _DATE_FILTERS = {"BYMONTHDAY": 31, "BYYEARDAY": 366, "BYWEEKNO": 53, "BYSETPOS": 366, "BYMONTH": 12}
 """With the highest value of each. Past it dateutil finds nothing, and does not complain."""
+_DAY_FILTERS = {"BYDAY", "BYMONTHDAY", "BYYEARDAY"}
 _TIME_FILTERS = ("BYHOUR", "BYMINUTE", "BYSECOND")
 _PARTS = {*_DATE_FILTERS, *_TIME_FILTERS, "FREQ", "INTERVAL", "COUNT", "UNTIL", "WKST", "BYDAY"}
 _PERIODS = {"SECONDLY": 1, "MINUTELY": MINUTE, "HOURLY": HOUR, "DAILY": DAY, "WEEKLY": WEEK}
@@ -59,21 +60,27 @@ def read_time(line: ContentLine, text: str | None = None) -> WallTime:
     return WallTime(wall, ",".join(tzid) if isinstance(tzid, list) else tzid, False)
 
 
+class RuleTimes(NamedTuple):
+    walls: list[datetime]
+    until: WallTime | None
+    """Not applied exactly yet, since that takes a zone."""
+    disputed: Collection[datetime] = ()
+    """Those of the walls that only some programs count as occurrences."""
+
+
 class Expander:
     """Lists the wall times of one file's rules, within the limits."""
 
-    def __init__(self) -> None:
-        self.left = MAX_PER_FILE
+    def __init__(self, edition: int) -> None:
+        self.edition, self.left = edition, MAX_PER_FILE
 
     def spend(self, work: int) -> None:
         self.left -= work
         if self.left < 0:
             raise TooManyOccurrences
 
-    def expand(
-        self, line: ContentLine, start: WallTime, earliest: int, latest: int
-    ) -> tuple[list[datetime], WallTime | None]:
-        """The times between two bounds, and the UNTIL, which only a zone can apply exactly."""
+    def expand(self, line: ContentLine, start: WallTime, earliest: int, latest: int) -> RuleTimes:
+        """The rule's times between two bounds."""
         try:
             parts = _parts(line, start)
             until = read_time(line, parts.pop("UNTIL")) if "UNTIL" in parts else None
@@ -81,10 +88,14 @@ class Expander:
             first = EPOCH + max(earliest, utc(start.wall)) * _SECOND
             last = EPOCH + min(latest, utc(until.wall if until else _NEVER) + 2 * DAY) * _SECOND
             if last < first:
-                return [], until
+                return RuleTimes([], until)
+            if self.edition > 1 and "BYWEEKNO" in parts and not parts.keys() & _DAY_FILTERS:
+                # RFC 5545 takes the weekday from DTSTART. dateutil would list the whole week.
+                parts["BYDAY"] = WEEKDAYS[start.wall.weekday()][:2].upper()
             walls = self._walls(parts, start.wall, start.wall if count else first, last)
-            listed = islice(walls, min(count, 2 * MAX_PER_RULE) or None)
-            return [wall for wall in listed if wall >= first], until
+            listed = list(islice(walls, min(count, 2 * MAX_PER_RULE) or None))
+            disputed = _disputed(parts, start.wall, listed, count)
+            return RuleTimes([wall for wall in listed if wall >= first], until, disputed)
         except (ValueError, TypeError, IndexError, OverflowError):
             raise UnreadableEntry("its RRULE is malformed, or has an unknown part") from None
 
@@ -116,6 +127,19 @@ class Expander:
             if wall >= first:
                 yield wall
         self.spend(MAX_PER_RULE)
+
+
+def _disputed(
+    parts: dict[str, str], start: datetime, listed: list[datetime], count: int
+) -> set[datetime]:
+    disputed = set()
+    if count and len(listed) == count and listed[0] != start:
+        disputed.add(listed[-1])  # RFC 5545 counts a DTSTART that is off the rule; many do not.
+    any_month = not parts.keys() & {"BYMONTH", "BYWEEKNO", "BYYEARDAY"}
+    if parts["FREQ"] == "YEARLY" and "BYMONTHDAY" in parts and any_month:
+        # Some take the month from DTSTART, and some list every month.
+        disputed |= {wall for wall in listed if wall.month != start.month}
+    return disputed
 
 
 def _parts(line: ContentLine, start: WallTime) -> dict[str, str]:

@@ -76,7 +76,7 @@ class Zones:
                 onsets += [read_time(line, text) for text in line.value.split(",")]
             walls = [t.wall + timedelta(seconds=before if t.zone == "UTC" else 0) for t in onsets]
             for line in period.each("RRULE"):
-                listed, until = self._expander.expand(
+                listed, until, _ = self._expander.expand(
                     line, WallTime(walls[0], None, False), 0, self._latest
                 )
                 # Changes are months apart, so the zone of an UNTIL cannot matter.
