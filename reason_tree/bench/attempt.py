@@ -1,4 +1,4 @@
-"""One case under one condition. Whoever answers, what comes back is a result from the gate."""
+"""One case under one condition. Every answer goes through the gate, a model's or peer's too."""
 
 import json
 import os
@@ -9,7 +9,7 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import anyio
 from pydantic import BaseModel, Field, ValidationError
@@ -32,16 +32,11 @@ PEER_SECONDS = 600
 VOTE_TEMPERATURE = 0.7
 
 
-class NumberedProblem(NamedTuple):
-    number: int
-    problem: Any
-
-
 class PeerReply(Record):
     answer: Any
     certificate: Any = None
     claims: Literal["solved", "no_solution"] | None = None
-    """What the peer believes. It is counted, and labels nothing."""
+    """What the peer believes. It is scored, but never affects the result's label."""
     nodes: int = Field(default=0, ge=0)
     usage: Usage | None = None
     seconds: float | None = Field(default=None, ge=0)
@@ -55,28 +50,29 @@ class Attempt:
     folder: Path
     """Where a peer runs."""
 
-    def __call__(self, entry: NumberedProblem, tick: Tick | None = None) -> Row:
+    def __call__(self, entry: tuple[int, Any], tick: Tick | None = None) -> Row:
         """The row, with its case's number. An error that every case would meet is raised."""
+        number, problem = entry
         wall, processor = time.monotonic(), sum(os.times()[:4])
         answer = self._peer if self.condition.peer else self._vote
         try:
             if self.condition.peer or self.condition.ask:
-                row: Row = block_on(partial(answer, entry.problem), tick=tick)
+                row: Row = block_on(partial(answer, problem), tick=tick)
             else:
-                row = self.job(entry.problem, tick)
+                row = self.job(problem, tick)
         except Exception as error:
             row = fault(error)
         if isinstance(row, InputError):
             flags = {*Settings.model_fields, *self.condition.options}
             if row.code in ("peer", "model", "missing_extra") or row.field in flags:
                 raise InputError(f"{self.condition.name}: {row}", row.code, row.field)
-            return InputError(row.message, row.code, row=entry.number)
+            return InputError(row.message, row.code, row=number)
         if row.search.stopped_by == "interrupt":
             raise KeyboardInterrupt
         if (usage := row.search.usage) and not _tokens(usage) and row.warnings:
             raise InputError(f"{self.condition.name}: {row.warnings[0]}", "model")
         own = {
-            "case": entry.number,
+            "case": number,
             "seconds": round(time.monotonic() - wall, 3),
             "cpu_seconds": round(sum(os.times()[:4]) - processor, 3),
         }
@@ -87,14 +83,14 @@ class Attempt:
         """The commonest answer, or the earliest in a tie. Verdicts do not affect the vote."""
         texts, usage = await self._samples(problem)
         checked = {text: await self._check(problem, text) for text in dict.fromkeys(texts)}
-        # Two spellings of one answer vote together. What cannot be read has no vote.
+        # Two spellings of one answer vote together. An unreadable answer has no vote.
         ballots = [checked[text] for text in texts if checked[text].answer is not None]
         votes = Counter(digest(ballot.answer) for ballot in ballots)
         winner = max(ballots, key=lambda ballot: votes[digest(ballot.answer)], default=None)
         result = winner or await self._check(problem, texts[0] if texts else "")
-        samples = [{"text": text, "fate": _fate(checked[text])} for text in texts]
-        effort = {"nodes": 0, "usage": usage, "reproducible": False}
-        return _amended(result, effort, samples=samples)
+        fates = {text: each.outcome for text, each in checked.items() if each.answer is not None}
+        samples = [{"text": text, "fate": fates.get(text, "unreadable")} for text in texts]
+        return _amended(result, 0, usage, {"samples": samples})
 
     async def _samples(self, problem: Any) -> tuple[list[str], Usage]:
         from reason_tree import llm
@@ -144,9 +140,9 @@ class Attempt:
             reason = silence if reply.answer is None else word
             candidate = Candidate(reply.answer, reply.certificate, reason=reason)
             result = await self._submit(problem, candidate)
-        effort = {"nodes": reply.nodes, "usage": reply.usage, "reproducible": False}
         told = {"claims": reply.claims, "cpu_seconds": reply.seconds}
-        return _amended(result, effort, **{k: v for k, v in told.items() if v is not None})
+        told = {name: value for name, value in told.items() if value is not None}
+        return _amended(result, reply.nodes, reply.usage, told)
 
     async def _consult(self, problem: Any) -> PeerReply:
         command = self.condition.peer or ""
@@ -197,11 +193,8 @@ def _tokens(usage: Usage) -> int:
     return usage.input_tokens + usage.output_tokens
 
 
-def _fate(result: Result) -> str:
-    return "unreadable" if result.answer is None else result.outcome
-
-
-def _amended(result: Result, effort: dict[str, Any], **own: Any) -> Result:
+def _amended(result: Result, nodes: int, usage: Usage | None, own: dict[str, Any]) -> Result:
     """The result, showing what the peer or model spent rather than what `check` did."""
+    effort = {"nodes": nodes, "usage": usage, "reproducible": False}
     search = result.search.model_copy(update=effort)
     return result.model_copy(update={"search": search, "details": result.details | {"bench": own}})

@@ -1,4 +1,4 @@
-"""Read and grade cases: by the domain's own `cases` and `grade`, or else plainly."""
+"""Read and grade cases: by the domain's own `cases` and `grade`, or else from JSON Lines."""
 
 import csv
 import json
@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, get_args
 
-from pydantic import Field, TypeAdapter, ValidationError, field_validator
+from pydantic import TypeAdapter, ValidationError, field_validator
 
 from reason_tree.contract import Case, Domain, InputError, Record, Result, validate
 from reason_tree.contract.errors import invalid
@@ -21,7 +21,7 @@ _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,17})(\.[0-9]+)?")
 class PlainCase(Record):
     problem: Any
     key: Any
-    facts: dict[str, Any] = Field(default={})
+    facts: dict[str, Any] = {}
 
     @field_validator("facts")
     @classmethod
@@ -97,7 +97,7 @@ def grade(domain: Domain[Any], result: Result, key: Any) -> dict[str, bool]:
     given = domain.grade(result, key) if domain.grade else _plain_grade(result, key)
     marks = dict(given) if isinstance(given, Mapping) else {RIGHT: given}
     right = bool(marks[RIGHT])
-    # To refute a wrong answer is no false claim; to refute the key's own answer is.
+    # A refutation is false only if the refuted answer is the right one.
     contradicts = right if result.outcome == "refuted" else not right
     marks[FALSE_VERIFIED] = result.label == "verified" and marks.get(FALSE_VERIFIED, contradicts)
     return {name: bool(mark) for name, mark in marks.items() if mark is not None}

@@ -1,4 +1,4 @@
-"""A data file and a rule, to a development split, a holdout and a manifest."""
+"""Turn a data file and a selection rule into a development split, a holdout and a manifest."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -20,7 +20,7 @@ from reason_tree.bench.manifest import (
     Pinned,
     SelectionRule,
 )
-from reason_tree.bench.selection import Draw, Numbered, fingerprint
+from reason_tree.bench.selection import Numbered, draw, fingerprint
 from reason_tree.contract import Case, Domain, InputError, Record
 from reason_tree.contract.writing import write_whole, writing
 from reason_tree.trust.serialization import jsonable, outside_files
@@ -60,17 +60,17 @@ class Selection(Record):
 
 
 def freeze(
-    domain: Domain[Any], data: Path, wish: Selection, conditions: list[Condition], tick: Tick
+    domain: Domain[Any], data: Path, flags: Selection, conditions: list[Condition], tick: Tick
 ) -> tuple[Path, Manifest]:
-    name = wish.name or _name_after(data)
-    path = wish.into / "manifests" / f"{name}.json"
+    name = flags.name or _name_after(data)
+    path = flags.into / "manifests" / f"{name}.json"
     if path.exists():
         raise InputError(f"{path} is frozen already; give another --name", "exists", "name")
     source = Pinned.of(data, data.name)
     rule = SelectionRule(
-        where=wish.where,
-        exclude=[Pinned.of(other, other.name) for other in wish.exclude],
-        seed=None if wish.first else wish.seed,
+        where=flags.where,
+        exclude=[Pinned.of(other, other.name) for other in flags.exclude],
+        seed=None if flags.first else flags.seed,
     )
 
     def cases(file: Path) -> Iterator[Case[Any]]:
@@ -78,21 +78,22 @@ def freeze(
             tick()
             yield case
 
-    excluded = {fingerprint(case) for other in wish.exclude for case in cases(other)}
-    most = wish.holdout or USUAL_SIZE
-    draw = Draw(rule.where, excluded, rule.seed, most + (most if wish.dev is None else wish.dev))
-    parts = _divide(draw.take(cases(data)), wish, f"of the {draw.rows:,} cases in {data}")
+    excluded = {fingerprint(case) for other in flags.exclude for case in cases(other)}
+    most = flags.holdout or USUAL_SIZE
+    size = most + (most if flags.dev is None else flags.dev)
+    drawn, rows = draw(cases(data), rule.where, excluded, rule.seed, size)
+    parts = _divide(drawn, flags, f"of the {rows:,} cases in {data}")
     manifest = Manifest(
         format=1,
         name=name,
         domain=domain.name,
-        source=DataSource(**dict(source), credit=wish.credit, rows=draw.rows),
+        source=DataSource(**dict(source), credit=flags.credit, rows=rows),
         rule=rule,
         conditions=conditions,
         splits={
-            part: _write_split(wish.into, f"holdouts/{name}/{part}", drawn)
-            for part, drawn in parts.items()
-            if drawn
+            part: _write_split(flags.into, f"holdouts/{name}/{part}", members)
+            for part, members in parts.items()
+            if members
         },
     ).sealed()
     _write(path, [manifest.text()])
@@ -103,10 +104,10 @@ def _name_after(data: Path) -> str:
     return "-".join("".join(c if c.isalnum() else " " for c in data.stem).split())[:64] or "cases"
 
 
-def _divide(drawn: list[Numbered], wish: Selection, among: str) -> dict[Any, list[Numbered]]:
-    rest = len(drawn) // 2 if wish.dev is None else wish.dev
-    held = wish.holdout or max(len(drawn) - rest, 1)
-    if len(drawn) < (needed := held + (wish.dev or 0)):
+def _divide(drawn: list[Numbered], flags: Selection, among: str) -> dict[Any, list[Numbered]]:
+    rest = len(drawn) // 2 if flags.dev is None else flags.dev
+    held = flags.holdout or max(len(drawn) - rest, 1)
+    if len(drawn) < (needed := held + (flags.dev or 0)):
         raise InputError(
             f"{len(drawn):,} {among} are distinct and fit the rule, short of {needed:,}; "
             "widen --where, or lower --holdout or --dev"
@@ -115,12 +116,12 @@ def _divide(drawn: list[Numbered], wish: Selection, among: str) -> dict[Any, lis
 
 
 def _write_split(folder: Path, stem: str, drawn: list[Numbered]) -> DataSplit:
-    questions, keys = [], []
+    problems, keys = [], []
     for number, case in drawn:
         name = str(getattr(case.problem, "id", None) or f"case {number}")
         root = next((file.root for file in outside_files(case.problem)), None)
         where = {"root": Path(os.path.relpath(root, folder)).as_posix()} if root else {}
-        questions.append(HoldoutProblem(id=name, problem=jsonable(case.problem), **where))
+        problems.append(HoldoutProblem(id=name, problem=jsonable(case.problem), **where))
         keys.append(Key(id=name, key=jsonable(case.key), facts=jsonable(case.facts)))
 
     def pinned(path: str, rows: Iterable[Record]) -> Pinned:
@@ -128,9 +129,9 @@ def _write_split(folder: Path, stem: str, drawn: list[Numbered]) -> DataSplit:
         return Pinned.of(folder / path, path)
 
     return DataSplit(
-        problems=pinned(f"{stem}.jsonl", questions),
+        problems=pinned(f"{stem}.jsonl", problems),
         key=pinned(f"{stem}.key.jsonl", keys),
-        ids=[question.id for question in questions],
+        ids=[problem.id for problem in problems],
     )
 
 

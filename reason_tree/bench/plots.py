@@ -77,12 +77,12 @@ def _chart(
     parts.append(_text((LEFT + RIGHT) / 2, BOTTOM + 45, axis, 'text-anchor="middle"'))
     colours = cycle(COLOURS)
     for row, (name, points) in enumerate(series.items()):
-        nudge = 6 * (row - (len(series) - 1) / 2)  # Or one interval would hide another.
+        nudge = 6 * (row - (len(series) - 1) / 2)  # Keeps the error bars from overlapping.
         placed = [(round(x(value) + nudge, 1), share) for value, share in points]
-        parts += _pen(next(colours), [*_line(placed), _legend(row, name)])
+        parts += _group(next(colours), [*_line(placed), _legend(row, name)])
     for row, (name, share) in enumerate((levels or {}).items(), len(series)):
         level = f'<path d="M{LEFT} {_y(share.rate)}H{RIGHT}"/>'
-        parts += _pen(next(colours), [level, _legend(row, name)], ' stroke-dasharray="6 4"')
+        parts += _group(next(colours), [level, _legend(row, name)], ' stroke-dasharray="6 4"')
     return "\n".join(
         [
             f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {HEIGHT}" '
@@ -99,7 +99,7 @@ def _y(rate: float) -> float:
     return round(BOTTOM - (BOTTOM - TOP) * rate, 1)
 
 
-def _pen(colour: str, shapes: list[str], style: str = "") -> list[str]:
+def _group(colour: str, shapes: list[str], style: str = "") -> list[str]:
     return [f'<g stroke="{colour}" fill="{colour}" stroke-width="2"{style}>', *shapes, "</g>"]
 
 

@@ -1,4 +1,4 @@
-"""Answer a split's problems, blind to its key, into files that survive a kill."""
+"""Answer a split's problems without reading its key. A killed run resumes from its files."""
 
 import hashlib
 import sqlite3
@@ -17,7 +17,7 @@ from pydantic import ValidationError
 from reason_tree.batch.journal import open_journal
 from reason_tree.batch.pools import Pool
 from reason_tree.batch.workers import Job, Row, run_all
-from reason_tree.bench.attempt import Attempt, NumberedProblem
+from reason_tree.bench.attempt import Attempt
 from reason_tree.bench.manifest import Condition, DataSplit, HoldoutProblem, Manifest
 from reason_tree.contract import Domain, InputError, Record, read_text
 from reason_tree.contract.errors import invalid
@@ -28,7 +28,7 @@ from reason_tree.trust.serialization import restore
 
 
 class Stamp(Record):
-    """What a file of results came from. Rows from anything else are never added to it."""
+    """What a file of results came from. A run with a different stamp may not add to it."""
 
     seal: str
     split: str
@@ -76,9 +76,9 @@ class Bench:
         try:
             stamp = Stamp.model_validate_json(read_text(self._stamp_file(condition)))
         except (InputError, ValidationError):
-            raise _foreign(results, "something else") from None
+            raise _mismatch(results, "something else") from None
         if (stamp.seal, stamp.split) != (self.manifest.seal, self.part):
-            raise _foreign(results, "another manifest or split")
+            raise _mismatch(results, "another manifest or split")
         return stamp
 
     def missing(self, condition: Condition) -> set[int]:
@@ -109,18 +109,15 @@ class Bench:
         model = settings.model or (f"replay of {settings.replay.name}" if settings.replay else None)
         stamp = Stamp(seal=self.manifest.seal, split=self.part, model=model, code=self.code)
         if before and before.model != stamp.model:
-            raise _foreign(self.results(condition), f"the model {before.model}")
+            raise _mismatch(self.results(condition), f"the model {before.model}")
         if not missing:
             return
         if before and before.code != stamp.code:
-            raise _foreign(self.results(condition), "other code")
+            raise _mismatch(self.results(condition), "other code")
         write_whole(self._stamp_file(condition), stamp.model_dump_json() + "\n")
-        attempt = Attempt(
-            Job(self.domain.name, condition.options, settings), condition, self.folder
-        )
-        entries = (
-            NumberedProblem(*each) for each in enumerate(self.problems(), 1) if each[0] in missing
-        )
+        job = Job(self.domain.name, condition.options, settings)
+        attempt = Attempt(job, condition, self.folder)
+        entries = ((n, problem) for n, problem in enumerate(self.problems(), 1) if n in missing)
 
         def tick() -> None:
             progress(f"{condition.name}: {self.size - len(missing):,} of {self.size:,}")
@@ -142,8 +139,8 @@ class Bench:
         return hashlib.sha256(b"".join(digests)).hexdigest()
 
     @contextmanager
-    def alone(self) -> Iterator[None]:
-        """Two runs in one folder would repeat rows. SQLite has a lock that a kill releases."""
+    def locked(self) -> Iterator[None]:
+        """Keep a second run out of the folder. SQLite's lock is portable, and a kill frees it."""
         with writing(self.output):
             self.output.mkdir(parents=True, exist_ok=True)
             (self.output / ".lock").touch()
@@ -168,6 +165,6 @@ def case_of(row: Row) -> int:
     return number
 
 
-def _foreign(results: Path, what: str) -> InputError:
+def _mismatch(results: Path, what: str) -> InputError:
     message = f"{results} came from {what}; add --restart to discard it, or give another -o"
     return InputError(message, "mismatch")

@@ -1,4 +1,4 @@
-"""Open the key, grade every result, and count."""
+"""Grade every saved result against the key, and add up the scores."""
 
 import json
 import math
@@ -32,7 +32,7 @@ class Score(Record):
     errors: dict[str, int]
     """By code. Each counts as a miss."""
     suggestions: dict[str, int]
-    """What became of everything that a model put forward."""
+    """How many of a model's suggestions met each fate."""
     nodes: int
     seconds: float
     cpu_seconds: float
@@ -146,7 +146,7 @@ def _score(
 
 
 def _marks(bench: Bench, result: Result, key: Any) -> dict[str, bool]:
-    """A peer's word that there is no solution is its answer, and is graded as one."""
+    """A peer's claim that there is no solution is graded as its answer."""
     claims = result.details["bench"].get("claims")
     if claims == "no_solution" and result.answer is None:
         result = result.model_copy(update={"outcome": claims})

@@ -4,7 +4,7 @@ import hashlib
 import heapq
 import operator
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -67,48 +67,41 @@ def _word(fact: Any) -> str:
 
 
 def fingerprint(case: Case[Any]) -> str:
-    """The same for the same question, whatever a file calls it."""
+    """A digest of the problem without its id, so that a renamed copy is still a duplicate."""
     problem = jsonable(case.problem)
     if isinstance(problem, dict):
         problem.pop("id", None)
     return digest(problem)
 
 
-def _place(seed: int, mark: str) -> int:
+def draw(
+    cases: Iterable[Case[Any]], where: list[str], excluded: set[str], seed: int | None, size: int
+) -> tuple[list[Numbered], int]:
+    """The first `size` distinct cases in the seed's order (or the file's), and the number read."""
+    clauses = [Clause.parse(text) for text in where]
+    facts: dict[str, None] = {}
+    last_first: list[tuple[int, int, str, Case[Any]]] = []
+    held: set[str] = set()
+    number = 0
+    for number, case in enumerate(cases, 1):
+        facts |= dict.fromkeys(case.facts)
+        if not all(clause.holds(case.facts) for clause in clauses):
+            continue
+        if (mark := fingerprint(case)) in held or mark in excluded:
+            continue
+        place = number if seed is None else _shuffled_place(seed, mark)
+        heapq.heappush(last_first, (-place, number, mark, case))
+        held.add(mark)
+        if len(last_first) > size:
+            held.remove(heapq.heappop(last_first)[2])
+    for clause in clauses:
+        if clause.fact not in facts:
+            raise unknown_fact("where", clause.fact, facts)
+    return [(row, case) for _, row, _, case in sorted(last_first, reverse=True)], number
+
+
+def _shuffled_place(seed: int, mark: str) -> int:
     return int.from_bytes(hashlib.sha256(f"{seed} {mark}".encode()).digest())
-
-
-class Draw:
-    """The `size` distinct cases that come first in the seed's order, or with none, the file's."""
-
-    def __init__(self, where: list[str], excluded: set[str], seed: int | None, size: int) -> None:
-        self._clauses = [Clause.parse(text) for text in where]
-        self._excluded, self._seed, self._size = excluded, seed, size
-        self._facts: dict[str, None] = {}
-        self.rows = 0
-
-    def take(self, cases: Iterable[Case[Any]]) -> list[Numbered]:
-        last_first: list[tuple[int, int, str, Case[Any]]] = []
-        held: set[str] = set()
-        for number, case in self._matching(cases):
-            if (mark := fingerprint(case)) in held or mark in self._excluded:
-                continue
-            place = number if self._seed is None else _place(self._seed, mark)
-            heapq.heappush(last_first, (-place, number, mark, case))
-            held.add(mark)
-            if len(last_first) > self._size:
-                held.remove(heapq.heappop(last_first)[2])
-        for clause in self._clauses:
-            if clause.fact not in self._facts:
-                raise unknown_fact("where", clause.fact, self._facts)
-        return [(number, case) for _, number, _, case in sorted(last_first, reverse=True)]
-
-    def _matching(self, cases: Iterable[Case[Any]]) -> Iterator[Numbered]:
-        for case in cases:
-            self.rows += 1
-            self._facts.update(dict.fromkeys(case.facts))
-            if all(clause.holds(case.facts) for clause in self._clauses):
-                yield self.rows, case
 
 
 def unknown_fact(flag: str, fact: str, known: Iterable[str]) -> InputError:

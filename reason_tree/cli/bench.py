@@ -25,7 +25,7 @@ from reason_tree.run.settings import Settings
 from reason_tree.trust.plugins import load_domain
 
 
-class Wishes(Record):
+class BenchFlags(Record):
     split: Literal["holdout", "dev"] = Field(default="holdout", description="The cases to run.")
     only: list[str] = Field(default=[], description="Run just this condition. May repeat.")
     limit: int | None = Field(default=None, ge=1, description="Take only the first N cases.")
@@ -42,7 +42,7 @@ class Wishes(Record):
 
 def parser() -> Parser:
     found = Parser("bench", "MANIFEST [options]")
-    found.add_model(Wishes, "run")
+    found.add_model(BenchFlags, "run")
     found.add_model(Local, "machine and model")
     found.add_model(Frozen, "frozen, and refused if they differ from the manifest")
     return found
@@ -52,30 +52,30 @@ def bench(arguments: list[str]) -> int:
     parsed = parser().read(arguments)
     if len(parsed.words) != 1:
         parser().error("give one manifest")
-    wishes, output = build(Wishes, parsed), Output(parsed.json)
+    flags, output = build(BenchFlags, parsed), Output(parsed.json)
     local = validate(Settings, dict(build(Local, parsed))).with_environment()
-    run = _open(Path(parsed.words[0]), wishes)
-    chosen = _chosen(run, wishes.only)
+    run = _open(Path(parsed.words[0]), flags)
+    chosen = _chosen(run, flags.only)
     _refuse_other_settings(parsed, chosen)
     run.confirm_data()
-    held_back = {c.name: why for c in chosen if (why := _obstacle(run, c, wishes, local))}
-    ready = [(c, c.settings_for(run.domain, local)) for c in chosen if c.name not in held_back]
+    skipped = {c.name: why for c in chosen if (why := _why_skip(run, c, flags, local))}
+    ready = [(c, c.settings_for(run.domain, local)) for c in chosen if c.name not in skipped]
 
-    with run.alone():
+    with run.locked():
         with ExitStack() as stack:
 
             @cache
             def pool() -> Pool | None:
-                opened = stack.enter_context(open_pool(local.jobs, wishes.scheduler))
+                opened = stack.enter_context(open_pool(local.jobs, flags.scheduler))
                 warn_if_idle(opened, output)
                 return opened
 
-            if wishes.restart:
+            if flags.restart:
                 pool()  # Discard nothing if the workers cannot be had.
                 run.forget([condition for condition, _ in ready])
             for condition, settings in ready:
                 run.run(condition, settings, pool, output.progress)
-        report = _report(run, wishes, held_back)
+        report = _report(run, flags, skipped)
     output.line(report.model_dump_json() if output.json else markdown(report))
     output.note(f"Results, report and plots are in {run.output}")
     if any(each.false_verified for each in report.conditions):
@@ -84,18 +84,18 @@ def bench(arguments: list[str]) -> int:
     return 70 if "fault" in errors else 2 if errors else 0
 
 
-def _open(path: Path, wishes: Wishes) -> Bench:
+def _open(path: Path, flags: BenchFlags) -> Bench:
     manifest = load(path)
-    if wishes.split not in manifest.splits:
-        raise InputError(f"{path} has no {wishes.split} split", "usage", "split")
-    frozen = len(manifest.splits[wishes.split].ids)
+    if flags.split not in manifest.splits:
+        raise InputError(f"{path} has no {flags.split} split", "usage", "split")
+    frozen = len(manifest.splits[flags.split].ids)
     return Bench(
         manifest,
         load_domain(manifest.domain),
         folder=path.resolve().parent.parent,
-        part=wishes.split,
-        size=min(wishes.limit or frozen, frozen),
-        output=wishes.output or Path("runs", manifest.name, wishes.split),
+        part=flags.split,
+        size=min(flags.limit or frozen, frozen),
+        output=flags.output or Path("runs", manifest.name, flags.split),
     )
 
 
@@ -120,27 +120,23 @@ def _refuse_other_settings(parsed: argparse.Namespace, conditions: list[Conditio
                 )
 
 
-def _obstacle(run: Bench, condition: Condition, wishes: Wishes, local: Settings) -> str | None:
+def _why_skip(run: Bench, condition: Condition, flags: BenchFlags, local: Settings) -> str | None:
     """A manifest is data: by itself it can start no program and call no model."""
     if condition.needs_model and not local.names_model:
         return "it needs --model"
-    fields = options_of(run.domain).model_fields
     programs = [
         f"--{name} {value}"
-        for name, field in fields.items()
+        for name, field in options_of(run.domain).model_fields.items()
+        if isinstance(marks := field.json_schema_extra, dict) and marks.get("runs")
         for spelling, value in condition.options.items()
-        if spelling in (name, field.alias) and _runs(field.json_schema_extra)
+        if spelling in (name, field.alias)
     ]
-    if (named := condition.peer or " ".join(programs)) and not wishes.run_code:
+    if (named := condition.peer or " ".join(programs)) and not flags.run_code:
         return f"it needs --run-code, for `{named}`"
     return None
 
 
-def _runs(marks: object) -> bool:
-    return isinstance(marks, dict) and bool(marks.get("runs"))
-
-
-def _report(run: Bench, wishes: Wishes, held_back: dict[str, str]) -> Scorecard:
+def _report(run: Bench, flags: BenchFlags, skipped: dict[str, str]) -> Scorecard:
     """Report on each complete condition, those of earlier runs included."""
     complete, warnings = [], []
     for condition in run.manifest.conditions:
@@ -149,11 +145,11 @@ def _report(run: Bench, wishes: Wishes, held_back: dict[str, str]) -> Scorecard:
             complete.append(condition)
             if stamp.code != run.code:
                 warnings.append(f"{name} ran on code that has changed since; see --restart.")
-        elif name in held_back:
-            warnings.append(f"{name} was not run: {held_back[name]}.")
-    if not complete or (wishes.only and held_back.keys() - {c.name for c in complete}):
+        elif name in skipped:
+            warnings.append(f"{name} was not run: {skipped[name]}.")
+    if not complete or (flags.only and skipped.keys() - {c.name for c in complete}):
         raise InputError(" ".join(warnings), "usage")
-    report = score(run, complete, wishes.by, warnings)
+    report = score(run, complete, flags.by, warnings)
     with writing(run.output):
         for stale in [*run.output.glob("by-*.svg"), *run.output.glob("budget.svg")]:
             stale.unlink()

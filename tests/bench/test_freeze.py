@@ -5,13 +5,14 @@ import tracemalloc
 
 import pytest
 
-from reason_tree.bench.selection import Clause, Draw
+from reason_tree.bench.selection import Clause, draw
 from reason_tree.contract import Case, InputError
 
 
 def drawn(where=(), seed=1, size=10, numbers=range(100)):
     cases = (Case({"id": i, "n": n}, None, {"n": n}) for i, n in enumerate(numbers))
-    return [case.facts["n"] for _, case in Draw(list(where), set(), seed, size).take(cases)]
+    chosen, _ = draw(cases, list(where), set(), seed, size)
+    return [case.facts["n"] for _, case in chosen]
 
 
 def test_the_manifest_records_the_source_the_rule_and_what_was_drawn(desk):
@@ -61,6 +62,7 @@ def test_a_repeated_problem_is_drawn_once(seed):
     assert len(set(drawn(seed=seed, numbers=[*range(30)] * 3))) == 10
 
 
+@pytest.mark.slow
 def test_memory_does_not_grow_with_the_file():
     def peak(rows):
         tracemalloc.start()

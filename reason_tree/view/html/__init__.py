@@ -21,6 +21,7 @@ from reason_tree.view.text import answer_of, pictures_of
 
 MAX_NODES = 10_000
 MAX_PICTURE_BYTES = 32_000_000
+_LEFT_OUT = Text("Left out, to keep the page small.")
 
 
 def page(result: Result, domain: Domain[Any] | None) -> str:
@@ -43,15 +44,13 @@ def page(result: Result, domain: Domain[Any] | None) -> str:
 
 
 def _view(result: Result, domain: Domain[Any] | None) -> dict[str, Any]:
-    gallery = _Gallery()
-    top = gallery.hang(pictures_of(result, domain))
+    store = _PictureStore()
+    top = store.add(pictures_of(result, domain))
     nodes = []
     for node in result.tree[:MAX_NODES]:
-        full = gallery.size > MAX_PICTURE_BYTES
-        pictures = (
-            [Text("Left out, to keep the page small.")] if full else _of(result, domain, node)
-        )
-        shown = node.model_dump(exclude={"id", "state"}) | {"pictures": gallery.hang(pictures)}
+        full = store.size > MAX_PICTURE_BYTES
+        pictures = [_LEFT_OUT] if full else _node_pictures(result, domain, node)
+        shown = node.model_dump(exclude={"id", "state"}) | {"pictures": store.add(pictures)}
         nodes.append(_plain(shown))
     return {
         "outcome": result.outcome,
@@ -59,11 +58,11 @@ def _view(result: Result, domain: Domain[Any] | None) -> dict[str, Any]:
         "top": top,
         "nodes": nodes,
         "omitted": len(result.tree) - len(nodes),
-        "pictures": [json.loads(picture) for picture in gallery.places],
+        "pictures": [json.loads(picture) for picture in store.places],
     }
 
 
-def _of(result: Result, domain: Domain[Any] | None, node: TreeNode) -> Sequence[Picture]:
+def _node_pictures(result: Result, domain: Domain[Any] | None, node: TreeNode) -> Sequence[Picture]:
     if node.state is None or (domain and domain.picture):
         return pictures_of(result, domain, node)
     state = node.state
@@ -71,21 +70,21 @@ def _of(result: Result, domain: Domain[Any] | None, node: TreeNode) -> Sequence[
     return [Text(shown, "State", "code")]
 
 
-class _Gallery:
+class _PictureStore:
     """Each distinct picture once, since many nodes show the same."""
 
     def __init__(self) -> None:
         self.places: dict[str, int] = {}
         self.size = 0
 
-    def hang(self, pictures: Sequence[Picture]) -> list[int]:
-        hung = []
+    def add(self, pictures: Sequence[Picture]) -> list[int]:
+        indexes = []
         for picture in pictures:
             fields = picture._asdict() if isinstance(picture, Picture) else {}
             drawn = json.dumps(_plain(fields) | {"shape": type(picture).__name__})
             self.size += len(drawn) * (drawn not in self.places)
-            hung.append(self.places.setdefault(drawn, len(self.places)))
-        return hung
+            indexes.append(self.places.setdefault(drawn, len(self.places)))
+        return indexes
 
 
 def _plain(value: Any) -> Any:
