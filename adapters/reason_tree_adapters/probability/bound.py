@@ -83,7 +83,7 @@ def _end(puzzle: Puzzle, cone: Cone, inner: World, beyond: Side) -> tuple[Fracti
 
 
 def _linearise(system: System) -> _Linearised:
-    """Pin one anchor at a time: each may fix the next."""
+    """Pin each probability that the facts fix, one at a time: a pin may fix another."""
     pins: list[Pin] = []
     while not isinstance(world := (cone := Cone(system)).find(), Impossible):
         for anchor in system.anchors():
@@ -108,7 +108,7 @@ def _pin(cone: Cone, anchor: linear.Quantity, value: Fraction) -> Pin | None:
 
 
 def _collide(puzzle: Puzzle, asked: tuple[Row, ...]) -> Certificate:
-    """Drop each fact that the collision can do without."""
+    """Find a minimal set of contradictory facts, by dropping each one that is not needed."""
 
     def attempt(numbers: Sequence[int]) -> _Linearised:
         fit = _linearise(puzzle.system([puzzle.facts[number - 1] for number in numbers]))

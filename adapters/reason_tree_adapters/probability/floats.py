@@ -74,7 +74,7 @@ def suggest_basis(gain: NDArray[Any], matrix: NDArray[Any]) -> list[int]:
 
 
 class Estimator:
-    """The range of a quantity, were another known. It starts from worlds that fit the rows."""
+    """Estimates the range that a quantity would have if others had known values."""
 
     def __init__(self, system: System, world: World) -> None:
         size = system.size

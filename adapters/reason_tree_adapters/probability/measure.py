@@ -13,7 +13,7 @@ from reason_tree_adapters.probability.floats import Estimator
 from reason_tree_verifiers.shared.linear_constraints import Event, Puzzle, Quantity, Row
 
 RANKED = 5
-"""Only the best few are worked out in full; the rest are shown to be no better."""
+"""How many measurements are ranked. Others are dropped once they look worse than these."""
 OUTCOMES = 16
 """The most outcomes tried for one measurement."""
 MAX_SPLITS = 16
@@ -120,7 +120,7 @@ class Measuring(SlowStepExtras):
         return forecast.widest < 0.98 * self.width
 
     def _outcomes(self, forecast: Forecast) -> Sequence[float]:
-        """Values in the extreme worlds, then across the whole span, then around the worst."""
+        """Outcomes to try: those in sample worlds, the ends and middle, then near the worst."""
         if forecast.waiting:
             return forecast.waiting
         tried = dict(sorted(forecast.widths))
@@ -133,7 +133,7 @@ class Measuring(SlowStepExtras):
         return [(values[worst] + other) / 2 for other in beside or values]
 
     def _divides(self, event: Event) -> bool:
-        """False if the question's condition implies or excludes it: that splits nothing."""
+        """Whether the event can both occur and not occur, given the question's condition."""
         share = Quantity(event, self.question.given)
         if share.value(self._worlds[0]) not in (0, 1):
             return True
@@ -150,7 +150,7 @@ class Measuring(SlowStepExtras):
         return high - low < NOISE
 
     def _known(self, quantity: Quantity) -> bool:
-        """Exactly: does it have one value, or none, in all the worlds that fit the facts?"""
+        """Whether, in exact arithmetic, it has at most one value in the worlds that fit."""
         likely = self._seems_known(quantity)
         return likely and (self._stated(quantity) or _fixed(Cone(self.system), quantity))
 

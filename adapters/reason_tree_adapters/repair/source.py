@@ -70,7 +70,7 @@ class SourceFile:
 
     @cached_property
     def statements(self) -> dict[int, list[ast.stmt]]:
-        """For each line, the statements that it is part of, their bodies aside."""
+        """For each line, the statements that it is part of. A statement's body does not count."""
         found: dict[int, list[ast.stmt]] = {}
         for node in self.parents:
             if isinstance(node, ast.stmt):

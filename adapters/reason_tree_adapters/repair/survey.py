@@ -20,7 +20,7 @@ from reason_tree_verifiers.shared.pytest_runs.suite import file_of
 
 MAX_SUSPECTS = 400
 MAX_FILES = 80
-COLD = 1.5
+IMPORT_TIME_COST = 1.5
 """The extra cost of a statement that runs only at import, whose edits are slow to screen."""
 
 
@@ -28,7 +28,7 @@ _Located = tuple[SourceFile, ast.stmt]
 
 
 class Survey:
-    """Sets of tests are masks of bits, in the order in which the tests run."""
+    """A set of tests is a bit mask, with one bit a test in running order."""
 
     def __init__(
         self,
@@ -47,12 +47,12 @@ class Survey:
         }
         self.failing = [name for name in self.tests if name in failing]
         self.bits = {name: 1 << index for index, name in enumerate(self.tests)}
-        self.red = self._mask(self.failing)
+        self.failed = self._mask(self.failing)
         self.untraced = self._mask(n for n, each in self.tests.items() if not each.get("whole"))
         self.unreadable: list[str] = []
         self.hits: dict[str, dict[int, int]] = defaultdict(lambda: defaultdict(int))
         for name, outcome in self.tests.items():
-            # A file that cannot be imported fails in whatever ran at import.
+            # For a test file that cannot be imported, suspect the lines that ran at import.
             seen = outcome if "::" in name else self.imports
             for path, lines in seen.get("lines", {}).items():
                 for line in lines:
@@ -61,7 +61,7 @@ class Survey:
                 self.hits[path][line] |= self.bits[name]
             outcome.pop("lines", None)
         self.warm: dict[Site, list[str]] = {}
-        """For each suspect that the failing tests run themselves, the tests of its function."""
+        """For each suspect that a failing test runs, all the tests that reach its function."""
 
     def _mask(self, names: Iterable[str]) -> int:
         return reduce(or_, (self.bits[name] for name in names), 0)
@@ -73,9 +73,9 @@ class Survey:
     @cached_property
     def suspects(self) -> list[tuple[float, Site]]:
         """The likeliest first, each with a penalty that is added to the cost of its edits."""
-        hot = [p for p in self.paths if any(m & self.red for m in self.hits.get(p, {}).values())]
+        hot = [p for p in self.paths if any(m & self.failed for m in self.hits.get(p, {}).values())]
         imported = [path for path in self.imports.get("lines", ()) if path not in hot]
-        # Tests that run the project in another process leave no trace, and then all is suspect.
+        # Tests that run the project in another process leave no trace, so every file is suspect.
         paths = hot + sorted(imported) if hot else self.paths
         sources = list(filter(None, map(self._parse, paths[: max(MAX_FILES, len(hot))])))
         run = {pair: mask for source in sources for pair, mask in self._statements_run(source)}
@@ -90,8 +90,8 @@ class Survey:
             score = scores[source, statement]
             rank = len(ranking) - (bisect_left(ranking, score) + bisect_right(ranking, score)) / 2
             blame = blamed.get((source.path, statement.lineno), 0)
-            cold = COLD * ((source, statement) not in run)
-            return 0.7 * math.log1p(rank) + 1 - score / top + cold - blame
+            at_import = IMPORT_TIME_COST * ((source, statement) not in run)
+            return 0.7 * math.log1p(rank) + 1 - score / top + at_import - blame
 
         chosen = sorted(scores, key=lambda pair: (penalty(*pair), pair[0].path, pair[1].lineno))
         observed = self._observed()
@@ -114,10 +114,10 @@ class Survey:
         for line, mask in sorted(self.hits.get(source.path, {}).items()):
             for statement in source.statements.get(line, ()):
                 masks[statement] |= mask
-        return (((source, each), mask) for each, mask in masks.items() if mask & self.red)
+        return (((source, each), mask) for each, mask in masks.items() if mask & self.failed)
 
     def _ochiai(self, mask: int) -> float:
-        return (mask & self.red).bit_count() / math.sqrt(len(self.failing) * mask.bit_count())
+        return (mask & self.failed).bit_count() / math.sqrt(len(self.failing) * mask.bit_count())
 
     def _definitions(
         self, sources: list[SourceFile], run: dict[_Located, float], everything: bool

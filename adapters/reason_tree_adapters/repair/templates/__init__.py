@@ -34,7 +34,7 @@ TEMPLATES: dict[Template, float] = {
     statements.inserting: 3.8,
     statements.early_exits: 5.2,
 }
-"""With the least cost of each, so that it need not run until the search gets that far."""
+"""Each template's cheapest edit. A template is not run until the queue reaches that cost."""
 
 
 def edits(suspects: Sequence[tuple[float, Site]]) -> Iterator[tuple[Site, Edit]]:

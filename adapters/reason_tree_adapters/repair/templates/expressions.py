@@ -211,7 +211,7 @@ def combining(site: Site) -> Iterator[Edit]:
                     yield site.put(node, call(function, code, other), cost + 1.2)
 
 
-def tests_of(site: Site, node: ast.AST) -> Iterator[tuple[Code, Code, float]]:
+def edge_conditions(site: Site, node: ast.AST) -> Iterator[tuple[Code, Code, float]]:
     """Conditions that single out an edge case, each with its opposite and its cost."""
     used = [each for each in ast.walk(node) if isinstance(each, ast.Attribute | ast.Subscript)]
     owners = [site.source.of(each.value) for each in used if each in site.expressions]
@@ -252,11 +252,11 @@ def guards(site: Site) -> Iterator[Edit]:
     for node in site.expressions:
         code = site.code(node)
         if isinstance(node, ast.Constant) and isinstance(node.value, bool):
-            for edge, rest, cost in tests_of(site, node):
+            for edge, rest, cost in edge_conditions(site, node):
                 yield site.put(node, edge, 3.2 + cost)
                 yield site.put(node, rest, 3.2 + cost)
         elif site.is_condition(node) and not isinstance(site.parent(node), ast.BoolOp):
-            for edge, rest, cost in tests_of(site, node):
+            for edge, rest, cost in edge_conditions(site, node):
                 yield site.put(node, join(edge, "or", code), 4 + cost)
                 yield site.put(node, join(rest, "and", code), 4.1 + cost)
                 yield site.put(node, join(code, "or", edge), 4.4 + cost)
@@ -268,7 +268,7 @@ def guards(site: Site) -> Iterator[Edit]:
         elif isinstance(node, ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp):
             last = node.generators[-1]
             at = site.source.span((last.ifs or [last.iter])[-1])[1]
-            for _, rest, cost in tests_of(site, last.iter):
+            for _, rest, cost in edge_conditions(site, last.iter):
                 yield Edit(5 + cost, at, at, f" if {rest.at(OR)}")
         elif isinstance(node, ast.Name | ast.Attribute | ast.Call) and site.is_value(node):
             for empty in PLAIN_VALUES[:3]:

@@ -1,4 +1,4 @@
-"""A suspect statement, and what is in reach of it: names, their types, and nearby expressions."""
+"""A suspect statement, and what is in scope there: names, their types, and nearby expressions."""
 
 import ast
 import builtins
@@ -41,6 +41,7 @@ class Site:
         self.around = source.ancestors(statement)
         self.functions = [each for each in self.around if isinstance(each, Function)]
         """The nearest first."""
+        self.loops = [each for each in self.around if isinstance(each, ast.For | ast.While)]
         self.scope = self.functions[-1] if self.functions else self.around[0]
         self.types: dict[str, str] = {}
         for function in reversed(self.functions):
@@ -48,7 +49,7 @@ class Site:
 
     @cached_property
     def expressions(self) -> list[ast.expr]:
-        """Those that the statement itself reads, its body aside."""
+        """The expressions that the statement reads, not counting those in its body."""
         own = self._own(self.statement)
         return [each for each in own if type(getattr(each, "ctx", ast.Load())) is ast.Load]
 
@@ -59,10 +60,10 @@ class Site:
         return [each for each in own if type(getattr(each, "ctx", None)) is ast.Store]
 
     def _own(self, node: ast.AST) -> Iterator[ast.expr]:
-        remark = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+        docstring = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
         hints = getattr(node, "annotation", None), getattr(node, "returns", None)
         spec = getattr(node, "format_spec", None)
-        for child in () if remark else ast.iter_child_nodes(node):
+        for child in () if docstring else ast.iter_child_nodes(node):
             if isinstance(child, ast.stmt) or child in hints:
                 continue
             # Before Python 3.12, positions inside an f-string over several lines are wrong.
@@ -84,16 +85,12 @@ class Site:
         start, end = self.source.span(node)
         text, parent = self.source.text, self.parent(node)
         bracketed = text[start - 1 : start] == "(" and text[end : end + 1] == ")"
-        if isinstance(node, ast.GeneratorExp) and self.is_bare(node):
-            return Edit(cost, start, end, f"({code.text})")
-        if bracketed and not (isinstance(parent, ast.Call) and node is not parent.func):
+        in_call = isinstance(parent, ast.Call)
+        if in_call and isinstance(node, ast.GeneratorExp) and self.source.span(parent)[1] == end:
+            return Edit(cost, start, end, f"({code.text})")  # Its brackets are also the call's.
+        if bracketed and (not in_call or self.is_called(node)):
             return Edit(cost, start, end, code.text)
         return Edit(cost, start, end, code.at(needed(parent, node)))
-
-    def is_bare(self, node: ast.AST) -> bool:
-        """Whether a generator's brackets are also those of the call that takes it."""
-        parent, span = self.parent(node), self.source.span
-        return isinstance(parent, ast.Call) and span(parent)[1] == span(node)[1]
 
     def swap(self, first: ast.AST, second: ast.AST, cost: float) -> Edit:
         left, right = self.put(first, self.code(second), 0), self.put(second, self.code(first), 0)
@@ -116,21 +113,19 @@ class Site:
         return getattr(parent, "test", None) is node or node in getattr(parent, "ifs", ())
 
     def is_value(self, node: ast.AST) -> bool:
-        """Whether it stands for data that is used: no function, message, module or statement."""
+        """Whether the node is used as data: not called, discarded, raised, `self` or `cls`."""
         unused = isinstance(self.parent(node), ast.Expr) or isinstance(self.statement, ast.Raise)
         return not (unused or self.is_called(node) or self.source.of(node) in ("self", "cls"))
 
     @cached_property
     def variables(self) -> list[str]:
-        """The variables in reach, those mentioned nearest first."""
+        """The variables in scope, those mentioned nearest first."""
         bound: list[Any] = []
         for function in self.functions:
             bound += [each for each in ast.walk(function.args) if isinstance(each, ast.arg)]
-        for scope in self.functions[:-1]:
+        for scope in (*self.functions[:-1], self.scope):
             bound += self._bound_in(scope)
-        bound += self._bound_in(self.scope)
-        loops = [each for each in self.around if isinstance(each, ast.For | ast.While)]
-        reach = (loops[-1].end_lineno or 0) + 1 if loops else self.statement.lineno
+        reach = (self.loops[-1].end_lineno or 0) + 1 if self.loops else self.statement.lineno
         inner = len(self.functions) > 1
         names = {getattr(n, "arg", None) or n.id for n in bound if n.lineno < reach or inner}
         fields = {name for name in self.types if name.startswith("self.")}
@@ -151,7 +146,7 @@ class Site:
         return sorted(distance, key=distance.__getitem__)[:MAX_NEARBY]
 
     def names_at(self, node: ast.AST) -> list[str]:
-        """With the variables of the comprehensions and lambdas around a node."""
+        """The variables in scope at a node, those of comprehensions and lambdas included."""
         own = []
         for outer in self.source.ancestors(node):
             for loop in getattr(outer, "generators", ()):

@@ -6,13 +6,19 @@ from collections.abc import Iterator
 from itertools import permutations
 
 from reason_tree_adapters.repair.source import Edit, Function
-from reason_tree_adapters.repair.templates.expressions import tests_of
+from reason_tree_adapters.repair.templates.expressions import edge_conditions
 from reason_tree_adapters.repair.templates.site import NUMBERS, Site
 
 _Simple = ast.Assign | ast.AugAssign | ast.Expr
 _Exit = ast.Return | ast.Raise | ast.Break | ast.Continue
 _STANDARD = sys.stdlib_module_names
 _ADDERS = {"list": "append", "deque": "append", "set": "add"}
+_UPDATES = {
+    "int": ["{} += 1", "{} -= 1", "{} = 0", "{} = 1"],
+    "bool": ["{} = True", "{} = False"],
+    "list": ["{}.pop()", "{} = []", "{}.sort()", "{}.reverse()"],
+    "str": ['{} = ""'],
+}
 
 
 def _block(site: Site, statement: ast.AST) -> list[ast.stmt]:
@@ -24,8 +30,8 @@ def _stands_alone(site: Site) -> bool:
     """Whether the statement is in a function, starts its line, and is no `elif` or docstring."""
     statement, source = site.statement, site.source
     starts = len(source.indent(statement)) == statement.col_offset
-    remark = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
-    plain = not remark and not source.lines[statement.lineno - 1].lstrip().startswith("elif")
+    docstring = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
+    plain = not docstring and not source.lines[statement.lineno - 1].lstrip().startswith("elif")
     return bool(site.functions) and starts and plain
 
 
@@ -44,7 +50,7 @@ def _lines(site: Site, statement: ast.stmt) -> list[str]:
     return [line.removeprefix(indent) for line in rows.splitlines()]
 
 
-def _step(site: Site) -> str:
+def _indent_unit(site: Site) -> str:
     function = site.functions[0]
     return site.source.indent(function.body[0]).removeprefix(site.source.indent(function)) or "    "
 
@@ -89,7 +95,7 @@ def moving(site: Site) -> Iterator[Edit]:
 
 
 def recasting(site: Site) -> Iterator[Edit]:
-    """Changing a value in place, mistaken for making a new one, and the reverse."""
+    """Turn an in-place change into an assignment, or the reverse."""
     span, of = site.source.span(site.statement), site.source.of
     match site.statement:
         case ast.Expr(ast.Call(ast.Attribute(owner), given) as done):
@@ -147,18 +153,12 @@ def _likely_statements(site: Site) -> Iterator[tuple[str, float]]:
         if site.kind(first) in (*NUMBERS, "str", "list"):
             yield f"{first} += {second}", base + 1 + site.misfit(second, site.kind(first))
     for rank, name in enumerate(variables):
-        steps = {
-            "int": ["{} += 1", "{} -= 1", "{} = 0", "{} = 1"],
-            "bool": ["{} = True", "{} = False"],
-            "list": ["{}.pop()", "{} = []", "{}.sort()", "{}.reverse()"],
-            "str": ['{} = ""'],
-        }
-        for index, step in enumerate(steps.get(site.kind(name) or "", ["{} = None"])):
+        for index, step in enumerate(_UPDATES.get(site.kind(name) or "", ["{} = None"])):
             yield step.format(name), 4.3 + rank / 15 + index / 5
         yield f"return {name}", 4.2 + rank / 15
     for value in ("True", "False"):
         yield f"return {value}", 4.4
-    if any(isinstance(each, ast.For | ast.While) for each in site.around):
+    if site.loops:
         yield from (("break", 3.8), ("continue", 5.5))
     for node in ast.walk(site.scope):
         if isinstance(node, _Simple) and node.lineno == node.end_lineno:
@@ -168,20 +168,20 @@ def _likely_statements(site: Site) -> Iterator[tuple[str, float]]:
 
 
 def early_exits(site: Site) -> Iterator[Edit]:
-    """Deal with an edge case ahead of a statement, or run the statement only without one."""
+    """Add a guard clause before a statement, or put the statement under an `if`."""
     if not _stands_alone(site):
         return
-    statement, step = site.statement, _step(site)
+    statement, step = site.statement, _indent_unit(site)
     start, end = site.source.rows(statement)
     returns = [each for each in ast.walk(site.functions[0]) if isinstance(each, ast.Return)]
     exits = {site.source.of(each): 0.3 for each in returns[:4] if each.lineno == each.end_lineno}
     for value in ("0", "None", "False", "True", "[]", "1", '""', "-1", *site.variables[:3]):
         exits.setdefault(f"return {value}", 0.5)
     exits["raise ValueError"] = 1
-    if any(isinstance(each, ast.For | ast.While) for each in site.around):
+    if site.loops:
         exits |= {"continue": 0, "break": 0.2}
     late = 0.5 * (site.around[0] is not site.functions[0])
-    for edge, rest, cost in tests_of(site, statement):
+    for edge, rest, cost in edge_conditions(site, statement):
         for text, extra in exits.items() if cost < 1.3 else ():
             yield _insert(site, start, [f"if {edge.text}:", step + text], 5.6 + late + cost + extra)
         if isinstance(statement, _Simple):
