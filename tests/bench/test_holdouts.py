@@ -9,6 +9,8 @@ from reason_tree.bench.running import Bench
 from reason_tree.run.settings import Settings
 from reason_tree.trust.plugins import load_domain
 
+pytestmark = pytest.mark.slow
+
 REPOSITORY = Path(__file__).parents[2]
 
 
@@ -22,4 +24,4 @@ def test_a_committed_benchmark_is_whole_and_credited(path, tmp_path):
         split.key.confirm(REPOSITORY)
         assert [key.id for key in split.key.read(Key, REPOSITORY)] == split.ids
     for condition in manifest.conditions:
-        assert condition.settle(domain, Settings()).max_nodes == condition.budget.nodes
+        assert condition.settings_for(domain, Settings()).max_nodes == condition.budget.nodes

@@ -26,6 +26,7 @@ def blocks(page, language):
     [(kind, page) for kind in ("sh", "python") for page in RUNNABLE if blocks(page, kind)],
     ids=lambda value: getattr(value, "name", value),
 )
+@pytest.mark.slow
 def test_commands_run_as_shown(language, page, tmp_path):
     for folder in ("examples", "holdouts", "manifests"):
         shutil.copytree(ROOT / folder, tmp_path / folder)
@@ -46,6 +47,7 @@ def test_links_lead_somewhere(page):
     assert [link for link in links if not (page.parent / link).exists()] == []
 
 
+@pytest.mark.slow
 def test_generated_pages_are_current():
     pages = runpy.run_path(str(ROOT / "scripts/reference.py"))["pages"]()
     stale = [path.name for path, text in pages.items() if path.read_text("utf-8") != text]

@@ -8,6 +8,8 @@ import pytest
 from kit.packages import expose
 from reason_tree.kit import MAX_NAME, write_package
 
+pytestmark = pytest.mark.slow
+
 NAME = "water-jugs"
 
 

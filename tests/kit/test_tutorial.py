@@ -35,6 +35,7 @@ def test_the_commands_on_the_page_print_what_it_shows(cli, installed, tmp_path):
         assert_shows(cli(*command[1:], cwd=tmp_path, env=installed), shown)
 
 
+@pytest.mark.slow
 def test_the_search_and_the_verifier_agree_with_the_known_limits(monkeypatch):
     """A boat for two takes three pairs, one for three takes five, and one for four takes any."""
     monkeypatch.syspath_prepend(PACKAGE)

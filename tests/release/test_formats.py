@@ -63,6 +63,7 @@ def test_a_result_opens_whole_and_is_shown(domain, copy, capsys):
 
 
 @pytest.mark.parametrize("domain", DOMAINS)
+@pytest.mark.slow
 def test_a_result_is_verified_again(domain, copy):
     path = copy / "results" / domain / "result.json"
     saved, audit = read(path), verify(path, run_code=True)
