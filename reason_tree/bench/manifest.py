@@ -36,10 +36,8 @@ def _settings(name: str, fields: Iterable[str]) -> type[Record]:
 
 
 Local = _settings("Local", LOCAL_SETTINGS)
-Frozen = _settings(
-    "Frozen",
-    [name for name in Settings.model_fields if name not in (*LOCAL_SETTINGS, "narrate", "trace")],
-)
+_NOT_FROZEN = (*LOCAL_SETTINGS, "narrate", "trace")
+Frozen = _settings("Frozen", [name for name in Settings.model_fields if name not in _NOT_FROZEN])
 
 
 class Answerer(Record):
@@ -139,7 +137,7 @@ class HoldoutProblem(Record):
 
 
 class Key(Record):
-    """A line of a split's key. Facts are sealed too, since one may give the answer away."""
+    """A line of a split's key. It holds the facts too, since one may give the answer away."""
 
     id: str
     key: Any
@@ -183,5 +181,5 @@ def load(path: Path) -> Manifest:
 
 
 def digest(data: Any) -> str:
-    """Of JSON data, however it was laid out."""
+    """The SHA-256 of JSON data, whatever the order of its keys."""
     return hashlib.sha256(_canonical(data).encode()).hexdigest()

@@ -20,7 +20,7 @@ A = TypeVar("A")
 EXPLORATION = 0.7
 MAX_PLAYOUT = 60
 WON, LOST = math.inf, -math.inf
-"""The values of a decided win and loss. An adapter's score is kept finite, so it is neither."""
+"""The values of a decided win and loss. Scores are clamped, so that none equals these."""
 _FINITE = 1e100
 _NO_MORE: Any = object()
 
@@ -55,7 +55,7 @@ class _Tree(Generic[S, A]):
 
     async def grow(self) -> None:
         root = _Branch(self.search.root)
-        await self._appraise(root)
+        await self._evaluate(root)
         try:
             while root.known is None:
                 self._back_up(await self._descend(root))
@@ -85,10 +85,8 @@ class _Tree(Generic[S, A]):
             branch = path[-1]
             unclosed = [child for child in branch.children if child.known is None]
             # Progressive widening: an iterator may never end, so draw on it as visits grow.
-            wide_enough = unclosed and len(unclosed) ** 2 > branch.visits
-            if not (wide_enough and not isinstance(branch.untried, list)) and (
-                child := await self._expand(branch)
-            ):
+            may_widen = isinstance(branch.untried, list) or len(unclosed) ** 2 <= branch.visits
+            if may_widen and (child := await self._expand(branch)):
                 path.append(child)
                 fresh += 1
             elif unclosed:
@@ -108,7 +106,7 @@ class _Tree(Generic[S, A]):
         meter.depth = max(meter.depth, child.node.depth)
         branch.children.append(child)
         branch.node.children.append(child.node)
-        await self._appraise(child)
+        await self._evaluate(child)
         if not self.rules.adversarial:
             self.traversal.consider(child.node)
         return child
@@ -128,7 +126,7 @@ class _Tree(Generic[S, A]):
             return next(branch.untried, _NO_MORE)
         return await anext(branch.untried, _NO_MORE)
 
-    async def _appraise(self, branch: _Branch[S, A]) -> None:
+    async def _evaluate(self, branch: _Branch[S, A]) -> None:
         """Close a new node if it is terminal. With no opponent, a goal goes to the gate."""
         search, node, alone = self.search, branch.node, not self.rules.adversarial
         if node.stop is Stop.SUBMIT:
@@ -201,12 +199,9 @@ class _Tree(Generic[S, A]):
         return choose([sample, *in_hand])
 
     def _main_line(self, branch: _Branch[S, A]) -> Node[S, A]:
-        """What is proven comes before any estimate, and a much-visited child before a lucky one."""
-        while branch.children:
+        """The principal variation: the best of the closed children and the most visited one."""
+        while visited := [child for child in branch.children if child.visits]:
             sign = 1 if self.rules.our_turn(branch.node.state) else -1
-            visited = [child for child in branch.children if child.visits]
-            if not visited:
-                break
             unclosed = [child for child in visited if child.known is None]
             rivals = [child for child in visited if child.known is not None]
             rivals += [max(unclosed, key=lambda child: child.visits)] if unclosed else []

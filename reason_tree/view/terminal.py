@@ -85,7 +85,7 @@ def _tree(result: Result) -> Table:
             mark, style = "→", "yellow"
         action = Text(f"{mark} {'… ' * node.opponent}{brief(node.action, 160)}", style)
         score = f"{node.score:.4g}" if scored and node.score is not None else ""
-        note = Text(brief(node.note or _sequel(node, children), 240))
+        note = Text(brief(node.note or _continuation(node, children), 240))
         table.add_row(Padding.indent(action, indent), score, note)
 
     def add_some(nodes: list[TreeNode], room: int, indent: int) -> None:
@@ -101,7 +101,7 @@ def _tree(result: Result) -> Table:
             add(main, 0)
         add_some([node for node in level if node is not main], room, 4 * bool(main))
         level, room = children[main.id] if main else [], 2
-    # With no answer left standing, those that were turned down are what the search found.
+    # If no answer was verified, also list those that the verifier rejected deeper in the tree.
     rejected = [node for node in result.tree if node.fate == "rejected" and node.id not in shown]
     if rejected and result.label == "unverified":
         table.add_row(Text("Turned down elsewhere in the tree:", "bold"))
@@ -109,8 +109,8 @@ def _tree(result: Result) -> Table:
     return table
 
 
-def _sequel(node: TreeNode, children: dict[int | None, list[TreeNode]]) -> str:
-    """For a rival with no note of its own: how its first line goes on, and how that ends."""
+def _continuation(node: TreeNode, children: dict[int | None, list[TreeNode]]) -> str:
+    """For a rival with no note of its own: its first line of actions, and the last note."""
     steps: list[str] = []
     while node.fate != "survived" and children[node.id]:
         node = children[node.id][0]

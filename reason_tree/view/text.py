@@ -22,7 +22,7 @@ def answer_of(result: Result) -> str:
 
 
 def gist(value: Any, depth: int = 0) -> str:
-    """What is stated, with no quotes, digests or empty fields."""
+    """A short summary of JSON data, with no quotes, digests or empty fields."""
     if isinstance(value, dict) and depth < 4:
         stated = [
             f"{key}: {gist(item, depth + 1)}"
