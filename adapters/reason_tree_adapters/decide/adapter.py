@@ -40,7 +40,7 @@ class Decide(GeneralExtras[Review | None, str], SlowStepExtras):
         return replace(review, doubts=await self.panel.skeptic(review))
 
     def check(self, review: Review | None) -> Check:
-        """An option passes if nothing rules it out. None fails: a collision may be bearable."""
+        """An option passes if nothing rules it out. None fails: a collision may be tolerable."""
         if review is None:
             return Check()
         note = " ".join(map(str, review.collisions[:SHOWN])) or "no collision"

@@ -1,4 +1,4 @@
-"""The model's three parts: an advocate for each option, a skeptic, and a chair who chooses."""
+"""The model's three roles: an advocate for each option, a skeptic, and a chair who chooses."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -73,7 +73,7 @@ class Panel:
             "Then, for each fact, say in one sentence what this option risks given that fact, "
             "or why it risks nothing."
         )
-        return await self._cross(task, Remark, str, case=(Remark, Field(default_factory=str)))
+        return await self._by_fact(task, Remark, str, case=(Remark, Field(default_factory=str)))
 
     async def skeptic(self, review: Review) -> dict[int, Doubt]:
         admitted = "".join(f"\nOn fact_{at}: {risk}" for at, risk in (review.risks or {}).items())
@@ -83,7 +83,7 @@ class Panel:
             'what its advocate played down or missed. For each fact give a "finding" in one '
             'sentence, and its "severity": none, minor, major or fatal.'
         )
-        _, doubts = await self._cross(task, Doubt, lambda: Doubt(finding="", severity="none"))
+        _, doubts = await self._by_fact(task, Doubt, lambda: Doubt(finding="", severity="none"))
         return doubts
 
     async def chair(self, reviews: list[Review], eligible: list[str]) -> Recommendation | None:
@@ -106,10 +106,10 @@ class Panel:
             return None
         return Recommendation(reply.option, reply.rationale, [*filter(None, reply.assumptions)])
 
-    async def _cross(
+    async def _by_fact(
         self, task: str, cell: Any, blank: Callable[[], Any], **opening: Any
     ) -> tuple[str, dict[int, Any]]:
-        """One cell a fact. A fact that the reply skips is asked about once more."""
+        """Ask for one `cell` for each fact. A fact that the reply skips is asked once more."""
         case, cells = "", {}
         numbers = range(1, len(self.decision.facts) + 1)
         for start in range(0, len(numbers) or bool(opening), FACTS_A_CALL):

@@ -22,7 +22,7 @@ from reason_tree.contract import Problem, Record
 _Scalar = str | int | float
 _DAY = r"\d{4}-?\d\d-?\d\d"
 _CLOCK = r"\d\d(:?\d\d(:?\d\d([.,]\d+)?)?)?( ?(Z|[+-](0\d|1[0-4])(:?\d\d)?))?"
-"""Python alone would take 10.30 for ten o'clock, and an end of 17:00:00 for an offset."""
+"""`fromisoformat` alone would take 10.30 for ten o'clock, and an end of 17:00:00 for an offset."""
 _DASHED = re.compile(r"([T ])(\d\d(?::?\d\d)?) ?- ?(\d\d(?::?\d\d)?)$")
 
 
@@ -64,7 +64,8 @@ def period(text: str) -> Period:
             end = _moment(f"{start.date()}T{last}")
             end = end.replace(tzinfo=end.tzinfo or start.tzinfo)
         else:
-            end = _end_of(last if slash else first)
+            last = last if slash else first
+            end = _moment(last) + timedelta(days=bool(re.fullmatch(_DAY, last)))
     except (ValueError, OverflowError):
         raise ValueError(
             f"cannot read {text!r}; write START/END with the year first, such as "
@@ -88,16 +89,12 @@ def _may_be_two_times(text: str) -> bool:
 
 
 def _moment(text: str) -> datetime:
-    """Python alone would take a week for its Monday, and 2027-02-02-03 for three o'clock."""
+    """Stricter than `fromisoformat`, which reads a week as Monday and 2027-02-02-03 as 03:00."""
     if not re.fullmatch(rf"{_DAY}([T ]{_CLOCK})?", text):
         raise ValueError(text)
     if midnight := re.fullmatch(r"(.*[T ])24(:00(?::00)?(?:[ Z+-].*)?)", text):
         return datetime.fromisoformat(f"{midnight[1]}00{midnight[2]}") + timedelta(days=1)
     return datetime.fromisoformat(text)
-
-
-def _end_of(text: str) -> datetime:
-    return _moment(text) + timedelta(days=bool(re.fullmatch(_DAY, text)))
 
 
 def _readable(text: str) -> str:
@@ -172,10 +169,12 @@ class Decision(Problem):
         Field(min_length=2, max_length=50),
     ]
 
+    def _dated(self) -> list[Dated]:
+        return [*self.facts, *(it for option in self.options.values() for it in option.effects)]
+
     def doubtful_times(self) -> Iterator[str]:
         """Warnings about times that are valid, and may well be meant otherwise."""
-        effects = [effect for option in self.options.values() for effect in option.effects]
-        for each in (*self.facts, *effects):
+        for each in self._dated():
             if not (each.when and each.period and each.period.start == each.period.end):
                 continue
             if _DASHED.search(_padded(each.when)):
@@ -185,12 +184,7 @@ class Decision(Problem):
 
     @model_validator(mode="after")
     def _one_kind_of_time(self) -> Self:
-        effects = [effect for option in self.options.values() for effect in option.effects]
-        kinds = {
-            each.period.start.tzinfo is None: each.when
-            for each in (*self.facts, *effects)
-            if each.period
-        }
+        kinds = {it.period.start.tzinfo is None: it.when for it in self._dated() if it.period}
         if len(kinds) > 1:
             raise ValueError(
                 f"{kinds[False]!r} has a UTC offset and {kinds[True]!r} has none, so they cannot "

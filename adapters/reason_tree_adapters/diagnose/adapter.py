@@ -33,7 +33,7 @@ class Diagnosis(GeneralExtras[Inquiry, str], SlowStepExtras):
         self.experiments = Experiments(
             box, problem.reproduce, problem.probes, problem.shell, seconds
         )
-        # Without isolation, two experiments could meet on a port or a file.
+        # Without isolation, two experiments could clash over a port or a file.
         self.concurrency = jobs if box.bubblewrap else 1
 
     def state(self, problem: DiagnoseProblem) -> Inquiry:

@@ -1,4 +1,4 @@
-"""From the ends of all the branches to a candidate: a cause needs its rivals cleared."""
+"""Turn the branches' evidence into a candidate. A cause counts once the others are ruled out."""
 
 from dataclasses import replace
 

@@ -115,7 +115,7 @@ class Think(GeneralExtras[Chain, Thought]):
             run.warn(f"{len(failures)} of the model's calls failed; the first: {failures[0]}.")
 
     def _score(self, chain: Chain) -> float:
-        """A thought with no rating of its own takes its parent's. A retry waits for the rest."""
+        """A thought with no rating of its own takes its parent's. Retries score lowest."""
         if chain.retries and chain.answer is None:
             return 0
         rated = [thought.rating for thought in chain.thoughts if thought.rating is not None]
@@ -126,7 +126,7 @@ class Think(GeneralExtras[Chain, Thought]):
         return rated and self._score(chain) < self.options.threshold
 
     def _distinct(self, thoughts: list[Thought]) -> list[Thought]:
-        """Without repeats among the siblings, or of an answer that the check has had."""
+        """Drop duplicate siblings, and answers that were already sent to the check."""
         texts = [_folded(f"{thought.text} {thought.answer or ''}") for thought in thoughts]
         self._copies += [
             SequenceMatcher(None, one[:400], other[:400], autojunk=False).ratio() >= NEAR_COPY

@@ -10,7 +10,7 @@ from reason_tree_verifiers.think.problem import MAX_TEXT, Question
 
 
 def conclude(run: Run[Question], finding: Finding[Chain, Thought]) -> Candidate | None:
-    """With a check, each answer goes to it. Without, the search runs on and the best is a guess."""
+    """Send each answer to the check. With no check, wait for the end and return the best."""
     if finding.kind != "stopped" and (finding.kind != "goal" or run.problem.check is None):
         return None
     finding.survivors.sort(key=lambda node: -node.check.score)  # The tree shows the first few.
@@ -50,7 +50,7 @@ def _candidate(run: Run[Question], answer: str | None) -> Candidate:
 
 
 def _why_none(run: Run[Question], think: Think) -> tuple[Reason | None, list[str]]:
-    """With no reason from here, the controller names the budget that ran out."""
+    """Why no answer was found. On `None`, the controller names the budget that ran out."""
     if None in think.replies.values():
         return None, []
     if run.rejections and all(each.code == "check_crashed" for each in run.rejections):

@@ -56,14 +56,13 @@ def read(source: str | None, options: Options) -> Question:
     # A command from the command line runs where it was typed; one from a file, beside that file.
     beside_file = path is not None and options.check is None
     root = path.parent if path and beside_file else Path()
-    if isinstance(check := data.get("check"), str):
-        pinned = data.get("files") or []
-        if isinstance(pinned, list) and path and not beside_file:
+    check, pinned = data.get("check"), data.get("files") or []
+    if isinstance(check, str) and isinstance(pinned, list):
+        if path and not beside_file:
             pinned = [path.parent / str(name) for name in pinned]
-        if isinstance(pinned, list):
-            pinned = pinned + [name for name in _scripts(check, root) if name not in pinned]
-            # A result knows its folder only through a file.
-            data["files"] = pinned or ([path.name] if path and beside_file else [])
+        found = [it for it in scripts(check) if it not in pinned and os.path.isfile(root / it)]
+        # Pin at least one file, since a result records its folder only through its files.
+        data["files"] = [*pinned, *found] or ([path.name] if path and beside_file else [])
     return validate(Question, data, root=root, where=str(path or "INPUT"))
 
 
@@ -88,7 +87,3 @@ def _load(source: str) -> tuple[dict[str, Any], Path | None]:
             f"{path or 'INPUT'}: expected lines of `key: value`, with the key question"
         )
     return data, path
-
-
-def _scripts(command: str, root: Path) -> list[str]:
-    return [name for name in scripts(command) if os.path.isfile(root / name)]

@@ -16,7 +16,7 @@ from reason_tree_verifiers.think.problem import Question
 
 SHOWN_REJECTIONS = 6
 LONGEST_GRAMMAR = 1000
-"""A server that enforces a length builds a rule for each character."""
+"""The longest `maxLength` to ask for: a server builds a grammar rule for each character."""
 
 
 class Thought(NamedTuple):
@@ -46,16 +46,15 @@ class Thinker:
     async def generate(self, path: Sequence[Thought], final: bool) -> list[Thought]:
         options = self.options
         fields: dict[str, Any] = {"thought": _text(options.step_length)}
-        if final:
-            fields["answer"] = (str, Field(min_length=1))
-        step = create_model("Step", __base__=_Reply, **fields)
         form = 'the "thought" that finishes the work' if final else 'one next step as its "thought"'
         form += f", in at most {options.step_length} characters"
-        if final:
-            form += ', and the final "answer" alone, in the form that the problem asks for'
         context = self._context(path)
-        if self.question.step and not final:
+        if final:
+            fields["answer"] = (str, Field(min_length=1))
+            form += ', and the final "answer" alone, in the form that the problem asks for'
+        elif self.question.step:
             context += f"\n\nOne step is: {self.question.step}"
+        step = create_model("Step", __base__=_Reply, **fields)
         tokens = options.step_length * len(fields) + 20
 
         if options.generate == "sample":
@@ -91,7 +90,7 @@ class Thinker:
         return thought._replace(rating=rating, remark=valid[0].reason)
 
     async def _vote(self, path: Sequence[Thought], thoughts: list[Thought]) -> list[Thought]:
-        """Each ballot lists the candidates from another one on, since models favour a place."""
+        """Rotate the candidates on each ballot, to offset a model's position bias."""
         count, tasks = len(thoughts), []
         for turn in range(self.options.samples):
             listed = "\n".join(
@@ -154,7 +153,7 @@ class Thinker:
 
 
 def _text(length: int) -> Any:
-    """Servers that enforce the length end a rambling reply in time. A longer one is accepted."""
+    """A string field. The length only guides the server: a longer reply is still accepted."""
     limit: dict[str, Any] = {"maxLength": length} if length <= LONGEST_GRAMMAR else {}
     return str, Field(json_schema_extra=limit)
 

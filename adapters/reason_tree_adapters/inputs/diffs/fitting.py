@@ -62,7 +62,7 @@ class _LenientApplier(DiffApplier):
         return next((each for each in readings if self.exists(each[0])), None)
 
     def _added(self, name: str) -> tuple[str, int]:
-        """A new file's name is read as the other files' are; failing that, to add few folders."""
+        """Strip a new file's name like the others', or else so as to create fewest folders."""
         likely, *others = self._readings(name)
         above = [each for each in others if each[1] > 1]
         if self._depths:
@@ -121,7 +121,7 @@ class _LenientApplier(DiffApplier):
     def _locate(
         self, name: str, lines: list[bytes], hunk: Hunk, hint: int | None, after: int
     ) -> int:
-        """Where the hunk says; else the one place where it fits, white space at line ends aside."""
+        """The hunk's stated line, or else the one place where it fits, ignoring trailing space."""
         old = hunk.old
         if not old:
             return len(lines) if hint is None else min(max(hint, 0), len(lines))
