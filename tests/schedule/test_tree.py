@@ -1,5 +1,7 @@
 """The tree of one meeting shows the days that were really tested."""
 
+import pytest
+
 from schedule.helpers import problem, solve, starts
 
 OFFICE = {"zone": "UTC", "hours": "Mon-Fri 09:00-17:00"}
@@ -11,10 +13,10 @@ def days(result):
 
 
 def test_the_search_ends_at_the_first_day_with_a_slot():
-    left = "no start is left by the working hours of ana and the busy times of ana"
+    why = "ruled out by the working hours of ana; the busy times of ana"
     assert days(solve(AWAY)) == [
-        ("2027-01-04", "refuted", left),
-        ("2027-01-05", "refuted", left),
+        ("2027-01-04", "refuted", why),
+        ("2027-01-05", "refuted", why),
         ("2027-01-06", "survived", "Wed 2027-01-06 09:00 UTC suits everyone who must come"),
     ]
 
@@ -26,3 +28,8 @@ def test_options_are_ranked_only_after_every_day_is_tested():
 
 def test_a_budget_that_ends_before_the_last_day_ranks_nothing():
     assert solve(AWAY, options=2, max_nodes=4).label == "unverified"
+
+
+@pytest.mark.parametrize("strategy", ["best-first", "beam:2", "mcts"])
+def test_every_strategy_finds_the_first_slot(strategy):
+    assert starts(solve(AWAY, strategy=strategy)) == ["2027-01-06T09:00"]

@@ -21,6 +21,8 @@ BERLIN = {"zone": "Europe/Berlin", "hours": "Mon-Fri 09:00-17:00"}
         ("Mon and Tue 9am-noon and 1pm-midnight", "Mon,Tue 09:00-12:00, 13:00-00:00"),
         ("Mon 9-17\nTue 10\u221218\n", "Mon 09:00-17:00; Tue 10:00-18:00"),
         ("every day 10\u00a0–\u00a012 noon", "Mon-Sun 10:00-12:00"),
+        ("12:30-14:45, 06:05-16:35", "12:30-14:45, 06:05-16:35"),
+        ("14:00-16:00, 09:00-11:00", "14:00-16:00, 09:00-11:00"),
         ("24/7", "00:00-24:00"),
         ("12am-11:59pm", "00:00-23:59"),
         ("9am-midnight", "09:00-00:00"),
@@ -76,7 +78,7 @@ def test_durations_times_and_periods(read, typed, saved):
     ("person", "cause"),
     [
         ({"hours": "Mon-Fri 09:00-12:00, 01:00-05:00"}, "may mean the afternoon"),
-        ({"hours": ["Mon-Fri 09:00-12:00", "Mon-Thu 01:30-17:00"]}, "may mean the afternoon"),
+        ({"hours": ["Mon-Fri 09:00-12:00", "Mon-Fri 01:30-17:00"]}, "may mean the afternoon"),
         ({"preferred": "9-12, 7-9"}, "may mean the afternoon"),
         ({"hours": "0800-1200, 0100-0500"}, "may mean the afternoon"),
         ({"hours": "9am-12am"}, "12am is midnight"),
@@ -93,6 +95,7 @@ def test_durations_times_and_periods(read, typed, saved):
         ({"busy": "2027-01-04-10"}, "on a day or at an hour"),
         ({"busy": "Tue 2027-01-04"}, "is a Mon"),
         ({"busy": "04.01.2027"}, "cannot read"),
+        ({"buffer": None}, "this is empty"),
         ({"buffer": "1.30h"}, "1h30m"),
     ],
 )
@@ -105,6 +108,7 @@ def test_what_could_be_misread_is_refused(person, cause):
     ("person", "warning"),
     [
         ({"hours": "01:00-05:00"}, "small hours"),
+        ({"hours": "Mon-Fri 09:00-12:00; Mon-Thu 01:00-05:00"}, "small hours"),
         ({"preferred": "02:00-04:00"}, "small hours"),
         ({"hours": "13:00-05:00"}, "one day into the next"),
         ({"hours": "10pm-12pm"}, "one day into the next"),

@@ -7,7 +7,6 @@ meaning is much the likelier, a `*_caution` function words the other, for a warn
 import re
 from collections.abc import Iterable
 from datetime import date, timedelta
-from itertools import pairwise
 
 from reason_tree.contract import did_you_mean
 from reason_tree_verifiers.shared.times import clock, respelling
@@ -69,6 +68,8 @@ def zone_caution(name: str) -> str | None:
 def read_duration(typed: object) -> str:
     if isinstance(typed, Duration):
         return clock.duration_text(typed)
+    if typed is None:
+        raise ValueError("this is empty; give a duration, such as 45m or 1h30m")
     text = " ".join(str(typed).lower().split()).removesuffix(".")
     if match := re.fullmatch(r"(\d+)[.,](10|15|20|30|40|45) ?h[a-z]*", text):
         raise ValueError(
@@ -149,19 +150,18 @@ def read_hours(typed: str) -> str:
 
 def _refuse_afternoon_as_night(strict: str) -> None:
     """People list a day's hours in order. Times of two digits compare rightly as text."""
-    days, ranges = "Mon-Sun", []
-    for named, hours in re.findall(r"([A-Z][\w,-]+ )?(\d\d:\d\d-\d\d:\d\d)", strict):
-        days = named or days
-        ranges.append((hours, bool(named), {a // DAY for a, _ in parse_hours(f"{days} {hours}")}))
-    for (before, _, its_days), (hours, own_days, on_days) in pairwise(ranges):
-        opens, closes = before.split("-")
-        early = "01:00" <= hours < min(opens, "07:00" if own_days else "12:00")
-        fits_later = opens < closes <= f"{int(hours[:2]) + 12}{hours[2:5]}"
-        if early and fits_later and its_days & on_days:
+    latest: dict[str, str] = {}
+    days = ""
+    for named, start, end in re.findall(r"([A-Z][\w,-]+ )?(\d\d:\d\d)-(\d\d:\d\d)", strict):
+        days, pm = named or days, f"{int(start[:2]) + 12}{start[2:]}"
+        opens, _, closes = latest.get(days, "").partition("-")
+        follows_on = "01:00" <= start < opens < closes <= min(pm, "14:00")
+        if follows_on and (start < end <= min(opens, "12:00") or pm < end):
             raise ValueError(
-                f"the hours {hours} come after {before}, so they may mean the afternoon; use the "
-                "24-hour clock, or list the earlier hours first"
+                f"the hours {start}-{end} come after {latest[days]}, so they may mean the "
+                "afternoon; use the 24-hour clock, or list the earlier hours first"
             )
+        latest[days] = f"{start}-{end}"
 
 
 def hours_caution(strict: str) -> str | None:

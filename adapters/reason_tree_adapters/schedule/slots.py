@@ -11,12 +11,7 @@ from reason_tree_verifiers.schedule.certificate import Placement
 from reason_tree_verifiers.shared.times.clock import DAY, span_text, spoken, stamp
 from reason_tree_verifiers.shared.wording import listed
 
-_CONSTRAINTS = {
-    "hours": "the working hours of {}",
-    "busy": "the busy times of {}",
-    "buffer": "the buffer of {}",
-    "cap": "the daily cap of {}",
-}
+_LIMITS = {"hours": "working hours", "busy": "busy times", "buffer": "buffer", "cap": "daily cap"}
 
 Shortfall = tuple[int, int]
 """How many optional attendees cannot come, and how many who come prefer other hours."""
@@ -44,10 +39,10 @@ class Slots(MaskSearch, GeneralExtras[range | None, range]):
             return Check()
         free, obstacles = self.test(bits(state.start, state.stop))
         if not free:
-            return Check(Status.FAIL, note=f"no start is left by {listed(obstacles)}")
+            return Check(Status.FAIL, note=f"ruled out by {'; '.join(obstacles)}")
         first = spoken(self.masks.grid[lowest(free)], zone := self.masks.problem.zone)
         note = f"{first} {zone or 'UTC'} suits everyone who must come"
-        return Check(Status.PASS, -state.start, note)
+        return Check(Status.PASS, note=note)
 
     def describe(self, state: range | None, action: range) -> str:
         first, last = self.masks.grid[action[0]], self.masks.grid[action[-1]]
@@ -62,25 +57,24 @@ class Slots(MaskSearch, GeneralExtras[range | None, range]):
 
     def test(self, starts: int = -1) -> tuple[int, list[str]]:
         """Those of these starts that keep every constraint, and the constraints that took any."""
-        obstacles = []
-        for obstacle, blocked in self._obstacles():
+        obstacles: dict[str, list[str]] = {}
+        for what, whose, blocked in self._obstacles():
             if lost := starts & blocked:
-                obstacles.append(obstacle)
+                obstacles.setdefault(what, []).append(whose)
                 if not (starts := starts ^ lost):
                     break
-        return starts, obstacles
+        return starts, [f"{what} {listed(whose)}" for what, whose in obstacles.items()]
 
-    def _obstacles(self) -> Iterator[tuple[str, int]]:
+    def _obstacles(self) -> Iterator[tuple[str, str, int]]:
         masks, name = self.masks, self.meeting.name
-        yield "the window", ~masks.inside[name]
-        for kind, words in _CONSTRAINTS.items():
+        yield "the end of", "the window", ~masks.inside[name]
+        for kind, words in _LIMITS.items():
             for who in self.meeting.attendees:
-                if blocked := masks.blocked(name, kind, who, 0):
-                    unsure = " (under some reading)" * bool(masks.agendas[who].doubts)
-                    yield words.format(who) + unsure * masks.cautious, blocked
+                unsure = " (in doubt)" * bool(masks.cautious and masks.agendas[who].doubts)
+                yield f"the {words} of", who + unsure, masks.blocked(name, kind, who, 0)
         for group in self.meeting.groups:
             anyone = reduce(or_, (masks.free(name, who) for who in group))
-            yield f"the need for {listed(group, 'or')}", ~anyone
+            yield "the need for", listed(group, "or"), ~anyone
 
     def best(self, free: int) -> list[int]:
         """The places of as many of these starts as were asked for, best first."""

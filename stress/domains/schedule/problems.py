@@ -47,7 +47,7 @@ def random_problem(rng: Random, meetings: int = 1) -> Json:
             days = ",".join(DAYS[day] for day in sorted(rng.sample(range(7), rng.randint(4, 7))))
             b = (a + rng.randrange(60, 1080, 15)) % 1440
             ranges.append(f"{days} {a // 60:02}:{a % 60:02}-{b // 60}:{b % 60:02}")
-        return ranges
+        return sorted(ranges, key=lambda each: each.split()[1])  # Else some read as afternoons.
 
     people = {}
     for name in ["ana", "ben", "cy", "dee"][: rng.randint(2, 4)]:

@@ -105,7 +105,7 @@ class _Constraints:
         return bool(spans) and all(staffed)
 
     def shortfall(self, start: int, among: list[str] | None = None) -> tuple[int, int]:
-        """How many optional attendees cannot come, and how many who can prefer other hours."""
+        """How many optional attendees are absent, and how many attendees prefer other hours."""
         (meeting,), displeased = self.problem.meetings, 0
         spans = self.spans(meeting, start)
         for role in meeting.roles + [[who] for who in meeting.optional]:
@@ -115,7 +115,7 @@ class _Constraints:
         return sum(not self.free(who, spans) for who in meeting.optional), displeased
 
     def smallest_change(self) -> Timetable | None:
-        """The slot that needs the fewest minutes given up, then the fewest people; the first."""
+        """The first slot that costs the fewest minutes, and then the fewest people."""
         (meeting,), least, best = self.problem.meetings, None, None
         for spans in filter(None, (self.spans(meeting, start) for start in self.problem.grid)):
             cost, present = (0, 0), list[str]()
