@@ -1,9 +1,11 @@
 import pickle
-from contextlib import chdir
+import sqlite3
+from contextlib import chdir, closing
 from pathlib import Path
 
 import pytest
 
+import reason_tree
 from reason_tree.contract import validate
 from reason_tree_adapters.inputs.tables import describe_table
 from reason_tree_adapters.sql.read import WrittenSqlProblem
@@ -97,3 +99,23 @@ def in_process(monkeypatch):
     monkeypatch.setattr(session, "start_process", start)
     monkeypatch.setattr(session, "exchange", exchange)
     return started
+
+
+@pytest.fixture
+def ask(tmp_path, in_process):
+    """Solve or check on one table `t`: CSV text, or a script that makes a SQLite file."""
+
+    def ask_(table, candidates, invariants, answer=None, keys=None, **more):
+        path = tmp_path / f"t{len(in_process)}"
+        if isinstance(table, str) and table.startswith("CREATE"):
+            with closing(sqlite3.connect(path)) as sqlite:
+                sqlite.executescript(table)
+        else:
+            path.write_bytes(table if isinstance(table, bytes) else table.encode())
+        tables = {"t": {"file": path, **(keys or {})}}
+        problem = {"tables": tables, "candidates": candidates, "invariants": invariants, **more}
+        if answer is None:
+            return reason_tree.solve("sql", problem)
+        return reason_tree.check("sql", problem, answer)
+
+    return ask_

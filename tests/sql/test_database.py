@@ -64,6 +64,13 @@ def test_columns_with_no_value_are_noted(engine):
     [
         ("SELECT customer FROM t LIMIT 1", True),
         ("SELECT order_id FROM t WHERE customer = 'north' ORDER BY customer LIMIT 1", True),
+        ("SELECT customer FROM t GROUP BY 1 ORDER BY max(amount) > 0 LIMIT 1", True),
+        (
+            "FROM (SELECT customer FROM t GROUP BY 1 ORDER BY 1 > 0, count(*) > 0 LIMIT 1); -- one",
+            True,
+        ),
+        ("SELECT DISTINCT customer FROM t ORDER BY customer LIMIT 1", False),
+        ("SELECT customer FROM t UNION SELECT 'x' ORDER BY 1 LIMIT 1 OFFSET 1", False),
         ("SELECT string_agg(customer) FROM t", True),
         ("SELECT customer FROM t ORDER BY amount LIMIT 1", False),
         ("SELECT sum([1e-1, 2e-1, -3e-1][order_id]) FROM t", False),
@@ -71,7 +78,7 @@ def test_columns_with_no_value_are_noted(engine):
     ],
 )
 def test_minding_the_order_of_a_tables_rows(engine, query, minds):
-    assert (engine().db.attempt(minds_order, (query,)) is True) is minds
+    assert (engine().db.attempt(minds_order, (query, "DuckDB")) is True) is minds
 
 
 def test_a_rehearsal_sees_the_first_rows_only(engine):

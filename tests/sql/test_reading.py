@@ -3,7 +3,7 @@
 import pytest
 
 from reason_tree_verifiers.shared.duckdb_session import Refused, Undecided
-from reason_tree_verifiers.sql.certificate import has_no_filter
+from reason_tree_verifiers.sql.certificate import is_assertion
 
 
 @pytest.mark.parametrize(
@@ -33,11 +33,23 @@ def test_a_refusal_says_why(db, query, error, why):
         "SELECT COUNT(*) FROM result JOIN t USING (order_id) LIMIT 1",
         "SELECT (SELECT count(*) FROM result) = 3",
         "SELECT amount >= 0 FROM result",
+        "WITH a AS (SELECT sum(n) s FROM result), b AS (SELECT 5 s) SELECT a.s = b.s FROM a, b",
+        "WITH a AS (SELECT sum(n) s FROM result), b AS (SELECT 5 s) SELECT a.s - b.s FROM a, b",
+        "WITH bad AS (SELECT count(*) AS n FROM result WHERE n < 0) SELECT n FROM bad",
+        "FROM (SELECT count(*) FROM result WHERE n < 0)",
+        "SELECT k, r.n = t.n AS ok FROM result r JOIN t USING (k)",
+        "WITH c AS (SELECT r.n = t.n AS ok FROM result r JOIN t USING (k)) FROM c",
+        "SELECT k, CASE WHEN r.n = t.n THEN 'ok' ELSE 'no' END FROM result r JOIN t USING (k)",
+        "SELECT n >= 0 FROM result WHERE n IS NOT NULL",
+        "SELECT k, bool_and(n > 0) FROM result JOIN t USING (k) GROUP BY k",
+        "SELECT 'rows', count(*) = 2 FROM result UNION ALL SELECT 'sum', sum(n) = 5 FROM result",
+        "SELECT NOT EXISTS (FROM result WHERE n < 0)",
+        "FROM result LEFT JOIN t USING (k)",
         "SELECT customer, count(*) FROM result GROUP BY customer",
     ],
 )
-def test_an_assertion_has_no_filter(db, invariant):
-    assert has_no_filter(db, invariant)
+def test_what_selects_a_row_from_a_right_output_is_an_assertion(db, invariant):
+    assert is_assertion(db, db.parse(invariant).top)
 
 
 @pytest.mark.parametrize(
@@ -49,6 +61,14 @@ def test_an_assertion_has_no_filter(db, invariant):
         "SELECT customer, count(*) FROM result WHERE amount < 50 GROUP BY ALL",
         "FROM result QUALIFY row_number() OVER (PARTITION BY customer) > 1",
         "FROM result OFFSET 2",
+        "SELECT true FROM result WHERE n < 0",
+        "SELECT paid FROM result WHERE paid",
+        "SELECT k, n IS NULL AS missing FROM result WHERE n < 0 OR n IS NULL",
+        "FROM result JOIN banned USING (k)",
+        "WITH a AS (SELECT sum(n) s FROM result) FROM a, t WHERE a.s <> t.n",
+        "WITH low AS (FROM result WHERE n < 0) FROM low, t",
+        "FROM result WHERE n < 0 UNION ALL FROM result WHERE n > 9",
+        "WITH t AS (FROM t WHERE n < 0) FROM t, result",
         "FROM result EXCEPT FROM t WHERE amount > 50",
         "FROM result ANTI JOIN (SELECT 1 AS order_id) USING (order_id)",
         "WITH low AS (FROM result WHERE amount < 50) FROM low",
@@ -57,7 +77,7 @@ def test_an_assertion_has_no_filter(db, invariant):
     ],
 )
 def test_any_filter_makes_an_invariant(db, invariant):
-    assert not has_no_filter(db, invariant)
+    assert not is_assertion(db, db.parse(invariant).top)
 
 
 @pytest.mark.parametrize(

@@ -27,6 +27,9 @@ def read(engine, tmp_path):
     [
         CLEAN,
         GERMAN,
+        GERMAN.replace("\n", "\r\n").encode("cp1252"),
+        GERMAN.replace(";", "\t").replace("\n", "\r\n").encode("utf-16"),
+        ("\ufeff" + CLEAN).encode("utf-16-be"),
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         CLEAN.replace(",", "\t").replace("name", "NAME"),
         CLEAN.replace(",", " , "),
@@ -66,8 +69,8 @@ def test_what_is_ambiguous_is_asked(read, text, message, options, total):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (CLEAN.encode("utf-16"), "not UTF-8"),
-        (CLEAN.encode("cp1252"), "not UTF-8"),
+        (CLEAN.encode("utf-16-le"), "name its encoding"),
+        (b"a\n\x81\x8d\n", "name its encoding"),
         (b"PK\3\4rest", "workbook"),
         ("\n", "empty"),
         (CLEAN + "3,Ulm\n", "line 4 has 2 cells, not 4"),

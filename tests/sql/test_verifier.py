@@ -146,7 +146,7 @@ def test_nothing_runs_after_a_query_that_is_undecided(in_process):
     [
         ("dated", "reads the clock"),
         ("half null", "Column m is NULL in every row"),
-        ("first", "if the tables' rows are reversed"),
+        ("first", "if ties fall otherwise"),
         ("least", None),
     ],
 )

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pydantic import Field
 
-from reason_tree.contract import TRY_ALL, Domain, Record, validate
+from reason_tree.contract import TRY_ALL, Budget, Domain, Record, validate
 from reason_tree_adapters.sql.adapter import rivals
 from reason_tree_adapters.sql.conclude import conclude, read_answer
 from reason_tree_adapters.sql.pictures import picture
@@ -54,6 +54,7 @@ domain: Domain[SqlProblem] = Domain(
     conclude=conclude,
     judge=read_answer,
     strategy=TRY_ALL,
+    budget=Budget(seconds=900),
     picture=picture,
     examples=_examples,
 )

@@ -24,6 +24,7 @@ from reason_tree_verifiers.sql.certificate import (
     QueryRun,
     apply_invariants,
     open_tables,
+    reference_among,
     row_text,
     run_query,
 )
@@ -33,8 +34,9 @@ FAILURES_IN_PROMPT = 6
 
 
 def unfenced(text: str) -> str:
-    """A query as a model writes it, or as it is pasted from one."""
-    return re.sub(r"^```(?:sql)?|```$", "", text.strip(), flags=re.IGNORECASE).strip()
+    """A query as a model writes it: perhaps in a Markdown fence, with words around that."""
+    fenced = re.search(r"(?ims)^\s*```(?:\w*sql\w*|duckdb|postgres)?(.*?)(```|\Z)", text)
+    return (fenced[1] if fenced and fenced[1].strip() else text).strip().removesuffix("```").strip()
 
 
 class TriedQuery(NamedTuple):
@@ -64,7 +66,7 @@ class RivalQueries(GeneralExtras[State, Answer], SlowStepExtras, ProposalExtras[
         self._problem, self._sample, self._schema = run.problem, run.options.sample, schema
         self.session, self.submitted = session, submitted
         self._tried: dict[Answer, QueryRun] = {}
-        """So that none runs twice, and each survivor is compared with the first."""
+        """So that none runs twice, and each survivor is compared with an earlier one."""
 
     def state(self, problem: SqlProblem) -> State:
         return None
@@ -83,9 +85,9 @@ class RivalQueries(GeneralExtras[State, Answer], SlowStepExtras, ProposalExtras[
 
     async def transition(self, state: State, answer: Answer) -> TriedQuery:
         if answer not in self._tried:
-            survivors = (a.query for a, run in self._tried.items() if run.status == "survived")
-            first = next(survivors, None)
-            self._tried[answer] = await run_query(self.session, self._problem, answer.query, first)
+            reference = earlier.query if (earlier := reference_among(self._tried)) else None
+            run = await run_query(self.session, self._problem, answer.query, reference)
+            self._tried[answer] = run
         return TriedQuery(answer, self._tried[answer])
 
     def check(self, state: State) -> Check:
@@ -110,7 +112,8 @@ class RivalQueries(GeneralExtras[State, Answer], SlowStepExtras, ProposalExtras[
         return {"query": state.answer.query, **facts}
 
     def prompt(self, state: State) -> str:
-        lines = ["Write a DuckDB SELECT query that answers a question.", "", "Tables:"]
+        dialect = "SQLite" if self._problem.dialect == "sqlite" else "DuckDB"
+        lines = [f"Write a {dialect} SELECT query that answers a question.", "", "Tables:"]
         lines += self._schema
         lines += ["", "Its output will be saved as `result`, and these checks must find no row:"]
         for name, query in self._problem.invariant_queries().items():
@@ -142,8 +145,12 @@ class RivalQueries(GeneralExtras[State, Answer], SlowStepExtras, ProposalExtras[
 
 def rehearse(db: Database, problem: SqlProblem, query: str, rows: int) -> bool:
     """Does the query survive on the first rows of each table?"""
-    with suppress(Refused, QueryFailed), db.first_rows(rows), db.output(query) as output:
-        return apply_invariants(db, problem, output).status == "survived"
+    with (
+        suppress(Refused, QueryFailed),
+        db.rearranged(f"LIMIT {rows}"),
+        db.outputs(query) as outputs,
+    ):
+        return apply_invariants(db, problem, outputs).status == "survived"
     return False
 
 

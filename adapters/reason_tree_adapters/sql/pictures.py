@@ -8,7 +8,7 @@ from reason_tree_verifiers.shared.wording import some
 SHOWN_FAILURES = 3
 SHOWN_TYPES = 30
 
-_LAYOUT = ("table", "encoding", "delimiter", "header", "footer")
+_LAYOUT = ("table", "encoding", "delimiter", "header", "footer", "skip")
 
 
 def picture(result: Result, node: TreeNode | None) -> list[Picture]:
@@ -36,10 +36,11 @@ def picture(result: Result, node: TreeNode | None) -> list[Picture]:
 
 def _read_as(name: str, source: dict[str, Any]) -> Text:
     """In the words of the keys that override it."""
-    keys = [f"{key}: {source[key]!r}" for key in _LAYOUT if source.get(key)]
+    keys = [f"{key}: {source[key]!r:.200}" for key in _LAYOUT if source.get(key)]
     columns = [
         f"{column} {each['type']} {each['dates'] or ''}".strip()
         + " with a decimal comma" * (each["decimal"] == ",")
+        + f" from {each.get('first_year')} on" * bool(each.get("first_year"))
         for column, each in source["columns"].items()
     ]
     return Text(f"{', '.join(keys)}\ncolumns: {some(columns, SHOWN_TYPES)}", f"{name} was read as")

@@ -26,13 +26,17 @@ class WrittenSqlProblem(SqlProblem):
 
 
 async def interpret(run: Run[SqlProblem]) -> SqlProblem:
-    tables = {}
-    async with open_session({}, run.problem.memory) as session:
-        for name, source in run.problem.tables.items():
-            tables[name], warnings = await session.load(describe_table, name, source)
+    problem, tables = run.problem, {}
+    queries = "\n".join([*problem.candidates.values(), *problem.invariant_queries().values()])
+    async with open_session(problem.memory) as session:
+        for name, source in problem.tables.items():
+            tables[name], warnings = await session.load(describe_table, name, source, queries)
             for warning in warnings:
                 run.warn(warning)
-    return run.problem.model_copy(update={"tables": tables})
+    has_sqlite = any(source.table for source in tables.values())
+    dialect = problem.dialect or ("either" if has_sqlite else "duckdb")
+    guesses = {"tables": tables, "dialect": dialect, "ordered": problem.ordered is not False}
+    return problem.model_copy(update=guesses)
 
 
 def _form_name(text: Any) -> str:

@@ -4,19 +4,41 @@ The search runs queries with this code too, which the verifier states in `shares
 """
 
 import re
-from collections.abc import AsyncIterator
-from contextlib import ExitStack, asynccontextmanager
+from collections.abc import AsyncIterator, Mapping
+from contextlib import ExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass, field, replace
-from typing import Literal, NamedTuple
+from functools import partial
+from typing import Literal, NamedTuple, TypeVar
 
 from pydantic import Field
 
 from reason_tree.contract import InputError, Record
 from reason_tree_verifiers.shared.duckdb_session import QueryFailed, Refused, Undecided, identifier
-from reason_tree_verifiers.shared.duckdb_session.database import Database, Excerpt, Row, is_number
-from reason_tree_verifiers.shared.duckdb_session.parsing import function_name, table_name, walk
+from reason_tree_verifiers.shared.duckdb_session.database import (
+    Database,
+    Dialect,
+    Excerpt,
+    Row,
+    is_number,
+)
+from reason_tree_verifiers.shared.duckdb_session.loading import load_tables
+from reason_tree_verifiers.shared.duckdb_session.parsing import (
+    ParsedQuery,
+    Syntax,
+    function_name,
+    table_name,
+    walk,
+)
+from reason_tree_verifiers.shared.duckdb_session.query_text import (
+    bare,
+    breaking_ties,
+    sorts,
+    with_quotes,
+)
 from reason_tree_verifiers.shared.duckdb_session.session import Session, open_session
-from reason_tree_verifiers.sql.problem import MAX_QUERIES, Query, SqlProblem
+from reason_tree_verifiers.sql.problem import MAX_QUERIES, Query, ShortForm, SqlProblem
+
+Key = TypeVar("Key")
 
 TOLERANCE = 1e-12
 """Floating-point sums depend on the order of their terms, which DuckDB's threads do not keep."""
@@ -29,7 +51,15 @@ _REMEDIES = {
     "float_noise": "Round the floating-point columns in both queries.",
     "query_timeout": "Give it longer with --query-timeout, or remove that candidate.",
     "query_memory": "Give it more with --memory, or remove that candidate.",
+    "dialect": "Add `dialect: sqlite` or `dialect: duckdb` to the problem. They differ on 7 / 2, "
+    "on LIKE and letter case, on where NULL sorts, and on which of tied rows comes first.",
 }
+_DIALECTS: dict[str | None, tuple[Dialect, ...]] = {
+    "sqlite": ("SQLite",),
+    "either": ("DuckDB", "SQLite"),
+}
+_SQLITE_CLOCK = re.compile(r"'now'|\bcurrent_(date|time)|\b(date|datetime|julianday|unixepoch)\(\)")
+_TRUTH_VALUE = re.compile(r"COMPARE_\w+|CONJUNCTION_\w+|OPERATOR_(NOT|IS_\w+)|EXISTS|bool_(and|or)")
 
 
 class Answer(Record):
@@ -64,6 +94,8 @@ class Difference(NamedTuple):
     columns: tuple[list[str], list[str]]
     rows: list[Row | None]
     may_be_noise: bool = False
+    only_in_order: bool = False
+    """The rows are the same, and these are the first that are in other places."""
 
 
 @dataclass(frozen=True)
@@ -80,6 +112,9 @@ class QueryRun:
     null_columns: list[str] = field(default_factory=list)
     clock: bool = False
     """Whether the query or an invariant reads the date or the time."""
+    dialects: tuple[Dialect, ...] = ()
+    """Those in which it ran."""
+    sorts: bool = False
 
     @property
     def remedy(self) -> str:
@@ -97,9 +132,17 @@ def row_text(columns: list[str], row: Row | None) -> str:
     return f"({', '.join(cells + ['…'] * (len(row) > SHOWN_COLUMNS))})"
 
 
+def reference_among(runs: Mapping[Key, QueryRun]) -> Key | None:
+    """What the next survivor is compared with: the first that sorts, or else the first."""
+    agreeing = [key for key, run in runs.items() if run.status == "survived" and not run.difference]
+    return min(agreeing, key=lambda key: not runs[key].sorts, default=None)
+
+
 @asynccontextmanager
 async def open_tables(problem: SqlProblem) -> AsyncIterator[Session]:
-    async with open_session(problem.tables, problem.memory) as session:
+    dialects = _DIALECTS.get(problem.dialect, ("DuckDB",))
+    load = partial(load_tables, sources=problem.tables, dialects=dialects)
+    async with open_session(problem.memory, load) as session:
         await session.load(check_invariants, problem)
         yield session
 
@@ -118,9 +161,9 @@ async def run_query(
 def check_invariants(db: Database, problem: SqlProblem) -> None:
     for name, invariant in problem.invariant_queries().items():
         try:
-            if "result" not in db.parse(invariant).tables:
+            if "result" not in _parse(db, invariant).tables:
                 raise Refused("it never reads `result`, so it says nothing about a candidate")
-            if db.parse(invariant).is_random:
+            if _is_random(db, invariant):
                 raise Refused("it draws at random, so it could miss a row")
         except (Refused, QueryFailed, Undecided) as error:
             fix = "Write one SELECT for the rows of `result` that break it"
@@ -132,24 +175,28 @@ def try_query(
 ) -> QueryRun:
     with ExitStack() as cleanup:
         try:
-            output = cleanup.enter_context(db.output(query))
+            outputs = cleanup.enter_context(db.outputs(query))
         except Refused as why:
             return QueryRun("refused", f"may not be run: {why}")
         except QueryFailed as error:
             return QueryRun("failed", f"does not run: {error}")
-        clock = any(db.parse(q).reads_clock for q in [query, *problem.invariant_queries().values()])
-        run = replace(apply_invariants(db, problem, output), output=db.excerpt(output), clock=clock)
+        dialect, output = next(iter(outputs.items()))
+        in_order = bool(problem.ordered) and sorts(query)
+        clock = any(_reads_clock(db, q) for q in [query, *problem.invariant_queries().values()])
+        run = apply_invariants(db, problem, outputs)
+        run = replace(run, output=db.excerpt(output, in_order), dialects=tuple(outputs))
+        run = replace(run, clock=clock, sorts=in_order)
+        if _is_random(db, query) and run.status == "survived":  # No number of runs would do.
+            return run.undecided("unstable", "draws at random, so its rows may vary")
         if run.status != "survived":
             return run
-        if db.parse(query).is_random:  # No number of runs would show that it always passes.
-            return run.undecided("unstable", "draws at random, so its rows may vary")
-        found = difference(db, db.kept(reference), output) if reference else None
+        found = _against(db, reference, query, outputs, in_order) if reference else None
         if found and found.may_be_noise:
             note = "differs from a rival by what may be floating-point noise"
             return run.undecided("float_noise", note)
         # Matching the reference is as good as matching a second run of its own.
         if twice and (found or not reference):
-            with db.output(query) as again:
+            with db.output(query, dialect) as again:
                 if difference(db, output, again):
                     return run.undecided("unstable", "returns other rows on a second run")
         [counts] = db.rows(f"SELECT count(COLUMNS(*)) FROM {output}")
@@ -159,43 +206,146 @@ def try_query(
         return replace(run, difference=found, null_columns=nulls)
 
 
-def apply_invariants(db: Database, problem: SqlProblem, output: str) -> QueryRun:
-    run = QueryRun("survived")
-    with db.view("result", f"FROM {output}"):
-        for name, invariant in problem.invariant_queries().items():
+def _against(
+    db: Database, reference: str, query: str, outputs: dict[Dialect, str], in_order: bool
+) -> Difference | None:
+    """Two orders do not differ if they come out the same once ties are broken alike."""
+    output = next(iter(outputs.values()))
+    found = difference(db, db.kept(reference), output, in_order and sorts(reference))
+    if found and found.only_in_order:
+        with ExitStack() as cleanup, suppress(QueryFailed):
+            settled = []
+            for each, names in zip((reference, query), found.columns, strict=True):
+                own = list(db.columns(db.kept(reference) if each == reference else output))
+                keys = ", ".join(str(own.index(name) + 1) for name in names)
+                tables = cleanup.enter_context(db.outputs(breaking_ties(each, keys, inner=False)))
+                settled.append(next(iter(tables.values())))
+            return found if difference(db, settled[0], settled[1], in_order=True) else None
+    return found
+
+
+def apply_invariants(db: Database, problem: SqlProblem, outputs: dict[Dialect, str]) -> QueryRun:
+    """`outputs` are one query's. What holds in one dialect and not in the other decides nothing."""
+    run, tables = QueryRun("survived"), list(outputs.values())
+    parted = difference(db, tables[0], tables[1]) if tables[1:] else None
+    doubt = None
+    if parted := None if parted and parted.may_be_noise else parted:
+        left, right = map(row_text, parted.columns, parted.rows)
+        doubt = f"gives {left} in DuckDB, but {right} in SQLite"
+    for name, invariant in problem.invariants.items():
+        breaches, errors = [], []
+        for dialect in db.dialects:
             try:
-                with db.output(invariant) as offending:
-                    breach = db.excerpt(offending)
-                if breach.count and has_no_filter(db, invariant):
-                    raise Refused("it selects a row from any output, not only from a wrong one")
+                breaches.append(_breach(db, invariant, outputs.get(dialect, tables[0]), dialect))
             except (Refused, QueryFailed) as why:
-                note = f"cannot be tested for {name!r}: {why}"
-                run = QueryRun("untestable", note, invariant=name)
-                continue
-            if breach.count:
-                return QueryRun("broken", f"breaks {name!r}", invariant=name, breach=breach)
-    return run
+                errors.append(why)
+        if not breaches:
+            note = f"cannot be tested for {name!r}: {errors[0]}"
+            run = QueryRun("untestable", note, invariant=name)
+        elif all(each.count for each in breaches) and not (parted and errors):
+            return QueryRun("broken", f"breaks {name!r}", invariant=name, breach=breaches[0])
+        elif any(each.count for each in breaches):
+            doubt = doubt or f"breaks {name!r} in only one of DuckDB and SQLite"
+    return run.undecided("dialect", doubt) if doubt else run
 
 
-def has_no_filter(db: Database, invariant: str) -> bool:
+def _breach(db: Database, invariant: str | ShortForm, output: str, dialect: Dialect) -> Excerpt:
+    """The rows that break it. A short form is ours, so only its subquery has a dialect."""
+    with ExitStack() as cleanup:
+        # In SQLite, "net" would be a string if no column had that name, and would break nothing.
+        if isinstance(invariant, ShortForm):
+            query = invariant.query()
+            if dialect == "SQLite" and invariant.subquery:
+                expected = db.output(with_quotes(invariant.subquery, "`"), dialect)
+                query = invariant.query(f"FROM {cleanup.enter_context(expected)}")
+            dialect = "DuckDB"
+        else:
+            query = with_quotes(invariant, "`") if dialect == "SQLite" else invariant
+        if dialect == "SQLite":
+            db.copy_to_sqlite("result", output)
+            cleanup.callback(db.sqlite.drop, "result")
+        with db.view("result", f"FROM {output}"), db.output(query, dialect) as offending:
+            breach = db.excerpt(offending)
+    if breach.count and isinstance(invariant, str) and is_assertion(db, _parse(db, invariant).top):
+        raise Refused(
+            "it selects a row, such as a truth value or a count, from a right output too. "
+            "Select only the rows that break it, as in WHERE NOT (...)"
+        )
+    return breach
+
+
+def is_assertion(db: Database, node: Syntax, ctes: Mapping[str, Syntax] | None = None) -> bool:
     """Whether it returns a row whatever `result` holds, as `SELECT count(*) = 0 ...` does."""
-    top = db.parse(invariant).top
-    skips = any(each.get("offset") for each in top["modifiers"])
-    if "select_list" not in top or top["having"] or top["qualify"] or skips:
+    own = node.get("cte_map", {}).get("map", [])
+    ctes = {**(ctes or {}), **{each["key"].lower(): _first_query(each["value"]) for each in own}}
+    if any(each.get("offset") for each in node["modifiers"]):
         return False
-    called = set(map(function_name, walk(top["select_list"], skipping="subquery")))
+    if node.get("setop_type") == "UNION":
+        parts = node.get("children") or [node["left"], node["right"]]
+        return any(is_assertion(db, part, ctes) for part in parts)
+    if "select_list" not in node or node["having"] or node["qualify"]:
+        return False
+    called = set(map(function_name, walk(node["select_list"], skipping="subquery")))
+    grouped = node["group_expressions"] or node["aggregate_handling"] == "FORCE_AGGREGATES"
+    truths = [_is_truth_value(each) for each in node["select_list"]]
     if "unnest" in called:
         return False
-    source = top["from_table"]
-    if not top["where_clause"] and (source["type"] == "EMPTY" or table_name(source) == "result"):
+    if all(truths) or (any(called) and not grouped and called & _aggregates(db)):
         return True
-    if top["group_expressions"] or top["aggregate_handling"] == "FORCE_AGGREGATES":
-        return False
+    return not node["where_clause"] and (any(truths) or _keeps_all(db, node["from_table"], ctes))
+
+
+def _keeps_all(db: Database, source: Syntax, ctes: Mapping[str, Syntax]) -> bool:
+    """Whether nothing in a FROM clause picks out rows."""
+    if source["type"] == "JOIN":
+        left, right = (_keeps_all(db, source[side], ctes) for side in ("left", "right"))
+        unconditional = source["ref_type"] == "CROSS" and left and right
+        return {"LEFT": left, "RIGHT": right, "FULL": left or right}.get(
+            source["join_type"], unconditional
+        )
+    if source["type"] == "SUBQUERY":
+        return is_assertion(db, _first_query(source), ctes)
+    if (name := table_name(source)) in ctes:
+        return is_assertion(db, ctes[name], {key: ctes[key] for key in ctes if key != name})
+    return source["type"] in ("EMPTY", "BASE_TABLE")
+
+
+def _first_query(tree: Syntax) -> Syntax:
+    return next(node for node in walk(tree) if str(node.get("type")).endswith("_NODE"))
+
+
+def _is_truth_value(item: Syntax) -> bool:
+    if item["class"] == "CASE":  # As in CASE WHEN a = b THEN 'ok' ELSE 'wrong' END.
+        return all(each["then_expr"]["class"] == "CONSTANT" for each in item["case_checks"])
+    return bool(
+        _TRUTH_VALUE.fullmatch(function_name(item) or item.get("subquery_type") or item["type"])
+    )
+
+
+def _aggregates(db: Database) -> set[str]:
     listing = "SELECT function_name FROM duckdb_functions() WHERE function_type = 'aggregate'"
-    return any(called) and any(name in called for (name,) in db.rows(listing))
+    return {"total", *(name for (name,) in db.rows(listing))}  # SQLite's sum that is never NULL.
 
 
-def difference(db: Database, first: str, second: str) -> Difference | None:
+def _parse(db: Database, query: str) -> ParsedQuery:
+    return db.parse(with_quotes(query, '"') if "SQLite" in db.dialects else query)
+
+
+def _is_random(db: Database, query: str) -> bool:
+    with suppress(QueryFailed):
+        if _parse(db, query).is_random:
+            return True
+    return "SQLite" in db.dialects and bool(re.search(r"(?i)\brandom(blob)?\s*\(", bare(query)))
+
+
+def _reads_clock(db: Database, query: str) -> bool:
+    with suppress(QueryFailed):
+        if _parse(db, query).reads_clock:
+            return True
+    return "SQLite" in db.dialects and bool(_SQLITE_CLOCK.search(query.lower()))
+
+
+def difference(db: Database, first: str, second: str, in_order: bool = False) -> Difference | None:
     """The first rows that differ once both tables are sorted.
 
     Columns of one name are matched, and the rest in order.
@@ -208,13 +358,14 @@ def difference(db: Database, first: str, second: str) -> Difference | None:
     namesakes = {a: b for a in left for b in right if a.lower() == b.lower()}
     others = (name for name in right if name not in namesakes.values())
     matched = [namesakes.get(name) or next(others) for name in left]
-    kinds = [_common(left[a], right[b]) for a, b in zip(left, matched, strict=True)]
+    kinds = [_common(db, left[a], right[b]) for a, b in zip(left, matched, strict=True)]
     sides = [
         f"SELECT true AS present, {_comparable(names, kinds)} FROM {table}"
         for names, table in ((list(left), first), (matched, second))
     ]
     if not _first_mismatch(db, sides, kinds, 0):
         return None
+    misplaced = _first_mismatch(db, sides, kinds, NOISE) if in_order else None
     # Floats go last, and first by their leading digits, so that noise does not reorder rows.
     exact = [f"c{i}" for i, kind in enumerate(kinds) if kind != "float"]
     floats = [f"c{i}" for i, kind in enumerate(kinds) if kind == "float"]
@@ -223,10 +374,15 @@ def difference(db: Database, first: str, second: str) -> Difference | None:
     for slack in (NOISE, 0) if floats else (NOISE,):
         if found := _first_mismatch(db, sides, kinds, slack):
             return Difference((list(left), matched), found, may_be_noise=not slack)
-    return None
+    return Difference((list(left), matched), misplaced, only_in_order=True) if misplaced else None
 
 
-def _common(*types: str) -> str:
+def _common(db: Database, *types: str) -> str:
+    """How to compare two columns. SQLite writes a truth value as a number, and a date as text."""
+    if "SQLite" in db.dialects and "BOOLEAN" in types and any(map(is_number, types)):
+        return "float"
+    if "SQLite" in db.dialects and "VARCHAR" in types and {"DATE", "TIMESTAMP"} & set(types):
+        return "moment"
     if all(map(is_number, types)):
         return "float" if any(kind in ("FLOAT", "DOUBLE") for kind in types) else "exact"
     moments = all(re.fullmatch(r"DATE|TIMESTAMP[\w ]*", kind) for kind in types)
@@ -235,7 +391,8 @@ def _common(*types: str) -> str:
 
 def _comparable(names: list[str], kinds: list[str]) -> str:
     """Text is compared as bytes, or a collation could call different rows equal."""
-    forms = {"float": "{}::DOUBLE", "exact": "{}", "text": "encode({}::VARCHAR)"}
+    forms = {"float": "{0}::DOUBLE", "exact": "{0}", "text": "encode({0}::VARCHAR)"}
+    forms["moment"] = "coalesce(TRY_CAST({0} AS TIMESTAMPTZ)::VARCHAR, {0}::VARCHAR)"
     pairs = enumerate(zip(names, kinds, strict=True))
     return ", ".join(f"{forms[kind].format(identifier(name))} AS c{i}" for i, (name, kind) in pairs)
 

@@ -17,7 +17,7 @@ _FATES = {
 
 
 def solved(
-    problem: SqlProblem, title: str, answer: Answer, runs: dict[str, QueryRun], by_order: bool
+    problem: SqlProblem, title: str, answer: Answer, runs: dict[str, QueryRun], loose: list[str]
 ) -> Solved:
     run, rivals = runs[title], [run for each, run in runs.items() if each != title]
     assert run.output
@@ -25,6 +25,8 @@ def solved(
         f"These invariants hold on this data for {title}: {_names(problem)}. "
         f"It returns the same {count(run.output.count, 'row')} on two runs."
     )
+    if "SQLite" in run.dialects:
+        claim += f" It ran in {listed(run.dialects)}."
     if fates := Counter(_FATES[rival.status] for rival in rivals):
         tally = listed([f"{number} {fate}" for fate, number in fates.items()])
         claim += f" Of {count(len(rivals), 'rival')}, {tally}."
@@ -32,11 +34,21 @@ def solved(
         f"Column {name} is NULL in every row, and a comparison with NULL breaks no invariant."
         for name in run.null_columns
     ]
-    if by_order:
-        warnings.append(
-            "The query returns other rows if the tables' rows are reversed. Unless their order "
-            "is meant to count, break ties with a full ORDER BY."
-        )
+    warnings += [
+        f"Other rows come from {each} if ties fall otherwise, or if the tables' rows are reversed. "
+        "Unless their order is meant to count, break ties with a full ORDER BY."
+        for each in loose
+    ]
+    warnings += [
+        f"The rival {each} was not compared with the answer, as it {rival.note}"
+        for each, rival in runs.items()
+        if rival.status in ("failed", "refused", "untestable") and not each.startswith("proposal")
+    ]
+    sorting = [each for each, rival in runs.items() if rival.sorts and rival.status == "survived"]
+    if sorting and not run.sorts:
+        warnings.append(f"The answer does not sort its rows, and {sorting[0]} does.")
+    if run.dialects == ("SQLite",) and '"' in answer.query:
+        warnings.append("SQLite reads a word in double quotes as a string if it names no column.")
     text, details = answer.candidate or answer.query, {"output": run.output}
     return Solved(claim, text=text, details=details, warnings=warnings + _clock(run))
 
@@ -45,19 +57,26 @@ def gap(problem: SqlProblem, runs: dict[str, QueryRun], found: Difference) -> Ga
     first, second = runs
     left, right = map(row_text, found.columns, found.rows)
     where = f"{first} has {left} where {second} has {right}"
+    fix, differ = f"Add an invariant that tells them apart: {where}.", "different rows"
+    if found.only_in_order:
+        fix = f"Remove the one that sorts wrongly, or add `ordered: false`: {where}."
+        differ = "the same rows in different orders"
     return Gap(
         f"On this data, {first} and {second} both pass every invariant ({_names(problem)}) "
-        "and return different rows.",
-        settle=[f"Add an invariant that tells them apart: {where}."],
+        f"and return {differ}.",
+        settle=[fix],
         details={"difference": {"queries": [*runs], "columns": found.columns, "rows": found.rows}},
         warnings=_clock(*runs.values()),
     )
 
 
-def refuted(answer: Answer, run: QueryRun) -> Refuted:
+def refuted(problem: SqlProblem, answer: Answer, run: QueryRun) -> Refuted:
+    engines = {"sqlite": "SQLite", "either": "DuckDB or SQLite"}.get(
+        problem.dialect or "", "DuckDB"
+    )
     claims = {
         "broken": f"On this data, the query breaks the invariant {run.invariant!r}.",
-        "failed": "The query does not run on these tables in DuckDB.",
+        "failed": f"The query does not run on these tables in {engines}.",
         "refused": f"The answer {run.note}.",
     }
     return Refuted(claims[run.status], text=answer.query, warnings=_clock(run))

@@ -2,7 +2,7 @@
 
 import re
 from decimal import Decimal
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Discriminator, Field, Tag, field_validator, model_validator
 
@@ -92,13 +92,13 @@ class Totals(Record):
     equals: Annotated[int | float | Query, BeforeValidator(_number_or_query)]
     tolerance: float = Field(default=0.0, ge=0)
 
-    def query(self) -> str:
+    def query(self, subquery: str | None) -> str:
         """Floats get room for rounding, which grows with the terms however small their sum."""
         column = _column(self.column)
         sums = f"coalesce(sum({column}), 0) AS total, sum(abs({column}::DOUBLE)) AS terms"
         beyond = f"abs(total - expected) - {self.tolerance!r}"
         return f"""
-            SELECT total, expected FROM {_beside(self.equals, sums)} WHERE CASE
+            SELECT total, expected FROM {_beside(subquery or self.equals, sums)} WHERE CASE
                 WHEN typeof(total - expected) <> 'DOUBLE'
                     THEN abs(total - expected) > {Decimal(repr(self.tolerance)):f}
                 WHEN NOT isfinite((total - expected)::DOUBLE) THEN true
@@ -129,7 +129,13 @@ class ShortForm(Record):
             raise ValueError(f"give a query, or one of {', '.join(ShortForm.model_fields)}")
         return self
 
-    def query(self) -> str:
+    @property
+    def subquery(self) -> str | None:
+        """The user's own SQL in it, which gives the expected number."""
+        expected = self.totals_agree.equals if self.totals_agree else self.row_count
+        return expected if isinstance(expected, str) else None
+
+    def query(self, subquery: str | None = None) -> str:
         if self.unique:
             key = ", ".join(map(_column, self.unique))
             return f"SELECT {key}, count(*) AS times FROM result GROUP BY ALL HAVING count(*) > 1"
@@ -139,12 +145,12 @@ class ShortForm(Record):
         if span := self.accepted_range:
             return f"SELECT * FROM result WHERE {span.outside(_column(span.column))}"
         if self.totals_agree:
-            return self.totals_agree.query()
+            return self.totals_agree.query(subquery)
         assert self.row_count is not None
         if isinstance(self.row_count, Between):
             wrong = self.row_count.outside("count(*)")
             return f"SELECT count(*) AS row_count FROM result HAVING {wrong}"
-        both = _beside(self.row_count, "count(*) AS row_count")
+        both = _beside(subquery or self.row_count, "count(*) AS row_count")
         return f"SELECT row_count, expected FROM {both} WHERE row_count <> expected"
 
 
@@ -161,6 +167,15 @@ class SqlProblem(Problem):
     invariants: dict[str, Invariant] = Field(default={}, max_length=MAX_QUERIES)
     query_timeout: float = Field(default=30, gt=0, le=86_400)
     memory: int = Field(default=4096, ge=64, le=2**24)
+    dialect: Literal["duckdb", "sqlite", "either"] | None = None
+    """With `either`, a query runs in both, and a verdict must hold in each that runs it."""
+    ordered: bool | None = None
+    """Whether two queries that both sort must return their rows in the same order."""
+
+    @property
+    def is_first_release(self) -> bool:
+        """The reader now always records a dialect. Newer checks only warn about older results."""
+        return self.dialect is None
 
     @field_validator("tables")
     @classmethod

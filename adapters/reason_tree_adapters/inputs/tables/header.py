@@ -9,7 +9,7 @@ from reason_tree_verifiers.shared.duckdb_session.sources import Source
 
 def question_header(source: Source) -> list[str]:
     """Returns a note if there is a title above the header."""
-    rows = csv_rows(first_lines(source), source.delimiter or ",")
+    rows = list(csv_rows(first_lines(source), source.delimiter or ","))
     full = full_rows(rows)
     header, *below = (row for row in full if row.line >= (source.header or 1))
     used = set().union(*(row.filled for row in full))

@@ -1,14 +1,12 @@
 """Read a file's cells as text into `temp.cells`, and convert a column to its stated type."""
 
 import csv
-import json
 import os
 import re
 import sqlite3
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
-from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +14,7 @@ from reason_tree.contract import InputError
 from reason_tree_verifiers.shared.duckdb_session import QueryFailed, identifier, literal
 from reason_tree_verifiers.shared.duckdb_session.database import Database
 from reason_tree_verifiers.shared.duckdb_session.sources import Column, Source
+from reason_tree_verifiers.shared.duckdb_session.sqlite_engine import read_only_uri
 
 HEAD_LINES = 200
 MAX_LINE = 2_000_000
@@ -50,38 +49,48 @@ def first_lines(source: Source) -> list[str]:
             if len(line := text.readline(MAX_LINE)) == MAX_LINE:
                 message = f"line {len(head) + 1} passes the limit of {MAX_LINE:,} characters"
                 raise InputError(message, "too_large")
-            head.append(line)
+            head.append(line if head else line.removeprefix("\ufeff"))
     return head
 
 
-def csv_rows(head: list[str], delimiter: str) -> list[CsvRow]:
+def csv_rows(lines: Iterable[str], delimiter: str) -> Iterator[CsvRow]:
     """Those that are not empty."""
     csv.field_size_limit(MAX_LINE)
-    reader, rows, line = csv.reader(head, delimiter=delimiter, skipinitialspace=True), [], 1
+    reader, line = csv.reader(lines, delimiter=delimiter, skipinitialspace=True), 1
     for cells in reader:
         row = CsvRow(line, reader.line_num, [cell.strip() for cell in cells])
-        if row.filled and not (line == 1 and head[0].startswith("sep=")):
-            rows.append(row)
+        if any(row.cells) and not (line == 1 and cells[0].startswith("sep=")):
+            yield row
         line = reader.line_num + 1
-    return rows
+
+
+def body_lines(source: Source, header: CsvRow) -> Iterator[str]:
+    """Blank lines stand in for the header and for those skipped, so each keeps its number."""
+    skipped = set(source.skip or ())
+    with open(source.file.location, encoding=source.encoding) as text:
+        for number, line in enumerate(text, 1):
+            yield (
+                "\n" if number <= header.last_line or number in skipped or line.isspace() else line
+            )
+
+
+def header_row(source: Source) -> CsvRow:
+    for row in csv_rows(first_lines(source), source.delimiter or ","):
+        if row.line == source.header:
+            return row
+    raise InputError(f"line {source.header} is empty, or past the first {HEAD_LINES}")
 
 
 def read_csv(db: Database, source: Source) -> Names:
     if not (source.encoding and source.delimiter and source.header) or source.footer is None:
         raise InputError("`columns` needs `encoding`, `delimiter`, `header` and `footer` beside it")
-    rows = csv_rows(first_lines(source), source.delimiter)
-    if not (header := next((row for row in rows if row.line == source.header), None)):
-        raise InputError(f"line {source.header} is empty, or past the first {HEAD_LINES}")
+    if source.skip == "totals":
+        raise InputError("`skip` must list its lines")
+    header = header_row(source)
     if (width := len(header.cells)) > MAX_COLUMNS:
         raise InputError(f"it has {width:,} columns, and the limit is {MAX_COLUMNS:,}", "too_large")
-    with (
-        open(source.file.location, encoding=source.encoding) as text,
-        open("body.csv", "w", encoding="utf-8", newline="") as body,
-    ):
-        # Blank lines stand in for the header, so that errors count lines as the file does.
-        body.write("\n" * header.last_line)
-        lines = islice(text, header.last_line, None)
-        body.writelines("\n" if line.isspace() else line for line in lines)
+    with open("body.csv", "w", encoding="utf-8", newline="") as body:
+        body.writelines(body_lines(source, header))
     _read_body(db, source.delimiter, width)
     os.remove("body.csv")
     last = f"SELECT rowid FROM temp.cells ORDER BY rowid DESC LIMIT {min(source.footer, 2**62)}"
@@ -110,7 +119,7 @@ def _read_body(db: Database, delimiter: str, width: int) -> None:
         found = re.search(r"Found: (\d+)", str(error.__cause__))
         fault = f"has {found[1]} cells, not {width}" if found else "has a stray quote"
         raise InputError(
-            f"{f'line {place[1]}' if place else 'a line'} {fault}. Mend or remove it, and quote "
+            f"{f'line {place[1]}' if place else 'a line'} {fault}. Mend or `skip` it, and quote "
             f"any cell that holds the separator {delimiter!r}"
         ) from None
 
@@ -139,23 +148,14 @@ def open_sqlite(location: Path) -> Iterator[sqlite3.Connection]:
                 f"{log.name} may hold changes that are not in the file; close the program that "
                 "has it open, or make a copy with VACUUM INTO"
             )
-    with closing(sqlite3.connect(f"{location.resolve().as_uri()}?immutable=1", uri=True)) as sqlite:
+    with closing(sqlite3.connect(read_only_uri(location), uri=True)) as sqlite:
         yield sqlite
 
 
 def read_sqlite(db: Database, sqlite: sqlite3.Connection, table: str) -> Names:
     cursor = sqlite.execute(f"SELECT * FROM {identifier(table)}")
-    names = {f"c{index}": each[0] for index, each in enumerate(cursor.description)}
-    with open("rows.json", "w", encoding="utf-8") as copy:
-        copy.writelines(json.dumps(row, default=bytes.hex) + "\n" for row in cursor)
-    db.rows(f"""
-        CREATE OR REPLACE TEMP TABLE cells AS
-        SELECT {", ".join(f"cells[{index}] AS {key}" for index, key in enumerate(names, 1))}
-        FROM read_json('rows.json', format = 'newline_delimited', records = false,
-                       columns = {{cells: 'VARCHAR[]'}})
-    """)
-    os.remove("rows.json")
-    return names
+    db.copy_from_sqlite(cursor)
+    return {f"c{index}": each[0] for index, each in enumerate(cursor.description)}
 
 
 def is_missing(cell: str) -> str:
@@ -169,7 +169,10 @@ def converted(cell: str, column: Column) -> str:
     if column.dates:
         times = TIME_FORMATS[: 1 if column.type == "DATE" else None]
         formats = ", ".join(literal(column.dates + time) for time in times)
-        return f"try_strptime({cell}, [{formats}])::{column.type}"
+        day = f"try_strptime({cell}, [{formats}])"
+        if column.first_year and "%y" in column.dates:
+            day += f" + to_years((100 * ceil(({column.first_year} - year({day})) / 100))::INT)"
+        return f"({day})::{column.type}"
     if column.type == "TIMESTAMP":  # A plain cast would drop an offset from UTC.
         return f"TRY_CAST({cell} AS TIMESTAMPTZ)::TIMESTAMP"
     special = {"BLOB": f"unhex({cell})", "NULL": "NULL"}

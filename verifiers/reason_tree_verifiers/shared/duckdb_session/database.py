@@ -1,11 +1,14 @@
 """A DuckDB connection on which users' queries can only read the tables."""
 
+import json
 import re
 import secrets
+import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache, partial
-from typing import Any
+from types import NoneType
+from typing import Any, Literal
 
 from reason_tree.contract import Record
 from reason_tree_verifiers.shared.duckdb_session import (
@@ -16,10 +19,13 @@ from reason_tree_verifiers.shared.duckdb_session import (
     literal,
 )
 from reason_tree_verifiers.shared.duckdb_session.parsing import ParsedQuery
+from reason_tree_verifiers.shared.duckdb_session.sqlite_engine import SqliteEngine
 
 SHOWN_ROWS = 5
+COPIED_ROWS = 10_000
 
 Row = list[str | None]
+Dialect = Literal["DuckDB", "SQLite"]
 
 _SETTINGS: dict[str, Any] = {
     "autoinstall_known_extensions": False,
@@ -28,6 +34,14 @@ _SETTINGS: dict[str, Any] = {
     "python_enable_replacements": False,
     "temp_directory": "",
 }
+_FROM_SQLITE: dict[frozenset[type], str] = {
+    frozenset(): "NULL",
+    frozenset({int}): "{}::BIGINT",
+    frozenset({float}): "{}::DOUBLE",
+    frozenset({int, float}): "{}::DOUBLE",
+    frozenset({bytes}): "unhex({})",
+}
+"""How a column is converted, by the types that it holds. Any other mix stays text."""
 
 
 class Excerpt(Record):
@@ -40,12 +54,20 @@ def is_number(kind: str) -> bool:
     return bool(re.fullmatch(r"FLOAT|DOUBLE|\w*INT(EGER)?|DECIMAL\(.*\)", kind))
 
 
+def _affinity(kind: str) -> str:
+    if re.fullmatch(r"\w*INT(EGER)?|BOOLEAN", kind):
+        return "INTEGER"
+    return "REAL" if is_number(kind) else "BLOB" if kind == "BLOB" else "TEXT"
+
+
 class Database:
     def __init__(self, megabytes: int) -> None:
         import duckdb  # The parent process imports this module too, and needs no DuckDB.
 
         self.megabytes = megabytes
         self.tables: list[str] = []
+        self.dialects: tuple[Dialect, ...] = ("DuckDB",)
+        self.sqlite = SqliteEngine()
         self._db = duckdb.connect(config=_SETTINGS | {"memory_limit": f"{megabytes}MiB"})
         self._db.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
         self.parse = cache(_own_errors()(partial(ParsedQuery, self._db)))
@@ -73,17 +95,38 @@ class Database:
     def count(self, table: str) -> int:
         return int(self.rows(f"SELECT count(*) FROM {table}")[0][0])
 
-    def excerpt(self, table: str) -> Excerpt:
-        """The first rows in sorted order, so that each run shows the same ones."""
-        first = f"FROM {table} ORDER BY ALL LIMIT {SHOWN_ROWS}"
+    def excerpt(self, table: str, in_order: bool = False) -> Excerpt:
+        """The first rows. Unless `in_order`, they are sorted, so that each run shows the same."""
+        first = f"FROM {table} {'' if in_order else 'ORDER BY ALL'} LIMIT {SHOWN_ROWS}"
         rows = self.rows(f"SELECT left(COLUMNS(*)::VARCHAR, 200) FROM ({first})")
         return Excerpt(columns=list(self.columns(table)), rows=rows, count=self.count(table))
 
     @contextmanager
-    def output(self, query: str) -> Iterator[str]:
+    def output(self, query: str, dialect: Dialect = "DuckDB") -> Iterator[str]:
         """A table of the query's rows, under a name that no other query can know."""
-        self.parse(query)
         table = f"output_{secrets.token_hex(8)}"
+        (self._run_in_duckdb if dialect == "DuckDB" else self._run_in_sqlite)(query, table)
+        try:
+            yield table
+        finally:
+            self.rows(f"DROP TABLE IF EXISTS {table}")
+
+    @contextmanager
+    def outputs(self, query: str) -> Iterator[dict[Dialect, str]]:
+        """The query's output in each of the problem's dialects in which it runs."""
+        tables, errors = {}, []
+        with ExitStack() as cleanup:
+            for dialect in self.dialects:
+                try:
+                    tables[dialect] = cleanup.enter_context(self.output(query, dialect))
+                except QueryFailed as error:
+                    errors.append(f"in {dialect}, {error}" if self.dialects[1:] else str(error))
+            if not tables:
+                raise QueryFailed("; ".join(errors))
+            yield tables
+
+    def _run_in_duckdb(self, query: str, table: str) -> None:
+        self.parse(query)
         self.rows("BEGIN TRANSACTION READ ONLY")
         try:
             self.rows(f"CREATE TEMP TABLE {table} AS FROM query({literal(query)})")
@@ -91,10 +134,37 @@ class Database:
             self.rows("ROLLBACK")
             raise
         self.rows("COMMIT")
+
+    def _run_in_sqlite(self, query: str, table: str) -> None:
+        selected = []
         try:
-            yield table
+            with self.sqlite.cursor(query) as cursor:
+                names = [identifier(each[0] or "column") for each in cursor.description]
+                for index, kinds in enumerate(self.copy_from_sqlite(cursor)):
+                    value = _FROM_SQLITE.get(frozenset(kinds - {NoneType}), "{}")
+                    selected.append(f"{value.format(f'c{index}')} AS {names[index]}")
+            self.rows(f"CREATE TEMP TABLE {table} AS SELECT {', '.join(selected)} FROM temp.cells")
         finally:
-            self.rows(f"DROP TABLE IF EXISTS {table}")
+            self.rows("DROP TABLE IF EXISTS temp.cells")
+
+    def copy_from_sqlite(self, cursor: sqlite3.Cursor) -> list[set[type]]:
+        """Into `temp.cells`, as text. Returns the types that each column held."""
+        kinds: list[set[type]] = [set() for _ in cursor.description]
+        cells = ", ".join(f"cells[{index + 1}] AS c{index}" for index in range(len(kinds)))
+        given = f"SELECT {cells} FROM (SELECT unnest(?::JSON::VARCHAR[][]) AS cells)"
+        self.rows(f"CREATE OR REPLACE TEMP TABLE cells AS {given}", "[]")
+        while rows := cursor.fetchmany(COPIED_ROWS):
+            for seen, values in zip(kinds, zip(*rows, strict=True), strict=True):
+                seen.update(map(type, values))
+            self.rows(f"INSERT INTO temp.cells {given}", json.dumps(rows, default=bytes.hex))
+        return kinds
+
+    def copy_to_sqlite(self, name: str, table: str) -> None:
+        """SQLite has no decimals or dates, so they become floats and text."""
+        kinds = {column: _affinity(kind) for column, kind in self.columns(table).items()}
+        casts = {"INTEGER": "BIGINT", "REAL": "DOUBLE", "TEXT": "TEXT", "BLOB": "BLOB"}
+        values = ", ".join(f"{identifier(column)}::{casts[kinds[column]]}" for column in kinds)
+        self.sqlite.store(name, kinds, self.rows(f"SELECT {values} FROM {table}"))
 
     def keep(self, query: str, output: str) -> str:
         """Hold on to one output, in place of any other, so that its query need not run again."""
@@ -108,17 +178,26 @@ class Database:
         """The query runs again if this process replaces one that was ended."""
         if self._kept and self._kept[0] == query:
             return self._kept[1]
-        with self.output(query) as output:
-            return self.keep(query, output)
+        with self.outputs(query) as outputs:
+            return self.keep(query, next(iter(outputs.values())))
 
     @contextmanager
-    def first_rows(self, rows: int, order: str = "") -> Iterator[None]:
-        """For a while, each table's name stands for its first rows."""
+    def rearranged(self, clause: str) -> Iterator[None]:
+        """For a while, each table's name stands for its rows under this LIMIT or ORDER BY."""
         with ExitStack() as views:
             for name in map(identifier, self.tables):
-                first = f"FROM (FROM memory.main.{name} LIMIT {rows}) {order}"
-                views.enter_context(self.view(name, first))
+                views.enter_context(self.view(name, f"FROM memory.main.{name} {clause}"))
             yield
+
+    @contextmanager
+    def backwards(self) -> Iterator[None]:
+        """For a while, each table's rows come last to first."""
+        self.sqlite.scan_backwards(True)
+        try:
+            with self.rearranged("ORDER BY row_number() OVER () DESC"):
+                yield
+        finally:
+            self.sqlite.scan_backwards(False)
 
     @contextmanager
     def view(self, name: str, query: str) -> Iterator[None]:

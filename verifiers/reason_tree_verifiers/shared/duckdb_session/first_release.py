@@ -7,7 +7,7 @@ starts from them too; it asks about what is in doubt, corrects what is wrong, an
 import re
 import sqlite3
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from reason_tree.contract import InputError
@@ -38,7 +38,7 @@ _DAY_FORMATS = [
 
 def layout(source: Source) -> Source:
     """With its encoding, delimiter, header and footer filled in."""
-    source = source.model_copy(update={"encoding": source.encoding or "utf-8-sig"})
+    source = source.model_copy(update={"encoding": source.encoding or "utf-8"})
     head = cells.first_lines(source)
     delimiter = source.delimiter or _delimiter(head)
     if not (full := full_rows(cells.csv_rows(head, delimiter))):
@@ -50,8 +50,9 @@ def layout(source: Source) -> Source:
     return source.model_copy(update=found)
 
 
-def full_rows(rows: list[CsvRow]) -> list[CsvRow]:
+def full_rows(found: Iterable[CsvRow]) -> list[CsvRow]:
     """Those with the usual number of cells."""
+    rows = list(found)
     widths = Counter(len(row.cells) for row in rows)
     width = max(widths, key=lambda n: (n > 1 and widths[n] > 1, widths[n], n), default=0)
     return [row for row in rows if len(row.cells) == width]

@@ -15,7 +15,7 @@ from reason_tree_verifiers.shared.duckdb_session import (
     identifier,
     literal,
 )
-from reason_tree_verifiers.shared.duckdb_session.database import Database
+from reason_tree_verifiers.shared.duckdb_session.database import Database, Dialect
 from reason_tree_verifiers.shared.duckdb_session.sources import Column, Source
 
 _MAGIC = {b"PAR1": "Parquet", b"SQLite format 3\0": "SQLite"}
@@ -26,12 +26,14 @@ _KEYS = {
 }
 
 
-def load_tables(db: Database, sources: Mapping[str, Source]) -> None:
+def load_tables(
+    db: Database, sources: Mapping[str, Source], dialects: tuple[Dialect, ...] = ("DuckDB",)
+) -> None:
     """Afterwards the connection can reach no other file, and its settings are locked."""
     in_place: list[str] = []
     for name, source in sources.items():
         with blaming(name, source):
-            if kind_of(source, db.megabytes) == "Parquet":
+            if (kind := kind_of(source, db.megabytes)) == "Parquet":
                 pattern = glob.escape(path := str(source.file.location.resolve()))
                 in_place += [path, pattern]
                 scan = f"read_parquet({literal(pattern)}, hive_partitioning = false)"
@@ -39,7 +41,11 @@ def load_tables(db: Database, sources: Mapping[str, Source]) -> None:
             else:
                 create_table(db, f"memory.main.{identifier(name)}", *_read_cells(db, name, source))
                 db.rows("DROP TABLE temp.cells")
-    db.tables = list(sources)
+            if kind == "SQLite" and "SQLite" in dialects:
+                db.sqlite.attach(name, source.file.location, source.table or name)
+            elif dialects == ("SQLite",):
+                db.copy_to_sqlite(name, identifier(name))
+    db.tables, db.dialects = list(sources), dialects
     db.rows("SET allowed_paths = ?", in_place)
     db.rows("SET enable_external_access = false; SET lock_configuration = true")
 
@@ -103,7 +109,7 @@ def blaming(name: str, source: Source) -> Iterator[None]:
     except InputError as error:
         raise InputError(f"{where}: {error}", error.code) from None
     except UnicodeError:
-        raise InputError(f"{where}: it is not UTF-8 text; save it as CSV UTF-8") from None
+        raise InputError(f"{where}: it is not {source.encoding or 'UTF-8'} text") from None
     except csv.Error as error:
         raise InputError(f"{where}: it is not CSV: {error}") from None
     except sqlite3.Error as error:

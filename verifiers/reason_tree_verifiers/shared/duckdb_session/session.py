@@ -4,7 +4,7 @@ import os
 import pickle
 import subprocess
 import sys
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from tempfile import TemporaryDirectory
 from typing import TypeVar, TypeVarTuple
@@ -16,11 +16,12 @@ from anyio.streams.buffered import BufferedByteReceiveStream
 from reason_tree.contract import InputError, require_extra
 from reason_tree_verifiers.shared.duckdb_session import Undecided
 from reason_tree_verifiers.shared.duckdb_session.database import Database
-from reason_tree_verifiers.shared.duckdb_session.loading import load_tables
-from reason_tree_verifiers.shared.duckdb_session.sources import Source
 
 T = TypeVar("T")
 Ts = TypeVarTuple("Ts")
+
+Preparation = Callable[[Database], None]
+"""What each new process does first, such as loading the tables."""
 
 LOADING_SECONDS = 600
 
@@ -28,16 +29,16 @@ LOADING_SECONDS = 600
 class Session:
     """It takes one call at a time."""
 
-    def __init__(self, tables: Mapping[str, Source], megabytes: int, folder: str) -> None:
-        self._tables, self._megabytes, self._folder = tables, megabytes, folder
+    def __init__(self, megabytes: int, folder: str, prepare: Preparation | None) -> None:
+        self._megabytes, self._folder, self._prepare = megabytes, folder, prepare
         self._process: Process | None = None
 
     async def call(self, seconds: float, function: Callable[[Database, *Ts], T], *given: *Ts) -> T:
         """`function(database, *given)`. Raises `Undecided` past the time or the memory limit."""
         if self._process is None:
             self._process = await start_process(self._megabytes, self._folder)
-            if self._tables:
-                await self.load(load_tables, self._tables)
+            if self._prepare:
+                await self.load(self._prepare)
         with anyio.move_on_after(seconds):
             reply = await exchange(self._process, pickle.dumps((function, given)))
             returned: T | Exception = pickle.loads(reply)
@@ -81,10 +82,12 @@ async def exchange(process: Process, request: bytes) -> bytes:
 
 
 @asynccontextmanager
-async def open_session(tables: Mapping[str, Source], megabytes: int) -> AsyncIterator[Session]:
+async def open_session(
+    megabytes: int, prepare: Preparation | None = None
+) -> AsyncIterator[Session]:
     require_extra("data", "duckdb", by="sql")
     with TemporaryDirectory(prefix="reason-tree-") as folder:
-        session = Session(tables, megabytes, folder)
+        session = Session(megabytes, folder, prepare)
         try:
             yield session
         finally:
