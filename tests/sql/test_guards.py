@@ -3,7 +3,7 @@ import socket
 import pytest
 
 from reason_tree.contract import InputError
-from reason_tree_verifiers.shared.duckdb_session import Undecided
+from reason_tree_verifiers.shared.duckdb_session import QueryUndecided
 
 STATEMENTS = [
     "FROM read_csv('{secret}')",
@@ -61,7 +61,7 @@ def test_the_connection_is_confined_even_without_the_parser(engine, surroundings
     for statement in [*STATEMENTS[:8], "WITH gone AS (DELETE FROM t RETURNING *) FROM gone"]:
         try:
             status = db.run(statement.format(**surroundings)).status
-        except Undecided:
+        except QueryUndecided:
             status = "refused"
         assert status in ("refused", "failed"), statement
 

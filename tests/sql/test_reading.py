@@ -2,7 +2,7 @@
 
 import pytest
 
-from reason_tree_verifiers.shared.duckdb_session import Refused, Undecided
+from reason_tree_verifiers.shared.duckdb_session import QueryUndecided, Refused
 from reason_tree_verifiers.sql.certificate import is_assertion
 
 
@@ -15,8 +15,8 @@ from reason_tree_verifiers.sql.certificate import is_assertion
         ("WITH x AS (DELETE FROM t RETURNING *) FROM x", Refused, "of the kind DELETE"),
         ("FROM duckdb_tables()", Refused, "the table function duckdb_tables"),
         ("ALTER TABLE t ADD COLUMN c INT DEFAULT random()", Refused, "of the kind"),
-        ("PIVOT t ON customer", Undecided, "list a PIVOT's columns"),
-        (f"SELECT {'1 + ' * 400}1", Undecided, "nested too deeply"),
+        ("PIVOT t ON customer", QueryUndecided, "list a PIVOT's columns"),
+        (f"SELECT {'1 + ' * 400}1", QueryUndecided, "nested too deeply"),
     ],
     ids=lambda each: str(each)[:30],
 )

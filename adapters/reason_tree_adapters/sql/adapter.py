@@ -15,7 +15,12 @@ from reason_tree.contract import (
     Status,
     Stop,
 )
-from reason_tree_verifiers.shared.duckdb_session import QueryFailed, Refused, Undecided, identifier
+from reason_tree_verifiers.shared.duckdb_session import (
+    QueryFailed,
+    QueryUndecided,
+    Refused,
+    identifier,
+)
 from reason_tree_verifiers.shared.duckdb_session.database import Database
 from reason_tree_verifiers.shared.duckdb_session.session import Session
 from reason_tree_verifiers.sql.certificate import (
@@ -138,7 +143,7 @@ class RivalQueries(GeneralExtras[State, Answer], SlowStepExtras, ProposalExtras[
 
     async def _passes_sample(self, query: str) -> bool:
         problem, rows = self._problem, self._sample
-        with suppress(Undecided):
+        with suppress(QueryUndecided):
             return await self.session.call(problem.query_timeout, rehearse, problem, query, rows)
         return False
 

@@ -13,7 +13,12 @@ from typing import Literal, NamedTuple, TypeVar
 from pydantic import Field
 
 from reason_tree.contract import InputError, Record
-from reason_tree_verifiers.shared.duckdb_session import QueryFailed, Refused, Undecided, identifier
+from reason_tree_verifiers.shared.duckdb_session import (
+    QueryFailed,
+    QueryUndecided,
+    Refused,
+    identifier,
+)
 from reason_tree_verifiers.shared.duckdb_session.database import (
     Database,
     Dialect,
@@ -154,7 +159,7 @@ async def run_query(
     seconds = problem.query_timeout * (2 if twice else 1)
     try:
         return await session.call(seconds, try_query, problem, query, reference, twice)
-    except Undecided as why:
+    except QueryUndecided as why:
         return QueryRun("undecided", why.note, why.code)
 
 
@@ -165,7 +170,7 @@ def check_invariants(db: Database, problem: SqlProblem) -> None:
                 raise Refused("it never reads `result`, so it says nothing about a candidate")
             if _is_random(db, invariant):
                 raise Refused("it draws at random, so it could miss a row")
-        except (Refused, QueryFailed, Undecided) as error:
+        except (Refused, QueryFailed, QueryUndecided) as error:
             fix = "Write one SELECT for the rows of `result` that break it"
             raise InputError(f"invariant {name!r}: {error}. {fix}") from None
 

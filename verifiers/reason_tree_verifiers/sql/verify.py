@@ -5,7 +5,12 @@ from contextlib import nullcontext, suppress
 from typing import Any
 
 from reason_tree.contract import CouldNotRun, Rejected, Verdict, Verifier
-from reason_tree_verifiers.shared.duckdb_session import QueryFailed, Refused, Undecided, identifier
+from reason_tree_verifiers.shared.duckdb_session import (
+    QueryFailed,
+    QueryUndecided,
+    Refused,
+    identifier,
+)
 from reason_tree_verifiers.shared.duckdb_session.database import Database, Dialect
 from reason_tree_verifiers.shared.duckdb_session.query_text import bare, breaking_ties
 from reason_tree_verifiers.shared.duckdb_session.session import Session
@@ -128,7 +133,7 @@ async def _refutation(
 
 
 async def _runs_elsewhere(session: Session, problem: SqlProblem, query: str) -> bool:
-    with suppress(Undecided):
+    with suppress(QueryUndecided):
         return await session.call(problem.query_timeout, runs_in_other_dialect, query)
     return True
 
@@ -155,7 +160,7 @@ async def _left_to_ties(
     for title, run in runs.items():
         query, seconds = queries[title].query, 2 * problem.query_timeout
         if run.status == "survived" and _PICKS_ROWS.search(bare(query)):
-            with suppress(Undecided):  # A limit that is met here shows nothing either way.
+            with suppress(QueryUndecided):  # A limit that is met here shows nothing either way.
                 if await session.call(seconds, minds_order, query, run.dialects[0]):
                     loose.append(title)
     return loose

@@ -188,6 +188,6 @@ def _doubts(db: Database, key: str, shapes: dict[str, int]) -> Iterator[str]:
     if shapes and 2 * data >= sum(shapes.values()):
         odd = [cell for cell in shapes if not looks_like_data(cell)] or list(shapes)
         yield f"is text, as it holds {repr(odd[:3])[1:-1]}"
-    label = f"(.* )?({TOTAL}):?|(({TOTAL})(:| for| of| -)|sub-?total) .*"
+    label = f"(.* )?({TOTAL}):?|(({TOTAL})(:| for| of| -)|sub-?total) .*|world"
     if totals := [cell for cell in shapes if re.fullmatch(label, cell, re.IGNORECASE)]:
         yield f"holds {totals[0]!r}, and that row is counted like any other"

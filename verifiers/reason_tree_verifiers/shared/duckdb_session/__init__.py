@@ -9,7 +9,7 @@ class QueryFailed(Exception):
     """The query's own fault, such as a column that does not exist."""
 
 
-class Undecided(Exception):
+class QueryUndecided(Exception):
     """No fault of the query's, such as a time limit."""
 
     def __init__(self, note: str, code: str = "query_undecided") -> None:

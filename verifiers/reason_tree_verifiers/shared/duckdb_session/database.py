@@ -13,8 +13,8 @@ from typing import Any, Literal
 from reason_tree.contract import Record
 from reason_tree_verifiers.shared.duckdb_session import (
     QueryFailed,
+    QueryUndecided,
     Refused,
-    Undecided,
     identifier,
     literal,
 )
@@ -78,9 +78,9 @@ class Database:
         try:
             return function(self, *given)
         except MemoryError:
-            return Undecided(f"ran out of its {self.megabytes:,} MB", "query_memory")
+            return QueryUndecided(f"ran out of its {self.megabytes:,} MB", "query_memory")
         except (QueryFailed, Refused) as error:
-            return Undecided(f"could not be run here: {error}")
+            return QueryUndecided(f"could not be run here: {error}")
         except Exception as error:
             return error
 
@@ -222,5 +222,5 @@ def _own_errors() -> Iterator[None]:
         brief = " ".join(str(error).split("\n\nLINE")[0].split())[:400]
         own_fault = isinstance(error, duckdb.ProgrammingError | duckdb.DataError)
         raise (
-            QueryFailed(brief) if own_fault else Undecided(f"could not be run here: {brief}")
+            QueryFailed(brief) if own_fault else QueryUndecided(f"could not be run here: {brief}")
         ) from error

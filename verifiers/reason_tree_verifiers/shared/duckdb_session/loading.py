@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from reason_tree.contract import InputError, did_you_mean
 from reason_tree_verifiers.shared.duckdb_session import (
     QueryFailed,
-    Undecided,
+    QueryUndecided,
     cells,
     first_release,
     identifier,
@@ -114,5 +114,5 @@ def blaming(name: str, source: Source) -> Iterator[None]:
         raise InputError(f"{where}: it is not CSV: {error}") from None
     except sqlite3.Error as error:
         raise InputError(f"{where}: SQLite cannot read it: {error}") from None
-    except (OSError, LookupError, QueryFailed, Undecided) as error:
+    except (OSError, LookupError, QueryFailed, QueryUndecided) as error:
         raise InputError(f"{where}: {error}") from None

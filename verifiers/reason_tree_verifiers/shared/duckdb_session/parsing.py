@@ -7,7 +7,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from reason_tree_verifiers.shared.duckdb_session import Refused, Undecided
+from reason_tree_verifiers.shared.duckdb_session import QueryUndecided, Refused
 
 READING_NODES = {"SELECT_NODE", "SET_OPERATION_NODE", "RECURSIVE_CTE_NODE", "CTE_NODE"}
 TABLE_FUNCTIONS = {"range", "generate_series", "unnest", "repeat", "json_each", "json_tree"}
@@ -52,16 +52,16 @@ def _parse(db: Any, query: str) -> Syntax:
         raise Refused(f"it holds {len(statements)} statements")
     kind = statements[0].type.name
     if kind == "MULTI" and "pivot" in query.lower():
-        raise Undecided("must list a PIVOT's columns, as in ON year IN (1, 2)")
+        raise QueryUndecided("must list a PIVOT's columns, as in ON year IN (1, 2)")
     if kind != "SELECT":
         raise Refused(f"it is a statement of the kind {kind}")
     [(text,)] = db.execute("SELECT json_serialize_sql(?)", [query]).fetchall()
     try:
         tree = json.loads(text)
     except RecursionError:
-        raise Undecided("is nested too deeply to inspect") from None
+        raise QueryUndecided("is nested too deeply to inspect") from None
     if tree["error"]:
-        raise Undecided(f"could not be inspected: {tree['error_message']}")
+        raise QueryUndecided(f"could not be inspected: {tree['error_message']}")
     top: Syntax = tree["statements"][0]["node"]
     return top
 

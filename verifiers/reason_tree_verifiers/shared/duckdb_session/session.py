@@ -14,7 +14,7 @@ from anyio.abc import Process
 from anyio.streams.buffered import BufferedByteReceiveStream
 
 from reason_tree.contract import InputError, require_extra
-from reason_tree_verifiers.shared.duckdb_session import Undecided
+from reason_tree_verifiers.shared.duckdb_session import QueryUndecided
 from reason_tree_verifiers.shared.duckdb_session.database import Database
 
 T = TypeVar("T")
@@ -34,7 +34,7 @@ class Session:
         self._process: Process | None = None
 
     async def call(self, seconds: float, function: Callable[[Database, *Ts], T], *given: *Ts) -> T:
-        """`function(database, *given)`. Raises `Undecided` past the time or the memory limit."""
+        """`function(database, *given)`. Raises `QueryUndecided` past a time or memory limit."""
         if self._process is None:
             self._process = await start_process(self._megabytes, self._folder)
             if self._prepare:
@@ -47,13 +47,13 @@ class Session:
                 raise returned
             return returned
         await self.stop()
-        raise Undecided(f"timed out after {seconds:g} s", "query_timeout")
+        raise QueryUndecided(f"timed out after {seconds:g} s", "query_timeout")
 
     async def load(self, function: Callable[[Database, *Ts], T], *given: *Ts) -> T:
         """A call that reads the input, so a limit that it meets is the input's fault."""
         try:
             return await self.call(LOADING_SECONDS, function, *given)
-        except Undecided as why:
+        except QueryUndecided as why:
             raise InputError(f"loading the tables {why}", "too_large") from None
 
     async def stop(self) -> None:
@@ -78,7 +78,9 @@ async def exchange(process: Process, request: bytes) -> bytes:
         replies = BufferedByteReceiveStream(process.stdout)
         return await replies.receive_exactly(int.from_bytes(await replies.receive_exactly(8)))
     except (anyio.IncompleteRead, anyio.BrokenResourceError):
-        return pickle.dumps(Undecided("ended DuckDB, perhaps for lack of memory", "query_memory"))
+        return pickle.dumps(
+            QueryUndecided("ended DuckDB, perhaps for lack of memory", "query_memory")
+        )
 
 
 @asynccontextmanager

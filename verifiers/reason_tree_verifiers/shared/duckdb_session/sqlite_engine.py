@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from reason_tree_verifiers.shared.duckdb_session import QueryFailed, Undecided, identifier
+from reason_tree_verifiers.shared.duckdb_session import QueryFailed, QueryUndecided, identifier
 from reason_tree_verifiers.shared.duckdb_session.query_text import bare
 
 _HARMLESS = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE)
@@ -60,7 +60,7 @@ class SqliteEngine:
             yield cursor.execute(query)
         except (sqlite3.Error, ValueError) as error:
             if getattr(error, "sqlite_errorname", "") in ("SQLITE_CORRUPT", "SQLITE_TOOBIG"):
-                raise Undecided(f"could not be run in SQLite: {error}") from None
+                raise QueryUndecided(f"could not be run in SQLite: {error}") from None
             raise QueryFailed(str(error)[:400]) from None
         finally:
             cursor.close()
