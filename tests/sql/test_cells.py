@@ -9,6 +9,8 @@ from reason_tree_verifiers.shared.duckdb_session.cells import converted
 from reason_tree_verifiers.shared.duckdb_session.loading import create_table
 from reason_tree_verifiers.shared.duckdb_session.sources import Column
 
+pytestmark = pytest.mark.slow
+
 
 def as_csv(text, delimiter=";"):
     """In `text`, rows are parted by bars and cells by semicolons. A header is added."""

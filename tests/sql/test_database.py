@@ -10,6 +10,8 @@ from reason_tree_verifiers.shared.duckdb_session.loading import load_tables
 from reason_tree_verifiers.shared.duckdb_session.sources import Source
 from reason_tree_verifiers.sql.verify import minds_order
 
+pytestmark = pytest.mark.slow
+
 POSITIVE = {"positive": "FROM result WHERE n < 0"}
 CHANGING = "SELECT epoch_us(now()) AS n"
 
@@ -122,7 +124,6 @@ def test_a_title_is_pointed_out_and_an_unnamed_column_gets_a_name(describe):
     ],
     ids=range(6),
 )
-@pytest.mark.slow
 def test_a_table_past_a_limit(tmp_path, monkeypatch, text, size, message):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "a.csv").write_text(text.ljust(size))

@@ -5,6 +5,8 @@ import pytest
 from reason_tree.contract import InputError
 from reason_tree_verifiers.shared.duckdb_session import QueryUndecided
 
+pytestmark = pytest.mark.slow
+
 STATEMENTS = [
     "FROM read_csv('{secret}')",
     "FROM '{secret}'",

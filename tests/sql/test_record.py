@@ -12,7 +12,7 @@ from reason_tree_verifiers.shared.duckdb_session.database import Database
 from reason_tree_verifiers.shared.duckdb_session.loading import load_tables
 from reason_tree_verifiers.shared.duckdb_session.sources import Source
 
-pytestmark = pytest.mark.usefixtures("in_process")
+pytestmark = [pytest.mark.usefixtures("in_process"), pytest.mark.slow]
 
 MESSY = "Orders\n\nid;amount;day\n1;1.234,50;13.01.2024\n2;-0,25;01.02.2024\nSumme;1.234,25;\n"
 
@@ -42,7 +42,6 @@ def load(tmp_path, monkeypatch):
     return load_
 
 
-@pytest.mark.slow
 def test_each_guess_is_recorded_and_shown(solved):
     source = solved.problem["tables"]["t"]
     assert (source["delimiter"], source["header"], source["footer"]) == (";", 3, 1)
@@ -51,7 +50,6 @@ def test_each_guess_is_recorded_and_shown(solved):
     assert "amount DECIMAL(38,2) with a decimal comma, day DATE %d.%m.%Y" in shown.text
 
 
-@pytest.mark.slow
 def test_the_verifier_goes_by_the_record(solved):
     saved = solved.model_dump(mode="json")
     assert reason_tree.verify(saved).status == "confirmed"
@@ -59,7 +57,6 @@ def test_the_verifier_goes_by_the_record(solved):
     assert reason_tree.verify(saved).code == "not_first_survivor"
 
 
-@pytest.mark.slow
 def test_a_result_with_no_record_is_confirmed(solved):
     saved = solved.model_dump(mode="json")
     saved["problem"]["tables"]["t"] = {"file": saved["problem"]["tables"]["t"]["file"], "footer": 1}

@@ -69,7 +69,8 @@ def test_random_numbers_hold_no_totals(span):
 @pytest.mark.parametrize(
     ("text", "warning"),
     [
-        ("land,n\nChad,171\nWorld,530\nPeru,340\nZambia,19\n", "add skip: [3]"),
+        ("land,n\nChad,171\nEarth,530\nPeru,340\nZambia,19\n", "add skip: [3]"),
+        ("land,n\nAsia,400\nChad,171\nWorld,530\n", "holds 'World'"),
         ("k,n\na,5\nTotal for Premises,140\nb,9\n", "holds 'Total for Premises'"),
     ],
 )

@@ -6,6 +6,8 @@ import pytest
 
 from reason_tree.contract import InputError
 
+pytestmark = pytest.mark.slow
+
 SUMMARY = "SELECT id + 0, name, (amount * 100)::INT, day + 1 FROM t"
 EXPECTED = [("1", "Köln", "123450", "2024-01-14"), ("2", "Bonn", "-25", "2024-02-02")]
 CLEAN = "id,name,amount,day\n1,Köln,1234.50,2024-01-13\n2,Bonn,-0.25,2024-02-01\n"

@@ -8,6 +8,8 @@ import pytest
 from reason_tree.contract import InputError
 from reason_tree_adapters.inputs.tables import columns
 
+pytestmark = pytest.mark.slow
+
 VERSIONS = "{},n\n10.1,1\n10.10,2\n10.2,4\n"
 
 
@@ -46,14 +48,12 @@ def test_ordinary_numbers_are_not(describe, cells):
     assert source.columns["x"].type.startswith("DECIMAL") and not warnings
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("query", ["SELECT sum(x) AS s FROM t", "SELECT sum(n) AS s FROM t"])
 def test_a_column_that_is_summed_or_unused_is_numbers_with_a_warning(ask, query):
     result = ask(VERSIONS.format("x"), [query], {"row_count": 1})
     assert result.outcome == "solved" and "read as one number" in result.warnings[0]
 
 
-@pytest.mark.slow
 def test_versions_are_grouped_apart(ask):
     query = "SELECT version, sum(n) AS n FROM t GROUP BY version"
     assert ask(VERSIONS.format("version"), [query], {"row_count": 3}).outcome == "solved"
@@ -110,7 +110,6 @@ def test_a_stated_encoding_must_fit(describe):
         describe("a\nKöln\n", encoding="ascii")
 
 
-@pytest.mark.slow
 def test_excels_plain_csv_on_a_german_windows(ask):
     table = "Stadt;Betrag\r\nKöln;12,50\r\nMünster;8,25\r\n".encode("cp1252")
     result = ask(table, ["SELECT sum(Betrag) AS s FROM t"], {"row_count": 1})
