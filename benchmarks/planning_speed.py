@@ -6,6 +6,7 @@ PYPERPLAN is a checkout of aibasel/pyperplan. Times are CPU seconds, the best of
 """
 
 import argparse
+import runpy
 import sys
 import time
 from pathlib import Path
@@ -13,6 +14,8 @@ from types import SimpleNamespace
 
 import reason_tree
 from reason_tree.contract import Check, SearchSpace, Status, Stop
+
+STRIPS = runpy.run_path(str(Path(__file__).parents[1] / "examples/planning/strips.py"))
 
 
 class Borrowed:
@@ -39,6 +42,19 @@ class Borrowed:
 
     def describe(self, facts, operator):
         return operator.name
+
+
+def as_example(task):
+    operators = [
+        {
+            "name": op.name,
+            "needs": op.preconditions,
+            "adds": op.add_effects,
+            "deletes": op.del_effects,
+        }
+        for op in task.operators
+    ]
+    return STRIPS["Task"](start=task.initial_state, goal=task.goals, operators=operators)
 
 
 def timed(work):
@@ -77,7 +93,10 @@ def compare(task, heuristic, search):
         result, blind = timed(lambda strategy=strategy: ours(Borrowed(task), strategy))
         assert len(result.answer["actions"]) == len(plan)
         seconds.append(blind)
-    return len(plan), seconds
+    own = as_example(task)
+    result, blind = timed(lambda: reason_tree.solve(STRIPS["Planner"](own), own, max_nodes=10**8))
+    assert len(result.answer["actions"]) == len(plan)
+    return len(plan), [*seconds, blind]
 
 
 def main():
@@ -90,17 +109,18 @@ def main():
     from pyperplan import planner, search
 
     folder, rows = given.pyperplan / "benchmarks/blocks", []
-    print("task   steps  their A*   our A*  certified  their BFS  best-first  blind A*")
+    print("task   steps  their A*   our A*  certified  their BFS  best-first  blind A*  example")
     for file in sorted(folder.glob("task*.pddl"))[: given.tasks]:
         task = planner._ground(planner._parse(str(folder / "domain.pddl"), str(file)))
         steps, seconds = compare(task, planner.HEURISTICS[given.heuristic](task), search)
         rows.append(seconds)
         print(f"{file.stem} {steps:5}", *(f"{each:9.2f}" for each in seconds), flush=True)
-    theirs, ours, certified, bfs, best_first, blind = map(sum, zip(*rows, strict=True))
+    theirs, ours, certified, bfs, best_first, blind, example = map(sum, zip(*rows, strict=True))
     print(
         f"A*: {ours / theirs:.2f} times theirs, and {certified / theirs:.2f} with the proof checked"
     )
     print(f"Blind: best-first {best_first / bfs:.2f} times their BFS, and astar {blind / bfs:.2f}")
+    print(f"Blind, on the example's own rules: {example / bfs:.2f} times")
 
 
 if __name__ == "__main__":

@@ -6,8 +6,10 @@ That is Blocksworld's Sussman anomaly. Each tower is written from the top down.
 """
 
 import sys
+from heapq import heappop, heappush
 from itertools import pairwise, permutations
 from math import inf
+from typing import NamedTuple
 
 import reason_tree
 from reason_tree.contract import Check, Problem, Record, SearchSpace, Status, Stop
@@ -27,25 +29,48 @@ class Task(Problem):
     operators: list[Operator]
 
 
+class Step(NamedTuple):
+    """An operator whose sets of facts are bit masks."""
+
+    name: str
+    needs: int
+    adds: int
+    deletes: int
+    cost: int
+
+
 class Planner:
-    """A state is the set of facts that hold."""
+    """A state is the facts that hold, one bit each."""
 
     exhaustive = True
 
     def __init__(self, task):
-        self.task = task
+        mentioned = (each.needs | each.adds | each.deletes for each in task.operators)
+        self.bits = {
+            f: 1 << n for n, f in enumerate(sorted(task.goal.union(task.start, *mentioned)))
+        }
+        self.goal = self.mask(task.goal)
+        self.steps = [
+            Step(each.name, *map(self.mask, (each.needs, each.adds, each.deletes)), each.cost)
+            for each in task.operators
+        ]
+        self.by_needs = [(step.needs, step) for step in self.steps]
+
+    def mask(self, facts):
+        return sum(self.bits[fact] for fact in facts)
 
     def state(self, task):
-        return task.start
+        return self.mask(task.start)
 
     def actions(self, facts):
-        return [operator for operator in self.task.operators if operator.needs <= facts]
+        missing = ~facts
+        return [step for needs, step in self.by_needs if not needs & missing]
 
-    def transition(self, facts, operator):
-        return facts - operator.deletes | operator.adds
+    def transition(self, facts, step):
+        return facts & ~step.deletes | step.adds
 
     def check(self, facts):
-        return Check(Status.PASS if self.task.goal <= facts else Status.OPEN)
+        return Check() if self.goal & ~facts else Check(Status.PASS)
 
     def stop(self, facts, check):
         return Stop.usual(check)
@@ -53,40 +78,40 @@ class Planner:
     def key(self, facts):
         return facts
 
-    def describe(self, facts, operator):
-        return operator.name
+    def describe(self, facts, step):
+        return step.name
 
-    def cost(self, facts, operator):
-        return operator.cost
+    def cost(self, facts, step):
+        return step.cost
 
     def bound(self, facts):
-        return h_max(self.task, facts)
-
-
-def h_max(task, facts):
-    """The cost of the dearest goal fact, if no action deleted anything (Bonet and Geffner)."""
-    costs = dict.fromkeys(facts, 0)
-    changed = True
-    while changed:
-        changed = False
-        for operator in task.operators:
-            if operator.needs <= costs.keys():
-                cost = max(map(costs.get, operator.needs), default=0) + operator.cost
-                for fact in operator.adds:
-                    if cost < costs.get(fact, inf):
-                        costs[fact], changed = cost, True
-    return max((costs.get(fact, inf) for fact in task.goal), default=0)
+        """Bonet and Geffner's h-max: the cost of the dearest goal, if no action deleted a fact."""
+        cost, started, arrivals = 0, set(), []
+        while self.goal & ~facts:
+            for step in set(self.actions(facts)) - started:
+                started.add(step)
+                heappush(arrivals, (cost + step.cost, step.adds))
+            if not arrivals:
+                return inf
+            cost = arrivals[0][0]
+            while arrivals and arrivals[0][0] == cost:
+                facts |= heappop(arrivals)[1]
+        return cost
 
 
 def verify(task, answer, certificate):
     """It has rules of its own and no search. It shares only the bound with the planner."""
+    planner = Planner(task)
 
     def successors(facts):
         for each in task.operators:
-            if facts.issuperset(each.needs):
-                yield each.name, facts.difference(each.deletes).union(each.adds), each.cost
+            if each.needs <= facts:
+                yield each.name, facts - each.deletes | each.adds, each.cost
 
-    space = SearchSpace(task.start, successors, task.goal.issubset, lambda s: h_max(task, s))
+    def bound(facts):
+        return planner.bound(planner.mask(facts))
+
+    space = SearchSpace(task.start, successors, task.goal.issubset, bound)
     return space.verdict(answer, certificate)
 
 

@@ -150,7 +150,7 @@ class PlanCheck(Generic[S]):
         if not only:
             return _priced(actions, plan.cost, survey.least_cost, rival)
         if survey.complete and survey.goals == {plan.end}:
-            return Solved("This plan reaches the goal, and every plan that does ends as it does.")
+            return Solved("This is the only solution: no plan reaches another goal first.")
         return CouldNotRun(
             "this is a solution, but it is not shown to be the only one",
             "not_shown_unique",

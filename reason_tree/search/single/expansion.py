@@ -102,7 +102,7 @@ class Expansion(Generic[S, A]):
                 search.gave_up = "depth"
                 traversal.omit(node, "cut off at the depth limit")
             return []
-        if not search.rules.our_turn(node.state):
+        if search.rules.adversarial and not search.rules.our_turn(node.state):
             return await self._strongest_reply()
         children = await self._record(await self._batch())
         if self.done or not self._whole:
@@ -122,17 +122,22 @@ class Expansion(Generic[S, A]):
         """Keep them for display, offer the goals, note the best guess, and rank them."""
         self.node.children += children[: KEPT_CHILDREN - len(self.node.children)]
         ranked = sorted(children, key=merit, reverse=True) if len(children) > 1 else children
+        outranked = False
         for child in ranked:
             if child.stop is SUBMIT:
                 await self.traversal.offer(child)
-            self.traversal.consider(child)
+            if not outranked:
+                self.traversal.consider(child)
+                outranked = child.fate != "rejected" and not self.traversal.search.rules.adversarial
         return ranked
 
     async def _batch(self) -> list[Node[S, A]]:
         rules, meter = self.traversal.search.rules, self.traversal.search.meter
         if self._actions is None:
             state, held = self.node.state, rules.held_actions
-            offered: Any = held(state) if held else await rules.offer(state)
+            offered: Any = (held or rules.actions)(state)
+            if hasattr(offered, "__await__"):
+                offered = await offered
             self._whole = hasattr(offered, "__len__")
             self._streamed = hasattr(offered, "__aiter__")
             self._actions = aiter(offered) if self._streamed else iter(offered)
