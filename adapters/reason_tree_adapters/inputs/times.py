@@ -79,7 +79,7 @@ def read_duration(typed: object) -> str:
     text = re.sub(r"^(\d*)[.,](?=\d\d? ?h)", r"0\1.", text)
     text = re.sub(r",? and |, ", " ", text)
     text = re.sub(r"^p?(\d{1,3}) ?w(?:eeks?|ks?)?$", lambda weeks: f"{7 * int(weeks[1])}d", text)
-    return respelling.strict_duration(re.sub(r"(h[a-z]* ?[0-5]\d)$", r"\1m", text))
+    return respelling.strict_duration(re.sub(r"(h[a-z]{0,4} ?[0-5]\d)$", r"\1m", text))
 
 
 def read_time(typed: str) -> str:
