@@ -3,8 +3,8 @@
     python benchmarks/repair_fidelity.py PROJECT PYTHON [PROJECT PYTHON ...]
 
 Each project must be ready to test with its interpreter. Plain pytest runs in the folder itself,
-unconfined and with your variables. A test that differs is listed with the reason that a result
-would give, and the exit status is 1 if there is one for which it would give none.
+unconfined, with your variables and that interpreter's environment active. A test that differs is
+listed with the reason that a result would give. The exit status is 1 if it would give none.
 """
 
 import argparse
@@ -45,7 +45,8 @@ def plain(project, python):
         Path(folder, "recorder.py").write_text(RECORDER)
         path = os.pathsep.join(filter(None, [folder, os.environ.get("PYTHONPATH")]))
         command = [python, "-m", "pytest", "-p", "recorder", "--continue-on-collection-errors"]
-        variables = os.environ | {"PYTHONPATH": path}
+        programs = os.pathsep.join([os.path.dirname(python), *os.get_exec_path()])
+        variables = os.environ | {"PYTHONPATH": path, "PATH": programs}
         subprocess.run(command, cwd=project, env=variables, capture_output=True, input=b"")
         outcomes = json.loads(Path(folder, "outcomes.json").read_text())
     return {test.replace(f"{project}/", "./"): outcome for test, outcome in outcomes.items()}

@@ -591,3 +591,14 @@ def test_what_counts_as_running_changed_code(ruling, old, new, call, reached):
 
     verdict = ruling({}, {"calc.py": Change(OLD, OLD.replace(old, new))}, alter=alter)
     assert kind(verdict) == (Refuted if reached else "unrelated_failure")
+
+
+@pytest.mark.parametrize(
+    ("notes", "expected"),
+    [(["1 != 3", "2 != 3"], Refuted), (["<A at 0x7f01>", "<A at 0x7f02>"], "unrelated_failure")],
+)
+def test_a_red_test_whose_error_changes_was_reached(ruling, notes, expected):
+    def alter(call, suite):
+        suite.tests["a.py::it"] = CaseReport("failed", notes[call.side])
+
+    assert kind(ruling({}, alter=alter)) == expected

@@ -308,3 +308,21 @@ def test_arguments_are_told_apart_without_running_their_code(really):
         """
     first, again = (really({"test_a.py": test}, seed=seed).cases for seed in (0, 1))
     assert first == again and len({str(it) for it in first["test_a.py::test"].values()}) == 8
+
+
+def test_withheld_variables_are_noticed_wherever_the_project_seeks_them(really, monkeypatch):
+    names = ["AT_START", "AT_IMPORT", "IN_TEST", "IN_CHILD", "IN_ERROR", "BY_PYTHON", "UNUSED"]
+    for name in names:
+        monkeypatch.setenv(name, "1")
+    tests = """\
+        import os, subprocess, sys
+        "AT_IMPORT" in os.environ
+        def test_own(): os.getenv("IN_TEST"), os.getenv("NOT_SET"), os.path.expandvars("$BY_PYTHON")
+        def test_child(): subprocess.run([sys.executable, "-c", "import child"])
+        def test_settings(): raise ValueError("in_error: field required")
+        """
+    files = {"conftest.py": "import os; os.getenv('AT_START')", "test_a.py": tests}
+    suite = really(files | {"child.py": "import os; os.getenv('IN_CHILD')"})
+    assert suite.withheld() == set(names[:5])
+    assert suite.withheld("test_a.py::test_child") == {"AT_START", "AT_IMPORT", "IN_CHILD"}
+    assert suite.withheld("test_b.py") == {"AT_START"}

@@ -48,6 +48,7 @@ _CHANCE = re.compile(
     rb"|\b(frozenset|set|hash)\(|\{[^{}:,]*(,|\bfor\b)[^{}:]*\}"
 )
 _AFTER = {"failed": "fails", "skipped": "is skipped", "absent": "no longer runs"}
+_ADDRESS = re.compile(r"0x[0-9a-f]+")
 _CODE_ERRORS = ("Syntax", "Indentation", "Tab", "Name", "Import", "Attribute")
 _REQUIREMENTS = re.compile(r"(.*/)?(pyproject\.toml|setup\.(py|cfg)|Pipfile|.*requirements.*)")
 _COMPILED = re.compile(
@@ -507,8 +508,8 @@ async def _affected(experiment: Experiment, runs: Comparison, tests: list[str]) 
 
     def ends_otherwise(test: str) -> bool:
         before, after = runs.before[test], runs.after[test]
-        steady = after.note == second[test].note
-        return not (after.fails and after.started) or (steady and after.note != before.note)
+        old, new, again = (_ADDRESS.sub("", it.note) for it in (before, after, second[test]))
+        return not (after.fails and after.started) or old != new == again
 
     if found := [test for test in tests if ends_otherwise(test)]:
         return found

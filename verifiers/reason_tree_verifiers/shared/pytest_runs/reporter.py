@@ -23,7 +23,7 @@ from typing import Any
 COPY = os.environ["REASON_TREE_COPY"] + os.sep
 ORIGINAL = os.environ["REASON_TREE_ORIGINAL"] + os.sep
 BASETEMP, HOME = os.environ["REASON_TREE_BASETEMP"], os.environ["HOME"]
-_STANDARD = "<frozen", *map(os.path.dirname, [os.__file__, os.path.realpath(os.__file__)])
+startup: Any = sys.modules["sitecustomize"]
 
 # pytest is imported with the project out of reach, so that no file there can stand in for it.
 _path, sys.path[:] = sys.path[1:], [e for e in sys.path[1:] if not (e + os.sep).startswith(COPY)]
@@ -36,7 +36,8 @@ _CHANCE |= {"monotonic", "monotonic_ns", "perf_counter", "perf_counter_ns"}
 _CHANCE |= {"start_new_thread", "start_joinable_thread", "fork_exec", "posix_spawn"}
 _INFRASTRUCTURE = ("_pytest", "pluggy", "unittest", "logging", "tempfile", "__main__")
 _PLAIN_MODULES = ("datetime", "decimal", "fractions", "pathlib", "pathlib._local", "re", "uuid")
-_CALLS = f"{BASETEMP}.calls"
+_CALLS, _UNSET = f"{BASETEMP}.calls", f"{BASETEMP}.unset"
+_open = open  # A test may replace it.
 _ONE_PROCESS = {"numprocesses": 0, "dist": "no", "distload": False}
 _FRAMEWORKS = ("_pytest", "pytest", "pluggy", "unittest")
 
@@ -229,15 +230,17 @@ class Reporter:
         self.plugins: list[str] = []
         self.began = self.clock()
         self.test: dict[str, Any] = {}
-        self.collecting = "."
+        self.given = set(os.environ)
         self.unset: dict[str, list[str]] = {}
         if plan["data"] or plan["changed"]:
             sys.addaudithook(self._note_reader)
-        self._watch_variables()
+        os.environ["REASON_TREE_UNSET"] = _UNSET
+        startup.record_unset(_UNSET)
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_make_collect_report(self, collector: Any) -> Any:
-        name = self.collecting = name_of(collector)
+        name = name_of(collector)
+        self._note_unset(".")
         if is_file(collector):
             self.channel.send(start=name)
         report = (yield).get_result()
@@ -248,12 +251,13 @@ class Reporter:
         elif report.skipped:
             self.channel.send(end=name, outcome="skipped", started=False)
         self.channel.send(start=".")
-        self.collecting = "."
+        self._note_unset(name)
 
     def pytest_deselected(self, items: list[Any]) -> None:
         self.deselected += len(items)
 
     def pytest_collection_finish(self, session: Any) -> None:
+        self._note_unset(".")
         holders, doctests = set(), {}
         for item in session.items:
             if hasattr(item, "dtest"):
@@ -280,11 +284,11 @@ class Reporter:
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_protocol(self, item: Any) -> Any:
         self.channel.send(start=name_of(item))
-        self.test = {"phases": set(), "outcomes": set(), "skips": 0, "unset": []}
+        self.test = {"phases": set(), "outcomes": set(), "skips": 0}
         began, traced = self.clock(), family_of(item) in self.plan["trace"]
         if traced:
             os.environ["REASON_TREE_CALLS"] = _CALLS  # For the Python processes that it starts.
-            sys.modules["sitecustomize"].record_calls(_CALLS)
+            startup.record_calls(_CALLS)
         stopped = (yield).excinfo
         calls = _recorded_calls() if traced else []
         phases, outcomes = self.test["phases"], self.test["outcomes"]
@@ -303,7 +307,7 @@ class Reporter:
             skips=self.test["skips"],
             started="call" in phases or bool(stopped),
             origin=self.test.get("origin", (None, 0)),
-            unset=self.test["unset"],
+            unset=self._sought(),
             calls=calls + [(file, 0, ()) for file in self.test.get("read", ()) if traced],
         )
         self.test = {}
@@ -364,33 +368,27 @@ class Reporter:
     def _note_reader(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event != "open" or not isinstance(arguments[0], (str, os.PathLike)):
             return
-        file = relative(arguments[0])
+        file = None if arguments[0] in (_CALLS, _UNSET) else relative(arguments[0])
         if file:
             self.opened.add(file)
         if file and file in self.plan["data"]:
-            frame = _project_frame(sys._getframe(1))
+            frame: FrameType | None = sys._getframe(1)
+            while frame and not frame.f_code.co_filename.startswith(COPY):
+                frame = frame.f_back
             reader = frame.f_code.co_filename[len(COPY) :] if frame else "conftest.py"
             self.readers.setdefault(file, []).append(reader)
             self.test.setdefault("read", set()).add(file)
 
-    def _watch_variables(self) -> None:
-        """Note each variable that the project, or a library on its behalf, seeks in vain."""
-        given, kind = set(os.environ), type(os.environ)
-        look_up = kind.__getitem__
+    def _sought(self) -> list[str]:
+        """The variables found missing since the last call, but for those that a test removed."""
+        return [name for name in _drained(_UNSET) if name not in self.given]
 
-        def noting(environ: Any, name: Any) -> Any:
-            try:
-                return look_up(environ, name)
-            except KeyError:
-                if isinstance(name, str) and name not in given and _for_project(sys._getframe(1)):
-                    names = self.test.get("unset")
-                    names = self.unset.setdefault(self.collecting, []) if names is None else names
-                    names += [] if name in names else [name]
-                raise
-
-        kind.__getitem__ = noting  # type: ignore[method-assign]
+    def _note_unset(self, scope: str) -> None:
+        if names := self._sought():
+            self.unset.setdefault(scope, []).extend(names)
 
     def finish(self, status: int) -> None:
+        self._note_unset(".")
         files = (getattr(it, "__dict__", {}).get("__file__") for it in list(sys.modules.values()))
         self.channel.send(
             status=status,
@@ -398,7 +396,7 @@ class Reporter:
             readers=self.readers,
             opened=sorted(self.opened),
             extensions=[
-                it for it in map(str, files) if it.endswith(".so") and not _is_standard(it)
+                it for it in map(str, files) if it.endswith(".so") and not startup.is_standard(it)
             ],
             installed_builds=_installed_builds() if self.plan["data"] else [],
             unset=self.unset,
@@ -407,31 +405,20 @@ class Reporter:
         )
 
 
-def _project_frame(frame: FrameType | None) -> FrameType | None:
-    while frame and not frame.f_code.co_filename.startswith(COPY):
-        frame = frame.f_back
-    return frame
-
-
-def _for_project(frame: Any) -> bool:
-    """Whether a lookup in `os.environ` is the project's: not Python's own, and not pytest's."""
-    while frame.f_back and frame.f_globals.get("__name__") in ("os", "collections.abc"):
-        frame = frame.f_back
-    file, module = frame.f_code.co_filename, str(frame.f_globals.get("__name__"))
-    if file.endswith(" condition>"):  # That of a skipif, given as a string.
-        return True
-    return not (_is_standard(file) or module.startswith("_pytest")) and bool(_project_frame(frame))
-
-
 def _recorded_calls() -> list[Any]:
     """Stop recording, and empty the log."""
     sys.setprofile(None)
     threading.setprofile(None)
     os.environ.pop("REASON_TREE_CALLS", None)
-    with open(_CALLS, "r+", encoding="ascii") as log:
-        calls = [ast.literal_eval(line) for line in log]
-        log.truncate(0)
-    return calls
+    return _drained(_CALLS)
+
+
+def _drained(log: str) -> list[Any]:
+    with _open(log, "ab+") as stream:
+        stream.seek(0)
+        lines = sorted(set(stream))
+        stream.truncate(0)
+    return [ast.literal_eval(line.decode()) for line in lines]
 
 
 def _arguments(case: Any) -> list[str]:
@@ -487,13 +474,11 @@ def _strays(changed: list[str]) -> list[str]:
         file = os.path.realpath(getattr(module, "__dict__", {}).get("__file__") or COPY + "_")
         own = file[len(ORIGINAL) :]
         in_original = file.startswith(ORIGINAL) and (own in changed or os.path.exists(COPY + own))
-        if in_original or (name in names and not file.startswith(COPY) and not _is_standard(file)):
+        if in_original or (
+            name in names and not file.startswith(COPY) and not startup.is_standard(file)
+        ):
             strays.append(name)
     return sorted(strays)
-
-
-def _is_standard(file: str) -> bool:
-    return file.startswith(_STANDARD) and "-packages" not in file
 
 
 def _named(name: str) -> list[Any]:

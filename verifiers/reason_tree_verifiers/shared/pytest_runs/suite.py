@@ -6,6 +6,9 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from reason_tree_verifiers.shared.sandbox import PASSED_ON
+
+_VARIABLE = re.compile(r"\b[A-Z0-9]+(?:_[A-Z0-9]+)+\b")
 _SANDBOX_FAULTS = "Network is unreachable|name resolution|Read-only file system|path too long"
 _SETUP_FAULTS = {
     "the network, or a server": r"Network is unreachable|Connection refused|name resolution"
@@ -93,9 +96,12 @@ class Suite:
 
     def withheld(self, test: str | None = None) -> set[str]:
         """The user's variables that the sandbox kept from one test and its file, or from any."""
-        reports = [self[test]] if test else self.tests.values()
+        reports = [self[test]] if test else [*self.broken.values(), *self.tests.values()]
         sought = [names for at, names in self.unset.items() if not test or is_under(test, at)]
         sought += [list(report.unset) for report in reports]
+        # A settings library may read all of the environment at once, and name what is missing.
+        words = (_VARIABLE.findall(it.note.upper()) for it in reports if it.fails)
+        sought += [[name for name in names if not PASSED_ON.fullmatch(name)] for names in words]
         return {name for names in sought for name in names if name in os.environ}
 
     def setup_fault(self, test: str) -> str:

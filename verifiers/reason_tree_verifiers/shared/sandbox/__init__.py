@@ -31,7 +31,7 @@ NOT_ISOLATED = (
     "access to files and the network. Install bubblewrap, or refuse this with --require-sandbox."
 )
 _STARTUP = str(Path(__file__).with_name("startup"))
-_PASSED_ON = re.compile(
+PASSED_ON = re.compile(
     r"LANG(UAGE)?|LC_[A-Z]+|TZ|USER|LOGNAME|SHELL|TERM|CI|GITHUB_ACTIONS|LD_LIBRARY_PATH"
     r"|PYTHON(WARNINGS|UTF8|IOENCODING|DEVMODE)|PYTEST_(ADDOPTS|PLUGINS|DISABLE_PLUGIN_AUTOLOAD)"
     r"|DJANGO_(SETTINGS_MODULE|CONFIGURATION)"
@@ -189,7 +189,7 @@ class Copy:
     async def script(self, *arguments: str, seed: int = 0) -> AsyncIterator["Script"]:
         """Start a script of ours under the project's interpreter."""
         command, place = [self.sandbox.python, *arguments], self.place(seed)
-        if self.sandbox.bubblewrap and _TMP.resolve() == _TMP:
+        if self.sandbox.bubblewrap and _TMP.resolve() == _TMP and os.access(_TMP, os.R_OK):
             place = self._with_own_tmp(place)
         with log() as errors:
             async with place.start(command, PIPE, PIPE, errors) as process:
@@ -214,7 +214,7 @@ class Copy:
         """Built from nothing, since no list of names could tell which variables are secrets."""
         imports = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
         programs = [str(self.home / "bin"), os.path.dirname(self.sandbox.python)]
-        return {name: os.environ[name] for name in filter(_PASSED_ON.fullmatch, os.environ)} | {
+        return {name: os.environ[name] for name in filter(PASSED_ON.fullmatch, os.environ)} | {
             "PATH": os.pathsep.join([*programs, *os.get_exec_path()]),
             "HOME": str(self.home / "home"),
             "TMPDIR": str(self.home / "tmp"),

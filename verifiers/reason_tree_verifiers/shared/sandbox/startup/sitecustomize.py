@@ -1,5 +1,8 @@
 """Make every Python that starts in a copy import the copy, however the project is installed.
 
+Under the pytest reporter it also logs which variables are missing and, if asked, which functions
+run. That is done here so that it covers the processes which a test starts.
+
 Runs under the project's interpreter: Python 3.8 or later, and the standard library alone.
 """
 
@@ -16,6 +19,8 @@ ORIGINAL = os.environ.get("REASON_TREE_ORIGINAL", "")
 COPY = os.environ.get("REASON_TREE_COPY", "")
 MAX_EVENTS = 1_000_000
 _CO_OPTIMIZED = 1
+_STANDARD = "<frozen", *map(os.path.dirname, [os.__file__, os.path.realpath(os.__file__)])
+_open, _write, _close = os.open, os.write, os.close  # A test may replace these.
 
 
 def moved(path: str) -> str:
@@ -42,15 +47,55 @@ class Redirect:
         return spec
 
 
+def append(log: str, entry: object) -> None:
+    """One line of a log that several processes may write to."""
+    descriptor = _open(log, os.O_WRONLY | os.O_APPEND | os.O_CREAT)
+    _write(descriptor, f"{entry!a}\n".encode())
+    _close(descriptor)
+
+
+def record_unset(log: str) -> None:
+    """Log each variable that the project, or a library on its behalf, looks up in vain."""
+    kind: Any = type(os.environ)
+    look_up = kind.__getitem__
+
+    def noting(environ: Any, name: Any) -> Any:
+        try:
+            return look_up(environ, name)
+        except KeyError:
+            if isinstance(name, str) and _asks_for_project(sys._getframe(1)):
+                append(log, name)
+            raise
+
+    kind.__getitem__ = noting
+
+
+def _asks_for_project(frame: Any) -> bool:
+    """False for the lookups that Python and pytest make for themselves."""
+    while frame.f_back and frame.f_globals.get("__name__") in ("os", "collections.abc"):
+        frame = frame.f_back
+    file, module = frame.f_code.co_filename, str(frame.f_globals.get("__name__"))
+    if file.endswith(" condition>"):  # That of a skipif, given as a string.
+        return True
+    if is_standard(file) or module.startswith("_pytest"):
+        return False
+    while frame and not frame.f_code.co_filename.startswith(COPY):
+        frame = frame.f_back
+    return frame is not None
+
+
+def is_standard(file: str) -> bool:
+    return file.startswith(_STANDARD) and "-packages" not in file
+
+
 def record_calls(log: str) -> None:
-    """Append a line to `log` for each function of the copy that runs: its file, line and names.
+    """Log each function of the copy that runs: its file, line and names.
 
     A script that runs as the program counts as a function at line 0.
     """
     import threading
 
     seen, left = set(), MAX_EVENTS
-    write, descriptor = os.write, os.open(log, os.O_WRONLY | os.O_APPEND | os.O_CREAT)
 
     def note(frame: Any, event: str, _: Any) -> None:
         nonlocal left
@@ -64,7 +109,7 @@ def record_calls(log: str) -> None:
             is_script = place[2] == "<module>" and frame.f_globals.get("__name__") == "__main__"
             if file.startswith(COPY + os.sep) and (is_function or is_script):
                 entry = file[len(COPY) + 1 :], place[1] if is_function else 0, code.co_names
-                write(descriptor, f"{entry!a}\n".encode())
+                append(log, entry)
 
     threading.setprofile(note)
     sys.setprofile(note)
@@ -94,5 +139,7 @@ def start() -> None:
 
 if ORIGINAL and COPY:
     start()
+    if "REASON_TREE_UNSET" in os.environ:
+        record_unset(os.environ["REASON_TREE_UNSET"])
     if "REASON_TREE_CALLS" in os.environ:
         record_calls(os.environ["REASON_TREE_CALLS"])
