@@ -41,7 +41,7 @@ class Searched(Record):
     """With the bound on the cost still to come."""
 
 
-class Evidence(Record):
+class PlanEvidence(Record):
     search: Searched | None = None
     rival: list[StrictStr] | None = None
     """Another plan: a cheaper one, or a second solution."""
@@ -71,16 +71,16 @@ class SearchSpace(Generic[S]):
 
     def verdict(self, answer: Any, certificate: Any, *, only: bool = False) -> Verdict:
         """On the default answer and certificate. With `only`, the solution must be unique."""
-        evidence = Evidence.model_validate(certificate)
+        evidence = PlanEvidence.model_validate(certificate)
         return _finish(PlanCheck(_OwnRules(self), self.start).verdict(answer, evidence, only))
 
     def least_cost(self, certificate: Any) -> Number:
         """What a finding's `evidence` shows that any plan costs at least; infinity if none exists.
 
-        For a verifier with an answer of its own. Evidence that fails ends it as `Rejected`.
+        For a verifier with an answer of its own. PlanEvidence that fails ends it as `Rejected`.
         """
-        searched = Evidence.model_validate(certificate).search
-        return _finish(PlanCheck(_OwnRules(self), self.start).survey(searched)).least_cost
+        searched = PlanEvidence.model_validate(certificate).search
+        return _finish(PlanCheck(_OwnRules(self), self.start).coverage(searched)).least_cost
 
 
 @dataclass(frozen=True)
@@ -112,7 +112,7 @@ def _finish(work: Coroutine[Any, Any, T]) -> T:
     raise TypeError("a SearchSpace takes plain functions")
 
 
-class Survey(NamedTuple):
+class Coverage(NamedTuple):
     least_cost: Number
     goals: set[Hashable]
     complete: bool
@@ -129,9 +129,9 @@ class PlanCheck(Generic[S]):
     def __init__(self, rules: SpaceRules[S], start: S) -> None:
         self.rules, self.start = rules, start
 
-    async def verdict(self, answer: Any, evidence: Evidence, only: bool) -> Verdict:
+    async def verdict(self, answer: Any, evidence: PlanEvidence, only: bool) -> Verdict:
         if answer is None:
-            if evidence.rival or (await self.survey(evidence.search)).least_cost < inf:
+            if evidence.rival or (await self.coverage(evidence.search)).least_cost < inf:
                 raise Flaw("the certificate leaves a way to the goal open", "incomplete")
             return NoSolution("No plan reaches the goal.")
         actions = Plan.model_validate(answer).actions
@@ -146,10 +146,10 @@ class PlanCheck(Generic[S]):
                 f"There is more than one solution: {_text(actions)}; and {_text(evidence.rival)}.",
                 settle=["Add a fact or a constraint that one of the two breaks."],
             )
-        survey = await self.survey(evidence.search)
+        coverage = await self.coverage(evidence.search)
         if not only:
-            return _priced(actions, plan.cost, survey.least_cost, rival)
-        if survey.complete and survey.goals == {plan.end}:
+            return _priced(actions, plan.cost, coverage.least_cost, rival)
+        if coverage.complete and coverage.goals == {plan.end}:
             return Solved("This is the only solution: no plan reaches another goal first.")
         return CouldNotRun(
             "this is a solution, but it is not shown to be the only one",
@@ -157,12 +157,12 @@ class PlanCheck(Generic[S]):
             settle=["Search to the end with --strategy unique, and a higher --max-nodes."],
         )
 
-    async def survey(self, searched: Searched | None) -> Survey:
+    async def coverage(self, searched: Searched | None) -> Coverage:
         rules = self.rules
         if searched is None or rules.is_goal(self.start):
             at_goal = rules.is_goal(self.start)
             goals = {rules.solution(self.start)} if at_goal else set()
-            return Survey(self._bound(self.start), goals, at_goal)
+            return Coverage(self._bound(self.start), goals, at_goal)
         closed = _numbered(searched)
         frontier = {(parent, action): bound for parent, action, bound in searched.frontier}
         reached: dict[int, tuple[S, Number]] = {0: (self.start, 0)}
@@ -199,7 +199,7 @@ class PlanCheck(Generic[S]):
         for identity, (total, action, after) in left_out.items():
             if total < listed.get(identity, inf) and self._bound(after) < inf:
                 raise Flaw(f"the certificate does not cover {action}", "uncovered")
-        return Survey(max(least, self._bound(self.start)), goals, complete)
+        return Coverage(max(least, self._bound(self.start)), goals, complete)
 
     async def _walk(self, actions: list[str]) -> _Walked:
         state, estimates = self.start, [self._bound(self.start)]

@@ -28,7 +28,7 @@ from reason_tree.contract import (
 )
 from reason_tree.contract.objective import Number
 from reason_tree.contract.rules import Costs, Rules, own_extra
-from reason_tree.contract.search_space import Evidence, PlanCheck
+from reason_tree.contract.search_space import PlanCheck, PlanEvidence
 from reason_tree.contract.verdict import Flaw
 
 _Node = Node[Any, Any]
@@ -56,7 +56,7 @@ def replay_verifier(
     async def verify(problem: Any, answer: Any, certificate: Any) -> Verdict:
         line = None if answer is None else Answer.model_validate(answer).actions
         has_costs = isinstance(certificate, dict) and "search" in certificate
-        costed = Evidence.model_validate(certificate) if has_costs else None
+        costed = PlanEvidence.model_validate(certificate) if has_costs else None
         plan = None if costed else Certificate.model_validate(certificate).replies
         async with open_adapter(problem) as adapter:
             rules: Rules[Any, Any] = Rules(adapter)
@@ -75,7 +75,7 @@ def replay_verifier(
 
 
 async def _costed_verdict(
-    rules: Rules[Any, Any], root: _Node, answer: Any, evidence: Evidence
+    rules: Rules[Any, Any], root: _Node, answer: Any, evidence: PlanEvidence
 ) -> Verdict:
     if rules.adversarial:
         raise Flaw("a certificate with costs proves nothing against an opponent", "malformed")
