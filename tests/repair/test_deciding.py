@@ -602,3 +602,12 @@ def test_a_red_test_whose_error_changes_was_reached(ruling, notes, expected):
         suite.tests["a.py::it"] = CaseReport("failed", notes[call.side])
 
     assert kind(ruling({}, alter=alter)) == expected
+
+
+@pytest.mark.parametrize(
+    ("section", "letters", "expected"),
+    [(b"scripts", "-F", "needs_build"), (b"scripts", "PF", Refuted), (b"urls", "-F", Refuted)],
+)
+def test_a_new_test_may_fail_for_an_entry_point_not_installed(ruling, section, letters, expected):
+    patch = SOURCE | {"pyproject.toml": Change(b"", b"[project.%b]\ncalc = 'calc:main'" % section)}
+    assert kind(ruling({"a.py::it": letters}, patch)) == expected

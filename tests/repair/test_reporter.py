@@ -303,11 +303,12 @@ def test_arguments_are_told_apart_without_running_their_code(really):
             def __init__(self, it): self.it = it
             def __repr__(self): raise SystemExit
         ROWS = [Box(1), Box(2), lambda: 1, lambda: 2, {"a", "b", "c"}, [1], (1,), 10**5000, Box(1)]
+        ROWS += [bytearray(b"a"), bytearray(b"b")]
         @pytest.mark.parametrize("row", ROWS, ids=range(len(ROWS)))
         def test(row): pass
         """
     first, again = (really({"test_a.py": test}, seed=seed).cases for seed in (0, 1))
-    assert first == again and len({str(it) for it in first["test_a.py::test"].values()}) == 8
+    assert first == again and len({str(it) for it in first["test_a.py::test"].values()}) == 10
 
 
 def test_withheld_variables_are_noticed_wherever_the_project_seeks_them(really, monkeypatch):

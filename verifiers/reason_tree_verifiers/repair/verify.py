@@ -9,6 +9,7 @@ import ast
 import os
 import re
 import shlex
+import tomllib
 import warnings
 from collections.abc import Awaitable, Callable, Collection, Iterator
 from dataclasses import dataclass, field, replace
@@ -492,6 +493,8 @@ def _doubt(
         return missing_variable(withheld)
     if after.hit_sandbox or (not before.passes and runs.after.setup_fault(test)):
         return cannot_run(runs.after, test)
+    if attributed and not before.passes and _changes_entry_points(patch):
+        return _needs_build(["pyproject.toml"], "the installed entry points")
     if before.passes or after.started or not after.fails or not attributed:
         return None
     # It ended at import or in a fixture, so the error itself must point at the patch.
@@ -617,6 +620,15 @@ def _recipes(root: Path, product: str, scripts: list[str]) -> dict[str, bytes]:
 
 def _unbuilt(patch: Changes) -> list[str]:
     return [it for it in sorted(patch) if _COMPILED.fullmatch(it) or it.endswith(".proto")]
+
+
+def _changes_entry_points(patch: Changes) -> bool:
+    texts = patch.get("pyproject.toml", Change(None, None))[:2]
+    try:
+        old, new = (tomllib.loads((it or b"").decode()).get("project", {}) for it in texts)
+        return any(old.get(key) != new.get(key) for key in ("scripts", "entry-points"))
+    except (ValueError, AttributeError):
+        return False
 
 
 def _needs_build(sources: list[str], product: str) -> Undecided:

@@ -179,6 +179,9 @@ def fingerprint(value: Any, depth: int = 4) -> str:
         parts = list(value.items() if kind is dict else value)
     elif issubclass(kind, tuple):
         parts = list(tuple.__iter__(value))
+    elif kind.__module__ in ("numpy", "array") or kind is bytearray:
+        with suppress(TypeError, ValueError):
+            parts = [bytes(memoryview(value))]
     else:
         with suppress(AttributeError, TypeError):
             parts = list(object.__getattribute__(value, "__dict__").items())
