@@ -139,3 +139,12 @@ def test_a_model_is_shown_the_position_and_held_to_legal_moves():
     assert SMOTHERED in adapter.prompt(state)
     suggestions = [adapter.parse(state, text) for text in ("Qg8+", "Qg7", "the queen")]
     assert suggestions == ["d5g8", None, None]
+
+
+def test_remembered_moves_tell_rights_and_turns_apart():
+    for rest in ("w Kq d6", "w Kq -", "w q -", "b q -", "b - -"):
+        problem = ChessProblem(fen=f"r3k3/8/8/3pP3/8/8/8/4K2R {rest} 0 2")
+        adapter = Chess(problem, chess.WHITE, None)
+        state, legal = adapter.state(problem), chess.Board(problem.fen).legal_moves
+        adapter.actions(state).clear()
+        assert sorted(adapter.actions(state)) == sorted(move.uci() for move in legal)

@@ -3,8 +3,6 @@
 A man is python-chess's piece type, plus `BLACK` for Black. A set of squares is a 64-bit number.
 """
 
-from collections.abc import Iterator
-
 import chess
 
 from reason_tree_adapters.chess.rules import rust_chess
@@ -24,15 +22,6 @@ def straights(square: int, occupied: int) -> int:
     )
 
 
-def _rays(square: int) -> Iterator[tuple[tuple[int, int], bytes]]:
-    """In each direction: the pieces that slide along it, and its squares, nearest first."""
-    for near in chess.scan_forward(chess.BB_KING_ATTACKS[square]):
-        end, step = near, near - square
-        while 0 <= end + step < 64 and chess.square_distance(end, end + step) == 1:
-            end += step
-        yield (ROOK if abs(step) in (1, 8) else BISHOP, QUEEN), bytes(range(near, end + step, step))
-
-
 def _moves() -> dict[str, tuple[rust_chess.Move, int, int, int]]:
     moves = {}
     for source in chess.SQUARES:
@@ -46,6 +35,5 @@ def _moves() -> dict[str, tuple[rust_chess.Move, int, int, int]]:
     return moves
 
 
-RAYS = [list(_rays(square)) for square in chess.SQUARES]
 MOVES = _moves()
 """An action is a move in UCI. This gives rust-chess's move, its squares and its promotion."""

@@ -23,12 +23,18 @@ class Bitboard(int):
 
 
 class Square(int):
+    get_index = int.__int__
+
     def get_name(self) -> str:
         return chess.SQUARE_NAMES[self]
 
 
-class Move:
-    from_uci, get_uci = chess.Move.from_uci, chess.Move.uci
+class Move(chess.Move):
+    get_uci = chess.Move.uci
+
+    @property
+    def source(self) -> Square:
+        return Square(self.from_square)
 
 
 class Board(chess.Board):
@@ -83,5 +89,6 @@ class Board(chess.Board):
     def get_generator_num_remaining(self) -> int:
         return self.legal_moves.count()
 
-    def generate_moves(self) -> Iterable[chess.Move]:
-        return self.generate_legal_moves(to_mask=self._targets)
+    def generate_moves(self) -> Iterable[Move]:
+        for move in self.generate_legal_moves(to_mask=self._targets):
+            yield Move(move.from_square, move.to_square, move.promotion)

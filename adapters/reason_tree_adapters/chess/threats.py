@@ -1,27 +1,44 @@
 """Move generation: all legal moves, captures that lose no material, promotions, and checks."""
 
 from collections.abc import Callable
-from operator import itemgetter
 from sys import intern
 from typing import Any
 
 import chess
 
-from reason_tree_adapters.chess.geometry import BLACK, KING, MOVES, RAYS, diagonals, straights
+from reason_tree_adapters.chess.geometry import BLACK, KING, MOVES, PAWN, diagonals, straights
 from reason_tree_adapters.chess.position import Position
 from reason_tree_adapters.chess.rules import rust_chess
+
+MAX_REMEMBERED = 20_000
 
 _PRICES = (0, 100, 325, 325, 500, 950, 0, 0) * 2
 """By man. A king's captures are legal, so it never stands to be taken."""
 _COLOURS = rust_chess.BLACK, rust_chess.WHITE
 _, _, _BISHOPS, _ROOKS, _QUEENS, _ = rust_chess.PIECE_TYPES
+_MEN = [[rust_chess.Piece(kind, colour) for kind in rust_chess.PIECE_TYPES] for colour in _COLOURS]
 _EMPTY_DIAGONALS = [diagonals(square, 0) for square in range(64)]
 _EMPTY_STRAIGHTS = [straights(square, 0) for square in range(64)]
-_KNIGHT_SQUARES = [itemgetter(*chess.scan_forward(jumps)) for jumps in chess.BB_KNIGHT_ATTACKS]
 _RINGS = [rust_chess.Bitboard.from_uint(ring) for ring in chess.BB_KING_ATTACKS]
 _uci: Callable[[Any], str] = rust_chess.Move.get_uci
 
 
+def _remembered(generate: Callable[[Position], list[str]]) -> Callable[[Position], list[str]]:
+    """Iterative deepening meets positions again, so keep the moves of the latest ones."""
+    known: dict[int, tuple[str, ...]] = {}
+
+    def recall(state: Position) -> list[str]:
+        if (moves := known.get(key := state.board.zobrist_hash)) is not None:
+            return list(moves)
+        if len(known) >= MAX_REMEMBERED:
+            known.clear()
+        known[key] = tuple(generated := generate(state))
+        return generated
+
+    return recall
+
+
+@_remembered
 def legal_moves(state: Position) -> list[str]:
     """Interned, since the prover keeps millions."""
     state.board.reset_move_generator()
@@ -34,16 +51,18 @@ def mobility(state: Position) -> float:
     board.reset_move_generator()
     moves = board.get_generator_num_remaining()
     board.retain_generator_mask(_RINGS[king])
-    return moves + 2 * "".join(map(_uci, board.generate_moves())).count(chess.SQUARE_NAMES[king])
+    into_ring: Any = board.generate_moves()
+    return moves + 2 * [move.source.get_index() for move in into_ring].count(king)
 
 
+@_remembered
 def tactics(state: Position) -> list[str]:
     """Most valuable victim first, then least valuable attacker."""
     board, white, men, pawns = state.board, state.white_moves, state.men, state.pawns
     board.reset_move_generator()
     promoting = pawns.white & chess.BB_RANK_7 if white else pawns.black & chess.BB_RANK_2
     guards, found = pawns.black if white else pawns.white, []
-    attacks, base = chess.BB_PAWN_ATTACKS[white], BLACK if white else 0
+    attacks = chess.BB_PAWN_ATTACKS[white]
     moves = board.generate_legal_moves() if promoting else board.generate_legal_captures()
     for uci in map(_uci, moves):
         _, source, target, promotion = MOVES[uci]
@@ -52,26 +71,30 @@ def tactics(state: Position) -> list[str]:
             gain += 800
         elif promotion or not gain:
             continue
-        if stake <= gain or not (attacks[target] & guards or _defended(men, base, source, target)):
+        if stake <= gain or not (attacks[target] & guards or _defended(state, source, target)):
             found.append((men[source] - 8 * gain, uci))
     if len(found) < 2:
         return [found[0][1]] if found else []
     return [uci for _, uci in sorted(found)]
 
 
-def _defended(men: bytearray, base: int, source: int, target: int) -> bool:
+def _defended(state: Position, source: int, target: int) -> bool:
     """Whether a piece could retake. Playing the whole exchange out solves no more puzzles."""
-    if chess.BB_KING_ATTACKS[target] >> men.index(base + KING) & 1:
+    squares_of = state.board.get_piece_bitboard
+    _, knight, bishop, rook, queen, king = _MEN[not state.white_moves]
+    if chess.BB_KING_ATTACKS[target] & squares_of(king).to_uint():
         return True
-    for slider, ray in RAYS[target]:
-        for square in ray:
-            if men[square] and square != source:
-                if men[square] - base in slider:
-                    return True
-                break
-    return base + chess.KNIGHT in _KNIGHT_SQUARES[target](men)
+    if chess.BB_KNIGHT_ATTACKS[target] & squares_of(knight).to_uint():
+        return True
+    occupied = state.board.get_all_bitboard().to_uint() ^ 1 << source
+    queens = squares_of(queen).to_uint()
+    return bool(
+        straights(target, occupied) & (squares_of(rook).to_uint() | queens)
+        or diagonals(target, occupied) & (squares_of(bishop).to_uint() | queens)
+    )
 
 
+@_remembered
 def checks(state: Position) -> list[str]:
     """Every move that gives check, and any castling or en passant capture, which might."""
     board, white, men, pawns = state.board, state.white_moves, state.men, state.pawns
@@ -92,7 +115,7 @@ def checks(state: Position) -> list[str]:
             piece = men[source] - base
             if promotion:
                 reach = _attacks(promotion, king, occupied ^ 1 << source)
-            elif piece == chess.PAWN and (target - source) % 8 and not men[target]:
+            elif piece == PAWN and (target - source) % 8 and not men[target]:
                 reach = -1
             else:
                 reach = -1 if piece == KING and abs(target - source) == 2 else checking[piece]
