@@ -200,6 +200,11 @@ def test_a_table_as_excel_saves_it(read, encoding):
     assert (problem.id, problem.fen) == ("Réti", f"{SMOTHERED} 0 1")
 
 
+@pytest.mark.parametrize("text", [f"id,fen\na,{SMOTHERED}\n", f'[FEN "{SMOTHERED}"] *\n'])
+def test_text_pasted_from_a_chat_or_a_document(read, text):
+    assert read("pasted.txt", f"```text\n{text.replace('-', '–')}```\n") == read("clean.txt", text)
+
+
 def test_a_nul_may_end_a_line_but_not_fill_a_file(read):
     assert read("a.epd", ROWS.replace(b"\n", b"\0\n")) == read("a.epd", ROWS)
     with pytest.raises(InputError, match="not text"):

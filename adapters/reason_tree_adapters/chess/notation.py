@@ -36,7 +36,7 @@ def read_move(board: chess.Board, written: str) -> chess.Move | None:
 
 def read_fen(fen: str) -> chess.Board:
     """Missing counters start afresh. A missing right is `-`, unless the board could allow it."""
-    fields = fen.split()
+    fields = re.sub("[–—−]", "-", fen).split()  # Word processors lengthen dashes.
     if len(fields) < 2:
         raise ValueError(f"the FEN {fen[:200]!r} does not say whose move it is; add w or b")
     board = valid_board(" ".join([*fields, *["-", "-", "0", "1"][len(fields) - 2 :]]))

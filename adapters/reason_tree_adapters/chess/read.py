@@ -22,7 +22,7 @@ from reason_tree_adapters.chess.pgn import games
 from reason_tree_verifiers.chess.problem import ChessProblem
 
 _FEN = re.compile(r"[\"']?\b\w+(/\w*){3,}")
-_FIELDS = re.compile(r"/\w+ +[wb](?: +[-\w]+){0,2}(?: +\d+){0,2}")
+_FIELDS = re.compile(r"/\w+ +[wb](?: +[-–—−\w]+){0,2}(?: +\d+){0,2}")
 _COMMENT = re.compile(r"%|#(?!\d+[,;\t|])")
 """`#1,` is no comment, but a numbered row."""
 _MOVETEXT = re.compile(r'\[\w+\s+"|1\.+\s*[a-hNO][1-8a-h-]')
@@ -63,6 +63,7 @@ def _is_inline(source: str) -> bool:
 
 
 def _parse(lines: Iterator[str], name: str, ply: int | None) -> Iterator[ChessRow | InputError]:
+    lines = ("\n" if line.startswith("```") else line for line in lines)  # A Markdown fence.
     head = list(islice(lines, 30))
     lines = chain(head, lines)
     if ".pgn" in name.lower()[-8:] or any(_MOVETEXT.match(line.lstrip()) for line in head):
