@@ -35,7 +35,7 @@ FORMATS = {
     "recording": "llm.recording:RecordedCall",
     "replay.answer": "trust.replay:Answer",
     "replay.certificate": "trust.replay:Certificate",
-    "search.certificate": "contract.search_space:PlanEvidence",
+    "search.certificate": "contract.plan_check:PlanEvidence",
     "mcp.reply": "mcp.replies:ResultReply",
     "mcp.finding": "mcp.replies:AuditReply",
 }

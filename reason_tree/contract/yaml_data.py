@@ -4,6 +4,7 @@ A loader would take two: it cannot bound what aliases expand to, and it drops th
 place of each value, which show where YAML reads something other than what was meant.
 """
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
@@ -18,7 +19,10 @@ from reason_tree.contract.spelling import as_spelt
 from reason_tree.contract.yaml_pitfalls import Pitfalls, likely_fix
 
 LONG_TEXT = 50_000
-"""From this length on libyaml parses. It is 25 times as fast, but refuses some rare YAML 1.2."""
+"""From this length on libyaml parses. It is 25 times as fast."""
+
+_RARE = re.compile(r"^%|:[,\]}]|\\u[dD][89abAB]|(^|\s)&[\w-]*[^\s\w&-]|[\x85\u2028\u2029]", re.M)
+"""What libyaml would refuse or overlook: a directive, `{key:}`, half a character, an odd anchor."""
 
 _TAG = "tag:yaml.org,2002:"
 _TEXT_TAGS = {f"{_TAG}{name}" for name in ("str", "timestamp", "value", "merge")}
@@ -96,7 +100,7 @@ class _Loader:
         return InputError(f"{self.where}, line {mark.line + 1}: {message}", code, row=mark.line + 1)
 
     def _events(self) -> Any:
-        if len(self.text) < LONG_TEXT:
+        if len(self.text) < LONG_TEXT or _RARE.search(self.text):
             return self.yaml.parse(self.text)
         import yaml
 
@@ -185,6 +189,8 @@ class _Loader:
             parent.items.append(value)
 
     def _key(self, key: Any, event: Any) -> Any:
+        if isinstance(key, list) and not any(isinstance(part, list | dict) for part in key):
+            key = tuple(key)
         if isinstance(key, list | dict):
             raise self.error(event.start_mark, "a key must be a name. Quote it")
         if key in self.enclosing[-1].items:

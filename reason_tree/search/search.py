@@ -88,7 +88,7 @@ class Search(Generic[S, A]):
 
     async def improve(self, goal: Node[S, A], cost: Number) -> None:
         """Offer a goal if it is the cheapest so far. Once it is accepted, the search goes on."""
-        if cost < self.least_found and isinstance(await self._offer(goal, None, None, True), Kept):
+        if cost < self.least_found and isinstance(await self._offer(goal, None, {}, True), Kept):
             self.incumbent, self.least_found = goal, cost
             self.best, self.survivors[:] = goal, [goal]
 
@@ -98,10 +98,10 @@ class Search(Generic[S, A]):
             self.survivors.clear()
             await self.submit(self.incumbent, evidence=self.evidence())
 
-    def evidence(self, *, only: bool = False, rival: Node[S, A] | None = None) -> dict[str, Any]:
+    def evidence(self, *, only: bool = False, rival: list[str] | None = None) -> dict[str, Any]:
         """The certificate with the highest bound. Two solutions need none."""
-        if rival:
-            return {"search": None, "only": only, "rival": self.rules.line(rival)}
+        if rival is not None:
+            return {"search": None, "only": only, "rival": rival}
         recorder, trim = max(reversed(self.certificates), key=lambda each: each[0].least_cost())
         if only:
             return {"search": self.certificates[-1][0].certificate(), "only": True}

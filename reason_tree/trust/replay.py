@@ -27,8 +27,8 @@ from reason_tree.contract import (
     Verifier,
 )
 from reason_tree.contract.objective import Number
+from reason_tree.contract.plan_check import PlanCheck, PlanEvidence, refuse_commas
 from reason_tree.contract.rules import Costs, Rules, own_extra
-from reason_tree.contract.search_space import PlanCheck, PlanEvidence
 from reason_tree.contract.verdict import Flaw
 
 _Node = Node[Any, Any]
@@ -121,12 +121,6 @@ class _AdapterSpace:
         key = self.rules.key
         return (key(node.state), self.rules.horizon and node.depth) if key else node
 
-    def solution(self, node: _Node) -> Hashable:
-        """With no `key`, each line of actions is a solution of its own."""
-        if self.rules.key:
-            return self.rules.key(node.state)
-        return tuple(self.rules.line(node))
-
     def is_goal(self, node: _Node) -> bool:
         return node.check.status is Status.PASS
 
@@ -187,10 +181,12 @@ class _Replay:
     async def _fault_in(self, line: list[str]) -> str | None:
         node = self.root
         for step, text in enumerate(line, 1):
-            matches = [action for name, action in await self._options(node) if name == text]
+            options = await self._options(node)
+            matches = [action for name, action in options if name == text]
             if any(match != matches[0] for match in matches):
                 raise Flaw(f"several actions are written {text}", "ambiguous_action")
             if not matches:
+                refuse_commas(text, (name for name, _ in options))
                 fault = f"action {step}, {text}, is not available there"
                 if not self.rules.exhaustive:
                     raise Flaw(fault, "unlisted_action")

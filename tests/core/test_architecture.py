@@ -32,7 +32,7 @@ def lines_of(name):
 def shared_parts(graph, package):
     used = graph.find_upstream_modules(package, as_package=True)
     parts = {module.split(".")[2] for module in used if ".shared." in module}
-    return {part.replace("_", " ") for part in parts - {"tasks", "wording"}}
+    return {part.replace("_", " ") for part in parts - {"refusals", "tasks", "wording"}}
 
 
 def test_no_module_imports_itself_by_any_route(graph):

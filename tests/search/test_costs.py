@@ -3,7 +3,9 @@
 import copy
 import heapq
 import random
+from collections import Counter
 from fractions import Fraction
+from itertools import pairwise
 from math import inf
 
 import pytest
@@ -11,7 +13,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reason_tree import InputError, check, solve, verify
-from reason_tree.contract import Check, Objective, Refuted, SearchSpace, Solved, Status, Stop
+from reason_tree.contract import (
+    Candidate,
+    Check,
+    Domain,
+    Objective,
+    Refuted,
+    SearchSpace,
+    Solved,
+    Status,
+    Stop,
+)
 from toys import Counting, Nim, count_up
 
 
@@ -286,18 +298,86 @@ def test_check_refutes_a_plan_without_a_search():
 
 @given(GRAPHS, VERIFIERS)
 def test_unique_tells_none_from_one_from_two(graph, verifier):
-    reached, waiting = {0}, [0]
-    for node in waiting:
-        new = set() if node in graph.goals else graph.edges[node].keys() - reached
-        reached |= new
-        waiting += new
+    walks, plans = {0: 1}, 0
+    for _ in range(2 * len(graph.edges) + 1):
+        plans += sum(walks.pop(goal, 0) for goal in graph.goals)
+        walks = sum(
+            (Counter(dict.fromkeys(graph.edges[at], n)) for at, n in walks.items()), Counter()
+        )
 
     def only(*given):
         return graph.verify(*given, only=True)
 
     result = solve(graph, 0, verifier=only if verifier == "own" else verifier, strategy="unique")
-    expected = ["no_solution", "solved", "unknown"][len(reached & graph.goals)]
+    expected = ["no_solution", "solved", "unknown"][min(plans, 2)]
     assert (result.outcome, result.label == "unverified") == (expected, False)
+
+
+@pytest.mark.parametrize("strategy", ["astar", "unique"])
+def test_plans_that_merge_are_not_one(strategy):
+    diamond = Graph({0: {1: 1, 2: 1}, 1: {3: 1}, 2: {3: 1}, 3: {4: 1}}, {4})
+    searched = {"closed": [[0, "1"], [1, "3"], [0, "2"]], "frontier": [[2, "4", 0]]}
+    verdict = diamond.verify(0, {"actions": ["1", "3", "4"]}, {"search": searched}, only=True)
+    assert verdict.code == "not_shown_unique"
+    assert run(diamond, strategy=strategy).label == {"astar": "verified"}.get(
+        strategy, "underdetermined"
+    )
+
+
+@pytest.mark.parametrize("strategy", ["best-first", "astar"])
+def test_a_plan_written_with_commas_is_not_refuted(strategy):
+    result = check(DETOUR, 0, "1, 2, 3", verifier="replay", strategy=strategy)
+    assert (result.label, "semicolons" in result.reason.message) == ("unverified", True)
+
+
+def test_a_bound_that_is_no_number_proves_nothing():
+    graph = Graph({0: {1: 1, 2: 10}, 1: {2: 1}}, {2}, {1: 0 * inf})
+    with pytest.raises(ValueError, match="NaN"):
+        run(graph, strategy="astar")
+    saved = run(Graph(graph.edges, {2}, {1: inf}), "own", strategy="astar")
+    assert audit(graph, saved, "own").code == "bound_is_nan"
+
+
+@pytest.mark.parametrize("bound", [0.0, 0.5])
+def test_a_float_bound_does_not_round_exact_costs(bound):
+    graph = Graph({0: {1: 10**17 + 9, 2: 10**17 + 12}, 1: {2: 1}}, {2}, {1: bound})
+    objective = run(graph, strategy="astar").objective
+    assert objective.bound <= 10**17 + 10 <= objective.value
+    assert objective.optimal or bound
+
+
+def test_an_infinite_cost_is_no_way():
+    assert run(Graph({0: {1: 1, 2: inf}, 1: {2: 1}}, {2}), strategy="astar").objective.optimal
+
+
+def test_a_plan_below_the_certificates_bound_shows_the_certificate_false():
+    class Forgetful(Graph):
+        def key(self, node):
+            return min(node, 1) if node < 3 else node
+
+    graph = Forgetful({0: {1: 1, 2: 1}, 1: {3: 9}, 2: {3: 1}}, {3})
+    result = check(graph, 0, "2; 3", verifier="replay", strategy="astar")
+    assert (result.outcome, result.objective, len(result.warnings)) == ("solved", None, 1)
+
+
+def test_a_domain_with_an_answer_of_its_own_gets_the_bound():
+    def conclude(run, finding):
+        return Candidate([node.state for node in finding.best.path], finding.evidence)
+
+    def verify_route(problem, route, certificate):
+        if 2 in route:
+            return Refuted("Not by 2.")
+        cost = sum(DETOUR.edges[a][b] for a, b in pairwise(route))
+        steps = {
+            at: [(str(to), to, c) for to, c in DETOUR.edges[at].items() if to != 2]
+            for at in DETOUR.edges
+        }
+        space = SearchSpace(0, steps.get, DETOUR.goals.__contains__, DETOUR.bound)
+        return Solved("So.", objective=Objective(value=cost, bound=space.least_cost(certificate)))
+
+    domain = Domain(name="d", problem=int, adapter=lambda run: DETOUR, conclude=conclude)
+    result = solve(domain, 0, verifier=verify_route, strategy="astar")
+    assert (result.answer, str(result.objective)) == ([0, 1, 3], "cost 8, optimal")
 
 
 def test_one_solution_found_is_not_the_only_one():

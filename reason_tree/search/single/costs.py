@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from itertools import count
-from math import inf
+from math import inf, isnan
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from reason_tree.contract import InputError, Node
@@ -10,7 +10,7 @@ from reason_tree.contract.objective import Number
 from reason_tree.contract.rules import Costs
 from reason_tree.search.certificate import UNRECORDED, Recorder
 from reason_tree.search.search import Search
-from reason_tree.search.single.expansion import END, EXPAND, KEPT_CHILDREN, SHOWN_DEPTH, SUBMIT
+from reason_tree.search.single.expansion import EXPAND, KEPT_CHILDREN, SHOWN_DEPTH, SUBMIT
 
 S = TypeVar("S")
 A = TypeVar("A")
@@ -42,7 +42,7 @@ class CostedSearch(Generic[S, A]):
         self.cut_off = False
         """Whether `--max-depth` has left a state unexpanded."""
         root = search.root
-        h = 0 if root.stop is SUBMIT else max(self.costs.bound(root.state), 0)
+        h = self._bound(root)
         self.start = Reached(root, self.key(root.state, 0), 0, h, 0)
         self.recorder = Recorder(h)
         search.certificates.append((self.recorder, trim))
@@ -65,14 +65,20 @@ class CostedSearch(Generic[S, A]):
         if node.depth < SHOWN_DEPTH:
             node.children = [child for child, *_ in found[:KEPT_CHILDREN]]
         describe: Callable[[S, Any], str] = search.rules.describe
-        live, bound = [], self.costs.bound
-        for child, key, g in found:
-            h = 0 if child.stop is SUBMIT else inf if child.stop is END else bound(child.state)
-            if h < inf:
-                live.append((child, key, g, max(h, 0)))
+        live = [(child, key, g, h) for child, key, g in found if (h := self._bound(child)) < inf]
         rows = [(describe(node.state, child.action), g, h) for child, _, g, h in live]
         numbers = self.recorder.close(parent.number, rows) or [UNRECORDED] * len(live)
         return [Reached(*each, number) for each, number in zip(live, numbers, strict=True)]
+
+    def _bound(self, node: Node[S, A]) -> Number:
+        if node.stop is not EXPAND:
+            return 0 if node.stop is SUBMIT else inf
+        bound = self.costs.bound(node.state)
+        if isinstance(bound, float):
+            if isnan(bound):
+                raise ValueError("`bound` gave NaN; is there a 0 * inf or an inf - inf?")
+            bound = int(bound) if bound.is_integer() else bound  # So that exact costs stay exact.
+        return max(bound, 0)
 
     async def _children(
         self, node: Node[S, A], so_far: Number, cheapest: dict[Hashable, Number]
@@ -101,11 +107,6 @@ class CostedSearch(Generic[S, A]):
                     child = Node(after, check, rules.stop(after, check), node, action, depth)
                 found.append((child, key, g))
         return found
-
-    def end_of(self, goal: Node[S, A]) -> Hashable:
-        """Equal for goals that are one solution, however they were reached."""
-        key = self.search.rules.key
-        return key(goal.state) if key else goal
 
     async def finish(self) -> None:
         """The strategy has nothing left to try."""

@@ -95,5 +95,5 @@ verifier = Verifier(
     verify,
     commands=commands,
     timeout=3600,
-    shares=["experiments", "patches", "sandbox"],
+    shares=["experiments", "patches", "pytest runs", "sandbox"],
 )

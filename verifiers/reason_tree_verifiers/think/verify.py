@@ -90,5 +90,5 @@ verifier = Verifier(
     Question,
     verify,
     commands=lambda problem: [problem.check] if problem.check else [],
-    shares=[],
+    shares=["sandbox"],
 )
