@@ -28,6 +28,8 @@ def edits(path, old, new):
         OLD + "\ndef helper(): pass\ndef test_more(): helper()\n",
         OLD.replace("import add", "import add, sub\nimport math"),
         OLD.replace("[1, 2]", "[1, 7, 2]"),
+        OLD + "        for n in (1, 2):\n            assert add(n, n) == 2 * n\n",
+        OLD.replace("(self):", "(self):\n        one = add(0, 1)\n        assert one == 1"),
         OLD.replace("== 5", "==  5  # Why.").replace('"n"', "'n'"),
     ],
 )
@@ -38,8 +40,15 @@ def test_additions_are_no_edits(new):
 @pytest.mark.parametrize(
     ("new", "named"),
     [
-        (OLD.replace("== 5", "== -1"), "::TestAdd::test_sum (edited)"),
-        (OLD.replace("in [n]", "in [n, 0]"), "::test_each (edited)"),
+        (OLD.replace("== 5", "== -1"), "::TestAdd::test_sum (expected value changed)"),
+        (OLD.replace("in [n]", "in [n, 0]"), "::test_each (assertion changed)"),
+        (OLD.replace("== 5", "> 0"), "::test_sum (assertion weakened)"),
+        (OLD.replace("== 5", "== pytest.approx(5, 9)"), "::test_sum (assertion weakened)"),
+        (OLD.replace("assert add(2, 3) == 5", "add(2, 3)"), "::test_sum (assertion removed)"),
+        (OLD.replace("(self):", "(self):\n        return"), "::test_sum (edited)"),
+        (OLD.replace("(self):", "(self):\n        add = max"), "::test_sum (edited)"),
+        (OLD.replace("(self):", "(self):\n        assert (add := max)"), "::test_sum (edited)"),
+        (OLD + "        yield\n", "::test_sum (edited)"),
         (OLD.replace("[1, 2]", "[1]"), "::test_each (edited)"),
         (OLD.replace("test_sum", "check_sum"), "::test_sum (deleted)"),
         (OLD.replace("    def test_sum", "    @pytest.mark.skip\n    def test_sum"), "(edited)"),
@@ -132,3 +141,20 @@ def test_other_sections_of_pyproject_are_source():
 
 def test_an_edited_constant_of_a_test_module_is_named():
     assert Split.of({"test.py": Change(b"x = 1", b"x = 2")}).edits == ["test.py::x (edited)"]
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "named"),
+    [
+        ("src/a.test.js", b"a()\n", b"a()\nb()\n", ""),
+        ("src/a.test.js", b"a()\n", b"return\na()\n", " (edited)"),
+        ("a_test.go", b"a()\n", None, " (deleted)"),
+        ("package.json", b"{}", b"{ }", " (test configuration)"),
+        ("ci/run.sh", b"a", b"b", " (test configuration)"),
+        ("lib.rs", b"a\n#[test]\nb", b"c\n#[test]\nb", ""),
+        ("lib.rs", b"a\n#[test]\nb", b"a\n#[test]\nc", " (its own tests edited)"),
+    ],
+)
+def test_another_runners_files_are_guarded(path, old, new, named):
+    split = Split.of({path: Change(old, new)}, command="sh ./ci/run.sh {report}")
+    assert split.edits == ([path + named] if named else [])

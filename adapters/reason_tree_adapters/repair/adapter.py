@@ -74,8 +74,9 @@ class PatchState:
 @asynccontextmanager
 async def open_adapter(run: Run[RepairProblem]) -> AsyncIterator["Repair"]:
     problem = run.problem
-    for name in ("base", "allow_test_changes"):
-        if getattr(problem, name):
+    check_only = ("require", "allow_test_change", "build", "env", "test_command")
+    for name in ("base", "allow_test_changes", *check_only):
+        if getattr(problem, name) != RepairProblem.model_fields[name].default:
             flag = f"--{name.replace('_', '-')}"
             raise InputError(f"{flag} is for `check`, which takes a given patch", "usage", name)
     given = {path.name: read_text(path) for path in run.options.patch}

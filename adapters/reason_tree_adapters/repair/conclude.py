@@ -60,7 +60,9 @@ def _candidate(changes: Changes, certificate: Certificate | None) -> Candidate:
     if len(answer["diff"].encode()) > MAX_BYTES:
         raise InputError(f"the diff is past the limit of {MAX_BYTES:,} bytes", "too_large")
     evidence = certificate and certificate.model_dump(exclude_defaults=True)
-    return Candidate(answer, evidence, text=f"a patch to {some(sorted(changes))}")
+    return Candidate(
+        answer, evidence, text=f"a patch to {some(sorted(changes)) if changes else 'nothing'}"
+    )
 
 
 async def _rivals(run: Run[RepairProblem], finding: _Finding) -> Disagreement | None:
@@ -103,8 +105,8 @@ def read_answer(run: Run[RepairProblem], answer: str) -> Candidate:
     if bool(answer) == bool(problem.base):
         raise InputError("give either --answer FILE, a patch, or --base REF", "usage", "answer")
     if problem.base:
-        changes = changes_since(root, problem.base)
-        if not changes:
+        changes = changes_since(root, problem.base, problem.head)
+        if not changes and problem.require == "fix":
             raise InputError("--base: the project has not changed since then", field="base")
     elif "\n" in answer:
         changes = read_diff(answer, root, "--answer", warn=run.warn)

@@ -12,7 +12,7 @@ def picture(result: Result, node: TreeNode | None) -> list[Picture]:
         screened = Table(["Test", "Before", "After"], node.state["tests"], "Screening")
         return [Text(node.state["diff"], kind="diff"), *([screened] if screened.rows else [])]
     pictures: list[Picture] = []
-    if result.answer:
+    if result.answer and result.answer["diff"]:
         pictures.append(Text(result.answer["diff"], kind="diff"))
     if rivals := (result.certificate or {}).get("disagreement"):
         for at, diff in enumerate(rivals["patches"]):
@@ -20,7 +20,7 @@ def picture(result: Result, node: TreeNode | None) -> list[Picture]:
         pictures.append(Text(result.details["test_to_add"], "The test to add", "code"))
     if refuting := result.details.get("refuted_by"):
         pictures.append(Table(["Test", "With the patch"], list(refuting.items())[:MAX_ROWS]))
-    if result.outcome == "solved":
+    if result.outcome == "solved" and result.details.get("fixed"):
         targets = [[test, "fails", "passes"] for test in result.details["fixed"][:MAX_ROWS]]
         pictures.append(Table(["Target", "Before", "After"], targets))
     if ranked := result.details.get("patches"):

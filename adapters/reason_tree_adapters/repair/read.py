@@ -2,15 +2,19 @@
 
 import os
 import shlex
+import tomllib
 from pathlib import Path
 
 from pydantic import Field
 
 from reason_tree.contract import InputError, Record, validate
-from reason_tree_verifiers.repair.problem import TEST_TIMEOUT, RepairProblem
-from reason_tree_verifiers.shared.history import fork_point
+from reason_tree_verifiers.repair.problem import TEST_TIMEOUT, RepairProblem, Requirement
+from reason_tree_verifiers.shared.history import commit_of, committed, fork_point
 from reason_tree_verifiers.shared.sandbox import find_bubblewrap
 from reason_tree_verifiers.shared.sandbox.folder import find_python
+
+SETTINGS = ("tests", "source", "require", "build", "env", "test-command", "test-timeout")
+"""The options that `[tool.reason-tree]` may give."""
 
 
 class RepairOptions(Record):
@@ -44,6 +48,30 @@ class RepairOptions(Record):
         default=TEST_TIMEOUT, gt=0, description="Seconds after which a test counts as hanging."
     )
     require_sandbox: bool = Field(default=False, description="Run nothing without bubblewrap.")
+    head: str | None = Field(
+        default=None, description="check: with --base, take this commit and not the working tree."
+    )
+    require: Requirement = Field(
+        default="fix", description="check: a test must turn green, or only nothing may break."
+    )
+    allow_test_change: list[str] = Field(
+        default=[], description="check: a test or a file that the patch may edit."
+    )
+    build: str | None = Field(
+        default=None,
+        description="check: a shell command to run in each copy, before the tests.",
+        json_schema_extra={"runs": True},
+    )
+    env: list[str] = Field(
+        default=[],
+        description="check: a variable for the tests: NAME=VALUE, or NAME to pass yours on.",
+        json_schema_extra={"runs": True},
+    )
+    test_command: str | None = Field(
+        default=None,
+        description="check: in place of pytest, a shell command that writes JUnit XML to {report}.",
+        json_schema_extra={"runs": True},
+    )
 
 
 def read(source: str | None, options: RepairOptions) -> RepairProblem:
@@ -54,6 +82,10 @@ def read(source: str | None, options: RepairOptions) -> RepairProblem:
         message = "with --base the patch is in the project already; leave out --apply"
         raise InputError(message, "usage", "apply")
     root = Path(source).resolve()
+    head = options.head and commit_of(root, options.head, "head")
+    base = options.base and fork_point(root, options.base, head)
+    if options.base:
+        options = _with_settings(options, root, options.base)
     try:
         words = [word for each in options.tests for word in _words(root, each)]
     except ValueError as error:
@@ -75,10 +107,32 @@ def read(source: str | None, options: RepairOptions) -> RepairProblem:
         "must_pass": [_within(root, name) for name in options.must_pass],
         "source": sources,
         "python": python,
-        "base": options.base and fork_point(root, options.base),
+        "base": base,
+        "head": head,
     }
-    shared = options.model_dump(include={"allow_test_changes", "test_timeout", "require_sandbox"})
-    return validate(RepairProblem, fields | shared, root=root)
+    shared = options.model_dump(include=set(RepairProblem.model_fields))
+    return validate(RepairProblem, shared | fields, root=root)
+
+
+def _with_settings(options: RepairOptions, root: Path, ref: str) -> RepairOptions:
+    """The options, over the settings at `ref` itself: neither a patch nor an old fork sets them."""
+    where = f"[tool.reason-tree] in pyproject.toml at {ref}"
+    content = committed(root, commit_of(root, ref, "base"), "pyproject.toml") or b""
+    if b"reason-tree" not in content:
+        return options
+    try:
+        table = dict(
+            tomllib.loads(content.decode("utf-8-sig")).get("tool", {}).get("reason-tree", {})
+        )
+        if unknown := sorted(table.keys() - SETTINGS):
+            raise ValueError(f"unknown key {unknown[0]!r}. The keys are: {', '.join(SETTINGS)}")
+        settings = validate(RepairOptions, {k.replace("-", "_"): v for k, v in table.items()})
+        if names := [name for name in settings.env if "=" not in name]:
+            raise ValueError(f"give {names[0]} a value; only --env can pass on one of yours")
+    except (ValueError, TypeError, InputError) as error:
+        raise InputError(f"{where}: {error}") from None
+    given = options.model_dump(exclude_unset=True) | {"env": settings.env + options.env}
+    return settings.model_copy(update=given)
 
 
 def _words(root: Path, text: str) -> list[str]:

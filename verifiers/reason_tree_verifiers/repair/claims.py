@@ -38,6 +38,21 @@ def passes(
     )
 
 
+def no_regression(passing: int, added: int, remarks: str, *, edits_tests: bool) -> str:
+    tests = "1 test passes" if passing == 1 else f"{passing:,} tests pass"
+    new = f" It adds {added:,} of them, and none that it adds fails." if added else ""
+    return (
+        f"No regression: {tests} with the patch, in repeated runs on fresh copies. None that "
+        f"passed before {'now fails' if edits_tests else 'is lost'}.{new}{remarks} "
+        "That shows that these tests pass, not that the code is correct."
+    )
+
+
+def unchanged(problem: RepairProblem) -> str:
+    what = f"Commit {problem.head[:12]}" if problem.head else "The working tree"
+    return f"{what} changes nothing in the project since {problem.base:.12}, so no test was run."
+
+
 def refuted(tests: Mapping[str, str], remarks: str, *, only_unfixed: bool) -> str:
     lead = "The patch turns no failing test green" if only_unfixed else "The patch is refuted"
     return f"{lead}: {some([f'{test} {why}' for test, why in sorted(tests.items())])}.{remarks}"
@@ -54,10 +69,16 @@ def gap(problem: RepairProblem, rivals: Disagreement) -> str:
 
 def remarks(problem: RepairProblem, deselected: int, edits: list[str]) -> str:
     """Names the suite, unless it is all that pytest finds, and any allowed changes to it."""
-    suite = f" The suite is `{shlex.join(['pytest', *problem.tests])}`"
+    suite = f" The suite is `{problem.test_command or shlex.join(['pytest', *problem.tests])}`"
     suite += f", which deselects {count(deselected, 'test')}." if deselected else "."
     allowed = f" Changes to the tests were allowed: {some(edits)}." if edits else ""
-    return (suite if deselected or problem.tests else "") + allowed
+    said = [
+        suite if deselected or problem.tests or problem.test_command else "",
+        f" Each copy was built with `{problem.build}`." if problem.build else "",
+        f" The tests were given {some(problem.env)}." if problem.env else "",
+        f" The patched code is commit {problem.head[:12]}." if problem.head else "",
+    ]
+    return "".join(said) + allowed
 
 
 def uncounted(

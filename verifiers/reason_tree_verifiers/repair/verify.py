@@ -25,6 +25,7 @@ from reason_tree_verifiers.shared.calls import agree, outputs
 from reason_tree_verifiers.shared.history import changes_since, ignored
 from reason_tree_verifiers.shared.patches import Change, Changes, apply_exactly
 from reason_tree_verifiers.shared.pytest_runs.identity import CaseNames
+from reason_tree_verifiers.shared.pytest_runs.junit import CommandRunner
 from reason_tree_verifiers.shared.pytest_runs.runner import (
     Runner,
     cannot_run,
@@ -77,6 +78,10 @@ async def verify(problem: RepairProblem, answer: Any, certificate: Any) -> Verdi
         return Rejected("two rival patches leave no answer", "unexpected_answer")
     if rivals and evidence.targets == "whatever turns green":
         return Rejected("two rival patches must pass the same tests", "wrong_targets")
+    if problem.require != "fix" and evidence != Certificate(
+        targets="whatever turns green", attributed=True
+    ):
+        return Rejected("a check for regressions has no targets", "wrong_targets")
     diffs = rivals.patches if rivals else [Answer.model_validate(answer).diff]
     try:
         changes = [_changes(problem, diff) for diff in diffs]
@@ -84,21 +89,27 @@ async def verify(problem: RepairProblem, answer: Any, certificate: Any) -> Verdi
         return Rejected(error.message, "bad_patch")
     if rivals and (changes[0] == changes[1] or agree(*rivals.outputs)):
         return Rejected("the two patches, or their outputs, do not differ", "no_disagreement")
+    if not changes[0]:
+        return Solved(claims.unchanged(problem), text="no change")
 
     async def run(sandbox: Sandbox) -> Verdict:
-        runner = Runner(sandbox, problem.tests, problem.test_timeout, problem.base)
+        how = sandbox, problem.tests, problem.test_timeout, problem.base, problem.build
+        runner = CommandRunner(*how, problem.test_command) if problem.test_command else Runner(*how)
         experiments = [Experiment(problem, runner, patch) for patch in changes]
         if rivals:
             return await _gap(experiments, evidence, rivals)
         return await decide(experiments[0], evidence)
 
-    return await examine(project.location, problem.python, problem.require_sandbox, run)
+    where = project.location, problem.python, problem.require_sandbox
+    return await examine(*where, run, head=problem.head, env=problem.env)
 
 
 def _changes(problem: RepairProblem, diff: str) -> Changes:
     """Under `base`, the diff must turn that commit into the project as it is."""
     root = problem.project.location
-    made = changes_since(root, problem.base) if problem.base else {}
+    made = changes_since(root, problem.base, problem.head) if problem.base else {}
+    if problem.base and problem.require == "no-regression" and not (made or diff):
+        return {}
     old = {p: it._replace(new=it.old, executable=it.was_executable) for p, it in made.items()}
     changes = apply_exactly(diff, root, "diff", old)
     if problem.base and changes != made:
@@ -342,7 +353,7 @@ async def decide(experiment: Experiment, evidence: Certificate) -> Solved | Refu
     """Raises `Undecided` where the runs prove neither."""
     problem, patch = experiment.problem, experiment.patch
     split = await _split(experiment)
-    _demand_fresh_build(problem.project.location, patch, await experiment.after(patch))
+    _demand_fresh_build(experiment.runner.sandbox.project, patch, await experiment.after(patch))
     whole = await experiment.compare(())
     _demand_no_tampering(whole)
     own = await experiment.compare(split.tests) if split.tests else whole
@@ -352,18 +363,22 @@ async def decide(experiment: Experiment, evidence: Certificate) -> Solved | Refu
     tally.fixed -= experiment.unsteady
     named = {edit.rpartition(" (")[0] for edit in split.edits}
     edits = split.edits + [f"{it} ({how})" for it, how in tally.edits.items() if it not in named]
-    _demand_allowed(edits, problem.allow_test_changes)
+    _demand_allowed(edits, problem)
     if not (tally.passing or tally.refuting or tally.unfixed):
         withheld = whole.after.withheld()
-        none = Undecided("no_tests", "pytest found no test to run", "Name the suite with --tests.")
+        none = Undecided("no_tests", "the suite has no test to run", "Name the suite with --tests.")
         raise missing_variable(withheld) if withheld else none
 
     required = _required(tally, evidence.targets, problem.must_pass)
     tally.refuting |= {test: tally.unfixed.pop(test) for test in required & tally.unfixed.keys()}
-    suspects = tally.refuting or ({} if tally.fixed else tally.unfixed)
+    suspects = tally.refuting or ({} if tally.fixed or problem.require != "fix" else tally.unfixed)
     refuting = await _blame(experiment, whole, suspects, evidence.attributed, not tally.refuting)
     if not refuting:
-        _demand_fix(experiment, whole.after, tally, evidence.attributed)
+        _demand_variables(whole.after, tally, evidence.attributed)
+        if problem.require == "fix":
+            _demand_fix(experiment, tally)
+        else:
+            _demand_evidence(whole, tally, split)
     remarks = claims.remarks(problem, whole.after.deselected, edits)
     details = {
         "passing": len(tally.passing),
@@ -373,6 +388,7 @@ async def decide(experiment: Experiment, evidence: Certificate) -> Solved | Refu
         "still_failing": sorted(tally.unfixed),
         "skipped": sorted(tally.skipped),
         "test_changes": edits,
+        "extended": [it.rpartition(" (")[0] for it in split.extended],
     }
     text = f"a patch to {some(sorted(patch))}"
     cautions = claims.differences(problem.project.location, whole.after)
@@ -382,51 +398,75 @@ async def decide(experiment: Experiment, evidence: Certificate) -> Solved | Refu
     passing, fixed = len(tally.passing), sorted(tally.fixed)
     changed = {"brings_tests": bool(split.tests), "edits_tests": bool(tally.edits)}
     claim = claims.passes(problem, evidence.targets, passing, fixed, remarks, **changed)
+    if problem.require != "fix":
+        added = len(tally.added & tally.passing)
+        claim = claims.no_regression(passing, added, remarks, edits_tests=bool(tally.edits))
     cautions += claims.uncounted(whole.after, tally.unfixed, tally.skipped, experiment.unsteady)
-    cautions += claims.not_built([path for path in split.source if _COMPILED.fullmatch(path)])
+    if not (problem.build or problem.test_command):
+        cautions += claims.not_built([path for path in split.source if _COMPILED.fullmatch(path)])
     return Solved(claim, text=text, details=details, warnings=cautions)
 
 
-def _demand_fix(experiment: Experiment, after: Suite, tally: Tally, attributed: bool) -> None:
-    """A test must turn green, and none may be left out for want of the user's variables."""
+def _demand_variables(after: Suite, tally: Tally, attributed: bool) -> None:
+    """No test may be left out for want of the user's variables."""
     left_out = [*tally.unfixed, *tally.skipped] if attributed else []
     if withheld := {name for test in left_out for name in after.withheld(test)}:
         raise missing_variable(withheld)
+
+
+def _demand_evidence(runs: Comparison, tally: Tally, split: Split) -> None:
+    """A suite that cannot run loses nothing, and a file that cannot load may hide added tests."""
+    unseen = [it for it in tally.unfixed if it not in runs.before.tests]
+    if hiding := [it for it in unseen if any(is_under(path, file_of(it)) for path in split.tests)]:
+        raise cannot_run(runs.after, min(hiding))
+    if not tally.passing:
+        message = "no test passes with the patch or without it, so none could show a regression"
+        raise Undecided("no_tests", message, "Make the suite run; check --python and --tests.")
+
+
+def _demand_fix(experiment: Experiment, tally: Tally) -> None:
     if not tally.fixed and experiment.unsteady:
         raise flaky(sorted(experiment.unsteady), "without")
     if not tally.fixed:
         raise Undecided(
             "no_failing_test",
             "no test fails without the patch, so none can show that it fixes anything",
-            "Add a test that fails without the patch.",
+            "Add a test that fails without the patch. For a refactor, use --require no-regression.",
         )
 
 
 async def _split(experiment: Experiment) -> Split:
     """Split the patch by file names, then by which files a run uses as tests, plugins or data."""
-    allowed = experiment.problem.allow_test_changes
-    split = Split.of(experiment.patch)
-    _demand_allowed(split.edits, allowed)
+    problem = experiment.problem
+    split = Split.of(experiment.patch, command=problem.test_command)
+    _demand_allowed(split.edits, problem)
+    allowed = problem.allow_test_changes
     seen = await experiment.after(experiment.patch if allowed else split.source)
     tests = seen.test_files | {
         path
         for path, readers in seen.readers.items()
         if any(reader in seen.test_files or is_test(reader) for reader in readers)
     }
-    split = Split.of(experiment.patch, tests, seen.plugins)
-    _demand_allowed(split.edits, allowed)
-    sources = experiment.problem.source or ["."]
+    split = Split.of(experiment.patch, tests, seen.plugins, problem.test_command)
+    _demand_allowed(split.edits, problem)
+    sources = problem.source or ["."]
     if outside := [p for p in split.source if not any(is_under(p, each) for each in sources)]:
         raise Undecided("outside_source", f"the patch changes {some(outside)}, outside --source")
     return split
 
 
-def _demand_allowed(edits: list[str], allowed: bool) -> None:
-    if edits and not allowed:
+def _demand_allowed(edits: list[str], problem: RepairProblem) -> None:
+    def is_allowed(edit: str) -> bool:
+        name = re.sub(r", line \d+$", "", edit.rpartition(" (")[0])
+        return any(is_under(name, each) for each in problem.allow_test_change)
+
+    edits = [edit for edit in edits if not is_allowed(edit)]
+    if edits and not problem.allow_test_changes:
         raise Undecided(
             "test_changes",
             f"the patch changes the tests or their configuration: {some(edits, 20)}",
-            "Read those changes. If they are right, check again with --allow-test-changes.",
+            "Read those changes. If they are right, allow each with --allow-test-change ID, or all "
+            "with --allow-test-changes.",
         )
 
 
@@ -461,7 +501,7 @@ async def _blame(
 
     `unasked` means that they failed before too, and that nobody named them as targets.
     """
-    own = files(experiment.problem.project.location)
+    own = files(experiment.runner.sandbox.project)
     doubts = {test: _doubt(experiment.patch, own, runs, test, attributed) for test in sorted(tests)}
     blamed = [test for test, doubt in doubts.items() if doubt is None]
     if not blamed and (doubt := next(filter(None, doubts.values()), None)):
@@ -471,8 +511,8 @@ async def _blame(
         if not blamed:
             raise Undecided(
                 "unrelated_failure",
-                f"the patch breaks no test and fixes none: {some(red)} failed before too, without "
-                "running any code that it changes",
+                f"the patch breaks no test and fixes none: {some(red)} failed before too, and was "
+                "not seen to run any code that it changes",
                 "Add a test that fails without the patch, or name a target with --must-pass.",
             )
     return {test: tests[test] for test in blamed}
@@ -634,9 +674,9 @@ def _changes_entry_points(patch: Changes) -> bool:
 def _needs_build(sources: list[str], product: str) -> Undecided:
     return Undecided(
         "needs_build",
-        f"the tests meet {some(sources)} only through {product}, and nothing is built here, so "
+        f"the tests meet {some(sources)} only through {product}, which was not built again, so "
         "they cannot show what the patch does",
-        "Have the tests run the build, as a conftest.py can, or put its output in the patch.",
+        "Give `check` the command that builds it with --build, or put its output in the patch.",
     )
 
 
@@ -658,8 +698,10 @@ def _head(path: Path, size: int = 1000) -> bytes:
 
 def commands(problem: RepairProblem) -> list[str]:
     tests = shlex.join([problem.python or "python", "-m", "pytest", *problem.tests])
-    history = [f"git diff {problem.base}"] if problem.base else []
-    return [*history, f"{tests}  # in copies of the project, with and without the result's patch"]
+    history = [f"git diff {problem.base} {problem.head or ''}".strip()] if problem.base else []
+    given = f", given {shlex.join(problem.env)}" if problem.env else ""
+    where = f"  # in copies of the project, with and without the result's patch{given}"
+    return history + [it + where for it in (problem.build, problem.test_command or tests) if it]
 
 
 SHARES = ["sandbox", "pytest runs", "patches", "history", "calls"]

@@ -86,7 +86,9 @@ class Experiments:
         """Tests, and scripts that the commands run. A command may `cd`, so folders are ignored."""
         commands = [self.reproduce, *self.probes.values()]
         named = {basename(path) for command in commands for path in shell.scripts(command)}
-        return sorted(path for path in changes if basename(path) in named) + Split.of(changes).edits
+        split = Split.of(changes)
+        scripts = sorted(path for path in changes if basename(path) in named)
+        return scripts + split.edits + split.extended
 
     async def _run(self, command: str, changes: Changes) -> list[Finished]:
         runs, command = [], shell.under(self.shell, command)

@@ -10,21 +10,43 @@ from reason_tree_verifiers.shared.patches.changes import is_left_out
 from reason_tree_verifiers.shared.sandbox.folder import files, is_output
 
 
-def fork_point(root: Path, ref: str) -> str:
+def fork_point(root: Path, ref: str, head: str | None = None) -> str:
     """Where the checked-out branch left `ref`, so that later commits on `ref` do not count."""
-    return _git(root, "merge-base", "--end-of-options", ref, "HEAD").decode().strip()
+    return _git(root, "merge-base", "--end-of-options", ref, head or "HEAD").decode().strip()
 
 
-def changes_since(root: Path, commit: str) -> Changes:
-    """With uncommitted changes, and new files that git does not ignore."""
+def commit_of(root: Path, ref: str, option: str) -> str:
+    asked = ["rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}"]
+    return _git(root, *asked, option=option).decode().strip()
+
+
+def committed(root: Path, commit: str, path: str) -> bytes | None:
+    """A file as that commit has it, if it does."""
+    listed = _git(root, "ls-tree", "--name-only", commit, "--", path)
+    return _content(root, commit, path) if listed else None
+
+
+def export(root: Path, commit: str, target: Path) -> Path:
+    """Check out the project's files at a commit, under `target`. Returns their folder."""
+    target.mkdir()
+    index, tree = target / "index", target / "tree"
+    _git(root, "read-tree", commit, index=index)
+    _git(root, "checkout-index", "--all", f"--prefix={tree}/", index=index)
+    project = tree / os.fsdecode(_git(root, "rev-parse", "--show-prefix")).removesuffix("\n")
+    project.mkdir(parents=True, exist_ok=True)
+    return project
+
+
+def changes_since(root: Path, commit: str, head: str | None = None) -> Changes:
+    """Up to `head`; or with uncommitted changes, and new files that git does not ignore."""
     options = ["--raw", "-z", "--no-renames", "--no-abbrev", "--relative", "--no-ext-diff"]
-    fields = _git(root, "diff", *options, commit, "--").split(b"\0")
+    fields = _git(root, "diff", *options, *filter(None, [commit, head]), "--").split(b"\0")
     modes = {
         os.fsdecode(name): facts.lstrip(b":").split()[:2]
         for facts, name in zip(fields[::2], fields[1::2], strict=False)
     }
     others = _git(root, "ls-files", "-z", "--others", "--exclude-standard").split(b"\0")
-    for path in set(map(os.fsdecode, others)).intersection(files(root)):
+    for path in set(map(os.fsdecode, others)).intersection([] if head else files(root)):
         if not (root / path).is_symlink() and not is_output(root, path):
             mode = b"100755" if os.access(root / path, os.X_OK) else b""
             modes.setdefault(path, [b"000000", mode])
@@ -35,8 +57,11 @@ def changes_since(root: Path, commit: str) -> Changes:
         if {was, mode} & {b"120000", b"160000"}:
             raise InputError(f"--base: {path} is a link or submodule, which a patch may not change")
         added = was == b"000000"
-        old = None if added else _git(root, "cat-file", "--filters", f"{commit}:./{path}")
-        new = (root / path).read_bytes() if (root / path).is_file() else None
+        old = None if added else _content(root, commit, path)
+        if head:
+            new = None if mode == b"000000" else _content(root, head, path)
+        else:
+            new = (root / path).read_bytes() if (root / path).is_file() else None
         changes[path] = Change(old, new, was == b"100755", mode == b"100755")
     return {path: change for path, change in changes.items() if change != change.undone()}
 
@@ -53,18 +78,24 @@ def ignored(root: Path, paths: list[str]) -> set[str]:
     return {path for path in paths if path in names or path.startswith(folders)}
 
 
-def _git(root: Path, *arguments: str) -> bytes:
+def _content(root: Path, commit: str, path: str) -> bytes:
+    return _git(root, "cat-file", "--filters", f"{commit}:./{path}")
+
+
+def _git(root: Path, *arguments: str, option: str = "base", index: Path | None = None) -> bytes:
     # `git diff` would otherwise refresh the index, which is a write to the user's repository.
-    command = ["git", "-c", "diff.autoRefreshIndex=false", "-c", "core.fsmonitor=false", *arguments]
+    command = ["git", "-c", "diff.autoRefreshIndex=false", "-c", "core.fsmonitor=false"]
+    command += ["-c", "core.splitIndex=false", "-c", f"core.hooksPath={os.devnull}", *arguments]
+    variables = {**os.environ, "GIT_INDEX_FILE": str(index)} if index else None
     try:
-        done = subprocess.run(command, cwd=root, capture_output=True)
+        done = subprocess.run(command, cwd=root, env=variables, capture_output=True)
     except OSError:
         raise InputError("--base needs git; install it, or pass the patch with --answer") from None
     if done.returncode:
         cause = done.stderr.decode(errors="replace").strip().partition("\n")[0]
         raise InputError(
-            f"--base: {cause or 'that commit and HEAD have no ancestor in common'}. Name a commit "
-            "of the project's repository; in a shallow clone, fetch its history first.",
-            field="base",
+            f"--{option}: {cause or 'that commit and HEAD have no ancestor in common'}. Name a "
+            "commit of the project's repository; in a shallow clone, fetch its history first.",
+            field=option,
         )
     return done.stdout

@@ -12,7 +12,8 @@ from typing import Any
 from reason_tree.contract import did_you_mean
 from reason_tree_verifiers.shared.patches import Changes
 from reason_tree_verifiers.shared.pytest_runs.suite import CaseReport, Suite, family_of, is_under
-from reason_tree_verifiers.shared.sandbox import Sandbox, Script, Undecided
+from reason_tree_verifiers.shared.sandbox import Copy, Sandbox, Script, Undecided
+from reason_tree_verifiers.shared.sandbox.processes import Finished
 from reason_tree_verifiers.shared.wording import count, some
 
 REPORTER = str(Path(__file__).with_name("reporter.py"))
@@ -30,6 +31,7 @@ class Runner:
     test_timeout: float
     base: str | None = None
     """The commit that a copy is at if it has changes, which then undo a patch."""
+    build: str | None = None
 
     async def run(
         self,
@@ -49,7 +51,7 @@ class Runner:
         `pace` is a run of the same tests with the patch: it tells a slow test from a hang. The
         tests in `watch` are watched for chance, and those in `trace` report what they call.
         """
-        suite = Suite()
+        suite = Suite(given=set(self.sandbox.given))
         plan = {
             "arguments": self.arguments,
             "only": None if only is None else sorted(only),
@@ -61,14 +63,13 @@ class Runner:
         limits = _TimeLimits(self.test_timeout, patched, pace, known_to_hang)
         commit = self.base if changes else None
         for _ in range(MAX_RESTARTS):
-            fresh = self.sandbox.copy(changes, commit)
-            async with fresh as copy, copy.script(REPORTER, seed=seed) as script:
-                began = time.time()
-                await script.send(
-                    plan | {"skip": [*suite.tests, *suite.broken], "known": suite.ids}
-                )
-                whole = await _follow(script, suite, limits)
-                suite.written.update(_written_since(began, copy.root) if patched else ())
+            async with self.sandbox.copy(changes, commit) as copy:
+                began = await self._build(copy, patched_paths, patched)
+                async with copy.script(REPORTER, seed=seed) as script:
+                    done = {"skip": [*suite.tests, *suite.broken], "known": suite.ids}
+                    await script.send(plan | done)
+                    whole = await _follow(script, suite, limits)
+                suite.written.update(written_since(began, copy.root) if patched else ())
                 for path in suite.test_files:
                     if self._rewritten(path, copy.root, changes):
                         suite.tampered.add(f"the file {path}")
@@ -80,6 +81,32 @@ class Runner:
             "Leave out the tests that crash or hang, with --tests.",
         )
 
+    async def _build(self, copy: Copy, paths: Collection[str], patched: bool) -> float:
+        """Run the user's build, if any. Returns the time before it."""
+        if not self.build:
+            return time.time()
+        for path in (copy.root / each for each in paths):
+            if path.is_file():
+                path.touch()  # So that make rebuilds from it, whatever the checkout has built.
+        began = time.time()
+        done = await copy.place().run(self._in_copy(self.build), None)
+        if done.status:
+            raise Undecided(
+                "build_failed",
+                f"--build failed {side(patched)}: {last_words(done, copy)}",
+                "The build must work on both sides, with no network, writing only in the project.",
+            )
+        return began
+
+    def _in_copy(self, command: str) -> str:
+        if re.search(rf"(?<![\w./-]){re.escape(str(self.sandbox.checkout))}(?![\w.-])", command):
+            raise Undecided(
+                "not_the_copy",
+                "a command names the project's own folder, so it would not run the copy under test",
+                "Use paths relative to the project. `python` is the project's interpreter.",
+            )
+        return command
+
     def _rewritten(self, path: str, copy: Path, changes: Changes) -> bool:
         original = self.sandbox.project / path
         if path not in changes and not original.is_file():
@@ -88,7 +115,16 @@ class Runner:
         return not (copy / path).is_file() or (copy / path).read_bytes() != expected
 
 
-def _written_since(moment: float, root: Path) -> Iterator[str]:
+def side(patched: bool) -> str:
+    return "with the patch" if patched else "on the old source"
+
+
+def last_words(done: Finished, copy: Copy) -> str:
+    text = (done.errors.strip() or done.output).replace(f"{copy.root}/", "")
+    return " ".join(text.split())[-400:] or f"exit status {done.status}"
+
+
+def written_since(moment: float, root: Path) -> Iterator[str]:
     for folder, _, names in os.walk(root):
         for path in (os.path.join(folder, name) for name in names):
             with suppress(OSError):
@@ -201,7 +237,9 @@ def _refuse_setup(errors: str) -> None:
         raise Undecided(
             "missing_dependency",
             "the project's interpreter has no pytest, which runs unittest-style tests too",
-            "Install pytest in the project's environment, or name another with --python.",
+            "Install pytest in the project's environment, or name another with --python. To leave "
+            "the environment as it is, run `pip install --target DIR pytest` and set "
+            "PYTHONPATH=DIR; or give `check` the project's own runner with --test-command.",
         )
     if usage := re.search(
         r"^(?:ERROR: (?!usage)|\S+: error: |(?=pytest \S+ is too))(.*)", errors, re.M
@@ -225,10 +263,10 @@ def _over_limit(test: str) -> Undecided:
     return Undecided("over_limit", f"with the patch, {what} ran out of memory, processes or disk")
 
 
-def flaky(tests: list[str], side: str) -> Undecided:
+def flaky(tests: list[str], when: str) -> Undecided:
     return Undecided(
         "flaky",
-        f"flaky: {some(tests)} did not end the same way in each run {side} the patch",
+        f"flaky: {some(tests)} did not end the same way in each run {when} the patch",
         "Make the test deterministic, or leave it out with --tests='--deselect ID'.",
     )
 
@@ -246,8 +284,8 @@ def missing_variable(names: Collection[str]) -> Undecided:
         "missing_variable",
         f"the tests read {some(sorted(names))}, which you have set and the sandbox withholds, so "
         "their results here may not be yours",
-        "Set the value in the project's conftest.py or pytest configuration. If the tests do not "
-        "need it, unset it for this command.",
+        "Pass it to `check` with --env NAME, or set it in the project's conftest.py. If the tests "
+        "do not need it, unset it for this command.",
     )
 
 

@@ -13,6 +13,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from reason_tree_verifiers.shared.patches import Change, Changes
+from reason_tree_verifiers.shared.pytest_runs.assertions import only_adds, what_changed
 
 _TEST_MODULE = re.compile(r"(test_.*|.*_tests?|tests?)\.py")
 _TEST_FOLDER = re.compile(
@@ -23,6 +24,18 @@ _CONFIGURATION = re.compile(
     r"|.*\.(dist|egg)-info/entry_points\.txt",
     re.IGNORECASE,
 )
+_OTHER_TESTS = re.compile(
+    r"(.*/)?(specs?|__tests__|__mocks__|__fixtures__|e2e|t)/.*|.*[._-](test|spec)s?\.\w+"
+    r"|(.*/)?(test([_-][^/]*)?\.\w+|test\w*\.py)|.*(Tests?|Spec|IT)\.\w+|.*\.(snap|bats|feature)"
+)
+_OTHER_CONFIGURATION = re.compile(
+    r"(.*/)?(package\.json|(jest|vitest|vite|karma|ava|babel|playwright)\.[\w.]+|setupTests\.\w+"
+    r"|\.(mocharc|babelrc|rspec|taprc|npmrc)[\w.]*|(GNU)?[Mm]akefile|[Jj]ustfile|Rakefile"
+    r"|CMakeLists\.txt|pom\.xml|[\w.]*\.gradle(\.kts)?|Cargo\.toml|nextest\.toml|phpunit\.[\w.]+"
+    r"|tox\.ini|noxfile\.py|(manage|run_?tests|\w*settings\w*)\.py|settings/\w+\.py)"
+)
+_INLINE_TESTS = re.compile(rb"(?s)#\[(?:cfg\(test\)|(?:\w+::)?test)\].*")
+_EXTENDED = " (assertions added)"
 _SHARED_CONFIGURATION = ("pyproject.toml", "setup.cfg", "tox.ini")
 _RUNNER_MODULES = sys.stdlib_module_names | {"pytest", "_pytest", "pluggy", "py", "iniconfig"}
 _IMPLICIT = re.compile(r"pytest.*|(async)?(set_?up|tear_?down).*|__.*__|run|load_tests", re.I)
@@ -39,33 +52,74 @@ def is_test(path: str) -> bool:
     )
 
 
+def is_other_test(path: str) -> bool:
+    """Whether runners other than pytest take it for a test or a test's data."""
+    return bool(_OTHER_TESTS.fullmatch(path))
+
+
 @dataclass(frozen=True)
 class Split:
     source: Changes
     tests: Changes
     edits: list[str]
     """Each change to an existing test or to the configuration, named."""
+    extended: list[str]
+    """The existing tests that only gained assertions."""
 
     @staticmethod
-    def of(changes: Changes, tests: Collection[str] = (), plugins: Collection[str] = ()) -> "Split":
-        """`tests` and `plugins` are files that a run has shown to be such, whatever their names."""
+    def of(
+        changes: Changes,
+        tests: Collection[str] = (),
+        plugins: Collection[str] = (),
+        command: str | None = None,
+    ) -> "Split":
+        """`tests` and `plugins` are files that a run has shown to be such, whatever their names.
+
+        With the `command` of another runner, its tests and configuration count too.
+        """
         source, own, edits = {}, {}, []
         for path, change in sorted(changes.items()):
             if path in plugins or _configures(path, change):
                 edits.append(f"{path} (test configuration)")
+            elif (
+                command
+                and (is_test(path) or is_other_test(path))
+                and not _OTHER_CONFIGURATION.fullmatch(path)
+            ):
+                edits.extend(_edits(path, change, is_code=True))
+            elif command and _configures_command(path, command):
+                edits.append(f"{path} (test configuration)")
             elif path in tests or is_test(path):
                 edits.extend(_edits(path, change))
             else:
+                if command and path.endswith(".rs") and _edits_inline_tests(change):
+                    edits.append(f"{path} (its own tests edited)")
                 source[path] = change
                 continue
             own[path] = change
-        return Split(source, own, edits)
+        extended = [it for it in edits if it.endswith(_EXTENDED)]
+        return Split(source, own, [it for it in edits if not it.endswith(_EXTENDED)], extended)
+
+
+def _configures_command(path: str, command: str) -> bool:
+    """By its name, or because the command names it, as a file or as a Python module."""
+    words = {os.path.normpath(word) for word in re.findall(r"[\w./@+-]+", command)}
+    module = path.removesuffix(".py").replace("/", ".")
+    return bool(_OTHER_CONFIGURATION.fullmatch(path) or words & {path, module})
+
+
+def _edits_inline_tests(change: Change) -> bool:
+    old, new = (_INLINE_TESTS.findall(content or b"") for content in change[:2])
+    return bool(old) and old != new
 
 
 def _configures(path: str, change: Change) -> bool:
     name = PurePosixPath(path).name
     if name in _SHARED_CONFIGURATION:
-        return bool(_pytest_section(name, change.old) != _pytest_section(name, change.new))
+        return any(
+            _section(name, change.old, tool) != _section(name, change.new, tool)
+            for tool in ("pytest", "reason-tree")
+        )
     module = re.fullmatch(r"(?:src/|tests?/)?(\w+)(?:\.py|/__(?:init|main)__\.py)", path)
     shadows = change.old is None and module and module[1] in _RUNNER_MODULES - {"test"}
     return bool(shadows or _CONFIGURATION.fullmatch(path))
@@ -78,33 +132,34 @@ def outer_configuration(project: Path) -> str | None:
         for path in (folder / name for name in names):
             if not (path.is_file() and os.access(path, os.R_OK)):
                 continue
-            if path.stem == "pytest" or _pytest_section(path.name, path.read_bytes()) is not None:
+            if path.stem == "pytest" or _section(path.name, path.read_bytes()) is not None:
                 found = os.path.relpath(path, project)
                 return found if found.startswith("..") else None
     return None
 
 
-def _pytest_section(name: str, content: bytes | None) -> Any:
+def _section(name: str, content: bytes | None, tool: str = "pytest") -> Any:
     try:
         text = (content or b"").decode("utf-8-sig")
         if name.endswith(".toml"):
-            return tomllib.loads(text).get("tool", {}).get("pytest")
+            return tomllib.loads(text).get("tool", {}).get(tool)
         parser = configparser.RawConfigParser()
         parser.read_string(text)
-        return {key: dict(part) for key, part in parser.items() if "pytest" in key} or None
+        return {key: dict(part) for key, part in parser.items() if tool in key} or None
     except (ValueError, AttributeError, configparser.Error):
         return content
 
 
-def _edits(path: str, change: Change) -> Iterator[str]:
+def _edits(path: str, change: Change, is_code: bool = False) -> Iterator[str]:
     if change.old is None:
         return
     if change.new is None:
         yield f"{path} (deleted)"
     elif not path.endswith(".py"):
-        # Rows added to a table of cases are added tests.
+        # Rows added to a table of cases are added tests. A line put into code may disable one.
         rows = iter(change.new.splitlines())
-        if not all(row in rows for row in change.old.splitlines()):
+        kept = all(row in rows for row in change.old.splitlines())
+        if not kept or (is_code and not change.new.startswith(change.old)):
             yield f"{path} (edited)"
     else:
         try:
@@ -138,8 +193,13 @@ def _block_edits(owner: str, old: list[ast.stmt], new: list[ast.stmt]) -> Iterat
         if isinstance(statement, ast.ClassDef) and isinstance(twin, ast.ClassDef):
             yield from _block_edits(label, statement.body, twin.body)
             statement.body = twin.body = []
-        if not _extends(statement, twin, isinstance(statement, ast.Assign | ast.AnnAssign)):
-            yield f"{label} (edited)"
+        if _extends(statement, twin, isinstance(statement, ast.Assign | ast.AnnAssign)):
+            continue
+        is_function = isinstance(statement, ast.FunctionDef | ast.AsyncFunctionDef)
+        if is_function and _key(statement).startswith("test") and only_adds(statement, twin):
+            yield label + _EXTENDED
+        else:
+            yield f"{label} ({what_changed(statement, twin)})"
     for statement in (each for group in unmatched.values() for each in group):
         names = _binds(statement)
         decorators = "".join(map(ast.dump, getattr(statement, "decorator_list", [])))

@@ -79,6 +79,8 @@ class Suite:
     """Whether a watched test used random numbers, the clock, threads or other processes."""
     startup: float = 0
     deselected: int = 0
+    given: Collection[str] = ()
+    """The variables that the user gave with --env."""
 
     def __getitem__(self, test: str) -> CaseReport:
         if test in self.tests:
@@ -102,7 +104,7 @@ class Suite:
         # A settings library may read all of the environment at once, and name what is missing.
         words = (_VARIABLE.findall(it.note.upper()) for it in reports if it.fails)
         sought += [[name for name in names if not PASSED_ON.fullmatch(name)] for names in words]
-        return {name for names in sought for name in names if name in os.environ}
+        return {name for names in sought for name in names if name in os.environ} - {*self.given}
 
     def setup_fault(self, test: str) -> str:
         """What a test lacked, if its error is one that the surroundings cause; or nothing."""

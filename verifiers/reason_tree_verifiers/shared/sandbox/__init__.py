@@ -8,7 +8,7 @@ import shutil
 import site
 import subprocess
 import tempfile
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from itertools import count
@@ -21,14 +21,15 @@ from anyio.abc import Process
 from anyio.streams.buffered import BufferedByteReceiveStream
 
 from reason_tree.contract import CouldNotRun, InputError, Verdict
-from reason_tree_verifiers.shared import patches
-from reason_tree_verifiers.shared.sandbox import folder, supervisor
+from reason_tree_verifiers.shared import history, patches
+from reason_tree_verifiers.shared.sandbox import folder, supervisor, variables
 from reason_tree_verifiers.shared.sandbox.processes import Place, demand_posix, log, tail
 from reason_tree_verifiers.shared.sandbox.repository import Repository
 
 NOT_ISOLATED = (
     "bubblewrap is not installed or does not work here, so the project's code ran with your "
-    "access to files and the network. Install bubblewrap, or refuse this with --require-sandbox."
+    "access to files and the network. Install bubblewrap, or refuse this with --require-sandbox, "
+    "which also says what is wrong."
 )
 _STARTUP = str(Path(__file__).with_name("startup"))
 PASSED_ON = re.compile(
@@ -58,13 +59,22 @@ async def examine(
     python: str | None,
     required: bool,
     experiment: Callable[["Sandbox"], Awaitable[Verdict]],
+    *,
+    head: str | None = None,
+    env: Sequence[str] = (),
 ) -> Verdict:
     """Run an experiment in a sandbox, and add to its verdict how it was isolated."""
+    secrets = variables.passed_through(env)
+    if unset := [name for name in secrets if name not in os.environ]:
+        message = f"--env names {unset[0]}, which is not set"
+        return CouldNotRun(message, "missing_variable", settle=["Set it, or give NAME=VALUE."])
     async with Sandbox.open(project, python, required) as box:
         try:
-            verdict = await experiment(box)
+            given = replace(box, given=variables.resolve(env))
+            verdict = await experiment(given.at(head) if head else given)
         except Undecided as doubt:
             verdict = CouldNotRun(doubt.message, doubt.code, settle=doubt.settle)
+    verdict = variables.without_values(verdict, secrets) if secrets else verdict
     details, warnings = {**verdict.details, **box.details}, [*verdict.warnings, *box.warnings]
     return replace(verdict, details=details, warnings=warnings)
 
@@ -74,11 +84,16 @@ class Sandbox:
     """Hands out copies of one project."""
 
     project: Path
+    """The files that are copied: the checkout's, or those of the commit `head`."""
     python: str
     bubblewrap: str | None
     scratch: Path
     lifeline: int
     repository: Repository | None = None
+    given: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """Variables for the project's code, beside the usual ones."""
+    head: str | None = None
+    _checkout: Path | None = None
     _numbers: Iterator[int] = field(default_factory=count)
 
     @staticmethod
@@ -91,6 +106,15 @@ class Sandbox:
         repository = Repository.around(project)
         with _scratch(temporary) as (scratch, lifeline):
             yield Sandbox(project, interpreter, bubblewrap, scratch, lifeline, repository)
+
+    def at(self, head: str) -> "Sandbox":
+        """A sandbox whose copies hold that commit, and nothing of the working tree."""
+        tree = history.export(self.project, head, self.scratch / "head")
+        return replace(self, project=tree, head=head, _checkout=self.project)
+
+    @property
+    def checkout(self) -> Path:
+        return self._checkout or self.project
 
     @property
     def details(self) -> dict[str, str]:
@@ -109,11 +133,11 @@ class Sandbox:
         Its repository is at `commit`, or by default where the checkout's is.
         """
         home = self.scratch / str(next(self._numbers))
-        top = self.repository.top if self.repository else self.project
-        copy = Copy(self, home, home / "copy" / self.project.relative_to(top.parent))
+        top = self.repository.top if self.repository else self.checkout
+        copy = Copy(self, home, home / "copy" / self.checkout.relative_to(top.parent))
         try:
             try:
-                await anyio.to_thread.run_sync(copy.fill, changes, commit)
+                await anyio.to_thread.run_sync(copy.fill, changes, commit or self.head)
             except OSError as error:
                 raise _cannot_copy(self.scratch.parent, error) from None
             yield copy
@@ -151,13 +175,17 @@ def find_bubblewrap(required: bool) -> str | None:
     demand_posix()
     program = shutil.which("bwrap")
     attempt = [program or "", *_BUBBLEWRAP, "/bin/sh", "-c", ":"]
-    if program and subprocess.run(attempt, capture_output=True).returncode == 0:
+    done = subprocess.run(attempt, capture_output=True) if program else None
+    if done and done.returncode == 0:
         return program
     if required:
-        cause = "cannot make a sandbox here" if program else "is not installed"
+        said = " ".join(done.stderr.decode(errors="replace").split()) if done else ""
+        cause = f"cannot make a sandbox here ({said or 'no error'})" if done else "is not installed"
         raise InputError(
             f"--require-sandbox: bubblewrap {cause}. It needs Linux, the package `bubblewrap`, "
-            "and the right to make user namespaces.",
+            "and the right to make user namespaces. On Ubuntu 24.04 and later, AppArmor withholds "
+            "that right: give bwrap a profile that allows `userns`, or on a throwaway machine run "
+            "`sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`.",
             "no_sandbox",
         )
     return None
@@ -199,7 +227,7 @@ class Copy:
         """Tests write to /tmp by name. The real one's folders stay in view, read-only."""
         mounts = ["--ro-bind", _TMP, _HOST_TMP, "--bind", self.home / "tmp", _TMP]
         for path in filter(os.path.isdir, _TMP.iterdir()):
-            if any(it.is_relative_to(path) for it in (self.sandbox.project, self.home)):
+            if any(it.is_relative_to(path) for it in (self.sandbox.checkout, self.home)):
                 mounts += ["--ro-bind", path, path]  # A link would change their real paths.
             else:
                 (self.home / "tmp" / path.name).symlink_to(_HOST_TMP / path.name)
@@ -214,7 +242,9 @@ class Copy:
         """Built from nothing, since no list of names could tell which variables are secrets."""
         imports = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
         programs = [str(self.home / "bin"), os.path.dirname(self.sandbox.python)]
-        return {name: os.environ[name] for name in filter(PASSED_ON.fullmatch, os.environ)} | {
+        return {
+            **{name: os.environ[name] for name in filter(PASSED_ON.fullmatch, os.environ)},
+            **self.sandbox.given,
             "PATH": os.pathsep.join([*programs, *os.get_exec_path()]),
             "HOME": str(self.home / "home"),
             "TMPDIR": str(self.home / "tmp"),
@@ -224,7 +254,8 @@ class Copy:
             "PYTHONUSERBASE": site.getuserbase(),
             "PYTHONDONTWRITEBYTECODE": "1",
             "PYTHONHASHSEED": str(seed),
-            "REASON_TREE_ORIGINAL": str(self.sandbox.project),
+            "REASON_TREE_ORIGINAL": str(self.sandbox.checkout),
+            "REASON_TREE_HEAD": self.sandbox.head or "",
             "REASON_TREE_COPY": str(self.root),
         }
 

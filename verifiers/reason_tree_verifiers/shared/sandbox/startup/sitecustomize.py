@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 ORIGINAL = os.environ.get("REASON_TREE_ORIGINAL", "")
 COPY = os.environ.get("REASON_TREE_COPY", "")
+HEAD = os.environ.get("REASON_TREE_HEAD", "")
 MAX_EVENTS = 1_000_000
 _CO_OPTIMIZED = 1
 _STANDARD = "<frozen", *map(os.path.dirname, [os.__file__, os.path.realpath(os.__file__)])
@@ -24,12 +25,16 @@ _open, _write, _close = os.open, os.write, os.close  # A test may replace these.
 
 
 def moved(path: str) -> str:
-    """Where a path of the project is in the copy. What was not copied stays where it is."""
+    """Where a path of the project is in the copy. What was not copied stays where it is.
+
+    If the copy holds a commit, nothing of the working tree stays but the interpreter's own files.
+    """
     real = os.path.realpath(path)
     if not (real + os.sep).startswith(ORIGINAL + os.sep):
         return path
     twin = COPY + real[len(ORIGINAL) :]
-    return twin if os.path.exists(twin) else path
+    installed = "-packages" in real or is_standard(real)
+    return twin if os.path.exists(twin) or (HEAD and not installed) else path
 
 
 class Redirect:
@@ -43,7 +48,8 @@ class Redirect:
 
         spec = self.finder.find_spec(name, path, target)
         if spec and spec.origin and moved(spec.origin) != spec.origin:
-            return spec_from_file_location(name, moved(spec.origin))
+            twin = moved(spec.origin)
+            return spec_from_file_location(name, twin) if os.path.exists(twin) else None
         return spec
 
 
