@@ -182,15 +182,18 @@ class Experiment:
         run = partial(self.runner.run, self._tree(self.patch), self.patch, patched=True)
         return self._names.applied(await run(only=set(map(file_of, tests)), trace=tests))
 
-    async def compare(self, part: Collection[str]) -> Comparison:
+    async def compare(self, part: Collection[str], before: Suite | None = None) -> Comparison:
         """Run the suite with only this part and with the whole patch, and check that it repeats.
 
         Both sides use the same hash seeds, so that the order of a set favours neither.
+        `before` stands for the run with this part, if that is known.
         """
         first = await self._run(self.patch, None, 0)
         run_before = partial(self.runner.run, self._tree(part), self.patch, pace=first)
         run_after = partial(self._run, self.patch, None)
-        if self.runner.sandbox.bubblewrap:
+        if before is not None:
+            old, *repeats = before, await run_after(1)
+        elif self.runner.sandbox.bubblewrap:
             old, *repeats = await gather([lambda: run_before(), lambda: run_after(1)])
         else:  # Without isolation, two runs at once could need the same port or file.
             old, *repeats = await run_before(), await run_after(1)
@@ -199,7 +202,8 @@ class Experiment:
             lost = self._names.applied(old).tests.keys() - self._names.applied(first).tests.keys()
             if any("[" in test for test in lost):  # Its id may hold a time that has just changed.
                 self._names = CaseNames(first, *repeats, await run_after(2))
-        before, after, second = map(self._names.applied, [old, first, *repeats])
+        after, second = map(self._names.applied, [first, *repeats])
+        before = before or self._names.applied(old)
         _demand_same(after, second, "with")
         moved = _differing(before, after, Comparison(before, after).tests)
         hangs = any(report.outcome == "hung" for report in before.tests.values())
@@ -212,6 +216,35 @@ class Experiment:
         self.unsteady |= unsteady
         steady = before.tests | {test: after[test] for test in unsteady}
         return Comparison(replace(before, tests=steady), after)
+
+    async def with_own_tests(self, split: Split, whole: Comparison) -> Comparison:
+        """The old source with the patch's tests, beside the whole patch.
+
+        Where the patch only brings test modules that show a fix, the other files need not run.
+        """
+        if not split.tests:
+            return whole
+        if not split.source and self.problem.require != "fix":
+            return Comparison(whole.after, whole.after)
+        after, own = whole.after, set(split.tests)
+        if (
+            own < after.test_files
+            and not (self.problem.must_pass or after.broken or whole.before.broken)
+            and all(file_of(it) in own for it in after.tests.keys() - whole.before.tests.keys())
+            and not any(is_lost(test, whole) for test in whole.tests)
+        ):
+            # These files may depend on others, so they must first do alone what they do with them.
+            theirs = [test for test in after.tests if file_of(test) in own]
+            alone = await self.after(self.patch, own)
+            if not _differing(after, alone, theirs):
+                old = await self.runner.run(self._tree(own), self.patch, only=own, pace=alone)
+                old = self._names.applied(old)
+                if any(old[test].fails and after[test].passes for test in theirs):
+                    others = {
+                        it: each for it, each in after.tests.items() if file_of(it) not in own
+                    }
+                    return await self.compare(own, replace(old, tests=others | old.tests))
+        return await self.compare(own)
 
     async def _repeat(self, runs: Comparison, moved: list[str], again: _Rerun) -> set[str]:
         """Rerun the tests whose results the patch changed. Returns those that it made steady."""
@@ -356,7 +389,7 @@ async def decide(experiment: Experiment, evidence: Certificate) -> Solved | Refu
     _demand_fresh_build(experiment.runner.sandbox.project, patch, await experiment.after(patch))
     whole = await experiment.compare(())
     _demand_no_tampering(whole)
-    own = await experiment.compare(split.tests) if split.tests else whole
+    own = await experiment.with_own_tests(split, whole)
     # If tests may change, the old tests on the new source only explain why a test is lost.
     needless = problem.allow_test_changes and not any(is_lost(test, whole) for test in whole.tests)
     tally = Tally.of(whole, own, whole.after if needless else await experiment.after(split.source))

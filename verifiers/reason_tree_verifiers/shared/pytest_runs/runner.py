@@ -5,12 +5,13 @@ import re
 import time
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from reason_tree.contract import did_you_mean
 from reason_tree_verifiers.shared.patches import Changes
+from reason_tree_verifiers.shared.pytest_runs.bytecode import Bytecode
 from reason_tree_verifiers.shared.pytest_runs.suite import CaseReport, Suite, family_of, is_under
 from reason_tree_verifiers.shared.sandbox import Copy, Sandbox, Script, Undecided
 from reason_tree_verifiers.shared.sandbox.processes import Finished
@@ -32,6 +33,8 @@ class Runner:
     base: str | None = None
     """The commit that a copy is at if it has changes, which then undo a patch."""
     build: str | None = None
+    _: KW_ONLY
+    _bytecode: Bytecode = field(default_factory=Bytecode)
 
     async def run(
         self,
@@ -64,6 +67,7 @@ class Runner:
         commit = self.base if changes else None
         for _ in range(MAX_RESTARTS):
             async with self.sandbox.copy(changes, commit) as copy:
+                self._bytecode.lend(copy.root)
                 began = await self._build(copy, patched_paths, patched)
                 async with copy.script(REPORTER, seed=seed) as script:
                     done = {"skip": [*suite.tests, *suite.broken], "known": suite.ids}
@@ -74,6 +78,10 @@ class Runner:
                     if self._rewritten(path, copy.root, changes):
                         suite.tampered.add(f"the file {path}")
             if whole:
+                # pytest compiles test modules in its own way.
+                await self._bytecode.make(
+                    self.sandbox, suite.opened - suite.test_files - {*patched_paths}
+                )
                 return suite
         raise Undecided(
             "aborted",
