@@ -100,7 +100,7 @@ def test_a_move_as_people_write_it(answer):
     assert check("chess", SMOTHERED, answer).outcome == "solved"
 
 
-@pytest.mark.parametrize(("answer", "words"), [("e4 e5", "not a move"), ("Rd1", "Rad1 or Rhd1")])
+@pytest.mark.parametrize(("answer", "words"), [("e4 now", "not a move"), ("Rd1", "Rad1 or Rhd1")])
 def test_what_names_no_single_move_is_bad_input(answer, words):
     with pytest.raises(InputError, match=words):
         check("chess", "4k3/8/8/8/8/8/4K3/R6R w - -", answer)

@@ -1,4 +1,4 @@
-"""Chess: a forced mate is verified, and any other best move is an opinion."""
+"""Chess: a forced mate or gain is verified, and any other best move is an opinion."""
 
 from collections.abc import Iterator
 from itertools import chain, islice
@@ -7,7 +7,7 @@ from pathlib import Path
 import chess
 from pydantic import Field
 
-from reason_tree.contract import Domain, InputError, Record, Run
+from reason_tree.contract import Domain, InputError, Record, Result, Run, write_whole
 from reason_tree_adapters.chess.benchmark import cases, grade
 from reason_tree_adapters.chess.checking import read_answer
 from reason_tree_adapters.chess.conclude import conclude
@@ -15,7 +15,9 @@ from reason_tree_adapters.chess.engine import searching
 from reason_tree_adapters.chess.notation import LenientChessProblem
 from reason_tree_adapters.chess.pictures import picture
 from reason_tree_adapters.chess.read import ChessRow, rows
-from reason_tree_verifiers.chess.problem import MAX_MATE, ChessProblem
+from reason_tree_verifiers.chess.problem import MAX_GAIN, MAX_MATE, MAX_WITHIN, ChessProblem
+
+_ONE_PROOF = "--pgn writes one proof; give one position, and any answer with --answer"
 
 
 class Options(Record):
@@ -24,6 +26,23 @@ class Options(Record):
         ge=1,
         le=MAX_MATE,
         description="Prove a mate in at most this many moves, or that there is none.",
+    )
+    gain: int | None = Field(
+        default=None,
+        ge=1,
+        le=MAX_GAIN,
+        description="Prove that the best move mates, or wins this many points and keeps them.",
+    )
+    within: int | None = Field(
+        default=None, ge=1, le=MAX_WITHIN, description="The most moves that --gain may take."
+    )
+    only: bool = Field(
+        default=False, description="Also prove that no other first move does it, or show one."
+    )
+    pgn: Path | None = Field(
+        default=None,
+        description="Write the proof here, as PGN with variations.",
+        json_schema_extra={"writes": True},
     )
     ply: int | None = Field(
         default=None,
@@ -37,14 +56,22 @@ class Options(Record):
     )
 
 
+def _rows(source: str | None, options: Options) -> Iterator[ChessRow | InputError]:
+    if not (source or "").strip():
+        raise InputError("give a FEN in quotes, or a FEN, EPD, PGN or Lichess CSV file")
+    return rows(str(source), options.ply)
+
+
+def _posed(row: ChessRow, options: Options, mate: int | None) -> ChessProblem:
+    return row.problem(mate, gain=options.gain, within=options.within, only=options.only)
+
+
 def read(
     source: str | None, options: Options
 ) -> ChessProblem | Iterator[ChessProblem | InputError]:
-    if not (source or "").strip():
-        raise InputError("give a FEN in quotes, or a FEN, EPD, PGN or Lichess CSV file")
     problems = (
-        row.problem(options.mate) if isinstance(row, ChessRow) else row
-        for row in rows(str(source), options.ply)
+        _posed(row, options, options.mate) if isinstance(row, ChessRow) else row
+        for row in _rows(source, options)
     )
     match list(islice(problems, 2)):
         case []:
@@ -53,8 +80,37 @@ def read(
             raise error
         case [ChessProblem() as problem]:
             return problem
+        case _ if options.pgn:
+            raise InputError(_ONE_PROOF, field="pgn")
         case first:
             return chain(first, problems)
+
+
+def read_answered(
+    source: str | None, options: Options
+) -> Iterator[tuple[ChessProblem, str] | InputError]:
+    """A row's `dm` is its question, unless a flag asks another."""
+    if options.pgn:
+        raise InputError(_ONE_PROOF, field="pgn")
+    for number, row in enumerate(_rows(source, options), 1):
+        if isinstance(row, InputError):
+            yield row
+            continue
+        mate = options.mate or (None if options.gain else row.stipulation())
+        try:
+            problem = _posed(row, options, mate)
+        except InputError as error:
+            yield InputError(f"problem {number}: {error}", row=number)
+            continue
+        for answer in row.answers() or [""]:
+            yield problem, answer
+
+
+def act(run: Run[ChessProblem], result: Result) -> None:
+    if run.options.pgn:
+        from reason_tree_adapters.chess.export import proof_as_pgn
+
+        write_whole(run.options.pgn, proof_as_pgn(result))
 
 
 def interpret(run: Run[ChessProblem]) -> ChessProblem:
@@ -68,6 +124,8 @@ def interpret(run: Run[ChessProblem]) -> ChessProblem:
 
 def strategy(run: Run[ChessProblem]) -> str:
     """Most mates fall to a short proof search. Alphabeta hands it any others that it sees."""
+    if run.problem.gain:  # This only chooses the move. The rest is for the proof of its gain.
+        return "proof@1%,alphabeta@4%"
     share = 95 if run.problem.mate else 50 if run.options.engine else 10
     return f"proof@{share}%,alphabeta"
 
@@ -87,7 +145,11 @@ domain = Domain[ChessProblem](
     options=Options,
     read=read,
     interpret=interpret,
-    adapter=lambda run: searching(run, chess.Board(run.problem.fen).turn, run.problem.mate),
+    read_answered=read_answered,
+    adapter=lambda run: searching(
+        run, run.problem, chess.Board(run.problem.fen).turn, run.problem.mate
+    ),
+    act=act,
     strategy=strategy,
     conclude=conclude,
     judge=read_answer,

@@ -1,6 +1,5 @@
 """Puzzle files as benchmark cases, and how a result is marked against one."""
 
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -41,8 +40,7 @@ def _test_position(row: ChessRow) -> Case[ChessProblem]:
     """An EPD line's `dm N` or `bm #N` is its stipulation, so that the problem asks for it."""
     notes = row.notes or {}
     best = notes.get("bm", "")
-    distance = re.fullmatch(r"#(\d+)", best) or re.fullmatch(r"(\d+)", notes.get("dm", ""))
-    mate = int(distance[1]) if distance else None
+    mate = row.stipulation()
     moves = [row.board.parse_san(san).uci() for san in best.split() if not best.startswith("#")]
     if not moves and not mate:
         raise ValueError("it has no solution to mark against; give it Moves, bm or dm")

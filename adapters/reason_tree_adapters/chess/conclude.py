@@ -1,25 +1,31 @@
 """What the search found, as an answer for the gate."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import chess
 
 from reason_tree.contract import Candidate, Finding, Node, Proof, Reason, Run
 from reason_tree_adapters.chess.adapter import Chess
+from reason_tree_adapters.chess.answers import answer_of, in_words, points_won, rounded, written
 from reason_tree_adapters.chess.plans import defence_of, plan_of
-from reason_tree_verifiers.chess.certificate import Answer, ByRule, Mates, NoMate
+from reason_tree_adapters.chess.proving import MoveProver
+from reason_tree_verifiers.chess.certificate import ByRule, Mates, NoMate
 from reason_tree_verifiers.chess.problem import ChessProblem
 
 SHOWN_RIVALS = 5
 
 
-def conclude(run: Run[ChessProblem], finding: Finding[Any, str]) -> Candidate | None:
+async def conclude(run: Run[ChessProblem], finding: Finding[Any, str]) -> Candidate | None:
     problem, board = run.problem, chess.Board(run.problem.fen)
     if not any(board.legal_moves):
         return Candidate(None, ByRule(kind="game_over"))
-    if finding.kind == "goal" and finding.proof:
-        return mating(board, finding.best.actions, finding.proof)
+    prover = MoveProver(run, problem)
+    if mate := _mate_in_time(problem, board, finding):
+        return await prover.finish(mate, checking=False)
+    if problem.gain and finding.kind != "exhausted":
+        return await _gain(prover, finding)
     if finding.kind == "stopped":
         return _best_guess(problem, board, finding.best)
     if problem.mate and finding.proof:
@@ -28,13 +34,56 @@ def conclude(run: Run[ChessProblem], finding: Finding[Any, str]) -> Candidate | 
     return None
 
 
-def answer_of(board: chess.Board, line: list[str], mate_in: int | None = None) -> Answer:
-    san = board.san(chess.Move.from_uci(line[0]))
-    return Answer(move=line[0], san=san, line=line, mate_in=mate_in)
+def _mate_in_time(
+    problem: ChessProblem, board: chess.Board, finding: Finding[Any, str]
+) -> Candidate | None:
+    if finding.kind != "goal" or not finding.proof:
+        return None
+    mate = mating(board, finding.best.actions, finding.proof)
+    too_slow = problem.within and mate.answer.mate_in > problem.within
+    return None if too_slow else replace(mate, tree=finding.tree())
 
 
-def written(board: chess.Board, line: list[str]) -> str:
-    return board.variation_san(map(chess.Move.from_uci, line))
+async def _gain(prover: MoveProver, finding: Finding[Any, str]) -> Candidate:
+    """A gain can be true and still lose, so only the search's own choice is offered.
+
+    If the first choice has no cheap proof, a deeper search chooses again.
+    """
+    run, problem, board = prover.run, prover.problem, prover.board
+    proof = await prover.decide(finding.best.actions[0], 30) if finding.best.actions else None
+    if not (proof and proof.wins) and finding.kind != "goal":
+        deeper = await run.explore(Chess(problem, board.turn, None), problem, "alphabeta@30%")
+        if mate := _mate_in_time(problem, board, deeper):
+            return await prover.finish(mate, checking=False)
+        if deeper.best.actions:
+            finding = deeper
+            proof = await prover.decide(finding.best.actions[0])
+    if proof and proof.wins:
+        if finding.best.path[1].value == -math.inf:
+            run.warn("The gain may not be worth having: every move seems to allow mate.")
+        found = await prover.gaining(proof, finding.best.actions)
+        return await prover.finish(found, checking=False)
+    guess = _best_guess(problem, board, finding.best)
+    message = f"no gain of {problem.gain} was proved for {guess.answer.san}, the search's choice"
+    settle = ["Try more --max-nodes or a smaller --gain. With --within M it can be refuted too."]
+    if proof:
+        other = await prover.no_gain()
+        if isinstance(other, Candidate):
+            return other
+        message = f"{guess.answer.san}, the search's choice, does not force the gain in time"
+        settle = ["Try a larger --within, or more --max-nodes."]
+        if other:
+            san = answer_of(board, [other]).san
+            message += f"; {san} seems to, but the search rates it lower"
+            settle = [f"To verify that move all the same, run check with --answer {san}."]
+    reason = Reason(code="no_forced_gain", message=message)
+    return replace(guess, reason=reason, settle=settle, tree=finding.tree())
+
+
+def gain_advice(board: chess.Board, line: list[str]) -> list[str]:
+    """A line that ends with the mover's own capture may be cut short, so that move is left out."""
+    points = points_won(board, line[: max(len(line) // 2 * 2, 1)])
+    return [f"It seems to win material: --gain {min(points, 2)} may prove that."] * (points > 0)
 
 
 def mating(board: chess.Board, line: list[str], proof: Proof[str]) -> Candidate:
@@ -60,21 +109,8 @@ def _best_guess(problem: ChessProblem, board: chess.Board, best: Node[Any, str])
         code="no_forced_mate",
         message="no forced mate was proved, and any other best move is the search's opinion",
     )
-    settle = ["Only a mate can be verified. Try more --max-nodes, or ask for one with --mate N."]
+    settle = [*gain_advice(board, line), "To look for a mate, give more --max-nodes, or --mate N."]
     if root.check.note:
         reason = Reason(code="drawn", message=f"the game is {root.check.note}; no move matters")
         settle = ["Give a position in which mate is still possible."]
     return Candidate(answer, text=text, details=details, reason=reason, settle=settle)
-
-
-def rounded(value: float | None) -> float | None:
-    return round(value, 2) + 0.0 if value is not None and math.isfinite(value) else None
-
-
-def in_words(value: float | None) -> str:
-    """A clause for a score, with its leading comma."""
-    if value is None or math.isnan(value):
-        return ""
-    if math.isinf(value):
-        return ", seems to mate" if value > 0 else ", seems to be mated"
-    return f", scoring {value:+.2f} pawns"

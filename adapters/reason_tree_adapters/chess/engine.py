@@ -27,7 +27,7 @@ _FAULTS = chess.engine.EngineError, OSError, TimeoutError
 async def searching(run: Run[ChessProblem], *question: Any) -> AsyncIterator[Chess]:
     """The adapter, with an engine's advice if the user named one. `Chess` takes the question."""
     if not (program := run.options.engine):
-        yield Chess(run.problem, *question)
+        yield Chess(*question)
         return
     transport = None
     try:
@@ -56,7 +56,7 @@ class Advised(Chess):
         """By key: how many more moves the mate may take."""
         self._advice: dict[int, str | None] = {}
         self._passed_over: set[int] = set()
-        super().__init__(run.problem, *question)
+        super().__init__(*question)
 
     def state(self, problem: ChessProblem) -> Position:
         state = super().state(problem)

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from typing import NamedTuple
+from urllib.parse import unquote
 
 import chess
 
@@ -26,6 +27,14 @@ _FIELDS = re.compile(r"/\w+ +[wb](?: +[-–—−\w]+){0,2}(?: +\d+){0,2}")
 _COMMENT = re.compile(r"%|#(?!\d+[,;\t|])")
 """`#1,` is no comment, but a numbered row."""
 _MOVETEXT = re.compile(r'\[\w+\s+"|1\.+\s*[a-hNO][1-8a-h-]')
+_ADDRESS = re.compile(
+    r"(?:\S*lichess\.org/(?:analysis|editor)(?:/standard|/fromPosition)?(?:/|\?fen=))?"
+    r"((?:[1-8a-zA-Z]{1,8}/){7}[1-8a-zA-Z]{1,8})[_+ ]([wb](?:[_+ ][-a-zA-Z\d]+){0,4})"
+    r"(?:[?&]color=\w+)?(?:#\d+)?"
+)
+"""A FEN as Lichess puts it in an address, with or without the rest of that."""
+_BARE_MOVES = re.compile(r"\s*(?:[a-h][34]|N[acfh]3|[a-h][12][a-h][34])(?:\s+[^\s/]+)+\s*")
+"""A game's moves with no numbers."""
 _SEPARATORS = ",;\t|"
 _PLY_HELP = "give --ply 0 for the FEN as it stands, or --ply 1 to play the first move"
 _LICHESS = ("puzzleid", "fen", "moves", "rating", "", "", "", "themes")
@@ -42,16 +51,35 @@ class ChessRow(NamedTuple):
     """A CSV row's cells or an EPD line's operations, by name."""
     guessed_move: str | None = None
 
-    def problem(self, mate: int | None) -> ChessProblem:
-        fields = {"id": self.id, "fen": self.board.fen(), "repeated": self.repeated}
+    def problem(self, mate: int | None, **question: int | None) -> ChessProblem:
+        fields = {"id": self.id, "fen": self.board.fen(), "repeated": self.repeated, **question}
         return validate(
             LenientChessProblem, fields | {"mate": mate, "guessed_move": self.guessed_move}
         )
 
+    def stipulation(self) -> int | None:
+        """An EPD line's `dm N` or `bm #N`."""
+        notes = self.notes or {}
+        stated = re.fullmatch(r"#(\d{1,9})", notes.get("bm", ""))
+        stated = stated or re.fullmatch(r"(\d{1,9})", notes.get("dm", ""))
+        return int(stated[1]) if stated else None
+
+    def answers(self) -> list[str]:
+        """Its own: a line from `Moves` or an `answer` column, or each move of `bm`."""
+        notes = self.notes or {}
+        if line := notes.get("answer") or " ".join(self.solution):
+            return [line]
+        return [move for move in notes.get("bm", "").split() if not move.startswith("#")]
+
 
 def rows(source: str, ply: int | None = None) -> Iterator[ChessRow | InputError]:
     """A bad row is yielded as its error, so that the rest still run."""
-    if source != "-" and not os.path.exists(source) and _is_inline(source):
+    is_file = source == "-" or os.path.exists(source)
+    if not is_file and (address := _ADDRESS.fullmatch(unquote(source).strip())):
+        source = f"{address[1]} {re.sub('[_+]', ' ', address[2])}"
+    if not is_file and _BARE_MOVES.fullmatch(source):
+        yield from _games(iter([source]), "INPUT", ply)
+    elif not is_file and _is_inline(source):
         yield from _parse(iter(source.splitlines(keepends=True)), "INPUT", ply)
     else:
         yield from _parse(lines_of(source), source, ply)

@@ -64,7 +64,56 @@ class ByRule(Record):
     kind: Literal["illegal", "game_over"]
 
 
-Certificate = Annotated[Mates | NoMate | Misses | Allows | ByRule, Field(discriminator="kind")]
+class Gains(Record):
+    """The answer mates or wins `points`. A line of the plan ends with the move that does so."""
+
+    kind: Literal["gain"]
+    points: StrictInt
+    attack: Plan
+
+
+class NoGain(Record):
+    """No move forces the gain asked for. Each has a defence, which starts after it."""
+
+    kind: Literal["no_gain"]
+    defences: dict[str, Plan]
+
+
+class OnlyMove(Record):
+    """The answer does what was asked, and each other move has a defence."""
+
+    kind: Literal["only"]
+    key: Mates | Gains
+    defences: dict[str, Plan]
+
+
+class Cooked(Record):
+    """Two attacks do what was asked, with different first moves. The first is the answer's."""
+
+    kind: Literal["cooked"]
+    attack: Plan
+    cook: Plan
+
+
+class LineMove(Record):
+    """One move of a line, as the answer in the position after `ply` half-moves."""
+
+    ply: StrictInt = Field(ge=0)
+    answer: Answer
+    proof: Mates | OnlyMove | Misses | Allows | ByRule
+
+
+class WholeLine(Record):
+    """Each of the mover's moves in the answer's line forces mate, or one later move is refuted."""
+
+    kind: Literal["line", "bad_line"]
+    moves: list[LineMove] = Field(min_length=1)
+
+
+Certificate = Annotated[
+    Mates | NoMate | Misses | Allows | ByRule | Gains | NoGain | OnlyMove | Cooked | WholeLine,
+    Field(discriminator="kind"),
+]
 
 
 class WrittenMove:

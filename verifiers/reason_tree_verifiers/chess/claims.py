@@ -6,15 +6,28 @@ from reason_tree_verifiers.chess.certificate import Answer, WrittenMove
 from reason_tree_verifiers.chess.problem import ChessProblem, side
 from reason_tree_verifiers.shared.wording import count
 
+_GAIN_TERMS = (
+    "Pieces count 1, 3, 3, 5 and 9, promotions included. A gain is made by a move that is not "
+    "check, and must survive one free move by the defender and every run of captures, promotions "
+    "and replies to check after it, which a side that is not in check may stop. A capture or "
+    "promotion with check that reaches the gain does not use up a move. A draw is no gain."
+)
+
 
 def claim(problem: ChessProblem, finding: str) -> str:
     """Name the whole question, so that a result cannot be moved to another one."""
     question = f"Position: {problem.fen}"
     if problem.mate:
         question += f"; asked for mate in {problem.mate}"
+    if problem.gain:
+        question += f"; asked for a gain of {problem.gain}"
+        question += f" within {problem.within}" if problem.within else ""
+    if problem.only:
+        question += "; asked for the only such move"
     if problem.repeated:
         question += f"; positions already seen twice: {len(problem.repeated)}"
-    return f"{finding}. {question}."
+    terms = f" {_GAIN_TERMS}" if problem.gain else ""
+    return f"{finding}. {question}.{terms}"
 
 
 def answer_text(problem: ChessProblem, answer: Answer) -> str:
@@ -29,12 +42,45 @@ def mates(answer: Answer, moves: int) -> str:
     return f"{answer.san} forces mate in at most {count(moves, 'move')}, against every defence"
 
 
+def gains(answer: Answer, points: int, moves: int) -> str:
+    return (
+        f"{answer.san} wins at least {count(points, 'point')} or mates, "
+        f"in at most {count(moves, 'move')}, against every defence"
+    )
+
+
+def _task(problem: ChessProblem) -> str:
+    goal = f"a gain of {count(problem.gain, 'point')} or mate" if problem.gain else "mate"
+    return f"{goal} in {count(problem.mate or problem.within or 0, 'move')} or fewer"
+
+
+def no_gain(problem: ChessProblem, board: chess.Board) -> str:
+    return f"{side(board.turn)} cannot force {_task(problem)}"
+
+
+def only(problem: ChessProblem, finding: str) -> str:
+    return f"{finding}, and no other move forces {_task(problem)}"
+
+
+def cooked(problem: ChessProblem, key: str, cook: str) -> str:
+    return f"There is no single key: both {key} and {cook} force {_task(problem)}"
+
+
+def whole_line(problem: ChessProblem, finding: str) -> str:
+    mover, time = side(chess.Board(problem.fen).turn), " in time" if problem.mate else ""
+    return f"{finding}; each later move by {mover} in the line also forces mate{time}"
+
+
+def bad_line(board: chess.Board, finding: str) -> str:
+    return f"After {board.root().variation_san(board.move_stack)}, {finding}"
+
+
 def no_mate(board: chess.Board, moves: int) -> str:
     return f"{side(board.turn)} has no forced mate in {count(moves, 'move')} or fewer"
 
 
-def misses(after: chess.Board, answer: Answer, moves: int) -> str:
-    finding = f"{answer.san} does not force mate in {count(moves, 'move')} or fewer"
+def misses(problem: ChessProblem, after: chess.Board, answer: Answer) -> str:
+    finding = f"{answer.san} does not force {_task(problem)}"
     if len(answer.line) > 1:
         return f"{finding}: {after.san(chess.Move.from_uci(answer.line[1]))} defends"
     return f"{finding}: it is stalemate" if after.is_stalemate() else finding

@@ -1,11 +1,13 @@
-"""A chess question: a position that the rules allow, and perhaps a mate to find."""
+"""A chess question: a position that the rules allow, and perhaps a mate or a gain to find."""
+
+from typing import Self
 
 import chess
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from reason_tree.contract import Problem
 
-MAX_MATE = 100
+MAX_MATE, MAX_GAIN, MAX_WITHIN = 100, 100, 12
 
 _IMPOSSIBLE = {
     chess.Status.EMPTY_BOARD: "the board is empty",
@@ -72,6 +74,36 @@ class ChessProblem(Problem):
         exclude_if=lambda move: move is None,
         description="A move that the reader played to reach `fen`, where the file left that open.",
     )
+
+    gain: int | None = Field(
+        default=None,
+        ge=1,
+        le=MAX_GAIN,
+        exclude_if=lambda points: points is None,
+        description="Ask for a move that mates, or wins at least this many points and keeps them.",
+    )
+    within: int | None = Field(
+        default=None,
+        ge=1,
+        le=MAX_WITHIN,
+        exclude_if=lambda moves: moves is None,
+        description="The most moves that the gain may take.",
+    )
+    only: bool = Field(
+        default=False,
+        exclude_if=lambda only: not only,
+        description="Also ask that no other first move does it.",
+    )
+
+    @model_validator(mode="after")
+    def _one_question(self) -> Self:
+        if self.mate and self.gain:
+            raise ValueError("give --mate or --gain, not both; a mate counts as a gain")
+        if self.within and not self.gain:
+            raise ValueError("--within bounds a gain; add --gain N, or ask for --mate N")
+        if self.only and not (self.mate or self.within):
+            raise ValueError("--only needs a bound; add --mate N, or --gain N with --within M")
+        return self
 
     @field_validator("fen")
     @classmethod

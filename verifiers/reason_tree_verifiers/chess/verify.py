@@ -9,6 +9,7 @@ from pydantic import TypeAdapter
 
 from reason_tree.contract import (
     CouldNotRun,
+    Gap,
     NoSolution,
     Refuted,
     Rejected,
@@ -22,6 +23,9 @@ from reason_tree_verifiers.chess.certificate import Answer, Certificate, Plan
 from reason_tree_verifiers.chess.problem import MAX_MATE, ChessProblem
 
 MAX_POSITIONS = 3_000_000
+
+_POINTS = {chess.PAWN: 1, chess.KNIGHT: 3, chess.BISHOP: 3, chess.ROOK: 5, chess.QUEEN: 9}
+_SOLVING = ("mate", "gain", "only", "line")
 
 _CERTIFICATE: TypeAdapter[Certificate] = TypeAdapter(Certificate)
 
@@ -43,20 +47,35 @@ def verify(problem: ChessProblem, answer: Any, certificate: Any) -> Verdict:
         return Rejected(*flaw.args)
     except PlanTooLarge as error:
         return CouldNotRun(str(error), "too_large")
+    if given is None and proof.kind == "cooked":
+        return Gap(claim, settle=["Change the position so that one of the two moves fails."])
     if given is None:
         return NoSolution(claim)
-    verdict = Solved if proof.kind == "mate" else Refuted
+    verdict = Solved if proof.kind in _SOLVING else Refuted
     return verdict(claim, text=claims.answer_text(problem, given))
 
 
 def _check(problem: ChessProblem, answer: Answer | None, proof: Certificate) -> str:
     """What the certificate proves, in words."""
     board = chess.Board(problem.fen)
-    if answer and proof.kind == "mate":
-        return _mates(problem, board, answer, proof.attack)
+    if answer and isinstance(proof, shapes.Mates | shapes.Gains) and not problem.only:
+        return _wins(problem, board, answer, proof)
+    if answer and proof.kind == "only" and problem.only:
+        finding = _wins(problem, board, answer, proof.key)
+        _all_fail(problem, board, proof.defences, answer.move)
+        return claims.only(problem, finding)
+    if proof.kind == "cooked" and problem.only:
+        return _cooked(problem, board, answer, proof)
+    if answer and proof.kind == "line" and not problem.gain:
+        return _whole_line(problem, answer, proof.moves)
+    if answer and proof.kind == "bad_line":
+        return _bad_line(problem, answer, proof.moves)
+    if not answer and proof.kind == "no_gain" and problem.within:
+        _all_fail(problem, board, proof.defences, None)
+        return claims.no_gain(problem, board)
     if answer and proof.kind == "misses":
         return _misses(problem, board, answer, proof.defence)
-    if answer and proof.kind == "allows":
+    if answer and proof.kind == "allows" and not problem.gain:
         return _allows(problem, board, answer, proof)
     if answer and proof.kind == "illegal":
         return _illegal(board, answer)
@@ -71,12 +90,114 @@ def _check(problem: ChessProblem, answer: Answer | None, proof: Certificate) -> 
     raise ChessFlaw("this kind of certificate does not go with this answer", "wrong_kind")
 
 
+def _wins(
+    problem: ChessProblem, board: chess.Board, answer: Answer, proof: shapes.Mates | shapes.Gains
+) -> str:
+    if proof.kind == "mate":
+        return _mates(problem, board, answer, proof.attack)
+    if not problem.gain or proof.points < problem.gain:
+        raise ChessFlaw(f"a gain of {proof.points} is not what was asked for", "gain_too_small")
+    _after_no_mate(board, answer)
+    walk = GainWalk(problem, board, proof.attack, proof.points)
+    moves = _in_time(problem, walk.gain_in())
+    if not walk.follows(answer.line):
+        raise ChessFlaw("the line is not a line of the certificate", "wrong_line")
+    return claims.gains(answer, proof.points, moves)
+
+
+def _in_time(problem: ChessProblem, moves: int) -> int:
+    if moves > (asked := problem.mate or problem.within or moves):
+        code = "gain_too_slow" if problem.gain else "mate_too_slow"
+        raise ChessFlaw(f"it takes {moves} moves, and {asked} was asked for", code)
+    return moves
+
+
+def _fails(problem: ChessProblem, board: chess.Board, move: chess.Move, plan: Plan) -> "PlanWalk":
+    """Check a defence that starts after the move."""
+    if problem.gain and problem.within:
+        return GainWalk(problem, board, plan, problem.gain).denies(move, problem.within)
+    walk = PlanWalk(problem, board, plan, board.turn)
+    walk.board.push(move)
+    walk.survives(_asked(problem) - 1)
+    return walk
+
+
+def _all_fail(
+    problem: ChessProblem, board: chess.Board, defences: dict[str, Plan], but: str | None
+) -> None:
+    if defences.keys() != {move.uci() for move in board.legal_moves} - {but}:
+        raise ChessFlaw("the defences are not one for each other legal move", "unanswered")
+    for move, defence in defences.items():
+        _fails(problem, board, chess.Move.from_uci(move), defence)
+
+
+def _cooked(
+    problem: ChessProblem, board: chess.Board, answer: Answer | None, proof: shapes.Cooked
+) -> str:
+    keys: list[str] = []
+    for attack in proof.attack, proof.cook:
+        if problem.gain:
+            _in_time(problem, GainWalk(problem, board, attack, problem.gain).gain_in())
+        else:
+            _in_time(problem, PlanWalk(problem, board, attack, board.turn).mate_in())
+        keys += attack[0]
+    key, cook = (board.san(chess.Move.from_uci(move)) for move in keys)
+    if key == cook:
+        raise ChessFlaw("both attacks start with the same move", "no_cook")
+    if answer and answer != Answer(move=keys[0], san=key, line=keys[:1], mate_in=None):
+        raise ChessFlaw("the answer is not the first attack's move alone", "answer_disagrees")
+    return claims.cooked(problem, key, cook)
+
+
+def _whole_line(problem: ChessProblem, answer: Answer, moves: list[shapes.LineMove]) -> str:
+    _played(problem, answer.line)
+    due = list(enumerate(answer.line))[::2]
+    if [(move.ply, move.answer.move) for move in moves] != due:
+        raise ChessFlaw("the proofs are not one for each of the mover's moves", "wrong_line")
+    if answer != moves[0].answer.model_copy(update={"line": answer.line}):
+        raise ChessFlaw("the answer is not that of the first proof", "answer_disagrees")
+    if any(move.proof.kind not in _SOLVING for move in moves):
+        raise ChessFlaw("a move of the line is not proved to mate", "wrong_kind")
+    findings = [
+        _check(_later(problem, answer.line[: move.ply]), move.answer, move.proof) for move in moves
+    ]
+    return claims.whole_line(problem, findings[0])
+
+
+def _bad_line(problem: ChessProblem, answer: Answer, moves: list[shapes.LineMove]) -> str:
+    bad, before = moves[0], answer.line[: moves[0].ply]
+    _after_no_mate(chess.Board(problem.fen), answer)
+    if len(moves) > 1 or not 0 < bad.ply == len(before) or answer.line != before + bad.answer.line:
+        raise ChessFlaw("the line does not lead to one refuted move", "wrong_line")
+    # The opponent's moves, and those after a gain's first, need only be legal.
+    if bad.proof.kind in _SOLVING or (
+        bad.proof.kind != "illegal" and (bad.ply % 2 or problem.gain)
+    ):
+        raise ChessFlaw("this kind of certificate does not refute that move", "wrong_kind")
+    finding = _check(_later(problem, before), bad.answer, bad.proof)
+    return claims.bad_line(_played(problem, before), finding)
+
+
+def _played(problem: ChessProblem, line: list[str]) -> chess.Board:
+    board = chess.Board(problem.fen)
+    for move in line:
+        board.push(_legal_move(board, move))
+    return board
+
+
+def _later(problem: ChessProblem, line: list[str]) -> ChessProblem:
+    """The question as it stands after some moves."""
+    mate = problem.mate and problem.mate - len(line) // 2
+    if mate is not None and mate < 1 and any(_played(problem, line).legal_moves):
+        raise ChessFlaw("the line goes on past the last move", "wrong_line")
+    fen, only = _played(problem, line).fen(), problem.only and not line
+    return problem.model_copy(update={"fen": fen, "mate": mate, "only": only})
+
+
 def _mates(problem: ChessProblem, board: chess.Board, answer: Answer, attack: Plan) -> str:
     _answered_move(board, answer)
     walk = PlanWalk(problem, board, attack, board.turn)
-    moves = walk.mate_in()
-    if problem.mate and moves > problem.mate:
-        raise ChessFlaw(f"it mates in {moves}, and {problem.mate} was asked for", "mate_too_slow")
+    moves = _in_time(problem, walk.mate_in())
     if answer.mate_in != moves:
         raise ChessFlaw(f"it mates in {moves}, and the answer's mate_in differs", "wrong_mate_in")
     if len(answer.line) != 2 * moves - 1 or not walk.follows(answer.line):
@@ -85,16 +206,15 @@ def _mates(problem: ChessProblem, board: chess.Board, answer: Answer, attack: Pl
 
 
 def _misses(problem: ChessProblem, board: chess.Board, answer: Answer, defence: Plan) -> str:
-    moves, after = _asked(problem), _after_refuted(board, answer)
-    walk = PlanWalk(problem, after, defence, board.turn)
-    walk.survives(moves - 1)
+    after = _after_no_mate(board, answer)
+    walk = _fails(problem, board, after.peek(), defence)
     if not walk.follows(answer.line[1:]):
         raise ChessFlaw("the line does not follow the defence", "wrong_line")
-    return claims.misses(after, answer, moves)
+    return claims.misses(problem, after, answer)
 
 
 def _allows(problem: ChessProblem, board: chess.Board, answer: Answer, proof: shapes.Allows) -> str:
-    after = _after_refuted(board, answer)
+    after = _after_no_mate(board, answer)
     attack = PlanWalk(problem, after, proof.attack, after.turn)
     moves = attack.mate_in()
     if len(answer.line) != 2 * moves or not attack.follows(answer.line[1:]):
@@ -130,16 +250,16 @@ def _answered_move(board: chess.Board, answer: Answer) -> chess.Move:
     return move
 
 
-def _after_refuted(board: chess.Board, answer: Answer) -> chess.Board:
+def _after_no_mate(board: chess.Board, answer: Answer) -> chess.Board:
     if answer.mate_in is not None:
-        raise ChessFlaw("mate_in must be null for a move that is refuted", "wrong_mate_in")
+        raise ChessFlaw("mate_in must be null unless a mate is proved", "wrong_mate_in")
     after = board.copy()
     after.push(_answered_move(board, answer))
     return after
 
 
 def _asked(problem: ChessProblem) -> int:
-    if problem.mate is None:
+    if not problem.mate:
         raise ChessFlaw("the problem asks for no mate", "no_mate_asked")
     return problem.mate
 
@@ -258,6 +378,126 @@ class PlanWalk:
     def _flaw(self, what: str, code: str) -> ChessFlaw:
         line = self.board.root().variation_san(self.board.move_stack)
         return ChessFlaw(f"after {line}, {what}" if line else f"at the start, {what}", code)
+
+
+class GainWalk(PlanWalk):
+    """Plays out a plan for or against a gain of `points` by the side to move.
+
+    A plan holds only the play up to the gain. Whether a gain is kept is worked out here.
+    """
+
+    def __init__(self, problem: ChessProblem, board: chess.Board, plan: Plan, points: int) -> None:
+        super().__init__(problem, board, plan, board.turn)
+        self._target, self._tried = self._balance() + points, 0
+
+    def gain_in(self) -> int:
+        """How many moves the attacker needs against the longest defence."""
+        moves = self._gain(0)
+        self._all_used()
+        return moves
+
+    def denies(self, move: chess.Move, moves: int) -> "GainWalk":
+        """Check that this move, as the first of so many, forces neither the gain nor mate."""
+        self._deny(move, 0, moves)
+        self._all_used()
+        return self
+
+    def _gain(self, number: int) -> int:
+        board = self.board
+        if (visit := self._visit(number)) in self._known:
+            return self._known[visit]
+        if not self.plan[number] or self._draw():
+            raise self._flaw("the plan ends or the game is drawn, with no gain", "no_gain")
+        [(move, later)] = self._moves(self.plan[number], choosing=True)
+        used, longest = self._play(move), 0
+        self._used.add(later)
+        if not self.plan[later] and not self._achieved():
+            raise self._flaw("the plan ends, and the gain is not made and kept", "no_gain")
+        if self.plan[later] and (draw := self._draw()):
+            raise self._flaw(f"the game is drawn by {draw}", "drawn")
+        for reply, after in self._moves(self.plan[later], False) if self.plan[later] else []:
+            board.push(reply)
+            longest = max(longest, self._gain(after))
+            board.pop()
+        board.pop()
+        self._known[visit] = max(used + longest, 1)
+        return self._known[visit]
+
+    def _deny(self, move: chess.Move, number: int | None, left: int) -> None:
+        """`number` is the step after the attacker's move. A move that ends play needs none."""
+        board, step = self.board, {} if number is None else self.plan[number]
+        left -= self._play(move)
+        visit = None if number is None else self._visit(number)
+        if self._known.get(visit, -1) < left:
+            if self._achieved():
+                raise self._flaw("it is mate, or the gain is made and kept", "is_gain")
+            if step and not left:
+                raise self._flaw("the plan goes on past the last move", "plan_too_long")
+            if step:
+                [(reply, later)] = self._moves(step, choosing=True)
+                board.push(reply)
+                self._used.add(later)
+                legal = {each.uci(): each for each in board.legal_moves}
+                if self.plan[later].keys() - legal.keys():
+                    raise self._flaw("the plan has a move that is not legal", "illegal_move")
+                for uci in self.plan[later] if self._draw() else legal:
+                    self._deny(legal[uci], self.plan[later].get(uci), left)
+                board.pop()
+            elif left and not self._draw() and any(board.legal_moves):
+                raise self._flaw("the plan ends, and the attack goes on", "plan_too_short")
+            if visit:
+                self._known[visit] = left
+        board.pop()
+
+    def _play(self, move: chess.Move) -> int:
+        """Push a move, and say how many of the attacker's moves it uses up."""
+        self._tried += 1
+        if self._tried > MAX_POSITIONS or len(self.board.move_stack) > 2 * MAX_MATE:
+            raise PlanTooLarge("the gain has too many lines to play out, or too long a one")
+        takes = self.board.is_capture(move) or move.promotion
+        self.board.push(move)
+        return 0 if takes and self.board.is_check() and self._balance() >= self._target else 1
+
+    def _achieved(self) -> bool:
+        """Whether the attacker's last move mated, or made a gain that is kept."""
+        return self.board.is_checkmate() if self.board.is_check() else self._kept(free=True)
+
+    def _kept(self, free: bool = False) -> bool:
+        """The end of a run of captures and promotions. With `free`, any move may start it."""
+        board = self.board
+        attacking, checked = board.turn == self.attacker, board.is_check()
+        ahead = self._balance() >= self._target
+        if not (checked or attacking or ahead):
+            return False
+        if not any(board.legal_moves):
+            return checked and not attacking
+        if self._draw():
+            return False
+        if attacking and ahead and not checked:
+            return True
+        moves = [
+            move
+            for move in board.legal_moves
+            if free or checked or move.promotion or board.is_capture(move)
+        ]
+        for move in sorted(moves, key=self._most_valuable_victim):
+            self._play(move)
+            kept = self._kept()
+            board.pop()
+            if kept == attacking:
+                return kept
+        return not attacking
+
+    def _most_valuable_victim(self, move: chess.Move) -> tuple[int, int]:
+        piece_at = self.board.piece_type_at
+        return -(piece_at(move.to_square) or 0), piece_at(move.from_square) or 0
+
+    def _balance(self) -> int:
+        mask, us = self.board.pieces_mask, self.attacker
+        return sum(
+            points * (mask(piece, us).bit_count() - mask(piece, not us).bit_count())
+            for piece, points in _POINTS.items()
+        )
 
 
 def _identity(board: chess.Board) -> bytes:

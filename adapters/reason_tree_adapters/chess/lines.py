@@ -1,0 +1,59 @@
+"""`--answer`: one move, or a whole line."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+
+import chess
+
+from reason_tree_adapters.chess.notation import plain_move, read_move
+from reason_tree_verifiers.chess.certificate import readings
+from reason_tree_verifiers.chess.problem import MAX_MATE
+
+_NOT_A_MOVE = re.compile(
+    r"\{[^{}]*\}|(?<!\S)(?:\d+ ?[.…]+|\$\d+|\.{2,}|…|e\.?p\.?[+#!?.]*(?!\S))"
+    r"|\s(?:1-0|0-1|1/2-1/2|\*)\s*$|,"
+)
+"""Comments, move numbers, remarks, a result and commas."""
+
+
+def read_line(
+    start: chess.Board, text: str, warn: Callable[[str], None]
+) -> tuple[list[str], str | None]:
+    """The legal moves in UCI, and then the first illegal one, written plainly."""
+    words = _NOT_A_MOVE.sub(" ", text).split() or [text]
+    if len(words) > 2 * MAX_MATE:
+        raise ValueError(f"the line is longer than the limit of {MAX_MATE} moves")
+    for word in words:  # Text that is not all moves is no line, and must not be refuted as one.
+        readings(start, plain_move(word))
+    board = start.copy()
+    line: list[str] = []
+    for word in words:
+        if not (move := read_move(board, word)):
+            _suggest_pawn(board, word, warn)
+            _require_replies(start, line, word)
+            return line, plain_move(word)
+        if "#" in word and not board.gives_checkmate(move):
+            warn(f"{word} is marked as mate, and is not: it is {board.san(move)}.")
+        if re.search("[x×]", word) and not board.is_capture(move):
+            warn(f"{word} is marked as a capture, and takes nothing: it is {board.san(move)}.")
+        line.append(move.uci())
+        board.push(move)
+    return line, None
+
+
+def _suggest_pawn(board: chess.Board, word: str, warn: Callable[[str], None]) -> None:
+    with suppress(ValueError):  # A phone's keyboard turns bxc3 into Bxc3.
+        if other := read_move(board, plain_move(word).replace("B", "b", 1)):
+            warn(f"A capital B is a bishop. If you meant {board.san(other)}, write that.")
+
+
+def _require_replies(start: chess.Board, line: list[str], word: str) -> None:
+    """Two moves by one side may be alternatives, or a line with the replies left out."""
+    if len(line) != 1:
+        return
+    again = start.copy()
+    again.push_uci(line[0])
+    again.push(chess.Move.null())
+    if read_move(start, word) or read_move(again, word):
+        raise ValueError(f"{word} is a second move by one side; give one, or both sides' moves")

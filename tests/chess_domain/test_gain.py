@@ -1,0 +1,211 @@
+"""`--gain`: what is claimed, against a brute force, and with spoiled certificates."""
+
+import random
+
+import chess
+import pytest
+
+from reason_tree import check, solve, verify
+from reason_tree.contract import InputError, Refuted, Rejected, Solved
+from reason_tree_verifiers.chess.problem import ChessProblem
+from reason_tree_verifiers.chess.verify import verifier
+
+FORK = "q3k3/8/8/1N6/8/8/7P/4K3 w - - 0 1"
+FORK_ATTACK = [
+    {"b5c7": 1},
+    dict.fromkeys(["e8d7", "e8d8", "e8e7", "e8f7", "e8f8"], 2),
+    {"c7a8": 3},
+    {},
+]
+QUICK = {"max_nodes": 40_000}
+WORTH = {"p": 1, "n": 3, "b": 3, "r": 5, "q": 9, "k": 0}
+
+
+def lead(board):
+    """White's."""
+    men = board.piece_map().values()
+    return sum(WORTH[man.symbol().lower()] * (1 if man.color else -1) for man in men)
+
+
+def following(board, moves):
+    for move in moves:
+        after = board.copy(stack=False)
+        after.push(move)
+        yield after
+
+
+def kept(board, target, free=False):
+    if ending := board.outcome():
+        return ending.winner is chess.WHITE
+    anything = free or board.is_check()
+    moves = [m for m in board.legal_moves if anything or m.promotion or board.is_capture(m)]
+    results = [kept(after, target) for after in following(board, moves)]
+    results += [] if board.is_check() else [lead(board) >= target]
+    return any(results) if board.turn else all(results)
+
+
+def gains_by_force(board, move, target, moves):
+    """The claim's terms for White, with no pruning in the runs of captures."""
+    [after] = following(board, [move])
+    if ending := after.outcome():
+        return ending.winner is chess.WHITE
+    if not after.is_check() and lead(after) >= target and kept(after, target, free=True):
+        return True
+    moves -= not (after.is_check() and lead(after) >= target and lead(after) > lead(board))
+    return moves > 0 and all(
+        not reply.outcome()
+        and any(gains_by_force(reply, each, target, moves) for each in reply.legal_moves)
+        for reply in following(after, after.legal_moves)
+    )
+
+
+def small_positions(count):
+    chance = random.Random(16)
+    squares = [square for square in chess.SQUARES if square % 8 < 5 and square > 23]
+    while count:
+        board = chess.Board(None)
+        men = ["K", "k", *chance.sample("RBNPP", 2), *chance.sample("qrbnp", 2)]
+        for man, square in zip(men, chance.sample(squares, 6), strict=True):
+            board.set_piece_at(square, chess.Piece.from_symbol(man))
+        if board.is_valid() and not board.is_game_over():
+            count -= 1
+            yield board, chance.randint(1, 5)
+
+
+def verdict(fen, line, certificate, **question):
+    board = chess.Board(fen)
+    san = board.san(chess.Move.from_uci(line[0]))
+    answer = {"move": line[0], "san": san, "line": line, "mate_in": None}
+    return verifier.verify(ChessProblem(fen=fen, **question), answer, certificate)
+
+
+def at_once(fen, move, points):
+    certificate = {"kind": "gain", "points": points, "attack": [{move: 1}, {}]}
+    return verdict(fen, [move], certificate, gain=points)
+
+
+@pytest.mark.slow
+def test_the_verifier_takes_a_bare_claim_or_denial_only_where_brute_force_does():
+    gains = 0
+    for board, points in small_positions(60):
+        for move in board.legal_moves:
+            if board.gives_check(move) and (board.is_capture(move) or move.promotion):
+                continue  # It may earn another move, which takes a longer certificate.
+            fen, uci = board.fen(), move.uci()
+            true = gains_by_force(board, move, lead(board) + points, 1)
+            denial = verdict(fen, [uci], {"kind": "misses", "defence": [{}]}, gain=points, within=1)
+            assert isinstance(at_once(fen, uci, points), Solved) == true, (fen, uci, points)
+            assert isinstance(denial, Refuted) != true, (fen, uci, points)
+            gains += true
+    assert gains > 5
+
+
+@pytest.mark.slow
+def test_a_gain_in_two_agrees_with_brute_force():
+    outcomes = []
+    for board, points in small_positions(25):
+        forcing = [m for m in board.legal_moves if board.gives_check(m) or board.is_capture(m)]
+        for move in forcing[:2] or list(board.legal_moves)[:1]:
+            true = gains_by_force(board, move, lead(board) + points, 2)
+            asked = {"gain": points, "within": 2, "max_nodes": 20_000}
+            outcomes.append(check("chess", board.fen(), answer=move.uci(), **asked).outcome)
+            assert outcomes[-1] == ("solved" if true else "refuted"), (board.fen(), move, points)
+    assert min(outcomes.count("solved"), outcomes.count("refuted")) > 3
+
+
+def test_a_fork_is_verified_with_the_larger_gain():
+    result = solve("chess", FORK, gain=2, **QUICK)
+    assert result.claim.startswith("Nc7+ wins at least 9 points or mates, in at most 2 moves")
+    assert verify(result).status == "confirmed"
+
+
+def test_without_the_flag_a_fork_is_a_guess_that_names_it():
+    result = solve("chess", FORK, max_nodes=5_000)
+    assert (result.outcome, result.answer["san"]) == ("unknown", "Nc7+")
+    assert "--gain 2" in result.settle[0]
+
+
+@pytest.mark.parametrize(
+    ("answer", "within", "outcome"),
+    [
+        ("Nc7+", None, "solved"),
+        ("Nc7+", 1, "refuted"),
+        ("h3", 2, "refuted"),
+        ("h3", None, "unknown"),
+    ],
+)
+def test_only_a_bound_lets_a_move_be_refuted(answer, within, outcome):
+    result = check("chess", FORK, answer=answer, gain=2, within=within, max_nodes=10_000)
+    assert result.outcome == outcome
+
+
+def test_no_gain_in_time_is_proved_for_every_move():
+    result = solve("chess", FORK, gain=2, within=1, **QUICK)
+    assert (result.outcome, result.certificate["kind"]) == ("no_solution", "no_gain")
+
+
+def test_a_mate_counts_as_a_gain():
+    result = solve("chess", "5r1k/6pp/7N/3Q4/8/8/8/6K1 w - -", gain=20, **QUICK)
+    assert (result.outcome, result.answer["mate_in"]) == ("solved", 2)
+
+
+@pytest.mark.slow
+def test_a_gain_that_passes_over_a_mate_gets_a_warning():
+    result = check("chess", "6k1/5ppp/8/8/7n/6P1/8/R3K3 w - -", answer="gxh4", gain=3, **QUICK)
+    assert result.outcome == "solved"
+    assert "prefers Ra8#" in result.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("fen", "move", "points", "holds"),
+    [
+        ("7k/8/8/3pP3/8/8/8/K7 w - d6 0 2", "e5d6", 1, True),
+        ("8/P6k/8/8/8/8/8/K7 w - - 0 1", "a7a8q", 8, True),
+        ("8/P6k/8/8/8/8/8/K7 w - - 0 1", "a7a8q", 9, False),
+        ("7k/5n2/8/8/8/8/8/K4Q2 w - - 0 1", "f1f7", 3, False),  # Stalemate.
+        ("7k/8/8/8/3q4/8/4N3/1K6 w - - 0 1", "e2d4", 9, False),  # A knight cannot mate.
+        ("7k/8/4p3/3n4/8/8/8/K2R4 w - - 0 1", "d1d5", 1, False),  # It is retaken.
+        ("7k/8/8/8/1p1n4/8/8/1R2K3 w - - 0 1", "b1b4", 1, False),  # The free move is a fork.
+        ("7k/8/8/8/7n/6P1/p7/4K3 w - - 0 1", "g3h4", 3, False),  # Black promotes.
+    ],
+)
+def test_the_terms_of_a_gain(fen, move, points, holds):
+    assert isinstance(at_once(fen, move, points), Solved) == holds
+
+
+@pytest.mark.parametrize(
+    ("change", "question", "code"),
+    [
+        ({"points": 10}, {"gain": 2}, "no_gain"),
+        ({"points": 1}, {"gain": 2}, "gain_too_small"),
+        ({}, {}, "gain_too_small"),
+        ({}, {"gain": 2, "within": 1}, "gain_too_slow"),
+        ({}, {"gain": 2, "within": 2, "only": True}, "wrong_kind"),
+        ({"attack": [{"b5c7": 1}, {}]}, {"gain": 2}, "no_gain"),
+        ({"attack": [{"b5c7": 1}, {"e8d7": 2}, *FORK_ATTACK[2:]]}, {"gain": 2}, "unanswered"),
+        ({"attack": [*FORK_ATTACK[:2], {"h2h3": 3}, {}]}, {"gain": 2}, "no_gain"),
+        ({"attack": [*FORK_ATTACK[:2], {}]}, {"gain": 2}, "no_gain"),
+    ],
+)
+def test_a_spoiled_gain_is_rejected(change, question, code):
+    line, sound = ["b5c7", "e8d7", "c7a8"], {"kind": "gain", "points": 9, "attack": FORK_ATTACK}
+    assert isinstance(verdict(FORK, line, sound, gain=2), Solved)
+    spoiled = verdict(FORK, line, sound | change, **question)
+    assert isinstance(spoiled, Rejected)
+    assert spoiled.code == code
+
+
+@pytest.mark.parametrize(
+    ("defence", "code"), [([{}], "plan_too_short"), ([{"e8d7": 1}, {}], "is_gain")]
+)
+def test_a_false_defence_is_rejected(defence, code):
+    certificate = {"kind": "misses", "defence": defence}
+    assert verdict(FORK, ["b5c7", *defence[0]], certificate, gain=2, within=2).code == code
+
+
+@pytest.mark.parametrize(
+    "flags", [{"gain": 2, "mate": 2}, {"within": 2}, {"gain": 2, "only": True}]
+)
+def test_flags_that_ask_no_exact_question_are_refused(flags):
+    with pytest.raises(InputError, match="--mate"):
+        solve("chess", FORK, **flags)
