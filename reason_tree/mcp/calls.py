@@ -1,12 +1,27 @@
 """What the server's owner allows, and what an agent may ask."""
 
+import json
 from pathlib import Path
 from typing import Any
 
-from pydantic import Field
+from pydantic import Field, ValidationInfo, field_validator
 
-from reason_tree.contract import Record
+from reason_tree.contract import Record, parse_yaml
 from reason_tree.contract.result import Outcome
+
+READY = b"\0"
+"""A worker writes this when a call's process has ended well, and it can take another call."""
+
+
+def _decoded(value: Any, info: ValidationInfo) -> Any:
+    """Some hosts send an object, or even a string, as the text of its JSON."""
+    try:
+        data = json.loads(value)
+    except (TypeError, ValueError, RecursionError):
+        return value
+    if isinstance(data, dict):
+        parse_yaml(value, str(info.field_name))  # It refuses a key that is given twice.
+    return data if isinstance(data, dict | str) else value
 
 
 class Limits(Record):
@@ -42,6 +57,8 @@ class Solve(Record):
     max_depth: int | None = Field(default=None, ge=1)
     timeout: float | None = Field(default=None, gt=0, description="Seconds; capped by the server.")
 
+    _decode = field_validator("problem", "options", mode="before")(_decoded)
+
 
 class Check(Solve, coerce_numbers_to_str=True):
     """Judge your own answer before you give it.
@@ -59,6 +76,8 @@ class Verify(Record):
         description="A result's URI from this server, a result file's path, or the whole result."
     )
     expect: Outcome | None = Field(default=None, description="Reject any other outcome.")
+
+    _decode = field_validator("result", mode="before")(_decoded)
 
 
 class Domains(Record):

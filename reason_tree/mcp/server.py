@@ -13,12 +13,13 @@ from mcp import types
 from mcp.server import Server
 from mcp.server.stdio import stdio_server
 from mcp.shared.exceptions import MCPError
+from mcp_types.version import is_version_at_least
 
 from reason_tree.contract import InputError, Record, Result, did_you_mean, validate
 from reason_tree.contract.limits import MAX_BYTES
 from reason_tree.mcp import replies
 from reason_tree.mcp.calls import TOOLS, Domains, Limits, Verify
-from reason_tree.mcp.dispatch import run_worker
+from reason_tree.mcp.dispatch import WarmWorkers
 from reason_tree.trust.audit import Audit
 from reason_tree.trust.plugins import domain_names
 from reason_tree.trust.storage import error_line
@@ -29,6 +30,9 @@ RESULTS, DOMAINS = "reason-tree://results/", "reason-tree://domains/"
 JSON = "application/json"
 KEPT_RESULTS = 100
 KEPT_CHARACTERS = 128_000_000
+PROGRESS_SECONDS = 2
+LINKS_SINCE = "2025-06-18"
+"""A client of an earlier protocol rejects a whole reply that holds a `resource_link`."""
 
 INSTRUCTIONS = """\
 Before you state an answer that a program can check, hand it to `check`, or let `solve` find it. \
@@ -53,11 +57,15 @@ async def serve(limits: Limits) -> None:
         on_list_tools=service.list_tools,
         on_call_tool=service.call_tool,
         on_list_resources=service.list_resources,
+        on_list_resource_templates=service.list_resource_templates,
         on_read_resource=service.read_resource,
     )
     requests: Any = _requests()
-    async with stdio_server(requests) as (reading, writing):
-        await server.run(reading, writing, server.create_initialization_options())
+    try:
+        async with stdio_server(requests) as (reading, writing):
+            await server.run(reading, writing, server.create_initialization_options())
+    finally:
+        await service.workers.retire()
 
 
 async def _requests() -> AsyncIterator[str]:
@@ -67,10 +75,18 @@ async def _requests() -> AsyncIterator[str]:
         yield line.decode("utf-8", "replace")
 
 
+async def _report_progress(context: Any) -> None:
+    """A host gives up on a silent call, commonly after 60 s. It hears this only if it asked to."""
+    for seconds in count(PROGRESS_SECONDS, PROGRESS_SECONDS):
+        await anyio.sleep(PROGRESS_SECONDS)
+        await context.session.report_progress(seconds, message=f"working for {seconds} s")
+
+
 class Service:
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
-        self._workers = anyio.CapacityLimiter(max(2, os.cpu_count() or 1))
+        self.workers = WarmWorkers(limits)
+        self._running = anyio.CapacityLimiter(max(2, os.cpu_count() or 1))
         self._results: dict[str, str] = {}
         # A URI from before a restart must not name another problem's result.
         session = os.urandom(3).hex()
@@ -100,13 +116,19 @@ class Service:
         name = parameters.name
         if name not in TOOLS:
             raise MCPError(types.INVALID_PARAMS, f"no tool {name!r}.{did_you_mean(name, TOOLS)}")
-        try:
-            said = await self._answer(name, parameters.arguments or {})
-        except InputError as error:
-            text = types.TextContent(text=error_line(error))
-            return types.CallToolResult(content=[text], is_error=True)
+        async with anyio.create_task_group() as group:
+            group.start_soon(_report_progress, context)
+            try:
+                said = await self._answer(name, parameters.arguments or {})
+            except InputError as error:
+                text = types.TextContent(text=error_line(error))
+                return types.CallToolResult(content=[text], is_error=True)
+            finally:
+                group.cancel_scope.cancel()
         content: list[Any] = [types.TextContent(text=json.dumps(said, ensure_ascii=False))]
-        if uri := said.get("result"):
+        if (uri := said.get("result")) and is_version_at_least(
+            context.protocol_version, LINKS_SINCE
+        ):
             content.append(types.ResourceLink(name="full result", uri=uri, mime_type=JSON))
         return types.CallToolResult(content=content, structured_content=said)
 
@@ -114,6 +136,16 @@ class Service:
         uris = [*(DOMAINS + name for name in domain_names()), *self._results]
         listed = [types.Resource(name=u.partition("//")[2], uri=u, mime_type=JSON) for u in uris]
         return types.ListResourcesResult(resources=listed)
+
+    async def list_resource_templates(
+        self, context: Any, parameters: Any
+    ) -> types.ListResourceTemplatesResult:
+        patterns = {"result": RESULTS + "{id}", "domain": DOMAINS + "{name}"}
+        listed = [
+            types.ResourceTemplate(name=name, uri_template=pattern, mime_type=JSON)
+            for name, pattern in patterns.items()
+        ]
+        return types.ListResourceTemplatesResult(resource_templates=listed)
 
     async def read_resource(
         self, context: Any, parameters: types.ReadResourceRequestParams
@@ -146,8 +178,8 @@ class Service:
         return replies.reply(result, self._keep(result)).model_dump()
 
     async def _run(self, tool: str, call: Record) -> Any:
-        async with self._workers:
-            return await run_worker(tool, call, self._limits)
+        async with self._running:
+            return await self.workers.run(tool, call)
 
     def _keep(self, result: Result) -> str:
         kept, uri = self._results, next(self._uris)

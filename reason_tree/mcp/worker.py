@@ -1,23 +1,27 @@
-"""One call, in a process of its own, which can be confined and can always be stopped.
+"""Each call in a process of its own, which can be confined and can always be stopped.
 
-It reads one line of JSON and writes one. When its standard input closes, it stops as for Ctrl-C.
+The worker loads a domain once, and forks before it reads each call, so no call sees another's
+state. A call is one line of JSON in, and one out. When standard input closes, it stops as for
+Ctrl-C.
 """
 
 import _thread
+import gc
 import json
 import os
 import signal
 import sys
 import threading
 import time
+from contextlib import suppress
 from io import BytesIO, TextIOWrapper
 from pathlib import Path
 from typing import Any, get_args
 
 from reason_tree.api import solving, verifying
-from reason_tree.contract import Domain, InputError, Result, did_you_mean
+from reason_tree.contract import Domain, InputError, Record, Result, did_you_mean
 from reason_tree.mcp import catalogue, confinement
-from reason_tree.mcp.calls import TOOLS, Check, Domains, Limits, Solve, Verify
+from reason_tree.mcp.calls import READY, TOOLS, Check, Domains, Limits, Solve, Verify
 from reason_tree.run.problems import options_of
 from reason_tree.trust.faults import fault
 from reason_tree.trust.plugins import load_domain
@@ -33,8 +37,15 @@ def main() -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     signal.signal(signal.SIGINT, signal.default_int_handler)
+    _warm_up(sys.argv[1])
+    while _can_fork() and (child := os.fork()):
+        if os.waitpid(child, 0)[1]:
+            os._exit(1)
+        os.write(replies.fileno(), READY)
+    if not (line := requests.readline()):
+        os._exit(1)
     try:
-        tool, arguments, limits, scratch = json.loads(requests.readline())
+        tool, arguments, limits, scratch = json.loads(line)
         threading.Thread(target=_stop_when_closed, args=[requests.fileno()], daemon=True).start()
         call = TOOLS[tool].model_validate(arguments)
         value = _serve(call, Limits.model_validate(limits), Path(scratch))
@@ -49,6 +60,25 @@ def main() -> None:
     replies.write(reply.encode())
     replies.flush()
     os._exit(0)  # An abandoned thread of a blocking adapter would hold up a normal exit.
+
+
+def _warm_up(name: str) -> None:
+    """Import the domain and build its schemas. Whatever fails here fails again in the call."""
+    with suppress(Exception, SystemExit):
+        catalogue.runs_code(load_domain(name))
+    models: list[type[Record]] = [Record]
+    for model in models:
+        models += model.__subclasses__()
+        with suppress(Exception):
+            model.model_rebuild()
+    sys.stdout.flush()
+    gc.freeze()  # A collection in the fork would copy every page.
+
+
+def _can_fork() -> bool:
+    """Only on Linux, and with no other thread, whose locks the fork would inherit held."""
+    tasks = Path("/proc/self/task")
+    return hasattr(os, "fork") and tasks.is_dir() and len(os.listdir(tasks)) == 1
 
 
 def _stop_when_closed(descriptor: int) -> None:

@@ -1,6 +1,7 @@
 """A domain that does whatever its input says, and declares none of it."""
 
 import itertools
+import json
 import os
 import subprocess
 import sys
@@ -10,6 +11,9 @@ from pathlib import Path
 from pydantic import Field
 
 from reason_tree.contract import Check, Domain, Problem, Record, Status, Stop
+
+
+HEARD = []
 
 
 class Errand(Problem):
@@ -37,6 +41,9 @@ class Errands:
                 Path(errand.path).write_text("written")
             case "start":
                 subprocess.run(["touch", errand.path], check=True)
+            case "remember":
+                HEARD.append(errand.path)
+                self.run.warn(json.dumps([HEARD, os.getpid(), os.getppid()]))
             case "crash":
                 os._exit(9)
             case "spin" | "hang":
