@@ -136,6 +136,8 @@ class Domain(Generic[P]):
     """A finding to a candidate, or `None` to search on. By default, the actions taken."""
     judge: Callable[[Run[P], str], Candidate | Awaitable[Candidate]] | None = None
     """Reads `--answer` into a candidate, for `check`. By default, as a list of actions."""
+    question: Callable[[Run[P]], str] | None = None
+    """The problem and the form of an answer, in words, for a proposer. By default, its data."""
     strategy: str | Callable[[Run[P]], str] = "best-first"
     budget: Budget = field(default_factory=Budget)
     verifier: Verifier[P] | Literal["replay"] | None = None

@@ -38,8 +38,9 @@ class Step(NamedTuple):
 
 
 class Arithmetic(GeneralExtras[Numbers, Step], ProposalExtras[Numbers, Step]):
-    def __init__(self, target: int) -> None:
-        self.target = target
+    def __init__(self, target: int, subset: bool = False, negation: bool = False) -> None:
+        self.target, self.subset = target, subset
+        self._goals = {(target, 1), (-target if negation else target, 1)}
         self._open, self._missed = Check(), Check(Status.FAIL, note=f"not {target}")
 
     def state(self, hand: Hand) -> Numbers:
@@ -63,9 +64,9 @@ class Arithmetic(GeneralExtras[Numbers, Step], ProposalExtras[Numbers, Step]):
         return tuple(after)
 
     def check(self, numbers: Numbers) -> Check:
-        if len(numbers) > 1:
+        if len(numbers) > 1 and (not self.subset or self._goals.isdisjoint(numbers)):
             return self._open
-        return Check(Status.PASS) if numbers[0] == (self.target, 1) else self._missed
+        return self._missed if self._goals.isdisjoint(numbers) else Check(Status.PASS)
 
     def stop(self, numbers: Numbers, check: Check) -> Stop:
         return Stop.usual(check)
@@ -82,7 +83,7 @@ class Arithmetic(GeneralExtras[Numbers, Step], ProposalExtras[Numbers, Step]):
 
     def prompt(self, numbers: Numbers) -> str:
         return (
-            f"Make {self.target} from these numbers, using each once: "
+            f"Make {self.target} from these numbers, using each {'at most ' * self.subset}once: "
             f"{' '.join(map(operand, numbers))}\n"
             "Suggest next steps. A step joins two of the numbers with + - * or /, as `a + b`."
         )
@@ -117,4 +118,6 @@ def expression(hand: Hand, steps: list[Step]) -> str:
         left = take(step.left, "+-" if step.operator in "*/" else "")
         right = take(step.right, {"+": "", "/": "+-*/"}.get(step.operator, "+-"))
         terms.append((step.value, f"{left} {step.operator} {right}", step.operator))
-    return terms[0][1]
+    if any(term[0] == (hand.target, 1) for term in terms):
+        return take((hand.target, 1), "")
+    return f"-({take((-hand.target, 1), '')})"

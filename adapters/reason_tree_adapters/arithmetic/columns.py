@@ -23,8 +23,10 @@ _ROLES = {
     r"|(hand|puzzle|problem|game|row|serial|s) (no|nr|number|#)",
     "target": r"(target|goal)( number| value)?",
     "hand": r"(hand|puzzle|number|num|card|tile|input|operand)s?",
+    "subset": r"subset",
     "other": r"solvable|solved.*|difficulty|level|(solution|note|comment)s?|.*\b(time|date|count)",
 }
+_ANSWERS = ["answer", "expression", "solution"]
 _ORDINALS = ["first", "second", "third", "fourth", "fifth", "sixth"]
 
 
@@ -67,6 +69,8 @@ class Columns(NamedTuple):
     hand: list[int]
     target: int | None
     id: int | None
+    answer: int | None
+    subset: int | None
     default_target: int
     warnings: list[str]
 
@@ -103,7 +107,11 @@ class Columns(NamedTuple):
         warnings = [] if sure and not unknown else [f"The hand is read from {used}{without}."]
         ids = [index for index, role in enumerate(roles) if role == "id"]
         target = targets[0] if targets and not given else None
-        return Columns(names, hand, target, ids[0] if ids else None, options.target, warnings)
+        plain = [name.casefold() for name in names]
+        answer = next((plain.index(name) for name in _ANSWERS if name in plain), None)
+        subset = roles.index("subset") if "subset" in roles else None
+        row_id = ids[0] if ids else None
+        return Columns(names, hand, target, row_id, answer, subset, options.target, warnings)
 
     def read(self, row: list[str], where: str) -> WrittenHand:
         if any(row[len(self.names) :]):
@@ -118,7 +126,9 @@ class Columns(NamedTuple):
             [target] = self._numbers(cells, self.target, where, single=True)
             read_from["target"] = self.names[self.target]
         name = None if self.id is None else cells.get(self.id) or None
-        hand = make_hand(numbers, where, target=target, id=name).noting(**read_from)
+        subset = self.subset is not None and (cells.get(self.subset) or False)
+        hand = make_hand(numbers, where, target=target, id=name, subset=subset).noting(**read_from)
+        hand.answered(None if self.answer is None else cells.get(self.answer))
         if any(re.match(r"(?i)(grand |sub ?)?totals?\b|sum$", cell) for cell in row):
             hand.doubting("The row is labelled as a total, yet is read as a hand.")
         if len(row) < len(self.names) and any(self.names[len(row) :]):

@@ -25,6 +25,8 @@ _UNCLEAR = {
 
 class Options(Record):
     target: Number = Field(default=24, description="The number to make.")
+    subset: bool = Field(default=False, description="Let numbers go unused, as in Countdown.")
+    negation: bool = Field(default=False, description="Allow a lone minus sign, as in -1 + 25.")
 
 
 class WrittenHand(Hand):
@@ -32,10 +34,18 @@ class WrittenHand(Hand):
 
     _read_from: dict[str, Any] = PrivateAttr(default={})
     _warnings: list[str] = PrivateAttr(default=[])
+    _answer: str | None = PrivateAttr(default=None)
 
     def noting(self, **guesses: Any) -> Self:
         self._read_from |= guesses
         return self
+
+    def answered(self, answer: str | None) -> Self:
+        self._answer = answer
+        return self
+
+    def with_answer(self) -> tuple[Self, str | None]:
+        return self, self._answer
 
     def doubting(self, *warnings: str) -> Self:
         self._warnings += warnings
@@ -54,8 +64,9 @@ def interpret(run: Run[Hand]) -> Hand:
 def warn_if_countdown(run: Run[Hand]) -> None:
     """Call where the verdict may be due to the rule that every number is used."""
     hand = run.problem
-    if len(hand.numbers) == 6 and _TILES.issuperset(hand.numbers) and 100 <= hand.target <= 999:
-        run.warn("Here every number must be used. Countdown's own rules let some go unused.")
+    tiles = len(hand.numbers) == 6 and _TILES.issuperset(hand.numbers)
+    if tiles and 100 <= hand.target <= 999 and not hand.subset:
+        run.warn("Here every number must be used. --subset lets some go unused, as in Countdown.")
 
 
 def words(text: str) -> list[str]:

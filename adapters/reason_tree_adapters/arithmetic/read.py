@@ -5,11 +5,14 @@ import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any, TypeVar
 
 from reason_tree.contract import Case, InputError, read_problem, validate
 from reason_tree_adapters.arithmetic.files import open_lines, read_file
-from reason_tree_adapters.arithmetic.hands import Options, doubts, read_hand, words
+from reason_tree_adapters.arithmetic.hands import Options, WrittenHand, doubts, read_hand, words
 from reason_tree_verifiers.arithmetic.problem import Hand
+
+Row = TypeVar("Row", Hand, Hand | InputError)
 
 
 class _CaseFacts(Options):
@@ -23,8 +26,24 @@ def read_hands(source: str | None, options: Options) -> Hand | Iterator[Hand | I
     if source.startswith("{") or source.lower().endswith((".json", ".yaml", ".yml")):
         return read_problem(Hand, source, **options.model_dump(exclude_unset=True))
     if source == "-" or os.path.exists(source) or re.search(r"\.[a-zA-Z]|^\.*/", source):
-        return read_file(source, options)
-    return read_hand(source, options.target, "INPUT").doubting(*doubts([source], options.target))
+        return (_with_rules(row, options) for row in read_file(source, options))
+    hand = read_hand(source, options.target, "INPUT").doubting(*doubts([source], options.target))
+    return _with_rules(hand, options)
+
+
+def read_answered(source: str | None, options: Options) -> Iterator[tuple[Hand, Any] | InputError]:
+    """Each row of a table, with its column `answer`, `expression` or `solution`."""
+    found = read_hands(source, options)
+    for row in [found] if isinstance(found, Hand) else found:
+        if isinstance(row, InputError):
+            yield row
+        else:
+            yield row.with_answer() if isinstance(row, WrittenHand) else (row, None)
+
+
+def _with_rules(row: Row, options: Options) -> Row:
+    rules = {name: True for name in ("subset", "negation") if getattr(options, name)}
+    return row.model_copy(update=rules) if rules and isinstance(row, Hand) else row
 
 
 def cases(path: Path) -> Iterator[Case[Hand]]:
@@ -43,7 +62,13 @@ def cases(path: Path) -> Iterator[Case[Hand]]:
         facts = validate(_CaseFacts, {"rank": number} | stated, where=where)
         hand = read_hand(row.get("puzzles", ""), facts.target, where)
         yield Case(
-            Hand(id=str(facts.rank), numbers=hand.numbers, target=hand.target),
+            Hand(
+                id=str(facts.rank),
+                numbers=hand.numbers,
+                target=hand.target,
+                subset=facts.subset,
+                negation=facts.negation,
+            ),
             facts.solvable,
             {"rank": facts.rank, "target": facts.target, "size": len(hand.numbers)},
         )

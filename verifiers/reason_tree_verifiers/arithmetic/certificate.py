@@ -72,7 +72,7 @@ class Evaluation:
             return value
         if not token[-1].isdecimal():
             raise ValueError(f"{token!r} is unexpected")
-        self.numbers.append(Fraction(token))
+        self.numbers.append(Fraction(token if "." in token else int(token)))
         return self.numbers[-1]
 
 

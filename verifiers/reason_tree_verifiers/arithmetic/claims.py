@@ -8,7 +8,7 @@ from reason_tree_verifiers.arithmetic.problem import Hand
 
 def solved(hand: Hand, expression: str) -> Solved:
     return Solved(
-        f"{expression} uses each of {spaced(hand.numbers)} once, and equals exactly {hand.target}.",
+        f"{expression} {_uses(hand)}, and equals exactly {hand.target}.",
         text=expression if "=" in expression else f"{expression} = {hand.target}",
     )
 
@@ -18,8 +18,14 @@ def refuted(hand: Hand, expression: str, why: str) -> Refuted:
 
 
 def no_solution(hand: Hand) -> NoSolution:
-    uses = f"uses each of {spaced(hand.numbers)} once"
-    return NoSolution(f"No expression over + - * / that {uses} equals {hand.target}.")
+    signs = "+ - * / and negation" if hand.negation else "+ - * /"
+    return NoSolution(f"No expression over {signs} that {_uses(hand)} equals {hand.target}.")
+
+
+def _uses(hand: Hand) -> str:
+    if hand.subset:
+        return f"uses only {spaced(hand.numbers)}, each at most once"
+    return f"uses each of {spaced(hand.numbers)} once"
 
 
 def spaced(numbers: Iterable[object]) -> str:

@@ -16,7 +16,7 @@ from reason_tree_verifiers.arithmetic.problem import Hand
 def verify(hand: Hand, answer: Any, certificate: Any) -> Verdict:
     Certificate.model_validate(certificate)
     if answer is None:
-        if _can_make(hand.numbers, hand.target):
+        if any(_can_make(group, goal) for group in _groups(hand) for goal in hand.goals):
             return Rejected(f"{claims.spaced(hand.numbers)} can make {hand.target}", "solvable")
         return claims.no_solution(hand)
     expression = Answer.model_validate(answer).expression
@@ -27,14 +27,14 @@ def verify(hand: Hand, answer: Any, certificate: Any) -> Verdict:
     if fault := _fault(hand, found):
         return claims.refuted(hand, expression, fault)
     # Whether a lone minus sign is allowed is a house rule, so it is neither right nor wrong.
-    if found.negates or Counter(found.numbers) != Counter(map(Fraction, hand.numbers)):
-        why = "it changes a sign, which is not one of + - * /; write it as a subtraction"
+    if not hand.negation and (found.negates or not _may_use(hand, found.numbers, hand.numbers)):
+        why = "it changes a sign, which only --negation allows; write it as a subtraction"
         return Rejected(why, "changes_sign")
     return claims.solved(hand, expression)
 
 
 def _fault(hand: Hand, found: Evaluation) -> str | None:
-    if Counter(map(abs, found.numbers)) != Counter(Fraction(abs(n)) for n in hand.numbers):
+    if not _may_use(hand, map(abs, found.numbers), map(abs, hand.numbers)):
         return f"it uses {claims.spaced(found.numbers)}"
     if found.divides_by_zero:
         return "it divides by zero"
@@ -43,6 +43,21 @@ def _fault(hand: Hand, found: Evaluation) -> str | None:
     if found.stated not in (None, found.value):
         return f"it says that {found.value} equals {found.stated}"
     return None
+
+
+def _may_use(hand: Hand, used: Iterable[Fraction], held: Iterable[int]) -> bool:
+    left: list[Fraction | int] = list(held)
+    for number in used:
+        if number not in left:
+            return False
+        left.remove(number)
+    return hand.subset or not left
+
+
+def _groups(hand: Hand) -> Iterator[tuple[int, ...]]:
+    """Each choice of numbers that an expression may use."""
+    for size in range(1 if hand.subset else len(hand.numbers), len(hand.numbers) + 1):
+        yield from set(combinations(sorted(hand.numbers), size))
 
 
 def _can_make(numbers: Iterable[int], target: int) -> bool:
