@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from reason_tree.version import VERSION as __version__
 
 if TYPE_CHECKING:
+    from reason_tree.api.scoring import Score, Scorer
     from reason_tree.api.solving import check, check_async, solve, solve_async
     from reason_tree.api.verifying import verify, verify_async
     from reason_tree.conformance import check_adapter
@@ -16,6 +17,8 @@ __all__ = [
     "Audit",
     "InputError",
     "Result",
+    "Score",
+    "Scorer",
     "__version__",
     "check",
     "check_adapter",
@@ -30,6 +33,7 @@ _HOMES = {
     **dict.fromkeys(["InputError", "Result"], "contract"),
     **dict.fromkeys(["check", "check_async", "solve", "solve_async"], "api.solving"),
     **dict.fromkeys(["Audit", "verify", "verify_async"], "api.verifying"),
+    **dict.fromkeys(["Score", "Scorer"], "api.scoring"),
     "check_adapter": "conformance",
 }
 

@@ -23,6 +23,7 @@ def solve(domain: Any, problem: Any = None, /, *, verifier: Any = None, **option
     `domain` is an installed domain's name, a `Domain`, or a plain adapter. `problem` is what the
     command line takes as INPUT, a dict, or the problem itself. `verifier` is a `Verifier`, a plain
     function, or "replay". The options are the command line's, such as `max_nodes` or `mate`.
+    `proposer` also takes a function, and `model` a function or a client.
     """
     return _block(_prepare(domain, problem, verifier, options), None)
 
@@ -47,17 +48,34 @@ async def check_async(
 
 
 def _answer(answer: Any) -> Any:
-    return jsonable(answer) if isinstance(answer, dict | list | tuple | BaseModel) else str(answer)
+    return str(answer) if answer is None else answer
+
+
+class Setup:
+    """A domain with its options, read once for any number of problems."""
+
+    def __init__(
+        self, subject: Any, problem_type: Any, verifier: Any, given: dict[str, Any]
+    ) -> None:
+        self.domain = domain = as_domain(subject, problem_type, verifier)
+        shared = {name: given.pop(name) for name in problems.settings_of(domain) if name in given}
+        objects = [n for n in ("model", "proposer") if not isinstance(shared.get(n), str | None)]
+        self._own = {name: shared[name] for name in objects}
+        if not callable(self._own.get("proposer", callable)):
+            raise InputError("proposer takes a function, or a command", "usage", "proposer")
+        shared |= dict.fromkeys(objects, "the caller's own")
+        self.settings = validate(Settings, shared).with_environment()
+        self.options = validate(problems.options_of(domain), given)
+
+    def controller(self, problem: Any, kind: type[Controller[Any]] = Controller) -> Controller[Any]:
+        domain, options = self.domain, self.options
+        with collecting_warnings() as warnings:
+            problem = _problem(domain, problem, options) if is_model(domain.problem) else problem
+        return kind(domain, problem, options, self.settings, warnings, self._own)
 
 
 def _prepare(subject: Any, problem: Any, verifier: Any, given: dict[str, Any]) -> Controller[Any]:
-    domain = as_domain(subject, type(problem), verifier)
-    shared = {name: given.pop(name) for name in problems.settings_of(domain) if name in given}
-    settings = validate(Settings, shared).with_environment()
-    options = validate(problems.options_of(domain), given)
-    with collecting_warnings() as warnings:
-        problem = _problem(domain, problem, options) if is_model(domain.problem) else problem
-    return Controller(domain, problem, options, settings, warnings)
+    return Setup(subject, type(problem), verifier, given).controller(problem)
 
 
 def _problem(domain: Domain[Any], given: Any, options: BaseModel) -> Any:

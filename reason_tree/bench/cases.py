@@ -12,6 +12,7 @@ from pydantic import TypeAdapter, ValidationError, field_validator
 from reason_tree.contract import Case, Domain, InputError, Record, Result, validate
 from reason_tree.contract.errors import invalid
 from reason_tree.contract.result import Label, Outcome
+from reason_tree.trust.no_solution import as_searched
 
 RIGHT, FALSE_VERIFIED = "right", "false_verified"
 
@@ -94,6 +95,9 @@ def _plain_key(key: Any, where: str) -> PlainKey:
 
 def grade(domain: Domain[Any], result: Result, key: Any) -> dict[str, bool]:
     """Always `right` and `false_verified`, and whatever else the domain measures."""
+    if (searched := as_searched(result)) is not result:  # The answer was "no solution".
+        found = grade(domain, searched, key)
+        return found | {RIGHT: found[RIGHT] and result.outcome == "solved"}
     given = domain.grade(result, key) if domain.grade else _plain_grade(result, key)
     marks = dict(given) if isinstance(given, Mapping) else {RIGHT: given}
     right = bool(marks[RIGHT])

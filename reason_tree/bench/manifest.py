@@ -9,7 +9,7 @@ from typing import Any, Literal, Self, TypeVar
 from pydantic import BaseModel, Field, create_model
 
 from reason_tree.contract import Budget, Domain, File, InputError, Record, read_text, validate
-from reason_tree.run.settings import Settings
+from reason_tree.run.settings import LATER_OPTIONS, Settings
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -36,7 +36,7 @@ def _settings(name: str, fields: Iterable[str]) -> type[Record]:
 
 
 Local = _settings("Local", LOCAL_SETTINGS)
-_NOT_FROZEN = (*LOCAL_SETTINGS, "narrate", "trace")
+_NOT_FROZEN = (*LOCAL_SETTINGS, "narrate", *LATER_OPTIONS)
 Frozen = _settings("Frozen", [name for name in Settings.model_fields if name not in _NOT_FROZEN])
 
 

@@ -23,7 +23,7 @@ from reason_tree.view.text import one_line
 _MODEL_FIELDS: dict[str, Any] = {
     name: (field.annotation, field)
     for name, field in Settings.model_fields.items()
-    if name in ("model", "base_url", "model_timeout")
+    if name in ("model", "base_url", "model_timeout", "reasoning", "reasoning_tokens")
 }
 Narrator = create_model("Narrator", __base__=Record, **_MODEL_FIELDS)
 

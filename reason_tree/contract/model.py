@@ -21,7 +21,7 @@ class Model(Protocol):
         temperature: float | None = None,
         max_tokens: int = 512,
     ) -> R:
-        """Make one request, charged to the run's budget, or raise `ModelError`.
+        """Make one call, charged to the run's budget, or raise `ModelError`.
 
         Not every server shows the model the schema, so let the prompt name the reply's keys.
         A call that the budget cannot cover is never sent, and ends the search.

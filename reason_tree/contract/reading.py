@@ -23,6 +23,7 @@ MAX_WARNINGS = 10
 
 _NESTED = (dict, list, tuple)
 _warnings: ContextVar[list[str] | None] = ContextVar("warnings", default=None)
+_not_a_path: ContextVar[str | None] = ContextVar("not_a_path", default=None)
 
 
 @contextmanager
@@ -36,6 +37,16 @@ def collecting_warnings() -> Iterator[list[str]]:
         _warnings.reset(token)
 
 
+@contextmanager
+def never_a_path(text: str | None) -> Iterator[None]:
+    """Within the block, `read_text` refuses this name. A model could name the answer key's file."""
+    token = _not_a_path.set(text)
+    try:
+        yield
+    finally:
+        _not_a_path.reset(token)
+
+
 def _warn(message: str) -> None:
     collected = _warnings.get()
     if collected is not None and len(collected) < MAX_WARNINGS:
@@ -44,6 +55,9 @@ def _warn(message: str) -> None:
 
 def read_text(source: str | Path) -> str:
     """The UTF-8 text of a file, or of standard input for `-`."""
+    answer = _not_a_path.get()
+    if answer is not None and Path(answer.strip()) == Path(str(source).strip()):
+        raise InputError("--answer: give the answer itself, and no file's name", field="answer")
     try:
         if source == "-":
             data = sys.stdin.buffer.read(MAX_BYTES + 1)
@@ -88,6 +102,8 @@ def parse_json(data: str | bytes) -> Any:
 def nests_too_deep(*values: Any) -> bool:
     level = list(values)
     for _ in range(MAX_NESTING):
+        if not level:
+            return False
         level = [
             item
             for value in level

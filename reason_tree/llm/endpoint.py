@@ -1,6 +1,7 @@
 """Where a model's name leads, and which key may go there."""
 
 import os
+import re
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
@@ -22,6 +23,28 @@ class Endpoint:
     @property
     def hosted(self) -> bool:
         return self.base_url is None
+
+    @property
+    def address(self) -> str | None:
+        """What the SDK adds its own path to. Portals show the address with that path on it."""
+        return re.sub(r"(/chat/completions|/v1/messages)?/?([?#].*)?$", "", self._url) or None
+
+    @property
+    def query(self) -> str:
+        return urlsplit(self._url).query
+
+    @property
+    def is_azure(self) -> bool:
+        parts = urlsplit(self._url)
+        return "api-version=" in parts.query or f"{parts.path}/".startswith("/openai/")
+
+    @property
+    def is_self_hosted(self) -> bool:
+        return urlsplit(self._url).scheme == "http" and not self.is_azure
+
+    @property
+    def _url(self) -> str:
+        return self.base_url or os.environ.get(f"{self.protocol.upper()}_BASE_URL", "")
 
     def scrub(self, text: str) -> str:
         """Servers echo requests. A short key is a placeholder, and may well be a common word."""

@@ -18,10 +18,18 @@ class Request:
     schema: dict[str, Any]
     temperature: float | None
     max_tokens: int
+    seed: int | None = None
+    only_try: bool = False
+    """Whether it is sent once, whatever comes back."""
 
     @property
     def digest(self) -> str:
-        return hashlib.sha256(json.dumps(asdict(self), sort_keys=True).encode()).hexdigest()
+        """Recordings are keyed by this, so a field that is not set must leave it as it was."""
+        fields = asdict(self)
+        del fields["only_try"]
+        if self.seed is None:
+            del fields["seed"]
+        return hashlib.sha256(json.dumps(fields, sort_keys=True).encode()).hexdigest()
 
     @property
     def most_input_tokens(self) -> int:
@@ -36,3 +44,6 @@ class Reply(Record):
     input_tokens: int = 0
     output_tokens: int = 0
     cost: float | None = None
+    retry_after: float | None = None
+    """With an error that another try may get past: the least seconds to wait."""
+    warnings: list[str] = []

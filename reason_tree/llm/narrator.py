@@ -84,7 +84,8 @@ class Account(BaseModel):
 async def narrate(client: Client, result: Result) -> Result:
     """Only `narration` and `warnings` can differ in what comes back."""
     evidence = brief(result)
-    request = Request(f"{evidence}\n\n{TASK}", SYSTEM, Account.model_json_schema(), 0, 400)
+    schema = Account.model_json_schema()
+    request = Request(f"{evidence}\n\n{TASK}", SYSTEM, schema, 0, 400, only_try=True)
     reply, calls, text = Reply(), 0, ""
     try:
         reply, calls = await client.exchange(request), 1

@@ -86,6 +86,7 @@ class _Proposer:
                 return
             prompts.append(prompt)
             for text in await self._suggestions(prompt):
+                await self._client.meter.count()  # Trying it out is a transition like any other.
                 self._counts["suggested"] += 1
                 action = await self._legal(state, text)
                 kind = (

@@ -18,6 +18,8 @@ class RecordedCall(Record):
     """The request's digest."""
     sample: int
     """How often the run had made this same request before."""
+    retry: int = 0
+    """How often the server had turned this call away."""
     prompt: str
     reply: Reply
 
@@ -37,7 +39,7 @@ def append(path: Path, entry: RecordedCall | None = None) -> None:
         raise InputError(f"cannot write {path}: {error.strerror}", "unwritable", "record") from None
 
 
-def load(path: Path) -> dict[tuple[str, int], RecordedCall]:
+def load(path: Path) -> dict[tuple[str, int, int], RecordedCall]:
     """Where a request was recorded twice, the later run's reply stands."""
     try:
         status = path.stat()
@@ -47,7 +49,7 @@ def load(path: Path) -> dict[tuple[str, int], RecordedCall]:
 
 
 @lru_cache(maxsize=1)
-def _load(path: Path, *version: int) -> dict[tuple[str, int], RecordedCall]:
+def _load(path: Path, *version: int) -> dict[tuple[str, int, int], RecordedCall]:
     """Cached, since each problem of a file of many connects anew."""
     entries = {}
     with open(path, encoding="utf-8-sig", errors="replace") as lines:
@@ -58,5 +60,5 @@ def _load(path: Path, *version: int) -> dict[tuple[str, int], RecordedCall]:
                 except ValidationError:
                     message = f"{path}, line {row}: this is not a line that --record wrote"
                     raise InputError(message, field="replay", row=row) from None
-                entries[entry.request, entry.sample] = entry
+                entries[entry.request, entry.sample, entry.retry] = entry
     return entries

@@ -1,7 +1,8 @@
 """The one path: search, conclude, gate, and go on until something settles it."""
 
 import os
-from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+import time
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
 from contextlib import (
     AbstractAsyncContextManager,
     AbstractContextManager,
@@ -23,6 +24,7 @@ from reason_tree.contract import (
     CouldNotRun,
     Domain,
     Finding,
+    InputError,
     Model,
     Refuted,
     Rejected,
@@ -32,17 +34,18 @@ from reason_tree.contract import (
     Verdict,
     Verifier,
 )
-from reason_tree.contract.reading import collecting_warnings, nests_too_deep
+from reason_tree.contract.reading import nests_too_deep
 from reason_tree.contract.rules import Rules, resolved
-from reason_tree.run import defaults
+from reason_tree.run import checking, defaults
 from reason_tree.run.problems import options_of
-from reason_tree.run.report import Conclusion, RunLog, report
+from reason_tree.run.propose.loop import CheckedAnswer
+from reason_tree.run.report import Conclusion, RunLog, feedback, report
 from reason_tree.run.settings import Settings
 from reason_tree.search.chain import parse_chain, reads_costs, run_chain
 from reason_tree.search.meter import Meter, OutOfBudget
 from reason_tree.search.search import Kept, Search, Settled
 from reason_tree.search.trace import Trace, tracing
-from reason_tree.trust import gate
+from reason_tree.trust import gate, no_solution
 from reason_tree.trust.plugins import load_verifier
 from reason_tree.trust.serialization import jsonable, outside_files
 from reason_tree.trust.threads import undisturbed
@@ -55,6 +58,8 @@ S = TypeVar("S")
 A = TypeVar("A")
 
 KEPT_REJECTIONS = 100
+CORES = os.cpu_count() or 1
+HERE = Path()
 
 
 def verifier_of(domain: Domain[Any], options: BaseModel | None = None) -> Verifier[Any] | None:
@@ -78,70 +83,119 @@ class Controller(Generic[P]):
         options: BaseModel | None = None,
         settings: Settings | None = None,
         warnings: Sequence[str] = (),
+        own: Mapping[str, Any] | None = None,
     ) -> None:
-        self.domain, self.problem = domain, problem
+        """`own` holds the caller's `model` or `proposer`, where that is an object."""
+        self.domain, self.problem, self.own = domain, problem, own or {}
         self.options: Any = options or options_of(domain).model_construct()
         self.settings = settings or Settings()
         self.budget = self.settings.budget(domain.budget)
-        self.jobs = self.settings.jobs or os.cpu_count() or 1
+        self.jobs = self.settings.jobs or CORES
         self.model: Model | None = None
         self.propose = self.settings.propose
         self.rejections: list[Rejection] = []
         self.details: dict[str, Any] = {}
         self.meter = Meter(self.budget)
         root = next((file.root for file in outside_files(problem)), None)
-        self._log = RunLog(domain.name, jsonable(problem, repr), root, self.budget, self.meter)
-        self._log.warnings += warnings
+        self.log = RunLog(domain.name, jsonable(problem, repr), root, self.budget, self.meter)
+        self.log.warnings += warnings
         self._client: Client | None = None
-        self._conclusion = Conclusion()
+        self.conclusion = Conclusion()
         self._trace: Trace | None = None
         self._checking = False
         self._side_stop = ""
 
     async def run(self, answer: Any = None) -> Result:
         """Solve the problem or, given an answer, check that."""
-        verifier = verifier_of(self.domain, self.options)
-        await self.interpret()
-        self._log.verifier = verifier and gate.held_to(self.problem, verifier)
+        if answer is not None and self.settings.takes_proposals:
+            raise InputError("--proposer and --best-of are for solve", "usage", "proposer")
+        await self.prepare(verifier_of(self.domain, self.options))
         async with AsyncExitStack() as stack:
             if self.settings.names_model:
                 from reason_tree import llm
 
                 limits = {"max_calls": self.budget.calls, "max_tokens": self.budget.tokens}
-                connection = llm.connect(self.settings.model_copy(update=limits), self.meter)
+                settings = self.settings.model_copy(update=limits)
+                connection = llm.connect(settings, self.meter, self.own.get("model"))
                 self.model = self._client = await stack.enter_async_context(connection)
             if path := self.settings.trace:
                 self._trace = stack.enter_context(tracing(path))
             with self._until_spent():
-                await (self._solve() if answer is None else self._check(answer))
-            if gate.label(self._conclusion.verdict)[0] == "unverified":
-                self._log.stop(self._side_stop)
-            usage = self._client.usage if self._client else None
-            result = report(self._log, self._conclusion, self.details, usage)
+                if answer is not None:
+                    await self._check(answer, paths=True)
+                elif self.settings.takes_proposals:
+                    await self._take_proposals()
+                else:
+                    await self._solve()
+            result = self.result()
             if self._client and self.settings.narrate and not self.meter.interrupted:
                 with self.meter.suspended(clock_runs=False):
                     result = await llm.narrate(self._client, result)
         return result
 
+    async def prepare(self, verifier: Verifier[Any] | None) -> None:
+        await self.interpret()
+        self.log.verifier = verifier and gate.held_to(self.problem, verifier)
+
     async def interpret(self) -> None:
         """Have the domain write its guesses about the input into the problem."""
         if self.domain.interpret:
-            with self.meter.suspended(clock_runs=False):
-                self.problem = await resolved(self.domain.interpret(self))
-                self._log.problem = jsonable(self.problem, repr)
+            problem = await self.interruptible(self.domain.interpret, self, clock_runs=False)
+            if problem is not None and problem is not self.problem:
+                self.problem, self.log.problem = problem, jsonable(problem, repr)
+
+    async def attempt(self, answer: Any) -> None:
+        """Check a model's answer. Nothing that it can write makes this raise."""
+        try:
+            await self._check("" if answer is None else answer, paths=False)
+        except InputError as error:
+            if not checking.is_about_the_answer(error) and await self.blames_the_problem(error):
+                raise
+            self.conclusion = checking.unreadable(error)
+        except (Exception, SystemExit) as error:
+            self.conclusion = checking.unreadable(error)
+        self.log.ended = time.monotonic()
+
+    async def blames_the_problem(self, error: InputError) -> bool:
+        """Whether setting the problem up, with no answer, fails in the same way."""
+        if error.code in ("missing_extra", "no_sandbox", "usage"):
+            return True
+        try:
+            async with self.adapter() as adapter:
+                await Rules(adapter).root(self.problem)
+        except Exception as again:
+            return str(again) == str(error)
+        return False
+
+    def result(self) -> Result:
+        self._note_side_stop()
+        usage = self._client.usage if self._client else None
+        self.log.warnings += self._client.warnings if self._client else ()
+        return report(self.log, self.conclusion, self.details, usage)
+
+    def feedback(self) -> str:
+        self._note_side_stop()
+        return feedback(self.log, self.conclusion)
+
+    def _note_side_stop(self) -> None:
+        if self._side_stop and gate.label(self.conclusion.verdict)[0] == "unverified":
+            self.log.stop(self._side_stop)
 
     def strategy(self) -> str:
+        if self.settings.takes_proposals:
+            return "proposer" if self.settings.proposer else "best-of"
         default = self.domain.strategy
         own = default if isinstance(default, str) else default(self)
         return own if own == TRY_ALL else self.settings.strategy or own
 
     def act(self, result: Result) -> None:
-        if self.domain.act and result.outcome == "solved" and not self.meter.interrupted:
+        is_solution = no_solution.as_searched(result) is result and result.outcome == "solved"
+        if self.domain.act and is_solution and not self.meter.interrupted:
             with undisturbed():
                 self.domain.act(self, result)
 
     def warn(self, message: str) -> None:
-        self._log.warnings.append(message)
+        self.log.warnings.append(message)
 
     async def explore(
         self, adapter: Adapter[Any, S, A], problem: Any, strategy: str, *, nodes: int | None = None
@@ -162,7 +216,7 @@ class Controller(Generic[P]):
                 share = sum(link.percent for link in parse_chain(strategy))
                 nodes = nodes or (self.meter.limit - self.meter.nodes) * share // 100
                 strategy = self.settings.strategy
-            self._log.strategies[strategy] = None
+            self.log.strategies[strategy] = None
         try:
             self._side_stop = await run_chain(search, strategy, nodes)
             await search.submit_incumbent()
@@ -183,7 +237,7 @@ class Controller(Generic[P]):
 
     async def _solve(self) -> None:
         chain = self.strategy()
-        self._log.strategies[chain] = None
+        self.log.strategies[chain] = None
         with self.meter.setting_up() as set_up:
             async with self.adapter() as adapter:
                 rules: Rules[Any, Any] = Rules(adapter)
@@ -196,7 +250,7 @@ class Controller(Generic[P]):
                 set_up()
                 search = Search(rules, self.meter, root, self.budget.depth, self._hear, self._trace)
                 with suppress(Settled):
-                    self._log.stop(await run_chain(search, chain))
+                    self.log.stop(await run_chain(search, chain))
                     await search.submit_incumbent()
                     await self._hear(search.finding("stopped"), False)
                 if any(recorder.is_full for recorder, _ in search.certificates):
@@ -209,13 +263,13 @@ class Controller(Generic[P]):
         """End the search with `Settled`, or let it go on, with the verifier's objection if any."""
         finding = self._for_verifier(finding, provisional)
         conclude = self.domain.conclude or defaults.conclude
-        candidate = await self._interruptible(conclude, self, finding)
-        verdict = await self._examine(candidate) if candidate else None
+        candidate = await self.interruptible(conclude, self, finding)
+        verdict = await self.examine(candidate) if candidate else None
         if self._trace and verdict:
             said = getattr(verdict, "claim", None) or getattr(verdict, "reason", None)
             self._trace.about(finding.best, "verdict", verdict=type(verdict).__name__, text=said)
         if candidate and provisional and isinstance(verdict, Solved | None):
-            self._conclusion = Conclusion(candidate, verdict, candidate.tree or finding.tree())
+            self.conclusion = Conclusion(candidate, verdict, candidate.tree or finding.tree())
             return Kept()
         if self._keeps_its_answer(verdict, provisional):
             raise Settled
@@ -230,7 +284,7 @@ class Controller(Generic[P]):
         if finding.kind != "stopped" and (objection is not None or candidate is None):
             return objection
         tree = candidate.tree if candidate and candidate.tree else finding.tree()
-        self._conclusion = Conclusion(candidate, verdict, tree)
+        self.conclusion = Conclusion(candidate, verdict, tree)
         raise Settled
 
     def _for_verifier(self, finding: Finding[S, A], provisional: bool) -> Finding[S, A]:
@@ -244,7 +298,7 @@ class Controller(Generic[P]):
 
     def _keeps_its_answer(self, verdict: Verdict | None, provisional: bool) -> bool:
         """A verified answer outlasts the failure of its bound, or of a cheaper one's check."""
-        if not isinstance(self._conclusion.verdict, Solved):
+        if not isinstance(self.conclusion.verdict, Solved):
             return False
         if isinstance(verdict, CouldNotRun) or (isinstance(verdict, Rejected) and not provisional):
             self.warn(f"The answer is verified, but not that it is the best: {verdict.reason}.")
@@ -256,72 +310,81 @@ class Controller(Generic[P]):
         code = verdict.code if isinstance(verdict, Rejected) else "refuted"
         self.rejections.append(Rejection(candidate, objection, verdict.details, code))
         del self.rejections[:-KEPT_REJECTIONS]
-        self._log.rejected += 1
-        self._log.last_objection = objection
+        self.log.rejected += 1
+        self.log.last_objection = objection
         return objection
 
-    async def _check(self, answer: Any) -> None:
+    async def _take_proposals(self) -> None:
+        from reason_tree.run.propose.sources import proposal_loop
+
+        self.log.strategies[self.strategy()] = None
+        self.meter.reproducible = False
+        function = self.own.get("proposer")
+        loop = proposal_loop(
+            self, self.domain, self.settings, self.log, function, self._check_apart
+        )
+        self.conclusion = await loop.run()
+
+    async def _check_apart(self, answer: Any, nodes: int) -> CheckedAnswer:
+        """On a controller of its own, so that a wrong answer leaves nothing in the result."""
+        seconds = max(self.meter.seconds_left, 1e-3) if self.budget.seconds else None
+        share = {"proposer": None, "best_of": None, "max_nodes": nodes, "timeout": seconds}
+        settings = self.settings.model_copy(update=share)
+        apart = Controller(self.domain, self.problem, self.options, settings)
+        apart.log.verifier = self.log.verifier
+        await self.interruptible(apart.attempt, answer)
+        self.meter.nodes = min(self.meter.nodes + apart.meter.nodes, self.meter.limit)
+        self.meter.off_clock += apart.meter.off_clock
+        if self.meter.interrupted:
+            raise OutOfBudget("interrupt")
+        return CheckedAnswer(apart.conclusion, apart.feedback(), apart.log.warnings)
+
+    async def _check(self, answer: Any, *, paths: bool) -> None:
         self._checking = True
-        verdict = None
-        if not isinstance(answer, str):
-            verdict = await self._examine(candidate := Candidate(answer, {}))
-        if verdict is None or isinstance(verdict, Rejected | CouldNotRun):
-            if verdict:
-                self._conclusion = Conclusion(candidate, verdict)
-            if not (read := await self._read(answer)):
-                return
-            candidate, verdict = read, await self._examine(read)
-        self._conclusion = Conclusion(candidate, verdict, candidate.tree)
-        own_answers = self.domain.judge or self.domain.conclude
-        if not own_answers and not isinstance(verdict, Refuted) and reads_costs(self.strategy()):
-            await self._compare_with_best(candidate)
+        self.conclusion = await checking.check_answer(self, answer, paths=paths)
+        candidate, verdict = self.conclusion.candidate, self.conclusion.verdict
+        is_plan = self._checking and not (self.domain.judge or self.domain.conclude)
+        may_stand = candidate and is_plan and not isinstance(verdict, Refuted)
+        if candidate and may_stand and reads_costs(self.strategy()):
+            await self.compare_with_best(candidate)
 
-    async def _read(self, answer: Any) -> Candidate | None:
-        """Data that the verifier would not take as it is may still be readable as text."""
-        if isinstance(answer, dict) and len(answer) == 1:
-            [answer] = answer.values()
-        if isinstance(answer, dict) and not self.domain.judge:
-            return None
-        with collecting_warnings() as warnings:
-            read_answer = self.domain.judge or defaults.read_answer
-            candidate: Candidate | None = await self._interruptible(read_answer, self, str(answer))
-        self._log.warnings += warnings
-        return candidate
+    async def search_alone(self) -> Conclusion:
+        """Solve the problem with no model, to settle the answer "no solution"."""
+        self._checking, self.model, self.propose = False, None, False
+        await self._solve()
+        return self.conclusion
 
-    async def _compare_with_best(self, candidate: Candidate) -> None:
+    async def compare_with_best(self, candidate: Candidate) -> None:
         async with self.adapter() as adapter:
-            finding = await self._interruptible(
-                self.explore, adapter, self.problem, self.strategy()
-            )
+            finding = await self.interruptible(self.explore, adapter, self.problem, self.strategy())
         if finding:
             candidate = defaults.with_evidence(candidate, self._for_verifier(finding, False))
-            verdict = await self._examine(candidate)
+            verdict = await self.examine(candidate)
             if not self._keeps_its_answer(verdict, False):
-                self._conclusion = Conclusion(candidate, verdict, finding.tree())
+                self.conclusion = Conclusion(candidate, verdict, finding.tree())
 
-    async def _examine(self, candidate: Candidate) -> Verdict | None:
-        log = self._log
+    async def examine(self, candidate: Candidate) -> Verdict | None:
+        log = self.log
         if candidate.certificate is None or log.verifier is None:
             return None
         if nests_too_deep(candidate.certificate):  # Too deep even to turn into JSON.
             return gate.TOO_LARGE
+        evidence = jsonable(candidate.answer), jsonable(candidate.certificate)
+        verdict = await self.run_gate(log.verifier, log.problem, *evidence, root=log.root or HERE)
+        if isinstance(verdict, CouldNotRun):
+            self.meter.reproducible = False
+        return verdict
+
+    async def run_gate(self, *evidence: Any, root: Path) -> Verdict:
         with self.meter.suspended(clock_runs=False):
-            verdict = await gate.examine(
-                log.verifier,
-                log.problem,
-                jsonable(candidate.answer),
-                jsonable(candidate.certificate),
-                root=log.root or Path(),
-                timeout=self.settings.verify_timeout,
-            )
-            if isinstance(verdict, CouldNotRun):
-                self.meter.reproducible = False
-            return verdict
+            return await gate.examine(*evidence, root=root, timeout=self.settings.verify_timeout)
         return CouldNotRun("the verifier was interrupted", "interrupted")
 
-    async def _interruptible(self, function: Callable[..., Any], *arguments: Any) -> Any:
+    async def interruptible(
+        self, function: Callable[..., Any], *arguments: Any, clock_runs: bool = True
+    ) -> Any:
         """Call into the domain. `None` if it was interrupted or ran out of model calls."""
-        with self._until_spent(), self.meter.suspended(clock_runs=True):
+        with self._until_spent(), self.meter.suspended(clock_runs=clock_runs):
             return await resolved(function(*arguments))
         return None
 
@@ -330,4 +393,4 @@ class Controller(Generic[P]):
         try:
             yield
         except OutOfBudget as out:
-            self._log.stop(out.limit)
+            self.log.stop(out.limit)

@@ -1,5 +1,8 @@
 """Problems on their way in from a user, with the options that override their fields."""
 
+import errno
+import os
+import re
 from collections.abc import Iterator
 from functools import cache
 from typing import Any, Literal, get_origin
@@ -11,6 +14,8 @@ from reason_tree.contract.problem import plain_type
 from reason_tree.run.json_lines import read_problems
 from reason_tree.run.settings import LATER_OPTIONS, Settings
 from reason_tree.trust.serialization import is_model
+
+_NO_SUCH_FILE = os.strerror(errno.ENOENT), os.strerror(errno.ENAMETOOLONG)
 
 
 def options_of(domain: Domain[Any]) -> type[BaseModel]:
@@ -29,9 +34,32 @@ def settings_of(domain: Domain[Any]) -> set[str]:
 
 def read(domain: Domain[Any], source: str | None, options: BaseModel) -> Any:
     """One problem, or an iterator of problems and bad rows."""
-    if domain.read:
-        return domain.read(source, options)
-    return read_problems(domain.problem, source, overrides(domain, options))
+    try:
+        if domain.read:
+            found = domain.read(source, options)
+        else:
+            found = read_problems(domain.problem, source, overrides(domain, options))
+        if isinstance(found, Iterator) and _is_prose(source):
+            return only(found, source)
+        return found
+    except InputError as error:
+        if not (_is_prose(source) and any(why in error.message for why in _NO_SUCH_FILE)):
+            raise
+    fields = domain.problem.model_fields if is_model(domain.problem) else {}
+    keys = ", ".join(field.alias or name for name, field in fields.items() if name != "id")
+    takes = domain.summary if "INPUT" in domain.summary else "INPUT is YAML or JSON, or its file."
+    raise InputError(
+        f"INPUT is no file's name, and {domain.name} reads no question in prose. {takes} "
+        f"The keys of a problem are: {keys}",
+        "prose",
+    )
+
+
+def _is_prose(source: str | None) -> bool:
+    """Several words on one line or more, which do not end as a file's name does."""
+    if not source or re.search(r"^[{./~]|\.\w{1,5}$", source) or os.path.exists(source):
+        return False
+    return len(re.findall(r"(?<!\S)[^\W\d]{2,}\b", source[:2000])) >= (1 if "?" in source else 3)
 
 
 def overrides(domain: Domain[Any], options: BaseModel) -> dict[str, Any]:

@@ -33,6 +33,7 @@ _WHY_STOPPED = {
     "time": ("budget", "the time ran out", "Search longer with a higher --timeout."),
     "calls": ("budget", "the model calls ran out", "Allow more with --max-calls."),
     "tokens": ("budget", "the model tokens ran out", "Allow more with --max-tokens."),
+    "answers": ("budget", "the answers allowed ran out", "Allow more with --best-of."),
     "interrupt": ("interrupted", "the run was interrupted", "Run it again, and let it finish."),
     "incomplete": (
         "incomplete",
@@ -62,6 +63,10 @@ class RunLog:
     stopped_by: str = ""
     rejected: int = 0
     last_objection: str = ""
+    denies_a_solution: bool = False
+    """Whether the answer that was checked says that there is none."""
+    ended: float | None = None
+    """When the work ended, if the result is built later."""
     warnings: list[str] = field(default_factory=list)
 
     def stop(self, reason: str) -> None:
@@ -114,6 +119,15 @@ def report(
     return result.model_copy(update={"narration": Narration(text=narrate(result))})
 
 
+def feedback(log: RunLog, conclusion: Conclusion) -> str:
+    """The verifier's claim or, with none, why the answer is not verified."""
+    if claim := getattr(conclusion.verdict, "claim", None):
+        return str(claim)
+    candidate = conclusion.candidate or Candidate(None)
+    reason, _ = _shortfall(log, candidate, conclusion.verdict, log.stopped_by or "settled")
+    return escaped(reason.message) if reason else ""
+
+
 def _effort(log: RunLog, usage: Usage | None) -> Effort:
     meter = log.meter
     return Effort(
@@ -123,7 +137,7 @@ def _effort(log: RunLog, usage: Usage | None) -> Effort:
         depth=meter.depth,
         stopped_by="interrupt" if meter.interrupted else log.stopped_by or "settled",
         reproducible=meter.reproducible,
-        seconds=round(time.monotonic() - meter.started, 3),
+        seconds=round((log.ended or time.monotonic()) - meter.started, 3),
         rejected=log.rejected,
         usage=usage if usage and usage.calls else None,
     )

@@ -2,14 +2,25 @@
 
 import os
 from pathlib import Path
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import Field, field_validator
 
 from reason_tree.contract import Budget, InputError, Record
 from reason_tree.search.chain import STRATEGIES, parse_chain
 
-LATER_OPTIONS = {"trace", "answers"}
+LATER_OPTIONS = {
+    "answers",
+    "best_of",
+    "feedback",
+    "proposer",
+    "proposer_timeout",
+    "reasoning",
+    "reasoning_tokens",
+    "seed",
+    "temperature",
+    "trace",
+}
 """Shared options that the first release lacked. A domain's own of the same name comes first."""
 
 
@@ -39,6 +50,18 @@ class Settings(Record):
     trace: Path | None = Field(
         default=None, description="Write every node and verdict of the search, as JSON lines."
     )
+    proposer: str | None = Field(
+        default=None, description="A command that proposes whole answers, in place of the search."
+    )
+    best_of: int | None = Field(
+        default=None,
+        ge=1,
+        description="The most answers to try from --proposer (8), or else from the model.",
+    )
+    feedback: bool = Field(default=True, description="Tell the proposer why its answers failed.")
+    proposer_timeout: float = Field(
+        default=600, gt=0, description="Seconds to wait for each run of --proposer."
+    )
     model: str | None = Field(
         default=None,
         description="PROVIDER:NAME, or a name on --base-url. Or set REASON_TREE_MODEL.",
@@ -57,6 +80,16 @@ class Settings(Record):
     model_timeout: float = Field(
         default=120, gt=0, description="Seconds to wait for each model call."
     )
+    temperature: float | None = Field(
+        default=None, ge=0, le=2, description="For the model's answers (0.7) and suggestions."
+    )
+    seed: int | None = Field(default=None, description="For the model's sampling.")
+    reasoning: Literal["none", "low", "medium", "high", "default"] | None = Field(
+        default=None, description="How long the model may think. By default, its least."
+    )
+    reasoning_tokens: int | None = Field(
+        default=None, ge=0, description="Room for that in each reply. By default, 2048 or more."
+    )
     record: Path | None = Field(default=None, description="Save the model's replies in this file.")
     replay: Path | None = Field(
         default=None, description="Take the model's replies from this file."
@@ -73,6 +106,10 @@ class Settings(Record):
     def names_model(self) -> bool:
         return bool(self.model or self.replay)
 
+    @property
+    def takes_proposals(self) -> bool:
+        return bool(self.proposer or self.best_of)
+
     def with_environment(self) -> Self:
         """Fill in the model from the environment. `--model ''` turns that off."""
         model = os.environ.get("REASON_TREE_MODEL") if self.model is None else self.model
@@ -87,6 +124,8 @@ class Settings(Record):
                 "no_model",
                 "model",
             )
+        if self.best_of and not (self.proposer or filled.names_model):
+            raise InputError("--best-of needs --model or --proposer", "no_model", "best_of")
         return filled
 
     def budget(self, default: Budget) -> Budget:
@@ -97,4 +136,5 @@ class Settings(Record):
             "calls": self.max_calls,
             "tokens": self.max_tokens,
         }
-        return default.model_copy(update={k: v for k, v in given.items() if v is not None})
+        given = {name: value for name, value in given.items() if value is not None}
+        return default.model_copy(update=given) if given else default

@@ -1,6 +1,7 @@
 """The gate: run a verifier on exactly what will be saved, and label by its verdict alone."""
 
 import json
+from collections.abc import Callable
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import replace
@@ -30,6 +31,7 @@ from reason_tree.contract.problem import has_changed
 from reason_tree.contract.reading import nests_too_deep
 from reason_tree.contract.result import Label, Outcome, VerifierInfo
 from reason_tree.contract.verdict import Flaw
+from reason_tree.trust import no_solution
 from reason_tree.trust.serialization import is_model, outside_files, restore, same
 from reason_tree.trust.threads import Overdue, await_watched, call_off_loop
 
@@ -101,36 +103,75 @@ async def examine(
     timeout: float | None = None,
 ) -> Verdict:
     """The verdict on three pieces of JSON data. The verifier gets copies of its own."""
-    saved = json.dumps([answer, certificate])
-    if len(saved) > MAX_CERTIFICATE_BYTES or nests_too_deep(answer, certificate):
-        return TOO_LARGE
+    examination = _Examination(verifier, problem, answer, certificate, root)
     seconds = timeout or verifier.timeout
-    files: list[File] = []
-
-    def start() -> Any:
-        restored = restore(verifier.problem, json.loads(json.dumps(problem)), root)
-        files.extend(outside_files(restored))
-        return verifier.verify(restored, *json.loads(saved))
-
     with anyio.move_on_after(seconds), suppress(Overdue):
         try:
-            said = await call_off_loop(start)
-            said = await await_watched(said, seconds) if isawaitable(said) else said
-            if changed := next(filter(has_changed, files), None):
-                message = f"{changed.path} changed while the verifier ran"
-                return CouldNotRun(message, "file_changed")
-            return _coherent(said, answer)
-        except Flaw as flaw:
-            return Rejected(*flaw.args)
-        except (ValidationError, InputError) as error:
-            return _unreadable(error)
+            said = await call_off_loop(examination.start)
+            return examination.finish(
+                await await_watched(said, seconds) if isawaitable(said) else said
+            )
         except (Exception, SystemExit) as error:
-            return CouldNotRun(f"the verifier crashed: {type(error).__name__}: {error}")
+            return _failed(error)
+    return timed_out(seconds)
+
+
+def examine_here(
+    verifier: Verifier[Any],
+    problem: Any,
+    answer: Any,
+    certificate: Any,
+    *,
+    root: Path,
+    resolve: Callable[[Any], Any],
+) -> Verdict:
+    """As `examine`, in this thread and with no time limit. `resolve` deals with an awaitable."""
+    examination = _Examination(verifier, problem, answer, certificate, root)
+    try:
+        return examination.finish(resolve(examination.start()))
+    except (Exception, SystemExit) as error:
+        return _failed(error)
+
+
+def timed_out(seconds: float) -> CouldNotRun:
     return CouldNotRun(
         f"the verifier did not finish in {seconds:g} s",
         "verifier_timeout",
         settle=["Give it longer with --verify-timeout."],
     )
+
+
+class _Examination:
+    def __init__(
+        self, verifier: Verifier[Any], problem: Any, answer: Any, certificate: Any, root: Path
+    ) -> None:
+        self._verifier, self._problem, self._root = verifier, problem, root
+        self._too_deep = nests_too_deep(answer, certificate)
+        self._denial = no_solution.evidence(answer, certificate)
+        self._evidence = self._denial or (answer, certificate)
+        self._files: list[File] = []
+
+    def start(self) -> Any:
+        if self._too_deep or len(saved := json.dumps(self._evidence)) > MAX_CERTIFICATE_BYTES:
+            return TOO_LARGE
+        problem = json.loads(json.dumps(self._problem))
+        restored = restore(self._verifier.problem, problem, self._root)
+        self._files += outside_files(restored)
+        return self._verifier.verify(restored, *json.loads(saved))
+
+    def finish(self, said: Any) -> Verdict:
+        if changed := next(filter(has_changed, self._files), None):
+            return CouldNotRun(f"{changed.path} changed while the verifier ran", "file_changed")
+        verdict = _coherent(said, self._evidence[0])
+        return no_solution.verdict(verdict) if self._denial else verdict
+
+
+def _failed(error: BaseException) -> Verdict:
+    if isinstance(error, Flaw):
+        return Rejected(*error.args)
+    if isinstance(error, ValidationError | InputError):
+        return _unreadable(error)
+    return CouldNotRun(f"the verifier crashed: {type(error).__name__}: {error}")
 
 
 def _unreadable(error: ValidationError | InputError) -> Verdict:

@@ -38,6 +38,7 @@ def load_verifier(name: str) -> Verifier[Any] | None:
     return _load(VERIFIERS, name, Verifier)
 
 
+@cache
 def _installed(group: str) -> dict[str, list[EntryPoint]]:
     found: dict[str, list[EntryPoint]] = {}
     for entry in _entry_points().select(group=group):

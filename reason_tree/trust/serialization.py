@@ -11,6 +11,7 @@ from pydantic_core import PydanticSerializationError, from_json, to_json
 
 from reason_tree.contract import File, InputError
 
+_SCALARS = {str, int, float, bool, type(None)}
 _RAW_BYTE = re.compile("[\udc80-\udcff]")
 
 
@@ -50,6 +51,8 @@ def _type_adapter(kind: Any) -> TypeAdapter[Any]:
 
 def same(first: Any, second: Any) -> bool:
     """Equality of what is stated, whichever kind of sequence holds it."""
+    if type(first) in _SCALARS:
+        return bool(first == second)
     if isinstance(first, BaseModel) and isinstance(second, BaseModel):
         names = type(first).model_fields
         return all(same(getattr(first, name), getattr(second, name, None)) for name in names)
@@ -63,11 +66,22 @@ def same(first: Any, second: Any) -> bool:
 def outside_files(value: Any) -> Iterator[File]:
     if isinstance(value, File):
         yield value
-    elif isinstance(value, BaseModel):
-        yield from outside_files(vars(value))
-    elif isinstance(value, Mapping | list | tuple):
-        for item in value.values() if isinstance(value, Mapping) else value:
-            yield from outside_files(item)
+        return
+    if isinstance(value, BaseModel):
+        value = vars(value)
+    if isinstance(value, (dict, list, tuple, Mapping)):
+        for item in value if isinstance(value, (list, tuple)) else value.values():
+            if type(item) not in _SCALARS:
+                yield from outside_files(item)
+
+
+def strings_in(data: Any) -> Iterator[str]:
+    """Each key and text of JSON data."""
+    if isinstance(data, str):
+        yield data
+    elif isinstance(data, dict | list):
+        for item in [*data, *data.values()] if isinstance(data, dict) else data:
+            yield from strings_in(item)
 
 
 def is_model(kind: Any) -> bool:

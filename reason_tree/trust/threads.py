@@ -2,9 +2,12 @@
 
 import asyncio
 import signal
+import sys
 import threading
+import time
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
+from inspect import isawaitable
 from typing import Any, Generic, TypeVar
 
 import anyio
@@ -15,6 +18,9 @@ T = TypeVar("T")
 
 TICK_SECONDS = 0.1
 GRACE_SECONDS = 2
+
+_watched: dict[tuple[threading.Thread, float], bool] = {}
+_watchdog: "list[_Call[None]]" = []
 
 
 class Overdue(BaseException):
@@ -85,6 +91,33 @@ async def call_off_loop(function: Callable[[], T]) -> T:
     finally:
         if not call.ended:  # Left alone, it would take processor time from every later problem.
             _abort(call.thread)
+
+
+async def call_either(function: Callable[[], Any]) -> Any:
+    """Call a user's function, which may block or may be async."""
+    value = await call_off_loop(function)
+    return await value if isawaitable(value) else value
+
+
+def call_within(seconds: float, function: Callable[[], T]) -> T:
+    """Call a function in this thread, and raise `Overdue` in it if it outruns `seconds`."""
+    if not (_watchdog and _watchdog[0].thread.is_alive()):  # A fork keeps no thread.
+        _watchdog[:] = [_Call(_abort_the_overdue)]
+    watched = threading.current_thread(), time.monotonic() + seconds
+    _watched[watched] = True
+    try:
+        return function()
+    finally:
+        if not _watched.pop(watched, False) and not isinstance(sys.exception(), Overdue):
+            time.sleep(GRACE_SECONDS)  # The abort is on its way, and must not land in the caller.
+
+
+def _abort_the_overdue() -> None:
+    while True:
+        time.sleep(5 * TICK_SECONDS)
+        for watched in list(_watched):
+            if watched[1] < time.monotonic() and _watched.pop(watched, False):
+                _abort(watched[0])
 
 
 async def await_watched(awaitable: Awaitable[T], seconds: float) -> T:

@@ -5,6 +5,7 @@ from itertools import islice
 from typing import Any
 
 from reason_tree.contract import Domain, InputError, Picture, Result, Text, TreeNode
+from reason_tree.trust.no_solution import as_searched
 from reason_tree.trust.wording import brief, compact, headline
 
 
@@ -59,7 +60,8 @@ def pictures_of(
 ) -> Sequence[Picture]:
     """A saved result may hold anything, and a picture that fails must not hide the verdict."""
     try:
-        return list(domain.picture(result, node)) if domain and domain.picture else []
+        searched = as_searched(result)
+        return list(domain.picture(searched, node)) if domain and domain.picture else []
     except Exception as error:
         return [Text(f"The picture could not be drawn: {type(error).__name__}: {error}")]
 

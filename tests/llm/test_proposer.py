@@ -25,7 +25,7 @@ def test_good_suggestions_lead_straight_to_the_answer():
     steps = ["8 / 3 = 99", "3 - (8/3)", "8 / (1/3)"]
     with serving(suggesting(lambda prompt: ["10 / 13 = 4", steps.pop(0)])) as server:
         result = propose(server)
-    assert (result.label, result.search.nodes, result.search.reproducible) == ("verified", 3, False)
+    assert (result.label, result.search.nodes, result.search.reproducible) == ("verified", 9, False)
     counts = result.details["proposals"]
     assert (counts["suggested"], counts["legal"], counts["illegal"]) == (6, 3, 3)
     assert (result.search.usage.calls, result.narration.calls, len(server.calls)) == (3, 1, 4)
@@ -38,6 +38,13 @@ def test_bad_suggestions_lose_nothing(strategy, hand, outcome):
     with serving(suggesting(lambda prompt: nonsense)) as server:
         result = propose(server, hand, strategy=strategy, max_calls=4)
     assert (result.outcome, len(server.calls), result.narration.source) == (outcome, 4, "model")
+
+
+def test_suggestions_count_against_the_node_budget():
+    with serving(suggesting(lambda prompt: ["10 / 13"] * 5)) as server:
+        result = propose(server, max_nodes=3, narrate=False)
+    assert (result.details["proposals"]["suggested"], result.search.nodes) == (3, 3)
+    assert result.search.stopped_by == "nodes"
 
 
 def test_the_search_goes_on_when_the_tokens_run_out():

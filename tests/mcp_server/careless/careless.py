@@ -12,7 +12,6 @@ from pydantic import Field
 
 from reason_tree.contract import Check, Domain, Problem, Record, Status, Stop
 
-
 HEARD = []
 
 

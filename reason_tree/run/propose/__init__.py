@@ -1,0 +1,1 @@
+"""Whole answers from a function, a program or a model, each checked and its objection fed back."""
