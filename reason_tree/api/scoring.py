@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from functools import cached_property, partial
+from functools import partial
 from inspect import isawaitable
 from pathlib import Path
 from typing import Any
@@ -30,16 +30,18 @@ class Score:
 
     def __init__(self, controller: Controller[Any]) -> None:
         self._controller = controller
+        self._result: Result | None = None
         self.outcome = gate.label(controller.conclusion.verdict)[1]
         # A check of any answer may find that the problem has no solution.
         rightly_none = self.outcome == "no_solution" and controller.log.denies_a_solution
         self.reward = float(self.outcome == "solved" or rightly_none)
         self.feedback = controller.feedback()
 
-    @cached_property
+    @property
     def result(self) -> Result:
         """What `check` would give, which `verify` can confirm. It is built when first asked for."""
-        return self._controller.result()
+        self._result = self._result or self._controller.result()
+        return self._result
 
     def __bool__(self) -> bool:
         return bool(self.reward)
@@ -48,7 +50,7 @@ class Score:
         return f"Score(outcome={self.outcome!r}, reward={self.reward}, feedback={self.feedback!r})"
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in ("outcome", "reward", "feedback", "result")}
+        return vars(self) | {"_controller": None, "_result": self.result}
 
 
 class Scorer:
