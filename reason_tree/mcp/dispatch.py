@@ -86,7 +86,9 @@ async def _stop(worker: Process, output: bytearray) -> None:
             await _collect(worker, output)
             await worker.wait()
         with suppress(ProcessLookupError):
-            os.killpg(worker.pid, signal.SIGKILL) if hasattr(os, "killpg") else worker.kill()
+            if worker.returncode is None and hasattr(os, "killpg"):
+                os.killpg(worker.pid, signal.SIGKILL)  # The call runs in its child.
+            worker.kill()
         await worker.aclose()
 
 

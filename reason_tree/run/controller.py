@@ -34,6 +34,7 @@ from reason_tree.contract import (
     Verdict,
     Verifier,
 )
+from reason_tree.contract.problem import has_changed
 from reason_tree.contract.reading import nests_too_deep
 from reason_tree.contract.rules import Rules, resolved
 from reason_tree.run import checking, defaults
@@ -327,6 +328,9 @@ class Controller(Generic[P]):
 
     async def _check_apart(self, answer: Any, nodes: int) -> CheckedAnswer:
         """On a controller of its own, so that a wrong answer leaves nothing in the result."""
+        if changed := next(filter(has_changed, outside_files(self.problem)), None):
+            fix = "Have it work in a copy, and print its answer"
+            raise InputError(f"the proposer changed {changed.location}. {fix}", "file_changed")
         seconds = max(self.meter.seconds_left, 1e-3) if self.budget.seconds else None
         share = {"proposer": None, "best_of": None, "max_nodes": nodes, "timeout": seconds}
         settings = self.settings.model_copy(update=share)
@@ -337,6 +341,8 @@ class Controller(Generic[P]):
         self.meter.off_clock += apart.meter.off_clock
         if self.meter.interrupted:
             raise OutOfBudget("interrupt")
+        if isinstance(apart.conclusion.verdict, Solved):
+            self.details |= apart.details
         return CheckedAnswer(apart.conclusion, apart.feedback(), apart.log.warnings)
 
     async def _check(self, answer: Any, *, paths: bool) -> None:

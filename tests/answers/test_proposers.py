@@ -93,11 +93,19 @@ print(f"-    return a - b\\n+    return a {sign} b\\n```")
 
 @pytest.mark.slow
 class TestAProgram:
-    def test_mends_its_patch_from_the_feedback(self, cli, tmp_path):
+    @pytest.fixture
+    def project(self, tmp_path):
         (project := tmp_path / "project").mkdir()
         (project / "sums.py").write_text("def add(a, b):\n    return a - b\n")
         test = "from sums import add\n\ndef test_add():\n    assert add(1, 2) == 3\n"
         (project / "test_sums.py").write_text(test)
+        return project
+
+    def test_that_edits_the_project_itself_is_told_to_use_a_copy(self, project):
+        with pytest.raises(InputError, match="work in a copy"):
+            solve("repair", project, proposer=f"echo >> {project}/sums.py; echo Done.")
+
+    def test_mends_its_patch_from_the_feedback(self, cli, project):
         command = shlex.join([sys.executable, "-c", MENDER])
         ran = cli("solve", "repair", project, "--proposer", command, "--apply", "--json")
         assert (ran.json["outcome"], ran.json["search"]["rejected"]) == ("solved", 1)
