@@ -32,7 +32,7 @@ from reason_tree.contract.reading import nests_too_deep
 from reason_tree.contract.result import Label, Outcome, VerifierInfo
 from reason_tree.contract.verdict import Flaw
 from reason_tree.trust import no_solution
-from reason_tree.trust.serialization import is_model, outside_files, restore, same
+from reason_tree.trust.serialization import is_model, jsonable, outside_files, restore, same
 from reason_tree.trust.threads import Overdue, await_watched, call_off_loop
 
 MAX_CERTIFICATE_BYTES = 64_000_000
@@ -154,8 +154,7 @@ class _Examination:
     def start(self) -> Any:
         if self._too_deep or len(saved := json.dumps(self._evidence)) > MAX_CERTIFICATE_BYTES:
             return TOO_LARGE
-        problem = json.loads(json.dumps(self._problem))
-        restored = restore(self._verifier.problem, problem, self._root)
+        restored = restore(self._verifier.problem, jsonable(self._problem), self._root)
         self._files += outside_files(restored)
         return self._verifier.verify(restored, *json.loads(saved))
 
