@@ -59,10 +59,12 @@ class Parser(argparse.ArgumentParser):
                 action = argparse.BooleanOptionalAction if field.default is True else "store_true"
                 group.add_argument(*flags, action=action, **described)  # type: ignore[arg-type]
                 continue
+            marks = field.json_schema_extra
+            named = str(marks.get("metavar", "")) if isinstance(marks, dict) else ""
             group.add_argument(
                 *flags,
                 action="append" if repeats else "store",
-                metavar=_metavar(plain_type(get_args(kind)[0]) if repeats else kind),
+                metavar=named or _metavar(plain_type(get_args(kind)[0]) if repeats else kind),
                 **described,  # type: ignore[arg-type]
             )
 

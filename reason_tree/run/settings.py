@@ -51,7 +51,9 @@ class Settings(Record):
         default=None, description="Write every node and verdict of the search, as JSON lines."
     )
     proposer: str | None = Field(
-        default=None, description="A command that proposes whole answers, in place of the search."
+        default=None,
+        description="A command that proposes whole answers, in place of the search.",
+        json_schema_extra={"metavar": "COMMAND"},
     )
     best_of: int | None = Field(
         default=None,
@@ -81,7 +83,11 @@ class Settings(Record):
         default=120, gt=0, description="Seconds to wait for each model call."
     )
     temperature: float | None = Field(
-        default=None, ge=0, le=2, description="For the model's answers (0.7) and suggestions."
+        default=None,
+        ge=0,
+        le=2,
+        description="For the model's answers (0.7) and suggestions.",
+        json_schema_extra={"metavar": "0..2"},
     )
     seed: int | None = Field(default=None, description="For the model's sampling.")
     reasoning: Literal["none", "low", "medium", "high", "default"] | None = Field(
