@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterator
 from functools import cache
+from itertools import chain, islice
 from typing import Any, Literal, get_origin
 
 from pydantic import BaseModel, Field, create_model
@@ -40,15 +41,26 @@ def read(domain: Domain[Any], source: str | None, options: BaseModel) -> Any:
         else:
             found = read_problems(domain.problem, source, overrides(domain, options))
         if isinstance(found, Iterator) and _is_prose(source):
-            return only(found, source)
+            first = list(islice(found, 1))
+            if first and _finds_no_file(first[0]):
+                raise first[0]
+            return chain(first, found)
         return found
     except InputError as error:
-        if not (_is_prose(source) and any(why in error.message for why in _NO_SUCH_FILE)):
-            raise
+        if _is_prose(source) and _finds_no_file(error):
+            raise _prose_refusal(domain) from None
+        raise
+
+
+def _finds_no_file(row: Any) -> bool:
+    return isinstance(row, InputError) and any(why in row.message for why in _NO_SUCH_FILE)
+
+
+def _prose_refusal(domain: Domain[Any]) -> InputError:
     fields = domain.problem.model_fields if is_model(domain.problem) else {}
     keys = ", ".join(field.alias or name for name, field in fields.items() if name != "id")
     takes = domain.summary if "INPUT" in domain.summary else "INPUT is YAML or JSON, or its file."
-    raise InputError(
+    return InputError(
         f"INPUT is no file's name, and {domain.name} reads no question in prose. {takes} "
         f"The keys of a problem are: {keys}",
         "prose",
