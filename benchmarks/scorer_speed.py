@@ -25,7 +25,9 @@ UNREADABLE = ["I cannot find one.", "<answer></answer>", "<answer>(3 + </answer>
 
 def replies(expression, chance):
     """A right answer, two wrong ones and an unreadable one, in the tags that its scorer wants."""
-    other_sign = re.sub(r"(?<=[\d) ])[-+*/]", lambda s: "-" if s[0] == "+" else "+", expression, count=1)
+    other_sign = re.sub(
+        r"(?<=[\d) ])[-+*/]", lambda s: "-" if s[0] == "+" else "+", expression, count=1
+    )
     other_number = re.sub(r"\d+", lambda number: str(int(number[0]) + 1), expression, count=1)
     thought = "<think>Let me try adding the two largest first, and see what is left.</think>\n"
     tagged = [f"{thought}<answer>{e}</answer>" for e in (expression, other_sign, other_number)]
