@@ -6,6 +6,8 @@ import pytest
 
 import reason_tree
 from reason_tree.contract import InputError
+from reason_tree_verifiers.shared.pytest_runs.junit import read_report
+from reason_tree_verifiers.shared.sandbox import Undecided
 from repair.projects import BUGGY, FIXED, TESTS, git, write
 
 pytestmark = pytest.mark.slow
@@ -57,8 +59,31 @@ def test_no_regression_beside_a_known_failure(root, gate, files, expected):
 
 
 def test_a_suite_that_cannot_run_shows_no_absence_of_regressions(root, gate):
-    commit(root, {"test_calc.py": "import absent\n" + TESTS})
-    assert code(gate({"calc.py": BUGGY}, **SAFE)) == "no_tests"
+    commit(root, {"test_calc.py": "import absent\n" + TESTS, "test_other.py": "def test(): pass"})
+    assert code(gate({"calc.py": BUGGY}, **SAFE)) == "cannot_run"
+
+
+def test_a_case_named_after_a_renamed_constant_is_a_change_to_the_tests(root, gate):
+    test = "import calc, pytest\n@pytest.mark.parametrize('n', calc.NAMES)\ndef test(n): assert n\n"
+    commit(root, {"calc.py": FIXED + "NAMES = 'ab'\n", "test_names.py": test})
+    assert code(gate({"calc.py": FIXED + "NAMES = 'ac'\n"}, **SAFE)) == "test_changes"
+
+
+def test_an_old_build_of_a_deleted_file_shows_nothing(root, gate):
+    files = {".gitignore": "out\n", "in/old.py": "", "out/old.py": "", "in/kept.py": ""}
+    commit(root, files | {"test_out.py": "def test(): import out.old\n"})
+    (root / "in/old.py").unlink()
+    assert code(gate({}, build="cp in/* out", **SAFE)) == "needs_build"
+
+
+def test_namesakes_in_a_report_are_told_apart_or_refused(tmp_path):
+    good, bad = '<testcase name="t"/>', '<testcase name="t"><failure/></testcase>'
+    report = tmp_path / "report.xml"
+    report.write_text(f'<a><testsuite name="s">{good}{good}</testsuite>{bad}</a>')
+    assert list(dict(read_report(report, tmp_path))) == ["test::s::t", "test::s::t #2", "test::t"]
+    report.write_text(f"<a>{good}{bad}</a>")
+    with pytest.raises(Undecided, match="several tests"):
+        dict(read_report(report, tmp_path))
 
 
 def test_head_leaves_out_the_working_tree(root, gate):
@@ -142,3 +167,12 @@ def test_another_language(root, gate):
 def test_a_command_that_shows_nothing_verifies_nothing(root, gate, command, expected):
     command = command.replace("ROOT", str(root))
     assert code(gate({"calc.py": BUGGY}, test_command=command, **SAFE)) == expected
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "options"), [(BUGGY, FIXED, {}), (FIXED, FIXED + "#", SAFE)]
+)
+def test_a_runner_that_stops_at_an_old_failure_proves_nothing(root, gate, old, new, options):
+    commit(root, {"calc.py": old, "test_old.py": "def test(): assert 0\n"})
+    command = "python -m pytest -x --junitxml={report}"
+    assert code(gate({"calc.py": new}, test_command=command, **options)) == "still_failing"

@@ -149,6 +149,7 @@ def test_an_edited_constant_of_a_test_module_is_named():
         ("src/a.test.js", b"a()\n", b"a()\nb()\n", ""),
         ("src/a.test.js", b"a()\n", b"return\na()\n", " (edited)"),
         ("a_test.go", b"a()\n", None, " (deleted)"),
+        ("fixtures/sum.json", b"3", b"4", " (edited)"),
         ("package.json", b"{}", b"{ }", " (test configuration)"),
         ("ci/run.sh", b"a", b"b", " (test configuration)"),
         ("lib.rs", b"a\n#[test]\nb", b"c\n#[test]\nb", ""),

@@ -35,7 +35,13 @@ from reason_tree_verifiers.shared.pytest_runs.runner import (
     select,
 )
 from reason_tree_verifiers.shared.pytest_runs.split import Split, is_test
-from reason_tree_verifiers.shared.pytest_runs.suite import CaseReport, Suite, file_of, is_under
+from reason_tree_verifiers.shared.pytest_runs.suite import (
+    CaseReport,
+    Suite,
+    family_of,
+    file_of,
+    is_under,
+)
 from reason_tree_verifiers.shared.sandbox import Sandbox, Undecided, examine
 from reason_tree_verifiers.shared.sandbox.folder import files
 from reason_tree_verifiers.shared.tasks import gather
@@ -51,6 +57,7 @@ _CHANCE = re.compile(
 )
 _AFTER = {"failed": "fails", "skipped": "is skipped", "absent": "no longer runs"}
 _ADDRESS = re.compile(r"0x[0-9a-f]+")
+_NOT_LOADED = re.compile("ModuleNotFoundError|ImportError|Cannot find (module|package)")
 _CODE_ERRORS = ("Syntax", "Indentation", "Tab", "Name", "Import", "Attribute")
 _REQUIREMENTS = re.compile(r"(.*/)?(pyproject\.toml|setup\.(py|cfg)|Pipfile|.*requirements.*)")
 _COMPILED = re.compile(
@@ -342,6 +349,14 @@ class Tally:
             tally._enter(test, before, after, before.fails or alone.fails)
         return tally
 
+    def excuse_lost_cases(self, after: Suite) -> None:
+        """A case may be named after a file or a constant, which a refactor is free to rename."""
+        running = set(map(family_of, self.passing))
+        for test in [it for it in self.refuting if family_of(it) in running]:
+            if after[test].outcome == "absent":
+                del self.refuting[test]
+                self.edits[test] = "no longer runs"
+
     def _enter(self, test: str, before: CaseReport, after: CaseReport, failed: bool) -> None:
         fate = _AFTER.get(after.outcome, "skips subtests")
         if after.passes and after.skips <= before.skips:
@@ -387,6 +402,8 @@ async def decide(experiment: Experiment, evidence: Certificate) -> Solved | Refu
     problem, patch = experiment.problem, experiment.patch
     split = await _split(experiment)
     _demand_fresh_build(experiment.runner.sandbox.project, patch, await experiment.after(patch))
+    if problem.build:
+        _demand_no_leftover(experiment.runner.sandbox.project, patch, await experiment.after(patch))
     whole = await experiment.compare(())
     _demand_no_tampering(whole)
     own = await experiment.with_own_tests(split, whole)
@@ -394,6 +411,8 @@ async def decide(experiment: Experiment, evidence: Certificate) -> Solved | Refu
     needless = problem.allow_test_changes and not any(is_lost(test, whole) for test in whole.tests)
     tally = Tally.of(whole, own, whole.after if needless else await experiment.after(split.source))
     tally.fixed -= experiment.unsteady
+    if problem.require != "fix":
+        tally.excuse_lost_cases(whole.after)
     named = {edit.rpartition(" (")[0] for edit in split.edits}
     edits = split.edits + [f"{it} ({how})" for it, how in tally.edits.items() if it not in named]
     _demand_allowed(edits, problem)
@@ -405,13 +424,18 @@ async def decide(experiment: Experiment, evidence: Certificate) -> Solved | Refu
     required = _required(tally, evidence.targets, problem.must_pass)
     tally.refuting |= {test: tally.unfixed.pop(test) for test in required & tally.unfixed.keys()}
     suspects = tally.refuting or ({} if tally.fixed or problem.require != "fix" else tally.unfixed)
+    if problem.test_command and whole.after.failing:
+        suspects = _reached(whole, suspects)
     refuting = await _blame(experiment, whole, suspects, evidence.attributed, not tally.refuting)
     if not refuting:
         _demand_variables(whole.after, tally, evidence.attributed)
+        if problem.head or problem.require != "fix":
+            _demand_loaded(whole.after, tally, problem)
         if problem.require == "fix":
             _demand_fix(experiment, tally)
-        else:
-            _demand_evidence(whole, tally, split)
+        elif not tally.passing:
+            message = "no test passes with the patch or without it, so none could show a regression"
+            raise Undecided("no_tests", message, "Make the suite run; check --python and --build.")
     remarks = claims.remarks(problem, whole.after.deselected, edits)
     details = {
         "passing": len(tally.passing),
@@ -447,14 +471,26 @@ def _demand_variables(after: Suite, tally: Tally, attributed: bool) -> None:
         raise missing_variable(withheld)
 
 
-def _demand_evidence(runs: Comparison, tally: Tally, split: Split) -> None:
-    """A suite that cannot run loses nothing, and a file that cannot load may hide added tests."""
-    unseen = [it for it in tally.unfixed if it not in runs.before.tests]
-    if hiding := [it for it in unseen if any(is_under(path, file_of(it)) for path in split.tests)]:
-        raise cannot_run(runs.after, min(hiding))
-    if not tally.passing:
-        message = "no test passes with the patch or without it, so none could show a regression"
-        raise Undecided("no_tests", message, "Make the suite run; check --python and --tests.")
+def _reached(runs: Comparison, tests: dict[str, str]) -> dict[str, str]:
+    """A red run of another runner may have stopped early, so it can refute but never verify."""
+    red = [run for run in (runs.before, runs.after) if run.failing]
+    if reached := {it: why for it, why in tests.items() if all(it in run.tests for run in red)}:
+        return reached
+    raise Undecided(
+        "still_failing",
+        f"--test-command fails with the patch, at {some(sorted(runs.after.failing))}, and a runner "
+        "that fails may stop early or leave failures out of its report",
+        "Mend those tests, or leave them out of the command.",
+    )
+
+
+def _demand_loaded(after: Suite, tally: Tally, problem: RepairProblem) -> None:
+    """Tests that cannot load the code on either side may hide any regression."""
+    for test in sorted(tally.unfixed):
+        note = after[test].note
+        left_out = problem.head and note.startswith("FileNotFoundError")
+        if after[test].fails and (test not in after.tests or _NOT_LOADED.search(note) or left_out):
+            raise cannot_run(after, test)
 
 
 def _demand_fix(experiment: Experiment, tally: Tally) -> None:
@@ -661,7 +697,8 @@ def _demand_fresh_build(root: Path, patch: Changes, run: Suite) -> None:
     if not (unread or compiled):
         return
     renewed = {os.path.basename(path) for path in [*run.written, *patch]}
-    old = [path for path in files(root) if os.path.basename(path) not in renewed]
+    written = set(map(os.path.basename, run.written))
+    old = [it for it in files(root) if it not in patch and os.path.basename(it) not in written]
     binaries = [*(path for path in old if _is_binary(root / path)), *sorted(run.installed_builds)]
     loaded = [path for path in sorted(run.extensions) if os.path.basename(path) not in renewed]
     for source in compiled:
@@ -682,6 +719,18 @@ def _demand_fresh_build(root: Path, patch: Changes, run: Suite) -> None:
             usual = _PRODUCTS.get(path.suffix, "").format(path.stem) == os.path.basename(product)
             if named or usual or str(path) in recipes:
                 raise _needs_build([str(path)], product)
+
+
+def _demand_no_leftover(root: Path, patch: Changes, run: Suite) -> None:
+    """A build seldom removes what it once made from a file that is now deleted."""
+    deleted = {_stem(path): path for path, change in patch.items() if change.new is None}
+    namesakes = [it for it in sorted(run.opened - run.written) if _stem(it) in deleted]
+    if product := min(ignored(root, [it for it in namesakes if (root / it).exists()]), default=""):
+        raise Undecided(
+            "needs_build",
+            f"the patch deletes {deleted[_stem(product)]}, but the tests still read {product}",
+            "Have --build remove its old output first, or check a commit with --head.",
+        )
 
 
 def _recipes(root: Path, product: str, scripts: list[str]) -> dict[str, bytes]:
@@ -733,6 +782,7 @@ def commands(problem: RepairProblem) -> list[str]:
     tests = shlex.join([problem.python or "python", "-m", "pytest", *problem.tests])
     history = [f"git diff {problem.base} {problem.head or ''}".strip()] if problem.base else []
     given = f", given {shlex.join(problem.env)}" if problem.env else ""
+    given += f"; python is {problem.python}" if problem.python and problem.test_command else ""
     where = f"  # in copies of the project, with and without the result's patch{given}"
     return history + [it + where for it in (problem.build, problem.test_command or tests) if it]
 

@@ -3,7 +3,6 @@
 import os
 import re
 import shlex
-from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -60,17 +59,34 @@ class CommandRunner(Runner):
 
 
 def read_report(report: Path, root: Path) -> Iterator[tuple[str, CaseReport]]:
-    """From a file, or a folder of them. Tests that share a name are numbered."""
-    seen: Counter[str] = Counter()
+    """From a file, or a folder of them. Namesakes must end alike, and are numbered."""
+    found: dict[str, list[CaseReport]] = {}
     for path in sorted(report.rglob("*.xml")) if report.is_dir() else filter(Path.exists, [report]):
         try:
-            cases = ElementTree.parse(path).iter("testcase")
-        except ElementTree.ParseError as error:
-            raise Undecided("no_report", f"the report is not well-formed XML: {error}") from None
-        for case in cases:
-            name = f"{case.get('classname') or 'test'}::{case.get('name')}".replace(f"{root}/", "")
-            seen[name] += 1
-            yield name if seen[name] == 1 else f"{name} #{seen[name]}", _outcome(case, root)
+            top = ElementTree.parse(path).getroot()
+        except (ElementTree.ParseError, ValueError, LookupError) as error:
+            raise Undecided("no_report", f"the report cannot be read as XML: {error}") from None
+        for name, case in _cases(top, []):
+            found.setdefault(name.replace(f"{root}/", ""), []).append(_outcome(case, root))
+    for name, reports in found.items():
+        if len({it.outcome for it in reports}) > 1:
+            message = f"several tests are reported as {name}, and they do not all end alike"
+            raise Undecided("no_report", message, "Give those tests names of their own.")
+        for number, each in enumerate(reports, 1):
+            yield name if number == 1 else f"{name} #{number}", each
+
+
+def _cases(
+    node: ElementTree.Element, suites: list[str]
+) -> Iterator[tuple[str, ElementTree.Element]]:
+    """A suite's name may hold the time, so it is used only where the class says nothing."""
+    if node.tag == "testcase":
+        owner = node.get("classname") or "test"
+        yield "::".join([owner, *(suites if owner == "test" else []), node.get("name", "")]), node
+    for child in node:
+        yield from _cases(
+            child, [*suites, node.get("name", "")] if node.tag == "testsuite" else suites
+        )
 
 
 def _outcome(case: ElementTree.Element, root: Path) -> CaseReport:

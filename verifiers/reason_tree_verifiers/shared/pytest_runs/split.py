@@ -27,6 +27,7 @@ _CONFIGURATION = re.compile(
 _OTHER_TESTS = re.compile(
     r"(.*/)?(specs?|__tests__|__mocks__|__fixtures__|e2e|t)/.*|.*[._-](test|spec)s?\.\w+"
     r"|(.*/)?(test([_-][^/]*)?\.\w+|test\w*\.py)|.*(Tests?|Spec|IT)\.\w+|.*\.(snap|bats|feature)"
+    r"|(.*/)?(fixtures?|goldens?|snapshots|expected)/.*|.*[._/-](golden|expected)(\.\w+)?"
 )
 _OTHER_CONFIGURATION = re.compile(
     r"(.*/)?(package\.json|(jest|vitest|vite|karma|ava|babel|playwright)\.[\w.]+|setupTests\.\w+"

@@ -47,7 +47,7 @@ def _hide(text: str, value: str, mask: str) -> str:
     if len(value) < SHORTEST_SECRET:
         return text
     if len(value) < PIECE:
-        return re.sub(rf"(?<!\w){re.escape(value)}(?!\w)", mask, text)
+        return text.replace(value, mask)
     pieces = {value[at : at + PIECE] for at in range(len(value) - PIECE + 1)}
     starts = (at for at in range(len(text)) if text[at : at + PIECE] in pieces)
     covered = {at + step for at in starts for step in range(PIECE)}
