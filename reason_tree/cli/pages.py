@@ -13,6 +13,7 @@ from reason_tree.contract.writing import write_whole
 class Pages(Record):
     html: Path | None = Field(default=None, description="Write the result as one offline page.")
     mermaid: Path | None = Field(default=None, description="Write its tree as a Mermaid chart.")
+    markdown: Path | None = Field(default=None, description="Write a short review in Markdown.")
 
     def write(self, result: Result, domain: Domain[Any] | None) -> None:
         if self.html:
@@ -23,10 +24,13 @@ class Pages(Record):
             from reason_tree.view.mermaid import flowchart
 
             write_whole(self.mermaid, flowchart(result))
+        if self.markdown:
+            from reason_tree.view.markdown import review
+
+            write_whole(self.markdown, review(result, domain))
 
     def refuse_many(self, fix: str) -> None:
-        if self.html or self.mermaid:
-            flag = "html" if self.html else "mermaid"
+        if flag := next((name for name in Pages.model_fields if getattr(self, name)), None):
             raise InputError(f"--{flag} draws one result, and here are many; {fix}", "usage", flag)
 
     def refuse_clashes(self, *inputs: str | Path | None) -> None:

@@ -16,6 +16,7 @@ from reason_tree.cli.arguments import Parser, build, given
 from reason_tree.cli.output import Output, status_of
 from reason_tree.cli.pages import Files
 from reason_tree.contract import Domain, InputError
+from reason_tree.contract.progress import in_hand
 from reason_tree.contract.reading import collecting_warnings
 from reason_tree.contract.writing import write_whole
 from reason_tree.run import problems
@@ -109,6 +110,11 @@ def _paths(*models: BaseModel) -> list[Path]:
     return [item for item in items if isinstance(item, Path)]
 
 
+def _in_hand(nodes: int, depth: int) -> str:
+    steps = ", and ".join(in_hand) or (f"{nodes:,} nodes, depth {depth}" if nodes else "")
+    return f"working: {steps}" if steps else "working"
+
+
 def _run_one(job: Job, problem: Any, files: Files, output: Output) -> int:
     if isinstance(problem, Answered):
         job, problem = replace(job, answer=problem.answer), problem.problem
@@ -123,7 +129,7 @@ def _run_one(job: Job, problem: Any, files: Files, output: Output) -> int:
         result = block_on(
             partial(controller.run, job.answer),
             meter.interrupt,
-            lambda: output.progress(f"working: {meter.nodes:,} nodes, depth {meter.depth}"),
+            lambda: output.progress(_in_hand(meter.nodes, meter.depth)),
         )
     try:
         for path in filter(None, (files.output, files.csv)):

@@ -2,9 +2,9 @@
 
 import json
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
-from pydantic import Field, ValidationInfo, field_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from reason_tree.contract import Record, parse_yaml
 from reason_tree.contract.result import Outcome
@@ -66,7 +66,16 @@ class Check(Solve, coerce_numbers_to_str=True):
     The outcome `refuted` is a normal reply: the answer is wrong, and `refutation` says why.
     """
 
-    answer: str = Field(description="As a person would write it. A patch is given as its text.")
+    answer: str = Field(
+        default="",
+        description="As a person would write it. A patch is its text, or left out for `base`.",
+    )
+
+    @model_validator(mode="after")
+    def _has_answer(self) -> Self:
+        if "answer" not in self.model_fields_set and not self.options.get("base"):
+            raise ValueError("give `answer`, the answer to check")
+        return self
 
 
 class Verify(Record):

@@ -13,6 +13,7 @@ LATER_OPTIONS = {
     "answers",
     "best_of",
     "feedback",
+    "markdown",
     "proposer",
     "proposer_timeout",
     "reasoning",

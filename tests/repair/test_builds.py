@@ -37,6 +37,7 @@ def is_stale(root, files, changed, **facts):
         ({"rates.py": ""}, "rates.py.in", {"opened": ["rates.py"]}),
         ({"table.py": HEADER}, "tools/make_table.py", {"opened": ["table.py"]}),
         (MAKER, "data/rates.csv", {"opened": ["table.py"]}),
+        ({"gen/a.py": "# Generated from src/a.py"}, "src/a.py", {"opened": ["gen/a.py"]}),
     ],
 )
 def test_an_old_build_shows_nothing(tmp_path, files, changed, facts):

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from reason_tree.contract import did_you_mean
+from reason_tree.contract.progress import working_on
 from reason_tree_verifiers.shared.patches import Changes
 from reason_tree_verifiers.shared.pytest_runs.bytecode import Bytecode
 from reason_tree_verifiers.shared.pytest_runs.suite import CaseReport, Suite, family_of, is_under
@@ -65,6 +66,7 @@ class Runner:
         }
         limits = _TimeLimits(self.test_timeout, patched, pace, known_to_hang)
         commit = self.base if changes else None
+        what = "the suite" if only is None else count(len(only), "test file")
         for _ in range(MAX_RESTARTS):
             async with self.sandbox.copy(changes, commit) as copy:
                 self._bytecode.lend(copy.root)
@@ -72,7 +74,8 @@ class Runner:
                 async with copy.script(REPORTER, seed=seed) as script:
                     done = {"skip": [*suite.tests, *suite.broken], "known": suite.ids}
                     await script.send(plan | done)
-                    whole = await _follow(script, suite, limits)
+                    with working_on(f"{what} {side(patched)}"):
+                        whole = await _follow(script, suite, limits)
                 suite.written.update(written_since(began, copy.root) if patched else ())
                 for path in suite.test_files:
                     if self._rewritten(path, copy.root, changes):
@@ -97,7 +100,8 @@ class Runner:
             if path.is_file():
                 path.touch()  # So that make rebuilds from it, whatever the checkout has built.
         began = time.time()
-        done = await copy.place().run(self._in_copy(self.build), None)
+        with working_on(f"the build {side(patched)}"):
+            done = await copy.place().run(self._in_copy(self.build), None)
         if done.status:
             raise Undecided(
                 "build_failed",
@@ -305,7 +309,7 @@ def cannot_run(suite: Suite, test: str) -> Undecided:
         f"{suite[test].note.rstrip('.') or 'no error was given'}: {what} "
         + (f"seems to need {lacks}" if lacks else "stops there, before any test's body runs"),
         "Make it run under plain pytest with no network and no variables of yours, or leave it "
-        "out with --tests.",
+        "out with --tests. If it needs a generated file, give `check` the command with --build.",
     )
 
 

@@ -21,6 +21,7 @@ _LITTER = (".coverage", ".DS_Store")
 _DATA = re.compile(r"(test|data|fixture)[^/]*/", re.IGNORECASE)
 # A result, a file that the shell has opened for one, or the viewer's page.
 _OUR_OUTPUT = re.compile(rb"""\A\s*(\{\s*"format":\s*1,|\Z)|form-action 'none'; style-src 'sha""")
+_OUR_REVIEW = re.compile(rb"## reason-tree: [a-z ]+ \([a-z]+\)\n")
 
 
 class Folder(File):
@@ -42,8 +43,11 @@ class Folder(File):
 
 
 def is_output(root: Path, name: str) -> bool:
-    """Whether a file is a saved result, or a log or patch outside any folder of test data."""
+    """Whether a file is a result or a review, or a log or patch outside a folder of test data."""
     path = root / name
+    if path.suffix == ".md":
+        with path.open("rb") as stream:
+            return bool(_OUR_REVIEW.match(stream.read(100)))
     if path.suffix not in (".json", ".jsonl", ".html"):
         return path.name in _LITTER or bool(_REPORT.search(name) and not _DATA.search(name))
     with path.open("rb") as stream:
