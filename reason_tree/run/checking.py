@@ -148,9 +148,10 @@ async def _check_no_solution(
             return literal
     try:
         found = await run.search_alone()
-    except InputError:
+    except InputError as error:
         if isinstance(literal, Exception):
-            raise
+            message = f'--answer: "no solution" takes a search, which cannot run: {error}'
+            raise InputError(message, error.code, "answer") from None
         return literal  # The domain takes any text, and cannot search without a model.
     searched = found.candidate or Candidate(None)
     claimed = replace(searched, answer=no_solution.ANSWER, certificate=None, text=no_solution.TEXT)

@@ -93,6 +93,13 @@ def test_a_bad_problem_raises_even_if_only_the_reader_finds_it_so():
     assert Scorer(guessing(broken))(1, "1").feedback.endswith("the table is missing")
 
 
+def test_no_solution_does_not_raise_where_nothing_can_be_searched():
+    def cannot(run):
+        raise InputError("this option is for check", "usage")
+
+    assert "cannot run" in Scorer(replace(guessing(), adapter=cannot))(1, "no solution").feedback
+
+
 def test_a_plugin_that_crashes_on_an_answer_scores_zero():
     assert "ValueError" in Scorer(guessing())(7, "seven").feedback
     assert Scorer(guessing())(7, "It is **7**.").reward == 1
