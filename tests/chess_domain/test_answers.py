@@ -85,6 +85,32 @@ def test_a_line_is_refuted_at_its_first_bad_move(line, claim):
     assert result.claim.startswith(claim)
 
 
+@pytest.mark.parametrize(
+    ("line", "within", "outcome"),
+    [
+        ("1. Nc7+ Kd8 2. Nxa8", 2, "solved"),
+        ("1. Nc7+ Kd8 2. Nxa8 Kc8 3. h4", 2, "solved"),
+        ("1. Nc7+ Kd8 2. Nxa8 Kc8 3. Qh4", 2, "refuted"),
+        ("1. Nc7+ Kd8 2. h3", 2, "refuted"),
+        ("1. Nc7+ Kd8 2. h3", None, "unknown"),
+    ],
+)
+def test_a_line_is_held_to_a_gain_until_it_is_reached(line, within, outcome):
+    result = check("chess", FORK, answer=line, gain=2, within=within, max_nodes=6_000)
+    assert result.outcome == outcome
+    assert bool(result.warnings) == line.endswith(" h4")
+
+
+def test_a_move_after_the_gain_cannot_refute_a_line():
+    result = check("chess", FORK, answer="Nc7+ Kd8 h3", gain=2, within=2, max_nodes=6_000)
+    late = {"move": "h2h3", "san": "h3", "line": ["h2h3"], "mate_in": None}
+    moves = [{"ply": 4, "answer": late, "proof": {"kind": "misses", "defence": [{}]}}]
+    answer = result.answer | {"line": ["b5c7", "e8d8", "c7a8", "d8c8", "h2h3"]}
+    assert (
+        rejection(result, answer, result.certificate | {"moves": moves}, within=3) == "wrong_kind"
+    )
+
+
 def test_each_move_of_a_line_needs_its_own_proof():
     result = check("chess", SMOTHERED, answer=LINE, mate=2)
     wrong = result.answer | {"line": ["b3g8", "a8g8", "h6g8"]}
@@ -99,7 +125,9 @@ def test_a_good_move_cannot_pass_for_the_bad_one_of_a_line():
     assert rejection(result, result.answer | {"mate_in": None}, forged) == "wrong_kind"
 
 
-@pytest.mark.parametrize("text", ["Qg8+ Nf7#", "Qg8+, Nf7+", "Qg8+ then mate"])
+@pytest.mark.parametrize(
+    "text", ["Qg8+ Nf7#", "Qg8+, Nf7+", "Qg8+ then mate", "b3 g8", "b8a8 b3g8 a8g8"]
+)
 def test_text_that_is_no_line_is_not_refuted(text):
     with pytest.raises(InputError):
         check("chess", SMOTHERED, answer=text, mate=2)

@@ -13,6 +13,7 @@ from reason_tree_adapters.chess.answers import (
     in_words,
     loss_in_words,
     main_line,
+    points_won,
     rounded,
     written,
 )
@@ -47,7 +48,7 @@ async def read_answer(run: Run[ChessProblem], text: str) -> Candidate:
         raise InputError(f"--answer: {error}", field="answer") from None
     proved: list[LineMove] = []
     first = None
-    for ply in range(0, len(line[:1] if run.problem.gain else line), 2):
+    for ply in range(0, len(line), 2):
         found = await _ProposedMove(run, _later(run.problem, line[:ply]), line[ply]).check()
         first = first or found
         if not found.certificate:
@@ -56,17 +57,18 @@ async def read_answer(run: Run[ChessProblem], text: str) -> Candidate:
             break
         if found.certificate.kind not in ("mate", "gain", "only"):
             return _bad_line(board, line[:ply], found)
-        if not run.problem.gain:
-            proved.append(LineMove(ply=ply, answer=found.answer, proof=found.certificate))
+        proved.append(LineMove(ply=ply, answer=found.answer, proof=found.certificate))
+        if run.problem.gain and points_won(board, line[: ply + 1]) >= run.problem.gain:
+            break
     if illegal:
         answer = Answer(move=illegal, san=None, line=[], mate_in=None)
         return _bad_line(board, line, Candidate(answer, ByRule(kind="illegal")))
     assert first
-    if len(line) == 1:
+    if len(line) == 1 or not proved:
         return first
-    if not proved:
-        run.warn("The line is legal, but only its first move was examined.")
-        return first
+    if len(line) > 2 * len(proved):
+        reached = written(board, line[: 2 * len(proved) - 1])
+        run.warn(f"The gain is reached with {reached}. The moves after that were only found legal.")
     return Candidate(
         first.answer.model_copy(update={"line": line}),
         WholeLine(kind="line", moves=proved),
@@ -79,8 +81,16 @@ def _later(problem: ChessProblem, line: list[str]) -> ChessProblem:
     board = chess.Board(problem.fen)
     for move in line:
         board.push_uci(move)
-    mate, only = problem.mate and problem.mate - len(line) // 2, problem.only and not line
-    return problem.model_copy(update={"fen": board.fen(), "mate": mate, "only": only})
+    won, played = points_won(chess.Board(problem.fen), line), len(line) // 2
+    return problem.model_copy(
+        update={
+            "fen": board.fen(),
+            "mate": problem.mate and problem.mate - played,
+            "within": problem.within and problem.within - played,
+            "gain": problem.gain and problem.gain - won,
+            "only": problem.only and not line,
+        }
+    )
 
 
 def _bad_line(board: chess.Board, before: list[str], refuted: Candidate) -> Candidate:

@@ -32,6 +32,7 @@ def read_line(
         if not (move := read_move(board, word)):
             _suggest_pawn(board, word, warn)
             _require_replies(start, line, word)
+            _require_first_move(start, line, words)
             return line, plain_move(word)
         if "#" in word and not board.gives_checkmate(move):
             warn(f"{word} is marked as mate, and is not: it is {board.san(move)}.")
@@ -46,6 +47,21 @@ def _suggest_pawn(board: chess.Board, word: str, warn: Callable[[str], None]) ->
     with suppress(ValueError):  # A phone's keyboard turns bxc3 into Bxc3.
         if other := read_move(board, plain_move(word).replace("B", "b", 1)):
             warn(f"A capital B is a bishop. If you meant {board.san(other)}, write that.")
+
+
+def _require_first_move(start: chess.Board, line: list[str], words: list[str]) -> None:
+    """`g1 f3` is one move, and Lichess starts a solution with the move that led to the position."""
+    if line or len(words) < 2:
+        return
+    for text in words[0] + words[1], words[1]:
+        try:
+            move = read_move(start, text)
+        except ValueError:
+            continue
+        if move:
+            raise ValueError(
+                f"{words[0]} is illegal. If you meant {start.san(move)}, start with that"
+            )
 
 
 def _require_replies(start: chess.Board, line: list[str], word: str) -> None:

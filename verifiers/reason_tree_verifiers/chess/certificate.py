@@ -100,11 +100,11 @@ class LineMove(Record):
 
     ply: StrictInt = Field(ge=0)
     answer: Answer
-    proof: Mates | OnlyMove | Misses | Allows | ByRule
+    proof: Mates | Gains | OnlyMove | Misses | Allows | ByRule
 
 
 class WholeLine(Record):
-    """Each of the mover's moves in the answer's line forces mate, or one later move is refuted."""
+    """The mover's moves in the answer's line each do what was asked, or a later one is refuted."""
 
     kind: Literal["line", "bad_line"]
     moves: list[LineMove] = Field(min_length=1)

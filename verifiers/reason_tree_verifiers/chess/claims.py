@@ -68,6 +68,8 @@ def cooked(problem: ChessProblem, key: str, cook: str) -> str:
 
 def whole_line(problem: ChessProblem, finding: str) -> str:
     mover, time = side(chess.Board(problem.fen).turn), " in time" if problem.mate else ""
+    if problem.gain:
+        return f"{finding}; {mover}'s later moves in the line, up to the gain, still force it"
     return f"{finding}; each later move by {mover} in the line also forces mate{time}"
 
 

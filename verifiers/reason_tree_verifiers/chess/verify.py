@@ -66,7 +66,7 @@ def _check(problem: ChessProblem, answer: Answer | None, proof: Certificate) -> 
         return claims.only(problem, finding)
     if proof.kind == "cooked" and problem.only:
         return _cooked(problem, board, answer, proof)
-    if answer and proof.kind == "line" and not problem.gain:
+    if answer and proof.kind == "line":
         return _whole_line(problem, answer, proof.moves)
     if answer and proof.kind == "bad_line":
         return _bad_line(problem, answer, proof.moves)
@@ -151,13 +151,13 @@ def _cooked(
 
 def _whole_line(problem: ChessProblem, answer: Answer, moves: list[shapes.LineMove]) -> str:
     _played(problem, answer.line)
-    due = list(enumerate(answer.line))[::2]
+    due = [(ply, answer.line[ply]) for ply in _answering_plies(problem, answer.line)]
     if [(move.ply, move.answer.move) for move in moves] != due:
         raise ChessFlaw("the proofs are not one for each of the mover's moves", "wrong_line")
     if answer != moves[0].answer.model_copy(update={"line": answer.line}):
         raise ChessFlaw("the answer is not that of the first proof", "answer_disagrees")
     if any(move.proof.kind not in _SOLVING for move in moves):
-        raise ChessFlaw("a move of the line is not proved to mate", "wrong_kind")
+        raise ChessFlaw("a move of the line is not proved", "wrong_kind")
     findings = [
         _check(_later(problem, answer.line[: move.ply]), move.answer, move.proof) for move in moves
     ]
@@ -169,10 +169,8 @@ def _bad_line(problem: ChessProblem, answer: Answer, moves: list[shapes.LineMove
     _after_no_mate(chess.Board(problem.fen), answer)
     if len(moves) > 1 or not 0 < bad.ply == len(before) or answer.line != before + bad.answer.line:
         raise ChessFlaw("the line does not lead to one refuted move", "wrong_line")
-    # The opponent's moves, and those after a gain's first, need only be legal.
-    if bad.proof.kind in _SOLVING or (
-        bad.proof.kind != "illegal" and (bad.ply % 2 or problem.gain)
-    ):
+    answering = bad.ply in _answering_plies(problem, answer.line)  # Others need only be legal.
+    if bad.proof.kind in _SOLVING or not (answering or bad.proof.kind == "illegal"):
         raise ChessFlaw("this kind of certificate does not refute that move", "wrong_kind")
     finding = _check(_later(problem, before), bad.answer, bad.proof)
     return claims.bad_line(_played(problem, before), finding)
@@ -185,13 +183,29 @@ def _played(problem: ChessProblem, line: list[str]) -> chess.Board:
     return board
 
 
+def _won(problem: ChessProblem, line: list[str]) -> int:
+    start = chess.Board(problem.fen)
+    return _balance(_played(problem, line), start.turn) - _balance(start, start.turn)
+
+
+def _answering_plies(problem: ChessProblem, line: list[str]) -> Iterable[int]:
+    """The mover's, as far as the bound, or as the move that reaches the gain."""
+    for ply in range(0, len(line), 2)[: problem.mate or problem.within]:
+        yield ply
+        if problem.gain and _won(problem, line[: ply + 1]) >= problem.gain:
+            return
+
+
 def _later(problem: ChessProblem, line: list[str]) -> ChessProblem:
     """The question as it stands after some moves."""
-    mate = problem.mate and problem.mate - len(line) // 2
-    if mate is not None and mate < 1 and any(_played(problem, line).legal_moves):
-        raise ChessFlaw("the line goes on past the last move", "wrong_line")
-    fen, only = _played(problem, line).fen(), problem.only and not line
-    return problem.model_copy(update={"fen": fen, "mate": mate, "only": only})
+    changes = {
+        "fen": _played(problem, line).fen(),
+        "mate": problem.mate and problem.mate - len(line) // 2,
+        "within": problem.within and problem.within - len(line) // 2,
+        "gain": problem.gain and problem.gain - _won(problem, line),
+        "only": problem.only and not line,
+    }
+    return problem.model_copy(update=changes)
 
 
 def _mates(problem: ChessProblem, board: chess.Board, answer: Answer, attack: Plan) -> str:
@@ -388,7 +402,7 @@ class GainWalk(PlanWalk):
 
     def __init__(self, problem: ChessProblem, board: chess.Board, plan: Plan, points: int) -> None:
         super().__init__(problem, board, plan, board.turn)
-        self._target, self._tried = self._balance() + points, 0
+        self._target, self._tried = _balance(board, board.turn) + points, 0
 
     def gain_in(self) -> int:
         """How many moves the attacker needs against the longest defence."""
@@ -456,7 +470,7 @@ class GainWalk(PlanWalk):
             raise PlanTooLarge("the gain has too many lines to play out, or too long a one")
         takes = self.board.is_capture(move) or move.promotion
         self.board.push(move)
-        return 0 if takes and self.board.is_check() and self._balance() >= self._target else 1
+        return 0 if takes and self.board.is_check() and self._ahead() else 1
 
     def _achieved(self) -> bool:
         """Whether the attacker's last move mated, or made a gain that is kept."""
@@ -466,7 +480,7 @@ class GainWalk(PlanWalk):
         """The end of a run of captures and promotions. With `free`, any move may start it."""
         board = self.board
         attacking, checked = board.turn == self.attacker, board.is_check()
-        ahead = self._balance() >= self._target
+        ahead = self._ahead()
         if not (checked or attacking or ahead):
             return False
         if not any(board.legal_moves):
@@ -488,16 +502,19 @@ class GainWalk(PlanWalk):
                 return kept
         return not attacking
 
+    def _ahead(self) -> bool:
+        return _balance(self.board, self.attacker) >= self._target
+
     def _most_valuable_victim(self, move: chess.Move) -> tuple[int, int]:
         piece_at = self.board.piece_type_at
         return -(piece_at(move.to_square) or 0), piece_at(move.from_square) or 0
 
-    def _balance(self) -> int:
-        mask, us = self.board.pieces_mask, self.attacker
-        return sum(
-            points * (mask(piece, us).bit_count() - mask(piece, not us).bit_count())
-            for piece, points in _POINTS.items()
-        )
+
+def _balance(board: chess.Board, side: bool) -> int:
+    return sum(
+        points * (len(board.pieces(piece, side)) - len(board.pieces(piece, not side)))
+        for piece, points in _POINTS.items()
+    )
 
 
 def _identity(board: chess.Board) -> bytes:
