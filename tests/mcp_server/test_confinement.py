@@ -9,6 +9,8 @@ import pytest
 from mcp_server.hosts import EXAMPLES, PATIENT, hosting
 from reason_tree import solve
 
+pytestmark = pytest.mark.slow
+
 SECRET = "4111222233334444"
 
 FIX = """\

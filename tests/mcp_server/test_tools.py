@@ -17,6 +17,8 @@ from reason_tree.mcp import replies
 from reason_tree.mcp.calls import TOOLS
 from viewer.results import altered
 
+pytestmark = pytest.mark.slow
+
 HAND = {"domain": "arithmetic", "problem": "3 3 8 8"}
 
 

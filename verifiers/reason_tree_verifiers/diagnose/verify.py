@@ -95,5 +95,5 @@ verifier = Verifier(
     verify,
     commands=commands,
     timeout=3600,
-    shares=["experiments", "patches", "pytest runs", "sandbox"],
+    shares=["experiments", "history", "patches", "pytest runs", "sandbox"],
 )
