@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 .PHONY: demo test test-fast test-model test-browser test-install lint reference
 
 demo: $(VENV)/.product
-	$(BIN)/reason-tree solve chess "r6k/6pp/7N/8/8/1Q6/8/6K1 w" -o $(VENV)/demo.json
+	$(BIN)/reason-tree solve chess "2r3k1/pp3ppp/8/3N4/8/8/PP3PPP/6K1 w" --gain 2 -o $(VENV)/demo.json
 	$(BIN)/reason-tree verify $(VENV)/demo.json
 
 test: $(VENV)/.tools
