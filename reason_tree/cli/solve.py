@@ -1,5 +1,6 @@
 """`solve` and `check`."""
 
+import logging
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -16,7 +17,6 @@ from reason_tree.cli.arguments import Parser, build, given
 from reason_tree.cli.output import Output, status_of
 from reason_tree.cli.pages import Files
 from reason_tree.contract import Domain, InputError
-from reason_tree.contract.progress import in_hand
 from reason_tree.contract.reading import collecting_warnings
 from reason_tree.contract.writing import write_whole
 from reason_tree.run import problems
@@ -110,9 +110,17 @@ def _paths(*models: BaseModel) -> list[Path]:
     return [item for item in items if isinstance(item, Path)]
 
 
-def _in_hand(nodes: int, depth: int) -> str:
-    steps = ", and ".join(in_hand) or (f"{nodes:,} nodes, depth {depth}" if nodes else "")
-    return f"working: {steps}" if steps else "working"
+class _LatestStep(logging.Handler):
+    """Keeps what a verifier last said it was doing, such as running a test suite."""
+
+    step = ""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.step = record.getMessage()
+
+    def line(self, nodes: int, depth: int) -> str:
+        step = f"{nodes:,} nodes, depth {depth}" if nodes else self.step
+        return f"working: {step}" if step else "working"
 
 
 def _run_one(job: Job, problem: Any, files: Files, output: Output) -> int:
@@ -126,10 +134,13 @@ def _run_one(job: Job, problem: Any, files: Files, output: Output) -> int:
 
         result = run_on_cluster(job, problem, files.scheduler, output)
     else:
+        latest, log = _LatestStep(), logging.getLogger("reason_tree.progress")
+        log.handlers, log.propagate = [latest], False
+        log.setLevel(logging.INFO)
         result = block_on(
             partial(controller.run, job.answer),
             meter.interrupt,
-            lambda: output.progress(_in_hand(meter.nodes, meter.depth)),
+            lambda: output.progress(latest.line(meter.nodes, meter.depth)),
         )
     try:
         for path in filter(None, (files.output, files.csv)):

@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
@@ -67,15 +67,14 @@ class Check(Solve, coerce_numbers_to_str=True):
     """
 
     answer: str = Field(
-        default="",
-        description="As a person would write it. A patch is its text, or left out for `base`.",
+        description="As a person would write it. A patch is its text; with `base`, it is empty."
     )
 
-    @model_validator(mode="after")
-    def _has_answer(self) -> Self:
-        if "answer" not in self.model_fields_set and not self.options.get("base"):
-            raise ValueError("give `answer`, the answer to check")
-        return self
+    @model_validator(mode="before")
+    @classmethod
+    def _base_is_an_answer(cls, data: Any, info: ValidationInfo) -> Any:
+        options = _decoded(data.get("options"), info) if isinstance(data, dict) else None
+        return {"answer": ""} | data if isinstance(options, dict) and options.get("base") else data
 
 
 class Verify(Record):

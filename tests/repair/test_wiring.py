@@ -78,4 +78,4 @@ def test_over_mcp_a_base_needs_no_answer(root, tmp_path):
     with hosting(tmp_path, root, "--run-code", *PATIENT) as host:
         reply = host.call("check", **asked, options={"base": "main", "require": "no-regression"})
         assert reply["outcome"] == "solved"
-        assert "give `answer`" in host.error("check", **asked)["message"]
+        assert "answer" in host.error("check", **asked)["message"]

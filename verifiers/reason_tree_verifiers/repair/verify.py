@@ -5,13 +5,11 @@
 tests ran the patch and not a stale build, and that a failure is the patch's doing.
 """
 
-import ast
 import os
 import re
 import shlex
 import tomllib
-import warnings
-from collections.abc import Awaitable, Callable, Collection, Iterator
+from collections.abc import Awaitable, Callable, Collection
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -24,6 +22,7 @@ from reason_tree_verifiers.repair.problem import RepairProblem
 from reason_tree_verifiers.shared.calls import agree, outputs
 from reason_tree_verifiers.shared.history import changes_since, ignored
 from reason_tree_verifiers.shared.patches import Change, Changes, apply_exactly
+from reason_tree_verifiers.shared.patches.footprint import Footprint
 from reason_tree_verifiers.shared.pytest_runs.identity import CaseNames
 from reason_tree_verifiers.shared.pytest_runs.junit import CommandRunner
 from reason_tree_verifiers.shared.pytest_runs.runner import (
@@ -609,7 +608,7 @@ def _doubt(
     # It ended at import or in a fixture, so the error itself must point at the patch.
     path, line = after.origin
     in_code = after.note.partition("Error")[0] in _CODE_ERRORS
-    if path in patch and (in_code or any(line in it for it in _Footprint(patch[path]).functions)):
+    if path in patch and (in_code or any(line in it for it in Footprint(patch[path]).functions)):
         return None
     return cannot_run(runs.after, test)
 
@@ -626,68 +625,13 @@ async def _affected(experiment: Experiment, runs: Comparison, tests: list[str]) 
     if found := [test for test in tests if ends_otherwise(test)]:
         return found
     traced = await experiment.traced(tests)
-    footprints = {path: _Footprint(change) for path, change in experiment.patch.items()}
+    footprints = {path: Footprint(change) for path, change in experiment.patch.items()}
     names = {name for each in footprints.values() for name in each.names}
 
     def is_changed(path: str, line: int, used: Collection[str]) -> bool:
         return (path in footprints and footprints[path].covers(line)) or not names.isdisjoint(used)
 
     return [test for test in tests if any(is_changed(*call) for call in traced[test].calls)]
-
-
-class _Footprint:
-    """What a change does to a file's code. Comments, docstrings and layout do not count."""
-
-    def __init__(self, change: Change) -> None:
-        self.functions: list[range] = []
-        """The lines of each function that is new or changed."""
-        self.names: set[str] = set()
-        """The other names that it binds anew, or deletes."""
-        self.whole = False
-        """Whether it may affect anything in the file."""
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                old, new = (dict(_definitions(ast.parse(it or b""))) for it in change[:2])
-        except (SyntaxError, ValueError, RecursionError):
-            self.whole = True
-            return
-        kept = {getattr(node, "name", None) for node in new.values()}
-        for key in old.keys() ^ new.keys():
-            node = new.get(key) or old[key]
-            if not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
-                self.names |= (bound := set(_bound_names(node)))
-                self.whole |= not bound
-            elif key in new:
-                first = min(each.lineno for each in [node, *node.decorator_list])
-                self.functions.append(range(first, (node.end_lineno or first) + 1))
-            elif node.name not in kept:
-                self.names.add(node.name)
-
-    def covers(self, line: int) -> bool:
-        """Line 0 stands for a data file that was read, or a script's own statements."""
-        return self.whole or any(line in each for each in self.functions) or not line
-
-
-def _definitions(
-    scope: ast.Module | ast.ClassDef, owner: str = ""
-) -> Iterator[tuple[str, ast.stmt]]:
-    """The statements of a module and its classes, each under a key that changes with its code."""
-    for node in scope.body[bool(ast.get_docstring(scope)) :]:
-        if isinstance(node, ast.ClassDef):
-            yield from _definitions(node, f"{owner}{node.name}.")
-            node.body = []
-        elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
-            del node.body[: bool(ast.get_docstring(node))]
-        yield owner + ast.dump(node), node
-
-
-def _bound_names(statement: ast.stmt) -> Iterator[str]:
-    for node in ast.walk(statement):
-        match node:
-            case ast.Name(name, ast.Store()) | ast.ClassDef(name) | ast.FunctionDef(name):
-                yield name
-            case ast.alias(name, alias):
-                yield (alias or name).partition(".")[0]
 
 
 def _demand_fresh_build(root: Path, patch: Changes, run: Suite) -> None:

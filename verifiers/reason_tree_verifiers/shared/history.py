@@ -26,17 +26,6 @@ def committed(root: Path, commit: str, path: str) -> bytes | None:
     return _content(root, commit, path) if listed else None
 
 
-def export(root: Path, commit: str, target: Path) -> Path:
-    """Check out the project's files at a commit, under `target`. Returns their folder."""
-    target.mkdir()
-    index, tree = target / "index", target / "tree"
-    _git(root, "read-tree", commit, index=index)
-    _git(root, "checkout-index", "--all", f"--prefix={tree}/", index=index)
-    project = tree / os.fsdecode(_git(root, "rev-parse", "--show-prefix")).removesuffix("\n")
-    project.mkdir(parents=True, exist_ok=True)
-    return project
-
-
 def changes_since(root: Path, commit: str, head: str | None = None) -> Changes:
     """Up to `head`; or with uncommitted changes, and new files that git does not ignore."""
     options = ["--raw", "-z", "--no-renames", "--no-abbrev", "--relative", "--no-ext-diff"]
@@ -82,13 +71,11 @@ def _content(root: Path, commit: str, path: str) -> bytes:
     return _git(root, "cat-file", "--filters", f"{commit}:./{path}")
 
 
-def _git(root: Path, *arguments: str, option: str = "base", index: Path | None = None) -> bytes:
+def _git(root: Path, *arguments: str, option: str = "base") -> bytes:
     # `git diff` would otherwise refresh the index, which is a write to the user's repository.
-    command = ["git", "-c", "diff.autoRefreshIndex=false", "-c", "core.fsmonitor=false"]
-    command += ["-c", "core.splitIndex=false", "-c", f"core.hooksPath={os.devnull}", *arguments]
-    variables = {**os.environ, "GIT_INDEX_FILE": str(index)} if index else None
+    command = ["git", "-c", "diff.autoRefreshIndex=false", "-c", "core.fsmonitor=false", *arguments]
     try:
-        done = subprocess.run(command, cwd=root, env=variables, capture_output=True)
+        done = subprocess.run(command, cwd=root, capture_output=True)
     except OSError:
         raise InputError("--base needs git; install it, or pass the patch with --answer") from None
     if done.returncode:

@@ -9,9 +9,14 @@ from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
-from reason_tree.contract.progress import working_on
 from reason_tree_verifiers.shared.patches import Changes
-from reason_tree_verifiers.shared.pytest_runs.runner import Runner, last_words, side, written_since
+from reason_tree_verifiers.shared.pytest_runs.runner import (
+    Runner,
+    last_words,
+    progress,
+    side,
+    written_since,
+)
 from reason_tree_verifiers.shared.pytest_runs.split import is_other_test, is_test
 from reason_tree_verifiers.shared.pytest_runs.suite import CaseReport, Suite
 from reason_tree_verifiers.shared.sandbox import Undecided
@@ -41,8 +46,8 @@ class CommandRunner(Runner):
             suite.chance = any(_CHANCE.search((copy.root / it).read_bytes()) for it in tests)
             began, report = await self._build(copy, patched_paths, patched), copy.home / "junit.xml"
             command = self._in_copy(self.command).replace("{report}", shlex.quote(str(report)))
-            with working_on(f"the suite {side(patched)}"):
-                done = await copy.place(options.get("seed", 0)).run(command, limit)
+            progress.info(f"the suite {side(patched)}")
+            done = await copy.place(options.get("seed", 0)).run(command, limit)
             if done.status is None:
                 message = f"{side(patched)}, --test-command did not end in {limit:g} s"
                 raise Undecided("test_hangs", message, "If it is only slow, raise --test-timeout.")

@@ -1,5 +1,6 @@
 """One run of a project's tests: a fresh copy, a fresh process, and a time limit on each test."""
 
+import logging
 import os
 import re
 import time
@@ -10,13 +11,15 @@ from pathlib import Path
 from typing import Any
 
 from reason_tree.contract import did_you_mean
-from reason_tree.contract.progress import working_on
 from reason_tree_verifiers.shared.patches import Changes
 from reason_tree_verifiers.shared.pytest_runs.bytecode import Bytecode
 from reason_tree_verifiers.shared.pytest_runs.suite import CaseReport, Suite, family_of, is_under
 from reason_tree_verifiers.shared.sandbox import Copy, Sandbox, Script, Undecided
 from reason_tree_verifiers.shared.sandbox.processes import Finished
 from reason_tree_verifiers.shared.wording import count, some
+
+progress = logging.getLogger("reason_tree.progress")
+"""The command line shows its latest message while it waits."""
 
 REPORTER = str(Path(__file__).with_name("reporter.py"))
 MAX_RESTARTS = 100
@@ -74,8 +77,8 @@ class Runner:
                 async with copy.script(REPORTER, seed=seed) as script:
                     done = {"skip": [*suite.tests, *suite.broken], "known": suite.ids}
                     await script.send(plan | done)
-                    with working_on(f"{what} {side(patched)}"):
-                        whole = await _follow(script, suite, limits)
+                    progress.info(f"{what} {side(patched)}")
+                    whole = await _follow(script, suite, limits)
                 suite.written.update(written_since(began, copy.root) if patched else ())
                 for path in suite.test_files:
                     if self._rewritten(path, copy.root, changes):
@@ -100,8 +103,8 @@ class Runner:
             if path.is_file():
                 path.touch()  # So that make rebuilds from it, whatever the checkout has built.
         began = time.time()
-        with working_on(f"the build {side(patched)}"):
-            done = await copy.place().run(self._in_copy(self.build), None)
+        progress.info(f"the build {side(patched)}")
+        done = await copy.place().run(self._in_copy(self.build), None)
         if done.status:
             raise Undecided(
                 "build_failed",

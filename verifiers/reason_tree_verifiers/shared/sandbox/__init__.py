@@ -21,10 +21,10 @@ from anyio.abc import Process
 from anyio.streams.buffered import BufferedByteReceiveStream
 
 from reason_tree.contract import CouldNotRun, InputError, Verdict
-from reason_tree_verifiers.shared import history, patches
+from reason_tree_verifiers.shared import patches
 from reason_tree_verifiers.shared.sandbox import folder, supervisor, variables
 from reason_tree_verifiers.shared.sandbox.processes import Place, demand_posix, log, tail
-from reason_tree_verifiers.shared.sandbox.repository import Repository
+from reason_tree_verifiers.shared.sandbox.repository import Repository, export
 
 NOT_ISOLATED = (
     "bubblewrap is not installed or does not work here, so the project's code ran with your "
@@ -109,7 +109,7 @@ class Sandbox:
 
     def at(self, head: str) -> "Sandbox":
         """A sandbox whose copies hold that commit, and nothing of the working tree."""
-        tree = history.export(self.project, head, self.scratch / "head")
+        tree = export(self.project, head, self.scratch / "head")
         return replace(self, project=tree, head=head, _checkout=self.project)
 
     @property

@@ -10,6 +10,8 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
+from reason_tree.contract import InputError
+
 _KEYS = (
     r"^(core\.(repositoryformatversion|filemode|autocrlf|eol|ignorecase|symlinks)"
     r"|extensions\.objectformat|user\.(name|email)|init\.defaultbranch|remote\..*\.url)$"
@@ -61,6 +63,22 @@ class Repository:
         if commit:
             variables = {"PATH": os.pathsep.join(os.get_exec_path()), **_WITHOUT_CONFIGURATION}
             _git(top, "reset", "-q", commit, "--", variables=variables)
+
+
+def export(root: Path, commit: str, target: Path) -> Path:
+    """Check out the project's files at a commit, under `target`. Returns their folder."""
+    target.mkdir()
+    tree, variables = target / "tree", {**os.environ, "GIT_INDEX_FILE": str(target / "index")}
+    settings = ["core.fsmonitor=false", "core.splitIndex=false", f"core.hooksPath={os.devnull}"]
+    git = ["git", *(word for each in settings for word in ("-c", each))]
+    for step in (["read-tree", commit], ["checkout-index", "--all", f"--prefix={tree}/"]):
+        done = subprocess.run([*git, *step], cwd=root, env=variables, capture_output=True)
+        if done.returncode:
+            cause = done.stderr.decode(errors="replace").strip()
+            raise InputError(f"--head: cannot check out {commit}: {cause}", "cannot_copy")
+    project = tree / _git(root, "rev-parse", "--show-prefix").removesuffix("\n")
+    project.mkdir(parents=True, exist_ok=True)
+    return project
 
 
 def _setting(entry: str) -> str:
