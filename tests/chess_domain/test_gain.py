@@ -149,6 +149,12 @@ def test_a_mate_counts_as_a_gain():
     assert (result.outcome, result.answer["mate_in"]) == ("solved", 2)
 
 
+@pytest.mark.parametrize("within", [None, 1])
+def test_a_mate_in_one_is_checked_as_a_mate(within):
+    result = check("chess", "6k1/5ppp/8/8/8/8/8/R3K3 w - -", answer="Ra8#", gain=2, within=within)
+    assert (result.outcome, result.answer["mate_in"]) == ("solved", 1)
+
+
 @pytest.mark.slow
 def test_a_gain_that_passes_over_a_mate_gets_a_warning():
     result = check("chess", "6k1/5ppp/8/8/7n/6P1/8/R3K3 w - -", answer="gxh4", gain=3, **QUICK)

@@ -124,7 +124,7 @@ class _ProposedMove:
     async def for_gain(self) -> Candidate:
         counter = await self._explore(self.them, None, self.move, "alphabeta@4%")
         reply, value = main_line(counter)
-        if value == -math.inf:
+        if value == -math.inf or self.board.gives_checkmate(chess.Move.from_uci(self.move)):
             mate = self.problem.within and self.problem.within - 1
             if (attack := await self._attack(mate, "proof@20%")).kind == "goal":
                 return await self.prover.finish(self._mates(attack), checking=True)

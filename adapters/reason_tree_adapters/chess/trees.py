@@ -2,11 +2,11 @@
 
 from collections import deque
 from itertools import pairwise
+from typing import Literal
 
 import chess
 
 from reason_tree.contract import Branch
-from reason_tree.contract.finding import Fate
 from reason_tree_verifiers.chess.certificate import Plan
 
 SHOWN_MOVES = 400
@@ -18,7 +18,11 @@ def tree_of(board: chess.Board, *branches: Branch) -> Branch:
 
 
 def line_branch(
-    board: chess.Board, line: list[str], fate: Fate, note: str = "", score: float | None = None
+    board: chess.Board,
+    line: list[str],
+    fate: Literal["survived", "refuted", "open"],
+    note: str = "",
+    score: float | None = None,
 ) -> Branch:
     board, branches = board.copy(), []
     for ply, uci in enumerate(line):
