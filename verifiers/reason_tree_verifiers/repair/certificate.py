@@ -56,7 +56,7 @@ class Disagreement(Record):
 class Certificate(Record):
     targets: Targets
     disagreement: Disagreement | None = None
-    attributed: bool = False
+    attributed: Literal[True] | None = None
     """A test that never passed refutes the patch only if its failure can be laid to the patch.
 
     Version 1 of the verifier had no such rule. Its results say no more than that the test fails.
