@@ -511,7 +511,7 @@ def test_a_new_test_that_cannot_run_is_not_outweighed_by_a_fix(ruling):
 
 
 def test_a_certificate_of_version_1_keeps_its_meaning(ruling):
-    verdict = ruling({"a.py::it": "UU"}, attributed=False)
+    verdict = ruling({"a.py::it": "UU"}, attributed=None)
     assert verdict.claim == "The patch turns no failing test green: a.py::it still fails."
 
 

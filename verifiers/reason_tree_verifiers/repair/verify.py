@@ -425,9 +425,11 @@ async def decide(experiment: Experiment, evidence: Certificate) -> Solved | Refu
     suspects = tally.refuting or ({} if tally.fixed or problem.require != "fix" else tally.unfixed)
     if problem.test_command and whole.after.failing:
         suspects = _reached(whole, suspects)
-    refuting = await _blame(experiment, whole, suspects, evidence.attributed, not tally.refuting)
+    refuting = await _blame(
+        experiment, whole, suspects, bool(evidence.attributed), not tally.refuting
+    )
     if not refuting:
-        _demand_variables(whole.after, tally, evidence.attributed)
+        _demand_variables(whole.after, tally, bool(evidence.attributed))
         if problem.head or problem.require != "fix":
             _demand_loaded(whole.after, tally, problem)
         if problem.require == "fix":
