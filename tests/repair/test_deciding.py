@@ -531,6 +531,12 @@ def test_an_uncounted_test_comes_with_its_cause(ruling):
     assert "b.py::it (seems to need the network" in warning
 
 
+@pytest.mark.parametrize(("name", "code"), [("requirements.txt", "still_failing"), ("a.md", None)])
+def test_a_new_version_of_a_dependency_may_be_what_fails_on_both_sides(ruling, name, code):
+    results, patch = {"a.py::it": "PPPP", "b.py::it": "FFFF"}, {name: Change(b"1\n", b"2\n")}
+    assert getattr(ruling(results, patch, require="no-regression"), "code", None) == code
+
+
 def test_a_dependency_that_the_patch_declares_is_not_a_regression(ruling):
     patch = SOURCE | {"requirements.txt": Change(b"", b"numpy\n")}
     assert kind(ruling({"a.py::it": "PMPM"}, patch)) == "missing_dependency"

@@ -437,6 +437,10 @@ async def decide(experiment: Experiment, evidence: Certificate) -> Solved | Refu
         elif not tally.passing:
             message = "no test passes with the patch or without it, so none could show a regression"
             raise Undecided("no_tests", message, "Make the suite run; check --python and --build.")
+        elif tally.unfixed and any(map(_REQUIREMENTS.fullmatch, patch)):
+            red = f"both sides ran on the same packages, and {some(sorted(tally.unfixed))} fails"
+            message = f"the patch may change the dependencies, but {red} on both"
+            raise Undecided("still_failing", message, "Mend it, or leave it out with --tests.")
     remarks = claims.remarks(problem, whole.after.deselected, edits)
     details = {
         "passing": len(tally.passing),
