@@ -1,5 +1,6 @@
 """`check`: from an answer as it was given to a verdict on it."""
 
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -26,6 +27,9 @@ from reason_tree.trust.serialization import jsonable, strings_in
 
 MAX_WRAPPINGS = 4
 """Marks within marks, as in a bold answer after `Answer:`."""
+
+_AMBIGUOUS = "ambiguous_answer"
+"""The code by which a domain's reader says that "no solution" could be right or wrong as meant."""
 
 
 class Checker(Protocol):
@@ -92,7 +96,7 @@ async def _check_data(run: Checker, answer: Any, paths: bool) -> Conclusion:
 
 async def _check_text(run: Checker, given: str, paths: bool) -> Conclusion:
     """The domain reads the text whole. Only if it cannot is the marked part taken out."""
-    text = given
+    text, statement = given, ""
     for _ in range(MAX_WRAPPINGS):
         text = extractor.stated(text)
         outcome: Conclusion | Exception
@@ -105,10 +109,24 @@ async def _check_text(run: Checker, given: str, paths: bool) -> Conclusion:
             break
         if not (inner := _next_reading(run.domain, text, outcome)):
             break
-        text = inner
+        statement, text = statement or text, inner
     if isinstance(outcome, Exception):
         raise outcome
+    if isinstance(outcome.verdict, Refuted) and _is_bare_target(run, text, statement):
+        return _ambiguous(f"only {text} is marked as the answer, and the problem itself gives that")
     return outcome
+
+
+def _is_bare_target(run: Checker, part: str, statement: str) -> bool:
+    """As in "100 + 7 = 107, so the answer is 107", whose real answer is left unmarked."""
+    fields = run.log.problem.values() if isinstance(run.log.problem, dict) else ()
+    is_given = re.fullmatch(r"-?[\d./]+", part) and part in map(str, fields)
+    return bool(is_given and re.search(r"\d", statement.replace(part, "")))
+
+
+def _ambiguous(why: str) -> Conclusion:
+    reason = Reason(code=_AMBIGUOUS, message=why)
+    return Conclusion(Candidate(None, reason=reason, settle=["Give one answer, plainly."]))
 
 
 def _next_reading(domain: Domain[Any], text: str, outcome: Conclusion | Exception) -> str | None:
@@ -142,6 +160,8 @@ async def _check_no_solution(
 ) -> Conclusion | Exception:
     """The words stay an ordinary answer if they are a right one, or a name in the problem."""
     run.log.denies_a_solution = True
+    if isinstance(literal, InputError) and literal.code == _AMBIGUOUS:
+        return _ambiguous(literal.message.removeprefix("--answer: "))
     if isinstance(literal, Conclusion):
         names = {name.casefold() for name in strings_in(run.log.problem)}
         if isinstance(literal.verdict, Solved | NoSolution) or text.strip().casefold() in names:

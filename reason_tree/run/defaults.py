@@ -22,8 +22,12 @@ async def conclude(run: Run[Any], finding: Finding[Any, Any]) -> Candidate | Non
 
 
 def read_answer(run: Run[Any], text: str) -> Candidate:
-    """Actions one a line, separated by semicolons, or as a JSON list."""
-    if text.lstrip().startswith("["):
+    """Actions one a line, separated by semicolons, as a JSON list, or as a result holds them."""
+    if re.match(r"""\s*\{\s*["']?actions["']?\s*:""", text):
+        listed = parse_yaml(text, "--answer").get("actions")
+        if not isinstance(listed, list):
+            raise InputError("--answer: `actions` must be a list", field="answer")
+    elif text.lstrip().startswith("["):
         listed = parse_yaml(text, "--answer")
     else:
         listed = filter(None, (part.strip() for part in re.split("[;\n]", text)))

@@ -5,6 +5,7 @@ What a diff, a quoted string or a comment holds is never taken for markup.
 
 import re
 from collections.abc import Callable, Iterator
+from itertools import islice
 
 from reason_tree.contract import InputError
 
@@ -12,25 +13,45 @@ MAX_LENGTH = 1_000_000
 """A longer text is read as it is."""
 
 _ANY_MARK = re.compile(r"[<`~]|\*\*|\\boxed|\\fbox|answer|solution", re.IGNORECASE)
-_LITERAL = re.compile(
+_HUNK = re.compile(r"^@@.*(?:\n(?:[ +\\-].*|\r?$))*", re.MULTILINE)
+_QUOTED = re.compile(
     r"""
       (?P<fence>^[ ]{0,3}(?P<bar>`{3,}+|~{3,}+)[^`\n]*\n
         (?P<code>(?s:.*?))(?:^[ ]{0,3}(?P=bar)[`~]*[ \t\r]*(?=$|</answer>)|\Z))
-    | ^@@.*(?:\n(?:[ +\\-].*|\r?$))*
     | (?<!\w)'[^']*'(?!\w) | (?<!\w)"[^"\n]*"(?!\w)
-    | (?<!\S)--.* | (?<!\S)/\*(?s:.*?)(?:\*/|\Z)
-    """,
+    |"""
+    + _HUNK.pattern,
     re.MULTILINE | re.VERBOSE,
 )
+_LITERAL = re.compile(
+    _QUOTED.pattern + r"| (?<!\S)--.* | (?<!\S)/\*(?s:.*?)(?:\*/|\Z)", _QUOTED.flags
+)
+_QUERY = re.compile(
+    r"(?:^|[>:`(])[ \t]{0,40}(?:select|insert into|delete from|update \w+ set|create \w+)\b",
+    re.IGNORECASE | re.MULTILINE,
+)
+_FRESH_ANSWER = re.compile(
+    r"<answer>|answer(?:\**:| is)|```|\\boxed|\A(?:\r?\n){2}(?:select|with)\b", re.IGNORECASE
+)
+_ANSWER_TAG = re.compile(r"<(/?)(?:final_)?answer>", re.IGNORECASE)
 _THOUGHT = r"<(/?)(?:think|thinking|reasoning)>"
 _OPENING_THOUGHT = re.compile(r"\s*<(think|thinking|reasoning)>(?s:.*?)(?:</\1>|\Z)", re.IGNORECASE)
 _LABEL = re.compile(
-    r"(?:^[#>*_ \t]{0,12}(?:the |my )?|\b(?:the|my) )"
+    r"(?:^[#>*_ \t]{0,12}(?:the |my )?|\b(?:the|my) "
+    r"|(?<=[.!?] )[*_]{0,2}(?=(?:final )?answer[*_]{0,2}:))"
     r"(?P<final>final )?(?:answer|(?P<weak>solution))"
-    r"(?:[*_ ]{0,3}:|[ ]is\b:?|[*_ ]{0,3}$)(?:[*_]{2}(?=\s|$))?\s*",
+    r"(?:[*_ ]{0,3}:|(?P<prose>[ ]is\b:?)|[*_ ]{0,3}$)(?:[*_]{2}(?=\s|$))?\s*",
     re.IGNORECASE | re.MULTILINE,
 )
 _REMARK = re.compile(r"\n\s*\n|\n(?!Or\b|Alternatively\b)[A-Z][a-z]*,? [a-z].*[.!:][ \r]*$", re.M)
+_FORMULA = r"(?=[^\n]{0,200}\d)(?:(?![a-z]{3})[^\n]){1,200}"
+_HEDGE = re.compile(
+    r"[\s*`$}\\\]).,;(]{1,20}(?i:or|alternatively|actually|wait)\b"
+    r"(?:[ ,:]{1,3}(?:no|else|maybe|perhaps|rather|try|it is|it's)\b){0,4}"
+    rf"[ ,:]{{1,3}}(?P<other>{_FORMULA})$",
+    re.MULTILINE,
+)
+_NUMBER = re.compile(r"(\d*\.?\d+)(?: ?/ ?([1-9]\d*))? ?(\\?%)?")
 _BOX = re.compile(r"\\(?:boxed|fbox) ?\{")
 _BOLD = re.compile(r"(?<![\w*)])\*\*(?![\s*])((?:(?!\*\*).){1,500}?)(?<!\s)\*\*(?![\w*(])(:?)")
 _CODE = re.compile(r"(?<!`)(`{1,3})([^`\n]{1,2000})\1(?!`)")
@@ -61,6 +82,7 @@ def marked(text: str) -> str | None:
     masked = _masked(text)
     for kind in _KINDS:
         if answer := _only([*kind(text, masked)]):
+            _only([answer, *_second_guesses(masked, answer)])
             return _trimmed(answer)
     return None
 
@@ -72,14 +94,61 @@ def says_no_solution(text: str) -> bool:
     return bool(_NO_SOLUTION.fullmatch(" ".join(words)))
 
 
-def _masked(text: str) -> str:
+def _masked(text: str, literal: re.Pattern[str] = _LITERAL) -> str:
     """The same length, with each literal part blotted out."""
-    return _LITERAL.sub(lambda found: "\0" * len(found[0]), text)
+    return literal.sub(lambda found: "\0" * len(found[0]), text)
+
+
+def _second_guesses(masked: str, answer: str) -> Iterator[str]:
+    """What follows the answer after "or" or the like, unless that only gives its value."""
+    for place in {masked.find(answer), masked.rfind(answer)} - {-1}:
+        if hedge := _HEDGE.match(masked, place + len(answer)):
+            other = hedge["other"].strip(" \r.!?*`$")
+            ours, theirs = _value(answer), _value(other.rstrip(")"))
+            if theirs is None or (ours is not None and abs(ours - theirs) > 0.005):
+                yield other
+
+
+def _value(text: str) -> float | None:
+    if len(text) > 40 or not (number := _NUMBER.fullmatch(text)):
+        return None
+    return float(number[1]) / float(number[2] or 1) / (100 if number[3] else 1)
+
+
+def _hidden_end_of_thought(text: str) -> int:
+    """Where a thought ends that left a dash, a quote or a fence open before its tag, or else 0."""
+    for tag in islice(re.finditer(r"</(?:think|thinking|reasoning)>", text, re.IGNORECASE), 8):
+        if not (literal := _around(_LITERAL, text, tag.start())):
+            break
+        if not _around(_HUNK, text, tag.start()) and _stands_alone(text[tag.end() :], literal):
+            return tag.end()
+    return 0
+
+
+def _around(pattern: re.Pattern[str], text: str, place: int) -> re.Match[str] | None:
+    found = next((each for each in pattern.finditer(text) if each.end() > place), None)
+    return found if found and found.start() <= place else None
+
+
+def _stands_alone(rest: str, literal: re.Match[str]) -> bool:
+    """Whether what follows a tag is a reply of its own, and not the rest of the literal."""
+    if (tag := _ANSWER_TAG.search(rest)) and tag[1]:
+        return False
+    reach = rest if literal[0][0] == "'" else rest.partition("\n")[0]
+    if len(re.findall(r"(?<!\w)'|'(?!\w)", reach)) % 2 or reach.count('"') % 2:
+        return False
+    if literal["fence"]:
+        return len(re.findall(rf"^ {{0,3}}{literal['bar']}", rest, re.MULTILINE)) % 2 == 0
+    if literal[0][0] in "-/" and _QUERY.search(literal.string):
+        return bool(_FRESH_ANSWER.search(rest))
+    return literal[0][0] != '"' or bool(_FRESH_ANSWER.search(rest.partition("\n")[0]))
 
 
 def _without_thoughts(text: str) -> str:
     if opening := _OPENING_THOUGHT.match(text):  # A thought may leave a quote or a fence open.
         text = text[opening.end() :]
+    else:
+        text = text[_hidden_end_of_thought(text) :]
     kept, start, thinking = [], 0, False
     for tag in re.finditer(_THOUGHT, _masked(text), re.IGNORECASE):
         if not tag[1] and not thinking:
@@ -92,9 +161,12 @@ def _without_thoughts(text: str) -> str:
 
 def _tagged(text: str) -> Iterator[str]:
     start = None
-    for tag in re.finditer(r"<(/?)(?:final_)?answer>", _masked(text), re.IGNORECASE):
-        if tag[1] and start is not None:
-            yield text[start : tag.start()]
+    has_comments = ("--" in text or "/*" in text) and _QUERY.search(text)  # Prose has dashes.
+    for tag in _ANSWER_TAG.finditer(_masked(text, _LITERAL if has_comments else _QUOTED)):
+        if start is not None:
+            held = text[start : tag.start()]
+            if tag[1] or re.fullmatch(_FORMULA, held.strip()):  # Prose may mention the tag.
+                yield held
         start = None if tag[1] else tag.end()
     if start is not None:  # A stop sequence takes the closing tag, or a diff's last line has it.
         yield text[start:].rstrip().removesuffix("</answer>")
@@ -104,7 +176,11 @@ def _labelled(final: bool, weak: bool) -> Callable[[str, str], Iterator[str]]:
     def find(text: str, masked: str) -> Iterator[str]:
         labels = [*_LABEL.finditer(masked)]
         ends = [label.start() for label in labels[1:]] + [len(text)]
+        lines = (each for each in labels if not (each["prose"] or each["weak"]))
+        last_line = max((each.start() for each in lines if ":" in each[0]), default=0)
         for label, end in zip(labels, ends, strict=False):
+            if label["prose"] and not label["final"] and label.start() < last_line:
+                continue  # "Check if the answer is right", on the way to "Answer:".
             if (bool(label["final"]), bool(label["weak"])) == (final, weak):
                 remark = _REMARK.search(masked, label.end(), end)
                 answer = text[label.end() : remark.start() if remark else end].strip()

@@ -14,6 +14,8 @@ from reason_tree.contract import InputError, read_problem
 from reason_tree.contract.limits import MAX_BYTES
 from reason_tree.contract.reading import as_problem, decoded, parse_yaml
 
+_SUFFIXES = (".jsonl", ".ndjson")
+
 
 def read_problems(
     model: Any, source: str | None, overrides: dict[str, Any], answered: bool = False
@@ -30,9 +32,10 @@ def read_problems(
 
 
 def _rows(model: Any, source: str, overrides: dict[str, Any], answered: bool) -> Iterator[Any]:
-    def parse(data: bytes, where: str) -> Any:
+    def parse(data: bytes, where: str, is_row: bool = True) -> Any:
         fields = parse_yaml(decoded(data, where), where)
-        answer = fields.pop("answer", None) if answered and isinstance(fields, dict) else None
+        is_apart = answered or (is_row and "answer" not in _keys(model))
+        answer = fields.pop("answer", None) if is_apart and isinstance(fields, dict) else None
         problem = as_problem(model, fields, where, Path(source).parent, overrides)
         return (problem, answer) if answered else problem
 
@@ -40,7 +43,8 @@ def _rows(model: Any, source: str, overrides: dict[str, Any], answered: bool) ->
         with nullcontext(sys.stdin.buffer) if source == "-" else open(source, "rb") as stream:
             head = _first_lines(stream)
             if not _are_rows(source, [line for line in head if line.strip()]):
-                yield parse(b"".join(head) + stream.read(MAX_BYTES + 1), source)
+                whole = b"".join(head) + stream.read(MAX_BYTES + 1)
+                yield parse(whole, source, source.lower().endswith(_SUFFIXES))
                 return
             rest = iter(partial(stream.readline, MAX_BYTES + 1), b"")
             for number, line in enumerate(chain(head, rest), 1):
@@ -53,6 +57,10 @@ def _rows(model: Any, source: str, overrides: dict[str, Any], answered: bool) ->
                     yield InputError(error.message, error.code, error.field, number)
     except OSError as error:
         raise InputError(f"cannot read {source}: {error.strerror}", "unreadable") from None
+
+
+def _keys(model: Any) -> set[str]:
+    return {field.alias or name for name, field in model.model_fields.items()}
 
 
 def _first_lines(stream: IO[bytes]) -> list[bytes]:
@@ -70,4 +78,4 @@ def _are_rows(source: str, lines: list[bytes]) -> bool:
         return False
     with suppress(ValueError, RecursionError):
         return isinstance(json.loads(lines[0]), dict)
-    return source.lower().endswith((".jsonl", ".ndjson")) and lines[0].strip() != b"{"
+    return source.lower().endswith(_SUFFIXES) and lines[0].strip() != b"{"

@@ -26,6 +26,10 @@ FORMS = [
     "### Answer\n\n```\n{}\n```",
     "After some thought, the answer is {}.",
     "<answer>{0}</answer> Again: <answer> {0} </answer>",
+    "Let's see -- <answer>{}</answer>",
+    "Let me check if the answer is right: it is.\n\nAnswer: {}",
+    "So it works. Final answer: {}",
+    "So it works. **Answer:** {}",
 ]
 SEVERAL = [
     "<answer>{}</answer> <answer>{}</answer>",
@@ -36,6 +40,12 @@ SEVERAL = [
     "Answer: {} or {}",
     "Answer: {}\nOr else {}.",
     "<answer>{}\n{}</answer>",
+    "Answer: {}\n\nOr {}",
+    "Answer: {}\nActually no, it is {}.",
+    "Answer: {}\nOn reflection, the answer is {}.",
+    "<answer>{}<answer>{}</answer>",
+    "<answer>\\boxed{{{}}} or {}</answer>",
+    "**{}** or {}",
 ]
 LITERALS = [
     "SELECT '<answer>1</answer>' AS a, 2**3 + 4**2 AS b -- the answer is </think>",
@@ -110,3 +120,55 @@ class TestFreeText:
     def test_with_several_marks_keeps_its_refutation(self):
         result = check("think", "Why?", "**7** or **153**", check='test "$(cat)" = 153')
         assert result.outcome == "refuted"
+
+
+@pytest.mark.parametrize(
+    "thought", ["Hmm -- no.", "```python\nprint(1)\n", "Back in the '90s", "See /* this", 'A " b']
+)
+@pytest.mark.parametrize(
+    "reply",
+    ["\nAnswer: {}", "<answer>{}</answer>", "\n\n{}", "\n```\n{}\n```\nAs '+' and \"-\" do."],
+)
+def test_nothing_left_open_in_a_thought_hides_its_end(thought, reply):
+    for tried, given, outcome in [(RIGHT, WRONG, "refuted"), (WRONG, RIGHT, "solved")]:
+        text = f"Try <answer>{tried}</answer>\n{thought}</think>{reply.format(given)}"
+        assert score("3 3 8 8", text).outcome == outcome
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "SELECT 'a\n</think>\nb', 'c' FROM t",
+        "SELECT a -- up to </think>\nFROM t",
+        'SELECT "</think>" FROM t',
+        "```sql\nSELECT 'a\n</think>\n'\n```",
+        "```diff\n@@ -1 +1,2 @@\n a\n+</think>\n",
+    ],
+)
+def test_a_query_or_a_diff_may_hold_the_end_of_a_thought(text):
+    assert extractor.stated(text) == text
+
+
+@pytest.mark.parametrize(
+    ("text", "answer"),
+    [
+        ("**0.25**, or 25%.", "0.25"),
+        ("**100+7** or 107", "100+7"),
+        ("**1+2** or so I think", "1+2"),
+    ],
+)
+def test_the_value_of_an_answer_is_no_second_guess(text, answer):
+    assert extractor.marked(text) == answer
+
+
+@pytest.mark.parametrize(
+    "text", ["100 + 7 = 107, so the answer is 107.", "`100 + 7` makes **107**."]
+)
+def test_the_bare_target_of_a_longer_statement_refutes_nothing(text):
+    result = check("arithmetic", {"numbers": [100, 7], "target": 107}, text)
+    assert (result.outcome, result.reason.code) == ("unknown", "ambiguous_answer")
+
+
+def test_actions_may_be_given_as_a_result_holds_them():
+    result = check(Counting(), 3, '{"actions": ["add", "add"]}', verifier="replay")
+    assert (result.outcome, result.answer) == ("solved", {"actions": ["add", "add"]})

@@ -156,3 +156,21 @@ class TestAModel:
     def test_must_be_named(self):
         with pytest.raises(InputError, match="--best-of needs"):
             solve("arithmetic", HAND, best_of=3)
+
+
+def test_a_generator_is_not_run_past_a_verified_answer():
+    reached = []
+
+    def mine(problem, objections):
+        yield WRONG
+        yield RIGHT
+        reached.append("the end")
+
+    assert (propose(mine, max_calls=1).outcome, reached) == ("solved", [])
+
+
+@pytest.mark.slow
+def test_half_an_emoji_costs_only_its_turn(tmp_path):
+    (tmp_path / "said").write_text(json.dumps({"answer": "\ud83d"}))
+    result = propose(shlex.join(["cat", str(tmp_path / "said")]), best_of=2)
+    assert json.loads(result.model_dump_json())["search"]["rejected"] == 2

@@ -11,6 +11,8 @@ import pytest
 
 from reason_tree import InputError, Scorer, check, verify
 from reason_tree.contract import Candidate, Domain, Refuted, Solved, Verifier, read_text
+from reason_tree.run.json_lines import read_problems
+from reason_tree.trust.plugins import load_domain
 from toys import Counting
 
 HAND, RIGHT = "3 3 8 8", "8/(3-8/3)"
@@ -180,3 +182,9 @@ def test_a_question_in_prose_is_told_the_format(domain, question):
 def test_a_missing_file_with_spaces_in_its_name_is_still_missing():
     with pytest.raises(InputError, match="No such file"):
         Scorer("probability")(Path("my two new scanners.yaml"), "1")
+
+
+def test_a_file_of_answered_rows_can_also_be_read_as_problems(tmp_path):
+    (rows := tmp_path / "rows.jsonl").write_text('{"numbers": [4, 6], "answer": "4*6"}\n' * 2)
+    problems = read_problems(load_domain("arithmetic").problem, str(rows), {})
+    assert [problem.target for problem in problems] == [24, 24]

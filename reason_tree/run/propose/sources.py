@@ -2,11 +2,10 @@
 
 import json
 import sys
-from collections.abc import AsyncIterable, Awaitable, Callable, Iterator
-from contextlib import suppress
+from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import contextmanager, suppress
 from copy import deepcopy
 from functools import partial
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -36,6 +35,8 @@ ANSWER_TOKENS = 1024
 TEMPERATURE = 0.7
 _REAPER = [sys.executable, "-I", "-S", str(Path(__file__).with_name("reaper.py"))]
 
+_Source = Callable[[list[Objection], int], Awaitable[list[Any] | AsyncIterator[Any]]]
+
 
 def proposal_loop(
     run: Run[Any],
@@ -51,7 +52,7 @@ def proposal_loop(
     if settings.proposer:
         root = log.root and str(log.root)
         task = {"domain": domain.name, "question": question, "problem": log.problem, "root": root}
-        ask: Proposer = partial(_ask_program, settings.proposer, task)
+        ask: _Source = partial(_ask_program, settings.proposer, task)
         ask = partial(_ask_function, function, log.problem) if function else ask
         propose = _limited(ask, run.budget.calls, settings.proposer_timeout)
     else:
@@ -64,15 +65,32 @@ def proposal_loop(
     return ProposalLoop(propose, check, log, turns, feedback=settings.feedback)
 
 
-def _limited(propose: Proposer, calls: int | None, seconds: float) -> Proposer:
-    """The same proposer, held to --max-calls and --proposer-timeout."""
-    made = 0
+def _limited(ask: _Source, calls: int | None, seconds: float) -> Proposer:
+    """The same proposer, held to --max-calls and --proposer-timeout.
 
-    async def within_limits(objections: list[Objection], wanted: int) -> list[Any]:
+    A generator gives one answer a turn, so that it does no more work once one is verified.
+    """
+    made = 0
+    unfinished: list[AsyncIterator[Any]] = []
+
+    async def next_of(stream: AsyncIterator[Any]) -> list[Any]:
+        with _as_failure():
+            async for answer in stream:
+                unfinished.append(stream)
+                return [answer]
+        return []
+
+    async def propose(objections: list[Objection], wanted: int) -> list[Any]:
         nonlocal made
+        if unfinished and (answers := await next_of(unfinished.pop())):
+            return answers
         if made == calls:
             raise OutOfBudget("calls")
         made += 1
+        said = await ask(objections, wanted)
+        return said if isinstance(said, list) else await next_of(said)
+
+    async def within_limits(objections: list[Objection], wanted: int) -> list[Any]:
         with anyio.move_on_after(seconds):
             return await propose(objections, wanted)
         raise ProposerFailed(f"it gave no answer in {seconds:g} s; see --proposer-timeout")
@@ -80,26 +98,40 @@ def _limited(propose: Proposer, calls: int | None, seconds: float) -> Proposer:
     return within_limits
 
 
-async def _ask_function(
-    function: Callable[..., Any], problem: Any, objections: list[Objection], wanted: int
-) -> list[Any]:
+@contextmanager
+def _as_failure() -> Iterator[None]:
     try:
-        said = await call_either(partial(function, *deepcopy((problem, objections))))
-        if isinstance(said, AsyncIterable):
-            stream, end = aiter(said), object()
-            taken = [await anext(stream, end) for _ in range(wanted)]
-            return [answer for answer in taken if answer is not end]
-        if isinstance(said, list | tuple | Iterator):
-            return await call_off_loop(lambda: list(islice(said, wanted)))
+        yield
     except (Exception, SystemExit) as error:
         raise ProposerFailed(brief(f"it raised {type(error).__name__}: {error}", 300)) from None
+
+
+async def _ask_function(
+    function: Callable[..., Any], problem: Any, objections: list[Objection], wanted: int
+) -> list[Any] | AsyncIterator[Any]:
+    with _as_failure():
+        said = await call_either(partial(function, *deepcopy((problem, objections))))
+        if isinstance(said, AsyncIterable):
+            return aiter(said)
+    if isinstance(said, Iterator):
+        return _off_loop(said)
+    if isinstance(said, list | tuple):
+        return list(said[:wanted])
     return [] if said is None else [said]
+
+
+async def _off_loop(answers: Iterator[Any]) -> AsyncIterator[Any]:
+    end = object()
+    while (answer := await call_off_loop(lambda: next(answers, end))) is not end:
+        yield answer
 
 
 async def _ask_program(
     command: str, task: dict[str, Any], objections: list[Objection], wanted: int
 ) -> list[Any]:
-    request = json.dumps(task | {"objections": jsonable(objections, repr)}).encode() + b"\n"
+    # json.dumps escapes half an emoji in an earlier answer, which `jsonable` would refuse.
+    line = json.dumps(task | {"objections": objections}, default=lambda v: jsonable(v, repr))
+    request = line.encode() + b"\n"
     output, errors = bytearray(), bytearray()
     with anyio.CancelScope(shield=True):
         process = await anyio.open_process([*_REAPER, command], start_new_session=True)
