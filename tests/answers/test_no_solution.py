@@ -73,3 +73,36 @@ def test_no_mate_is_an_answer_that_can_be_drawn(mate, outcome):
 def test_free_text_still_goes_to_its_own_check(command, outcome):
     result = check("think", "Can it be done?", "impossible", check=command)
     assert (result.outcome, result.answer) == (outcome, {"text": "impossible"})
+
+
+@pytest.mark.parametrize(
+    ("free", "outcome"),
+    [
+        (("10:10", "10:40"), "unknown"),
+        (("10:10", "10:39"), "solved"),
+        (("10:00", "10:40"), "refuted"),
+    ],
+)
+def test_no_slot_must_hold_between_the_steps_too(free, outcome):
+    day = "2027-03-08T"
+    busy = [f"{day}09:00/{day}{free[0]}", f"{day}{free[1]}/{day}12:00"]
+    problem = {
+        "window": {"from": f"{day}09:00Z", "to": f"{day}12:00Z"},
+        "people": {"a": {"zone": "UTC", "busy": busy}},
+        "meetings": [{"duration": "30m", "attendees": ["a"]}],
+    }
+    assert check("schedule", problem, "Answer: no solution").outcome == outcome
+
+
+@pytest.mark.parametrize(
+    ("fact", "text", "outcome"),
+    [
+        ("P(b | a) = 0", "**Impossible**", "unknown"),
+        ("P(b | a) = 0", "none", "unknown"),
+        ("P(b | a) = 0", "no solution", "refuted"),
+        ("P(a and b) = 0.7", "impossible", "solved"),
+    ],
+)
+def test_impossible_may_mean_a_probability_of_zero(fact, text, outcome):
+    problem = {"facts": ["P(a) = 0.5", fact], "question": "P(a and b)"}
+    assert check("probability", problem, text).outcome == outcome

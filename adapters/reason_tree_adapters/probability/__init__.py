@@ -1,16 +1,18 @@
 """Probability: the tight range that the facts allow, and what to measure to close it."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from reason_tree.contract import Budget, Candidate, Domain, Finding, Run, require_extra
+from reason_tree.contract import Budget, Candidate, Domain, Finding, InputError, Run, require_extra
 from reason_tree_adapters.probability.pictures import picture
 from reason_tree_adapters.probability.read import WrittenProblem, interpret, proposed_number
 from reason_tree_verifiers.probability.problem import ProbabilityProblem
 
 _Run = Run[ProbabilityProblem]
 _Finding = Finding[Any, Any]
+_MAY_MEAN_ZERO = re.compile(r"\b(?:impossible|not possible|none)[\s.!}$*]*$", re.IGNORECASE)
 
 
 def _adapter(run: _Run) -> Any:
@@ -27,6 +29,11 @@ async def _conclude(run: _Run, finding: _Finding, proposed: str | None = None) -
 
 
 async def read_answer(run: _Run, text: str) -> Candidate:
+    if len(text) <= 100 and _MAY_MEAN_ZERO.search(text):
+        found = await _conclude(run, await run.explore(_adapter(run), run.problem, "dfs"))
+        if found and found.answer is not None:
+            message = "--answer: that may mean a probability of 0, or facts that conflict"
+            raise InputError(f'{message}; give a number, or "no solution"', "ambiguous_answer")
     proposed = proposed_number(text)
     finding = await run.explore(_adapter(run), run.problem, "dfs")
     return await _conclude(run, finding, proposed) or Candidate(None)

@@ -9,12 +9,13 @@ from pydantic import Field
 
 from reason_tree.contract import Candidate, InputError, Run, parse_yaml, read_text, validate
 from reason_tree_adapters.inputs.times import read_time, start_caution
-from reason_tree_adapters.schedule.adapter import read_diaries
+from reason_tree_adapters.schedule.adapter import adapter_for, read_diaries, strategy_for
 from reason_tree_adapters.schedule.conclude import in_doubt
 from reason_tree_adapters.schedule.lenient import LenientRecord
+from reason_tree_adapters.schedule.masks import StartMasks
 from reason_tree_adapters.schedule.readings import favouring, is_free, likeliest, variations
 from reason_tree_verifiers.schedule.certificate import Answer, Proposed, ScheduleWorld, TwoReadings
-from reason_tree_verifiers.schedule.problem import Meeting, Name, Schedule
+from reason_tree_verifiers.schedule.problem import MAX_STARTS, Meeting, Name, Schedule
 from reason_tree_verifiers.shared.calendars.diary import Reading
 from reason_tree_verifiers.shared.calendars.people import Agenda, Diaries
 from reason_tree_verifiers.shared.refusals import refuse_unknown
@@ -24,6 +25,8 @@ from reason_tree_verifiers.shared.times.timetable import MAX_OCCURRENCES, Timeta
 
 _Agendas = list[dict[str, Agenda]]
 """Everyone's, first with the time in doubt as busy and then with it as free."""
+_DENIAL = re.compile(r"\b(?:no|none|not|impossible|infeasible|unsolvable)\b", re.IGNORECASE)
+_MINUTE = 60
 
 
 class _ProposedEntry(LenientRecord):
@@ -44,12 +47,16 @@ class _ProposedAnswer(_ProposedTimetable):
     alternatives: list[_ProposedTimetable] = Field(default=[], max_length=50)
 
 
-def read_answer(run: Run[Schedule], text: str) -> Candidate:
+async def read_answer(run: Run[Schedule], text: str) -> Candidate:
     problem, diaries = run.problem, read_diaries(run)
     try:
         offered, local = _read(run, diaries, text.strip())
     except (ValueError, InputError) as error:
         code = error.code if isinstance(error, InputError) else "bad_input"
+        is_denial = len(text) <= 100 and _DENIAL.search(text) and not re.search(r"\d", text)
+        if is_denial and await _may_fit_only_between_steps(run, diaries):
+            message = "--answer: no start on the step works, but one between steps may; try step 1m"
+            raise InputError(message, "ambiguous_answer", "answer") from None
         raise InputError(f"--answer: {error}", code, "answer") from None
     answer = _answer(offered)
 
@@ -74,6 +81,22 @@ def read_answer(run: Run[Schedule], text: str) -> Candidate:
                 a, b = world(reading=one, answer=ours), world(reading=other, answer=theirs)
                 return Candidate(None, TwoReadings(worlds=(a, b), local=local))
     return in_doubt(problem, answer, diaries.doubts)
+
+
+async def _may_fit_only_between_steps(run: Run[Schedule], diaries: Diaries) -> bool:
+    """`check` takes any start, so "no solution" must hold for more than the step's multiples."""
+
+    async def has_none(problem: Schedule) -> bool:
+        adapter = adapter_for(StartMasks(problem, diaries, {}, cautious=False))
+        finding = await run.explore(adapter, problem, strategy_for(problem))
+        return finding.kind == "exhausted" and not finding.survivors
+
+    if run.problem.step == _MINUTE or not await has_none(run.problem):
+        return False
+    finer = run.problem.model_copy(update={"step": _MINUTE})
+    vars(finer).pop("grid", None)  # The copy has the cached grid of the old step.
+    occurrences = sum(each.repeat.times if each.repeat else 1 for each in finer.meetings)
+    return len(finer.grid) * occurrences > MAX_STARTS or not await has_none(finer)
 
 
 def _works(problem: Schedule, agendas: dict[str, Agenda], timetable: Timetable) -> bool:
