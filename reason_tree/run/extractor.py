@@ -46,7 +46,7 @@ _LABEL = re.compile(
 _REMARK = re.compile(r"\n\s*\n|\n(?!Or\b|Alternatively\b)[A-Z][a-z]*,? [a-z].*[.!:][ \r]*$", re.M)
 _FORMULA = r"(?=[^\n]{0,200}\d)(?:(?![a-z]{3})[^\n]){1,200}"
 _HEDGE = re.compile(
-    r"[\s*`$}\\\]).,;(]{1,20}(?i:or|alternatively|actually|wait)\b"
+    r"[\s*`$}\\\]).,;(]{1,20}(?i:or|alternatively|(?:actually|wait),? (?:no|it is|it's))\b"
     r"(?:[ ,:]{1,3}(?:no|else|maybe|perhaps|rather|try|it is|it's)\b){0,4}"
     rf"[ ,:]{{1,3}}(?P<other>{_FORMULA})$",
     re.MULTILINE,
@@ -103,7 +103,7 @@ def _second_guesses(masked: str, answer: str) -> Iterator[str]:
     """What follows the answer after "or" or the like, unless that only gives its value."""
     for place in {masked.find(answer), masked.rfind(answer)} - {-1}:
         if hedge := _HEDGE.match(masked, place + len(answer)):
-            other = hedge["other"].strip(" \r.!?*`$")
+            other = hedge["other"].partition("=")[0].strip(" \r.!?*`$")
             ours, theirs = _value(answer), _value(other.rstrip(")"))
             if theirs is None or (ours is not None and abs(ours - theirs) > 0.005):
                 yield other

@@ -28,6 +28,8 @@ FORMS = [
     "<answer>{0}</answer> Again: <answer> {0} </answer>",
     "Let's see -- <answer>{}</answer>",
     "Let me check if the answer is right: it is.\n\nAnswer: {}",
+    "Answer: {}\n\nWait, 3 - 8/3 = 1/3.",
+    "**{0}**, or {0} = 24.",
     "So it works. Final answer: {}",
     "So it works. **Answer:** {}",
 ]

@@ -4,6 +4,7 @@ import os
 import re
 from collections import Counter
 from functools import partial
+from typing import Any
 
 from pydantic import Field
 
@@ -87,7 +88,7 @@ async def _may_fit_only_between_steps(run: Run[Schedule], diaries: Diaries) -> b
     """`check` takes any start, so "no solution" must hold for more than the step's multiples."""
 
     async def has_none(problem: Schedule) -> bool:
-        adapter = adapter_for(StartMasks(problem, diaries, {}, cautious=False))
+        adapter: Any = adapter_for(StartMasks(problem, diaries, {}, cautious=False))
         finding = await run.explore(adapter, problem, strategy_for(problem))
         return finding.kind == "exhausted" and not finding.survivors
 
