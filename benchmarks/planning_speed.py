@@ -1,8 +1,8 @@
 """Our searches beside pyperplan's on its Blocksworld tasks, with its own rules and heuristic.
 
-    python benchmarks/planning_speed.py PYPERPLAN [--tasks 9] [--heuristic hmax]
+    python benchmarks/planning_speed.py PYPERPLAN [--tasks 10] [--heuristic hmax]
 
-PYPERPLAN is a checkout of aibasel/pyperplan. Times are CPU seconds, the best of three.
+PYPERPLAN is a checkout of aibasel/pyperplan. Times are CPU seconds, the best of up to three.
 """
 
 import argparse
@@ -59,7 +59,7 @@ def as_example(task):
 
 def timed(work):
     runs = []
-    for _ in range(3):
+    while len(runs) < 3 and sum(seconds for _, seconds in runs) < 3:
         before = time.process_time()
         runs.append((work(), time.process_time() - before))
     return min(runs, key=lambda run: run[1])
@@ -102,7 +102,7 @@ def compare(task, heuristic, search):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pyperplan", type=Path)
-    parser.add_argument("--tasks", type=int, default=9)
+    parser.add_argument("--tasks", type=int, default=10)
     parser.add_argument("--heuristic", default="hmax")
     given = parser.parse_args()
     sys.path.insert(0, str(given.pyperplan))

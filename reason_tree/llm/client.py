@@ -18,7 +18,7 @@ from reason_tree.llm.allowance import Allowance
 from reason_tree.llm.endpoint import Endpoint, locate
 from reason_tree.llm.exchange import Reply, Request
 from reason_tree.llm.own import OwnModel
-from reason_tree.search.meter import Meter
+from reason_tree.search.meter import Meter, OutOfBudget
 
 if TYPE_CHECKING:
     from reason_tree.llm.wire import Wire
@@ -112,9 +112,16 @@ class Client:
             raise ModelError(f"{endpoint.key_variable} is not set")
         sample = self._asked[request.digest]
         self._asked[request.digest] += 1
-        waited = 0.0
+        waited, reply = 0.0, Reply()
         for retry in count():
-            reply = await self._call(request, sample, retry)
+            try:
+                reply = await self._call(request, sample, retry)
+            except OutOfBudget:
+                if retry:
+                    self.warnings[f"A call failed, with no budget to try again: {reply.error}."] = (
+                        None
+                    )
+                raise
             if reply.retry_after is None or request.only_try or retry == MAX_RETRIES:
                 break
             wait = max(reply.retry_after, FIRST_WAIT * 2**retry)

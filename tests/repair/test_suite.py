@@ -51,7 +51,7 @@ def replay(tmp_path):
             return event and dict(event)
 
         both = SimpleNamespace(copy=enter, script=enter, send=send, receive=receive)
-        both.project, both.root = tmp_path, tmp_path / "copy"
+        both.project, both.root, both.given = tmp_path, tmp_path / "copy", {}
         both.errors, both.over_limit = errors, over_limit
         try:
             return anyio.run(lambda: Runner(both, [], timeout).run(dict(changes), **options))

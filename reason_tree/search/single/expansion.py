@@ -34,13 +34,10 @@ class Traversal(Generic[S, A]):
     against an opponent, so one that seems to win is handed to the prover.
     """
 
-    def __init__(self, search: Search[S, A], *, drops_repeats: bool = False) -> None:
+    def __init__(self, search: Search[S, A]) -> None:
         self.search = search
         self.omissions = 0
         self.visited: dict[Hashable, int] = {}
-        single = not (search.rules.adversarial or search.trace)
-        self.drops_repeats = drops_repeats and single and search.max_depth == sys.maxsize
-        """Whether a state that was visited before is dropped unchecked, below what is shown."""
 
     async def start(self) -> bool:
         """Deal with a root that is itself a goal or a dead end. Is it to be expanded?"""
@@ -87,8 +84,9 @@ class Traversal(Generic[S, A]):
 class Expansion(Generic[S, A]):
     """One node's children: all at once from a list of actions, or piecemeal from an iterator."""
 
-    def __init__(self, traversal: Traversal[S, A], node: Node[S, A]) -> None:
-        self.traversal, self.node = traversal, node
+    def __init__(self, traversal: Traversal[S, A], node: Node[S, A], offered: Any = None) -> None:
+        """`offered` is the adapter's actions, if it has been asked for them already."""
+        self.traversal, self.node, self._offered = traversal, node, offered
         self.done = False
         self._actions: Any = None
         self._whole = self._streamed = False
@@ -135,7 +133,7 @@ class Expansion(Generic[S, A]):
         rules, meter = self.traversal.search.rules, self.traversal.search.meter
         if self._actions is None:
             state, held = self.node.state, rules.held_actions
-            offered: Any = (held or rules.actions)(state)
+            offered = (held or rules.actions)(state) if self._offered is None else self._offered
             if hasattr(offered, "__await__"):
                 offered = await offered
             self._whole = hasattr(offered, "__len__")
@@ -155,15 +153,11 @@ class Expansion(Generic[S, A]):
         """Quick steps, up to the first child that needs attention or the meter's next pause."""
         rules, meter, node = self.traversal.search.rules, self.traversal.search.meter, self.node
         children: list[Node[S, A]] = []
-        visited = self.traversal.visited
-        key = rules.key if self.traversal.drops_repeats and node.depth >= SHOWN_DEPTH else None
         for action in self._actions:
             if meter.nodes >= meter.due:
                 await meter.pause()
             meter.nodes += 1
             state = rules.transition(node.state, action)
-            if key and key(state) in visited:
-                continue
             check = rules.check(state)
             stop = rules.stop(state, check)
             children.append(Node(state, check, stop, node, action, node.depth + 1))
