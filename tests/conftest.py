@@ -42,6 +42,12 @@ def no_ambient_model(request, monkeypatch):
         monkeypatch.delenv("REASON_TREE_BASE_URL", raising=False)
 
 
+@pytest.fixture(autouse=True)
+def no_ambient_pytest_options(monkeypatch):
+    """Those given to this suite would draw a warning from `check repair`."""
+    monkeypatch.delenv("PYTEST_ADDOPTS", raising=False)
+
+
 @pytest.fixture
 def cli():
     """Run the real command, by default from the repository's root."""
