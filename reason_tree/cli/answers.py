@@ -60,6 +60,9 @@ def _lines(path: str, problems: int, limit: int | None) -> list[str]:
     except (OSError, UnicodeError) as error:
         why = getattr(error, "strerror", "it is not UTF-8")
         raise InputError(f"--answers: cannot read {path}: {why}", "unreadable", "answers") from None
+    if lines[:1] == ["["]:
+        message = f"{path} is one JSON array; save it as JSON lines, with one answer a line"
+        raise InputError(message, field="answers")
     if lines and lines[0].lower() in ("answer", "answers") and len(lines) != problems:
         del lines[0]
     while len(lines) > problems and not lines[-1]:

@@ -78,4 +78,4 @@ def _are_rows(source: str, lines: list[bytes]) -> bool:
         return False
     with suppress(ValueError, RecursionError):
         return isinstance(json.loads(lines[0]), dict)
-    return source.lower().endswith(_SUFFIXES) and lines[0].strip() != b"{"
+    return source.lower().endswith(_SUFFIXES) and lines[0].strip() not in (b"{", b"[")

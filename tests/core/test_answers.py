@@ -65,7 +65,7 @@ class TestAnswersFile:
     def test_an_empty_line_in_its_place_is_a_missing_answer(self, outcomes):
         assert outcomes("3*8\n\n2*12\n") == ["solved", "no_answer", "solved"]
 
-    @pytest.mark.parametrize("answers", ["3*8\n2*12\n", "3*8\n4*6\n4*6\n2*12\n"])
+    @pytest.mark.parametrize("answers", ["3*8\n2*12\n", "3*8\n4*6\n4*6\n2*12\n", '[\n"3*8"\n]\n'])
     def test_a_wrong_count_refutes_nothing(self, outcomes, answers):
         assert outcomes(answers) == ["bad_input"]
 
