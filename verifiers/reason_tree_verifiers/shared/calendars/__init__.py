@@ -1,1 +1,1 @@
-"""The calendar reader: the one part that the search and the verifier share."""
+"""The calendar reader, which the search and the verifier share."""
