@@ -114,7 +114,7 @@ class PlanCheck(Generic[S]):
         if not only:
             return _priced(actions, plan.cost, coverage.least_cost, min(plan.cost, rival.cost))
         if not actions or (evidence.search and coverage.only_plan(evidence.search) == actions):
-            return Solved("This is the only plan that reaches the goal.")
+            return Solved("This is the only plan that ends at the first goal it meets.")
         return CouldNotRun(
             "this is a solution, but it is not shown to be the only one",
             "not_shown_unique",
