@@ -1,6 +1,5 @@
 """`show`."""
 
-from contextlib import suppress
 from functools import partial
 from itertools import chain, islice
 from typing import Any
@@ -11,10 +10,10 @@ from reason_tree.batch.journal import as_line
 from reason_tree.cli.arguments import Parser, build, given
 from reason_tree.cli.output import Output
 from reason_tree.cli.pages import Pages
-from reason_tree.contract import Domain, InputError, Record, Result, validate
+from reason_tree.contract import InputError, Record, Result, validate
 from reason_tree.run.settings import Settings
 from reason_tree.search.meter import Meter
-from reason_tree.trust.plugins import PluginError, load_domain
+from reason_tree.trust.plugins import domain_if_installed
 from reason_tree.trust.storage import as_result, read_objects
 from reason_tree.trust.threads import block_on
 from reason_tree.view.terminal import full_view
@@ -63,13 +62,6 @@ def show(arguments: list[str]) -> int:
     else:
         output.render(full_view(result, domain, recorded=True))
     return 0
-
-
-def domain_if_installed(name: str) -> Domain[Any] | None:
-    """A result can be read without its plugin; only the pictures are lost."""
-    with suppress(InputError, PluginError):
-        return load_domain(name)
-    return None
 
 
 def _row(data: Any, where: str) -> Result | InputError:

@@ -102,9 +102,9 @@ class Search(Generic[S, A]):
         """The certificate with the highest bound. Two solutions need none."""
         if rival is not None:
             return {"search": None, "only": only, "rival": rival}
-        recorder, trim = max(reversed(self.certificates), key=lambda each: each[0].least_cost())
         if only:
             return {"search": self.certificates[-1][0].certificate(), "only": True}
+        recorder, trim = max(reversed(self.certificates), key=lambda each: each[0].least_cost())
         return {"search": recorder.certificate(trim=trim)}
 
     async def submit(

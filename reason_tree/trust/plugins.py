@@ -1,5 +1,6 @@
 """Find domains and verifiers by entry point, loading only the one that is asked for."""
 
+from contextlib import suppress
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from typing import Any, TypeVar
@@ -32,6 +33,13 @@ def load_domain(name: str) -> Domain[Any]:
     if domain.name != name:
         raise PluginError(f"the entry point {name!r} names a domain called {domain.name!r}")
     return domain
+
+
+def domain_if_installed(name: str) -> Domain[Any] | None:
+    """A result can be read without its plugin; only the pictures are lost."""
+    with suppress(InputError, PluginError):
+        return load_domain(name)
+    return None
 
 
 def load_verifier(name: str) -> Verifier[Any] | None:

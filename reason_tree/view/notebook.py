@@ -1,21 +1,18 @@
 """One result as a notebook shows it: the page, in a frame that can reach nothing outside."""
 
-from contextlib import suppress
 from html import escape
 from io import StringIO
 
 from rich.console import Console
 
-from reason_tree.contract import InputError, Result
-from reason_tree.trust.plugins import PluginError, load_domain
+from reason_tree.contract import Result
+from reason_tree.trust.plugins import domain_if_installed
 from reason_tree.view.html import page
 from reason_tree.view.terminal import full_view
 
 
 def bundle(result: Result) -> dict[str, str]:
-    domain = None
-    with suppress(InputError, PluginError):  # Without its plugin, only the pictures are lost.
-        domain = load_domain(result.domain)
+    domain = domain_if_installed(result.domain)
     plain = StringIO()
     console = Console(file=plain, width=100, force_jupyter=False, color_system=None)
     console.print(full_view(result, domain))

@@ -9,10 +9,10 @@ from pathlib import Path
 from rich.console import Console
 
 import reason_tree
-from reason_tree.cli.show import domain_if_installed
 from reason_tree.cli.summary import summary_of
 from reason_tree.contract import InputError, Result, parse_yaml
 from reason_tree.contract.reading import nests_too_deep
+from reason_tree.trust.plugins import domain_if_installed
 from reason_tree.trust.storage import as_result, read_objects
 from reason_tree.trust.wording import audit_report, printable
 from reason_tree.view.html import page

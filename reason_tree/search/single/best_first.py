@@ -50,7 +50,8 @@ class _BestFirst(Generic[S, A]):
                     continue
                 begun[node] = Expansion(self.traversal, node, actions)
             # A half-expanded node keeps its place, until a better child overtakes it.
-            expansion = begun.setdefault(node, Expansion(self.traversal, node))
+            if (expansion := begun.get(node)) is None:
+                expansion = begun[node] = Expansion(self.traversal, node)
             children = await expansion.more()
             if expansion.done:
                 del begun[heappop(frontier)[2]]
