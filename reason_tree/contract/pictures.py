@@ -8,6 +8,8 @@ class Text(NamedTuple):
     text: str
     title: str = ""
     kind: Literal["prose", "code", "diff"] = "prose"
+    file: str = ""
+    """With a name here, a page offers the text's exact bytes, to copy or to save as that file."""
 
 
 class Table(NamedTuple):
@@ -27,15 +29,20 @@ class Grid(NamedTuple):
 
 
 class Span(NamedTuple):
-    """A stretch of an axis: unavailable (`muted`), taken (`solid`), or the answer (`marked`)."""
+    """A stretch of an axis: unavailable (`muted`), taken (`solid`), or the answer (`marked`).
+
+    A `clash` is where the answer breaks something. Of an `unknown` stretch nothing is known.
+    """
 
     start: float
     end: float
-    kind: Literal["muted", "solid", "marked"] = "solid"
+    kind: Literal["muted", "solid", "marked", "clash", "unknown"] = "solid"
+    label: str = ""
+    """What it is, such as a meeting's name."""
 
 
 class Bars(NamedTuple):
-    """Labelled rows of spans on one axis: a timeline, or a range. Later spans cover earlier."""
+    """Labelled rows of spans on one axis: a timeline, or a range. No kind hides another."""
 
     start: float
     end: float
@@ -43,6 +50,12 @@ class Bars(NamedTuple):
     ticks: Sequence[tuple[float, str]] = ()
     legend: str = ""
     title: str = ""
+    zone: str | None = None
+    """Makes the axis a clock, in Unix seconds. The view writes the ticks and each span's times.
+
+    They are in this IANA zone, and in the reader's own. With "" they are times of no zone, given
+    as if in UTC, and are never converted.
+    """
 
 
 Picture = Text | Table | Grid | Bars

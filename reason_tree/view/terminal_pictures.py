@@ -14,7 +14,13 @@ from reason_tree.trust.wording import brief, printable
 
 _DRAWABLE = ConfigDict(coerce_numbers_to_str=True, allow_inf_nan=False)
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
-_SPANS = {"muted": ("░", "dim"), "solid": ("▓", "blue"), "marked": ("█", "green")}
+_SPANS = {
+    "muted": ("░", "dim"),
+    "solid": ("▓", "blue"),
+    "marked": ("█", "green"),
+    "clash": ("X", "red"),
+    "unknown": ("?", "dim"),
+}
 
 
 def draw(picture: contract.Picture) -> RenderableType:
