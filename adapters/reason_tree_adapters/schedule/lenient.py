@@ -7,7 +7,15 @@ from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from reason_tree.contract import Record
 from reason_tree_adapters.inputs import times
-from reason_tree_verifiers.schedule.problem import After, Meeting, Name, Schedule, Window
+from reason_tree_verifiers.schedule.problem import (
+    MAX_MEETINGS,
+    MAX_PEOPLE,
+    After,
+    Meeting,
+    Name,
+    Schedule,
+    Window,
+)
 from reason_tree_verifiers.shared.calendars.diary import CALENDAR_RULES
 from reason_tree_verifiers.shared.calendars.people import Person
 from reason_tree_verifiers.shared.refusals import refuse_past, refuse_repeats
@@ -109,6 +117,6 @@ class _Meeting(LenientRecord, Meeting):
 
 class LenientSchedule(LenientRecord, Schedule):
     window: _Window
-    people: dict[Name, _Person] = Field(max_length=500)  # type: ignore[assignment]
-    rooms: dict[Name, _Person] = Field(default={}, max_length=500)  # type: ignore[assignment]
-    meetings: list[_Meeting] = Field(min_length=1, max_length=200)  # type: ignore[assignment]
+    people: dict[Name, _Person] = Field(max_length=MAX_PEOPLE)  # type: ignore[assignment]
+    rooms: dict[Name, _Person] = Field(default={}, max_length=MAX_PEOPLE)  # type: ignore[assignment]
+    meetings: list[_Meeting] = Field(min_length=1, max_length=MAX_MEETINGS)  # type: ignore[assignment]

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field, StrictInt
 
 from reason_tree.contract import Record
-from reason_tree_verifiers.schedule.problem import Constraint
+from reason_tree_verifiers.schedule.problem import MAX_MEETINGS, Constraint
 from reason_tree_verifiers.shared.times.notation import Stamp, Time
 from reason_tree_verifiers.shared.times.timetable import NameList, Timetable
 
@@ -61,7 +61,7 @@ class DailyCapBound(Record):
 CaseNode = StartSplit | GroupSplit | CapacityBound | DailyCapBound | None
 """A node of a case split, listed in preorder. At `None`, some meeting has no start left."""
 CaseSplit = Annotated[list[CaseNode], Field(max_length=1_000_000)]
-Placements = Annotated[list[Placement], Field(max_length=200)]
+Placements = Annotated[list[Placement], Field(max_length=MAX_MEETINGS)]
 
 
 class Found(Record):

@@ -3,24 +3,38 @@
 from collections.abc import Iterable
 from functools import cached_property
 from itertools import chain
-from typing import Annotated, Self
+from math import gcd
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, StrictInt, model_validator
 
 from reason_tree.contract import Problem, Record
-from reason_tree_verifiers.shared.calendars.people import Blocks, Diaries, Person
+from reason_tree_verifiers.shared.calendars.people import Blocks, Diaries, Person, later_key
+from reason_tree_verifiers.shared.calendars.pools import matching
 from reason_tree_verifiers.shared.refusals import refuse_past, refuse_repeats, refuse_unknown
-from reason_tree_verifiers.shared.times.clock import DAY, HOUR, Interval, time_of_day, zone
-from reason_tree_verifiers.shared.times.notation import Seconds, Time, Zone, instant
+from reason_tree_verifiers.shared.times.clock import (
+    DAY,
+    HOUR,
+    Interval,
+    duration_text,
+    time_of_day,
+    zone,
+)
+from reason_tree_verifiers.shared.times.notation import Hours, Seconds, Time, Zone, instant
 from reason_tree_verifiers.shared.times.series import Repeat
 from reason_tree_verifiers.shared.times.timetable import MAX_OCCURRENCES
 
 MAX_DAYS = 750
+MAX_MEETINGS = 2000
+MAX_PEOPLE = 10_000
 MAX_STARTS = 2_000_000
 
 Name = Annotated[str, Field(min_length=1, max_length=200)]
 Constraint = tuple[str, ...]
-"""(`hours` | `busy` | `buffer` | `cap`, person), (`order`, earlier, later) or (`meeting`, name)."""
+"""A kind from `Person.limits` or `Meeting.limits` and a name, or (`order`, earlier, later)."""
+Aim = Literal["inconvenience", "load", "moves"]
+"""Minutes outside preferred hours, over all who fill a role; the most occurrences in which anyone
+from a `one_of` fills a role; and meetings that do not start where they are `currently`."""
 
 
 class After(Record):
@@ -39,9 +53,15 @@ class Meeting(Record):
     attendees: list[Name] = []
     optional: list[Name] = []
     one_of: list[Annotated[list[Name], Field(min_length=1)]] = []
+    """Each pool sends a different person, so a pool that is listed twice sends two."""
     room: list[Name] = []
     repeat: Repeat | None = None
     after: list[After] = []
+    start: Time | None = later_key()
+    currently: Time | None = later_key()
+    hours: Hours | None = later_key()
+    """Every occurrence lies within them. These three keys are on the problem's `clock`."""
+    size: StrictInt | None = later_key(ge=0)
 
     @model_validator(mode="after")
     def _is_a_meeting(self) -> Self:
@@ -51,7 +71,10 @@ class Meeting(Record):
             raise ValueError("name someone under attendees or one_of")
         if any(each.most < each.min_gap for each in self.after):
             raise ValueError("after: max_gap must be at least min_gap")
-        refuse_repeats(self.invited, "is invited twice; give each name one role in a meeting")
+        for names in (self.invited, *self.one_of):
+            refuse_repeats(names, "is invited twice; give each name one role in a meeting")
+        if self.staff(self.invited) is None:
+            raise ValueError("one_of asks for more people than its pools hold")
         refuse_repeats([each.meeting for each in self.after], "is listed twice under after")
         return self
 
@@ -65,9 +88,21 @@ class Meeting(Record):
         """The places that must be filled, each with who can fill it."""
         return [[name] for name in self.attendees] + self.groups
 
-    @property
+    @cached_property
     def invited(self) -> list[str]:
-        return [*chain(*self.roles), *self.optional]
+        return [*self.attendees, *dict.fromkeys(chain(*self.one_of)), *self.room, *self.optional]
+
+    @property
+    def times(self) -> int:
+        return self.repeat.times if self.repeat else 1
+
+    @property
+    def limits(self) -> list[str]:
+        return ["meeting_hours"] * bool(self.hours) + ["size"] * bool(self.size)
+
+    def staff(self, people: Iterable[str]) -> list[str] | None:
+        """Someone else for each group, if they suffice. See `matching` for who is preferred."""
+        return matching(self.groups, people)
 
 
 class Window(Record):
@@ -79,12 +114,13 @@ class Schedule(Problem):
     window: Window
     zone: Zone | None = None
     step: Seconds = Field(default="15m", validate_default=True)
-    people: dict[Name, Person] = Field(max_length=500)
-    rooms: dict[Name, Person] = Field(default={}, max_length=500)
-    meetings: list[Meeting] = Field(min_length=1, max_length=200)
+    people: dict[Name, Person] = Field(max_length=MAX_PEOPLE)
+    rooms: dict[Name, Person] = Field(default={}, max_length=MAX_PEOPLE)
+    meetings: list[Meeting] = Field(min_length=1, max_length=MAX_MEETINGS)
     options: StrictInt | None = Field(default=None, ge=1, le=50)
     tentative: Blocks = "busy"
     declined: Blocks = "free"
+    minimize: list[Aim] = later_key([])
 
     @model_validator(mode="after")
     def _is_well_formed(self) -> Self:
@@ -96,21 +132,44 @@ class Schedule(Problem):
         if not 0 < self.step <= DAY:
             raise ValueError("the step must be from 1m to 24h")
         refuse_past(MAX_DAYS, (end - start) / DAY, "days; use a shorter window")
-        occurrences = sum(each.repeat.times if each.repeat else 1 for each in self.meetings)
-        refuse_past(MAX_OCCURRENCES, occurrences, "occurrences in all")
-        advice = "starts times occurrences; use a longer step or a shorter window"
-        refuse_past(MAX_STARTS, len(self.grid) * occurrences, advice)
+        refuse_past(MAX_OCCURRENCES, sum(m.times for m in self.meetings), "occurrences in all")
+        advice = "use a longer step or a shorter window"
+        repeats = sum(each.times for each in self.meetings if each.repeat and not each.start)
+        refuse_past(MAX_STARTS, len(self.grid) * repeats, f"starts times occurrences; {advice}")
+        starts = len(self.grid) * sum(not each.start for each in self.meetings)
+        refuse_past(100 * MAX_STARTS, starts, f"starts times meetings; {advice}")
         for meeting in self.meetings:
-            where, others = f"meeting {meeting.name!r}", self.named.keys() - {meeting.name}
-            refuse_unknown(meeting.invited, self.everyone, f"{where}: unknown person or room")
-            earlier = [after.meeting for after in meeting.after]
-            refuse_unknown(earlier, others, f"{where}: after: no other meeting is named")
-            if meeting.repeat and not self.series_zone(meeting):
-                raise ValueError(f"{where}: add a zone to repeat, to say whose clock it keeps")
-            buffer = max(self.everyone[name].buffer for name in meeting.invited)
-            if meeting.repeat and meeting.duration + buffer + 2 * HOUR > meeting.repeat.least_gap:
-                raise ValueError(f"{where} is too long to repeat that often")
+            self._check(meeting, f"meeting {meeting.name!r}")
+        refuse_repeats(self.minimize, "is listed twice under minimize")
+        if self.minimize and self.options:
+            raise ValueError("minimize gives the one best timetable; leave out options")
+        unplaced = [
+            name for name, each in self.everyone.items() if each.preferred and not each.zone
+        ]
+        if unplaced and "inconvenience" in self.minimize:
+            raise ValueError(f"to minimize inconvenience, give the zone of {unplaced[0]}")
         return self
+
+    def _check(self, meeting: Meeting, where: str) -> None:
+        refuse_unknown(meeting.invited, self.everyone, f"{where}: unknown person or room")
+        for name in (after.meeting for after in meeting.after):
+            if name == meeting.name or name not in self.named:
+                others = self.named.keys() - {meeting.name}
+                refuse_unknown([name], others, f"{where}: after: no other meeting is named")
+        if meeting.repeat and not self.series_zone(meeting):
+            raise ValueError(f"{where}: add a zone to repeat, to say whose clock it keeps")
+        buffer = max(self.everyone[name].buffer for name in meeting.invited)
+        if meeting.repeat and meeting.duration + buffer + 2 * HOUR > meeting.repeat.least_gap:
+            raise ValueError(f"{where} is too long to repeat that often")
+        if meeting.hours and not self.clock:
+            raise ValueError(f"{where}: give the problem a zone, to say whose clock its hours keep")
+        for time in filter(None, (meeting.start, meeting.currently)):
+            inside = self.span[0] <= self.instant(time) < self.span[1]
+            if time == meeting.start and not inside:
+                raise ValueError(f"{where} starts at {time}, outside the window")
+            if inside and self.instant(time) not in self.grid:
+                step = duration_text(gcd(self.step, self.instant(time) - self.grid.start))
+                raise ValueError(f"{where}: {time} falls between steps; set the step to {step}")
 
     @cached_property
     def everyone(self) -> dict[str, Person]:
@@ -121,11 +180,17 @@ class Schedule(Problem):
         return {meeting.name: meeting for meeting in self.meetings}
 
     @cached_property
+    def clock(self) -> str | None:
+        """The zone of the times that have no offset."""
+        return self.zone or self._shared_zone(self.people)
+
+    def instant(self, time: str, *, closing: bool = False) -> int:
+        return instant(time, zone(self.clock) if self.clock else None, closing=closing)
+
+    @cached_property
     def span(self) -> Interval:
         """The window. A date as its end includes that day."""
-        name = self.zone or self._shared_zone(self.people)
-        clock = zone(name) if name else None
-        return instant(self.window.start, clock), instant(self.window.end, clock, closing=True)
+        return self.instant(self.window.start), self.instant(self.window.end, closing=True)
 
     @cached_property
     def grid(self) -> range:
@@ -133,10 +198,26 @@ class Schedule(Problem):
         start, end = self.span
         return range(start + -time_of_day(start, self.zone) % self.step, end, self.step)
 
+    def starts(self, meeting: Meeting) -> range:
+        """Those on offer to one meeting. A fixed start is part of it, as its duration is."""
+        fixed = self.instant(meeting.start) if meeting.start else None
+        return self.grid if fixed is None else range(fixed, fixed + 1)
+
+    @cached_property
+    def pooled(self) -> set[str]:
+        """The people whose load counts."""
+        return {who for each in self.meetings for who in chain(*each.one_of)} - self.rooms.keys()
+
+    @property
+    def ranks_slots(self) -> bool:
+        """Whether the question is one meeting's first or best slots, and not a timetable."""
+        return len(self.meetings) == 1 and not self.minimize
+
     @cached_property
     def constraints(self) -> list[Constraint]:
         """All that a conflict can be made of. That nobody is in two places at once is a given."""
         found: list[Constraint] = [("meeting", name) for name in self.named if self.meetings[1:]]
+        found += [(kind, each.name) for each in self.meetings for kind in each.limits]
         needed = {name for meeting in self.meetings for name in chain(*meeting.roles)}
         for name, person in self.everyone.items():
             found += [(kind, name) for kind in person.limits if name in needed]

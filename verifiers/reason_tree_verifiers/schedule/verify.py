@@ -537,6 +537,16 @@ class _ClaimChecker:
 
 def verify(problem: Schedule, answer: Any, certificate: Any) -> Verdict:
     proof = _CERTIFICATE.validate_python(certificate)
+    new = [
+        m.start or m.limits or len({*chain(*m.groups)}) < len([*chain(*m.groups)])
+        for m in problem.meetings
+    ]
+    if (
+        problem.minimize
+        or any(new)
+        or any(p.rest or "weekly_cap" in p.caps for p in problem.everyone.values())
+    ):
+        return Rejected("the problem has a key that is not checked yet", "unchecked_key")
     given = None if answer is None else Answer.model_validate(answer)
     checker = _ClaimChecker(problem, diaries := problem.diaries(), {})
     try:

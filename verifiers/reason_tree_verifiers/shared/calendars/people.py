@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from datetime import UTC, date, datetime, time, timedelta
 from functools import cached_property
-from typing import Literal, Self
+from typing import Any, Literal, NamedTuple, Self
 
 from pydantic import Field, StrictInt, field_validator, model_validator
 
@@ -18,13 +18,35 @@ from reason_tree_verifiers.shared.calendars.diary import (
     zone_doubt,
 )
 from reason_tree_verifiers.shared.times import notation
-from reason_tree_verifiers.shared.times.clock import DAY, Interval, local, span_text, zone
+from reason_tree_verifiers.shared.times.clock import (
+    DAY,
+    HOUR,
+    WEEK,
+    Interval,
+    local,
+    span_text,
+    zone,
+)
 from reason_tree_verifiers.shared.times.intervals import Intervals, weekly
 from reason_tree_verifiers.shared.times.notation import BusyTime, Hours, Seconds, Zone
 from reason_tree_verifiers.shared.times.respelling import strict_duration
 
 Blocks = Literal["busy", "free"]
 _ADDRESS = re.compile(r"[^@\s:<>,;]+@[^@\s:<>,;]+")
+_WHOLE_DAY = DAY - HOUR
+"""A clock change can make a day this short."""
+
+
+def later_key(default: Any = None, **limits: Any) -> Any:
+    """A key that release 0.1 lacked. It is left out of the saved form unless it is set."""
+    return Field(default=default, exclude_if=lambda value: value == default, **limits)
+
+
+class Period(NamedTuple):
+    """What one cap counts over: a local day for `cap`, or a week from Monday for `weekly_cap`."""
+
+    kind: str
+    first: date
 
 
 class Person(Record):
@@ -38,11 +60,16 @@ class Person(Record):
     email: str | None = Field(default=None, max_length=320)
     buffer: Seconds = 0
     daily_cap: StrictInt | str | None = None
-    floating_zone: Zone | None = Field(default=None, exclude_if=lambda zone: zone is None)
+    weekly_cap: StrictInt | str | None = later_key()
+    """As `daily_cap`, from Monday to Sunday. Busy time of a whole day or more is leave, and does
+    not count."""
+    rest: Seconds = later_key(0)
+    """The least time between two of the problem's meetings. It is not kept around busy time."""
+    capacity: StrictInt | None = later_key(ge=0)
+    """The largest `size` of meeting that this room holds. Without it, any."""
+    floating_zone: Zone | None = later_key()
     """The zone of their calendars' times that name none."""
-    calendar_rules: StrictInt = Field(
-        default=1, ge=1, le=CALENDAR_RULES, exclude_if=lambda n: n == 1
-    )
+    calendar_rules: StrictInt = later_key(1, ge=1, le=CALENDAR_RULES)
     """The edition of the rules by which their calendars are read. Release 0.1 recorded none."""
 
     @field_validator("email")
@@ -56,18 +83,43 @@ class Person(Record):
     def _limits_make_sense(self) -> Self:
         if self.buffer > DAY:
             raise ValueError("a buffer may be at most 24h")
-        if self.daily_cap is not None and self.zone is None:
-            raise ValueError("a daily_cap needs a zone, to say when the day begins")
-        if self.cap < 0:
-            raise ValueError("daily_cap is a number of meetings, such as 3, or a time, such as 4h")
+        if self.rest > 4 * WEEK:
+            raise ValueError("a rest may be at most 672h, which is four weeks")
+        for kind, cap in self.caps.items():
+            key = "daily_cap" if kind == "cap" else kind
+            if self.zone is None:
+                raise ValueError(f"a {key} needs a zone, to say when the day begins")
+            if cap < 0:
+                raise ValueError(f"{key} is a number of meetings, such as 3, or a time, such as 4h")
         return self
 
     @property
     def limits(self) -> list[str]:
         """The kinds of constraint that they state."""
-        busy, capped = self.busy or self.calendars, self.daily_cap is not None
-        stated = {"hours": self.hours, "busy": busy, "buffer": self.buffer, "cap": capped}
-        return [kind for kind in stated if stated[kind]]
+        busy = self.busy or self.calendars
+        stated = {"hours": self.hours, "busy": busy, "buffer": self.buffer, "rest": self.rest}
+        return [*(kind for kind in stated if stated[kind]), *self.caps]
+
+    @cached_property
+    def stated_caps(self) -> dict[str, int | str]:
+        """By kind of constraint: a number of meetings, or a time."""
+        stated = {"cap": self.daily_cap, "weekly_cap": self.weekly_cap}
+        return {kind: cap for kind, cap in stated.items() if cap is not None}
+
+    @cached_property
+    def caps(self) -> dict[str, int]:
+        """The same in meetings or in seconds."""
+        return {
+            kind: cap if isinstance(cap, int) else notation.parse_duration(strict_duration(cap))
+            for kind, cap in self.stated_caps.items()
+        }
+
+    def counts(self, kind: str) -> bool:
+        """Whether this cap is a number of meetings."""
+        return isinstance(self.stated_caps[kind], int)
+
+    def holds(self, size: int | None) -> bool:
+        return size is None or self.capacity is None or size <= self.capacity
 
     @property
     def counts_meetings(self) -> bool:
@@ -80,9 +132,9 @@ class Person(Record):
         return cap if isinstance(cap, int) else notation.parse_duration(strict_duration(cap))
 
 
-def surroundings(window: Interval) -> Interval:
+def surroundings(window: Interval, days: int = 2) -> Interval:
     """The window and the days that touch it, in any zone."""
-    return window[0] - 2 * DAY, window[1] + 2 * DAY
+    return window[0] - days * DAY, window[1] + days * DAY
 
 
 class Diaries(dict[str, Diary]):
@@ -116,7 +168,9 @@ def _read_diary(
 ) -> Diary:
     """The busy time that bears on the window, from the person's calendars and `busy`."""
     padded = window[0] - person.buffer, window[1] + person.buffer
-    diary = Diary(padded if person.daily_cap is None else surroundings(window))
+    if person.caps:
+        padded = surroundings(window, 2 if person.weekly_cap is None else 9)
+    diary = Diary(padded)
     if person.calendars:
         from reason_tree_verifiers.shared.calendars.files import add_calendars
         from reason_tree_verifiers.shared.calendars.owner import Owner
@@ -170,6 +224,7 @@ class Agenda:
         self.clocks = known or ([OFFSETS[offset]] if offset else [*OFFSETS.values()])
         """Their zone's name, or each offset from UTC that they may be at."""
         self._booked: dict[date, int] = {}
+        self._room: dict[Period, int] = {}
 
     @cached_property
     def busy(self) -> list[list[Intervals]]:
@@ -188,6 +243,38 @@ class Agenda:
     @cached_property
     def preferred(self) -> list[Intervals]:
         return self._weekly(self.person.preferred)
+
+    def period(self, kind: str, instant: int) -> Period:
+        day = local(instant, self.person.zone).date()
+        return Period(kind, day if kind == "cap" else day - timedelta(day.weekday()))
+
+    def usage(self, meetings: Iterable[Interval]) -> Counter[Period]:
+        """What new meetings take of each cap. Each counts where it starts."""
+        used = Counter[Period]()
+        for start, end in meetings:
+            for kind in self.person.caps:
+                used[self.period(kind, start)] += 1 if self.person.counts(kind) else end - start
+        return used
+
+    def room(self, period: Period) -> int:
+        """What busy time leaves of a cap, in its unit. It may be negative."""
+        if period not in self._room:
+            self._room[period] = self.person.caps[period.kind] - self._booked_in(period)
+        return self._room[period]
+
+    def _booked_in(self, period: Period) -> int:
+        daily, counted = period.kind == "cap", self.person.counts(period.kind)
+        midnight = datetime.combine(period.first, time(), zone(self.person.zone or "UTC"))
+        first, last = (int((midnight + timedelta(n)).timestamp()) for n in (0, 1 if daily else 7))
+        events = [(a, b) for a, b in self.events if a < last and b > first]
+        events = [(a, b) for a, b in events if daily or b - a < _WHOLE_DAY]
+
+        def load(*more: Interval) -> int:
+            spans = {(a, b) for a, b in (*events, *more) if a < last and b > first}
+            return len(spans) if counted else Intervals(spans).overlap(first, last)
+
+        worst = [max(load(*spans) for spans in each.choices.values()) for each in self.doubts]
+        return load() + sum(each - load() for each in worst if self.cautious)
 
     def day(self, instant: int) -> date:
         return local(instant, self.person.zone).date()

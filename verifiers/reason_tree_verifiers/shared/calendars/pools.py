@@ -1,0 +1,27 @@
+"""Bipartite matching: a different person for each of some groups."""
+
+from collections.abc import Collection, Iterable, Sequence
+
+
+def matching(groups: Sequence[Collection[str]], people: Iterable[str]) -> list[str] | None:
+    """Who stands for each group, or `None` if these people cannot fill them all.
+
+    Each is taken in turn if a place can be made for them. So if they come cheapest first, no
+    other choice costs less: the sets that can be placed together form a matroid.
+    """
+    chosen: dict[int, str] = {}
+
+    def place(who: str, tried: set[int]) -> bool:
+        theirs = [index for index, group in enumerate(groups) if who in group]
+        for index in sorted(theirs, key=chosen.__contains__):
+            if index not in tried:
+                tried.add(index)
+                if index not in chosen or place(chosen[index], tried):
+                    chosen[index] = who
+                    return True
+        return False
+
+    for who in dict.fromkeys(people):
+        if len(chosen) < len(groups):
+            place(who, set())
+    return [chosen[index] for index in sorted(chosen)] if len(chosen) == len(groups) else None
