@@ -1,0 +1,2 @@
+def share(part, whole):
+    return round(100 * part / whole)
