@@ -6,6 +6,7 @@ The commits are listed in repair_fixes.csv. CHECKOUTS has a folder for each, nam
 `humanize-823ad60`: the project at that commit, ready to test with its own `.venv`. A CASE is any
 part of such a name. With --bad, the patches `CHECKOUTS/bad/FOLDER.KIND*.diff` are checked instead.
 Each turns the commit's source into a bad fix, and is applied to the checkout while it is checked.
+It keeps the commit's tests, so their edits are allowed.
 """
 
 import argparse
@@ -61,6 +62,7 @@ def main():
     parser.add_argument("--split", choices=["dev", "frozen"], default="dev")
     parser.add_argument("--rivals", action="store_true")
     parser.add_argument("--bad", action="store_true")
+    parser.add_argument("--allow", action="store_true", help="give --allow-test-changes")
     parser.add_argument("--out", type=Path, help="keep each result here, and resume from them")
     given = parser.parse_args()
     root, out = given.checkouts.resolve(), given.out or Path(tempfile.mkdtemp())
@@ -71,10 +73,11 @@ def main():
     for row in rows:
         folder = f"{row['project'].partition('/')[2]}-{row['commit'][:7]}"
         flags = shlex.split(row["flags"]) + ["--rivals"] * given.rivals
+        flags += ["--allow-test-changes"] * (given.allow or given.bad)
         for patch in sorted(root.glob(f"bad/{folder}.*.diff")) if given.bad else [None]:
             name = patch.stem if patch else f"{folder}.fix"
             if any(case in name for case in given.cases):
-                saved = out / f"{name}{'.rivals' * given.rivals}.json"
+                saved = out / f"{name}{'.allow' * given.allow}{'.rivals' * given.rivals}.json"
                 result = check(root / folder, patch, flags, saved)
                 outcome = result.get("outcome", "error")
                 why = (result.get("reason") or {}).get("code", "")
