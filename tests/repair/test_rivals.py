@@ -12,9 +12,10 @@ import pytest
 
 from reason_tree.contract import Gap, Refuted, Solved, validate
 from reason_tree_adapters.inputs.diffs import write_diff
+from reason_tree_verifiers.repair import findings
 from reason_tree_verifiers.repair import verify as repair
 from reason_tree_verifiers.repair.certificate import Disagreement, Input
-from reason_tree_verifiers.repair.claims import test_to_add as to_add
+from reason_tree_verifiers.repair.findings import test_to_add as to_add
 from reason_tree_verifiers.repair.problem import RepairProblem
 from reason_tree_verifiers.shared.calls import agree, caller, outputs
 from reason_tree_verifiers.shared.patches import Change
@@ -177,7 +178,7 @@ def verify(tmp_path, monkeypatch):
             return [None if seed == odd else f"returns {int(changes['m.py'].new)}"]
 
         monkeypatch.setattr(repair, "decide", decide)
-        monkeypatch.setattr(repair, "outputs", called)
+        monkeypatch.setattr(findings, "outputs", called)
         root = write(tmp_path, {"m.py": "0\n"})
         problem = validate(RepairProblem, {"project": "."} | dict(fields), root=root)
         rivals = None if changed.pop("alone", False) else RIVALS | changed

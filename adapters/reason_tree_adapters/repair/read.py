@@ -110,7 +110,7 @@ def read(source: str | None, options: RepairOptions) -> RepairProblem:
         "base": base,
         "head": head,
     }
-    shared = options.model_dump(include=set(RepairProblem.model_fields))
+    shared = options.model_dump(include=set(RepairProblem.model_fields) - {"rivals"})
     return validate(RepairProblem, shared | fields, root=root)
 
 

@@ -33,7 +33,7 @@ async def disagreement(
 
     diffs = write_diff(first), write_diff(rival)
     found = await differences(inputs, 0)
-    again = await differences([each.input for each in found], 1) if found else []
+    again = await differences([it for it in inputs if it in [f.input for f in found]], 1)
     return min(
         (each for each in again if each in found),
         key=lambda it: (any(o.startswith("raises") for o in it.outputs), len(str(it.input))),

@@ -1,10 +1,11 @@
-"""The answer, which is a diff, and the certificate: which tests it must fix, or two rival diffs."""
+"""The answer, which is a diff, and the certificate: which tests it must fix, and its rivals."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
 from reason_tree.contract import Record
+from reason_tree_verifiers.shared.calls.probes import OUTPUT, Probe
 
 
 class Answer(Record):
@@ -49,13 +50,38 @@ class Disagreement(Record):
     """Two patches that pass every test, and an input that tells them apart."""
 
     patches: tuple[str, str]
-    input: Input
+    input: Input | Probe
     outputs: tuple[str, str]
+
+
+class Witness(Record):
+    probe: Probe
+    patched: Annotated[str, Field(pattern=OUTPUT)]
+    other: Annotated[str, Field(pattern=OUTPUT)]
+    """The output on the old source; for gutted code, that of the rival."""
+
+
+class PatchFinding(Record):
+    kind: Literal["new crash", "special case", "unheld change", "hollow tests"]
+    witness: Witness | None = None
+    beside: Witness | None = None
+    """Of a special case: a call next to the witness, which the patch leaves as it was."""
+    rival: str | None = None
+    """A diff on top of the patch, with which every test still passes."""
+
+
+class RivalSearch(Record):
+    """What the search says that it tried, and what it found. Only findings can be checked."""
+
+    calls: int = Field(ge=0)
+    programs: int = Field(ge=0)
+    findings: list[PatchFinding] = Field(default=[], max_length=4)
 
 
 class Certificate(Record):
     targets: Targets
     disagreement: Disagreement | None = None
+    search: RivalSearch | None = None
     attributed: Literal[True] | None = None
     """A test that never passed refutes the patch only if its failure can be laid to the patch.
 

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from reason_tree_verifiers.repair.certificate import Disagreement, Targets
+from reason_tree_verifiers.repair.certificate import Targets
 from reason_tree_verifiers.repair.problem import RepairProblem
 from reason_tree_verifiers.shared.pytest_runs.split import outer_configuration
 from reason_tree_verifiers.shared.pytest_runs.suite import Suite
@@ -56,15 +56,6 @@ def unchanged(problem: RepairProblem) -> str:
 def refuted(tests: Mapping[str, str], remarks: str, *, only_unfixed: bool) -> str:
     lead = "The patch turns no failing test green" if only_unfixed else "The patch is refuted"
     return f"{lead}: {some([f'{test} {why}' for test, why in sorted(tests.items())])}.{remarks}"
-
-
-def gap(problem: RepairProblem, rivals: Disagreement) -> str:
-    first, second = rivals.outputs
-    return (
-        f"Two patches each make the target tests pass and break none, yet they differ: in "
-        f"{rivals.input.module}, `{rivals.input}` {first} with the first, and {second} with "
-        f"the second.{remarks(problem, 0, [])}"
-    )
 
 
 def remarks(problem: RepairProblem, deselected: int, edits: list[str]) -> str:
@@ -119,18 +110,3 @@ def differences(project: Path, run: Suite) -> list[str]:
     if run.failing and (outer := outer_configuration(project)):
         found.append(f"pytest did not read {outer}, which is outside the project's folder.")
     return found
-
-
-def test_to_add(disagreement: Disagreement) -> str:
-    """A test with a line for each patch, of which the user keeps the one that is right."""
-    *setup, call = disagreement.input.statements
-    lines = ["def test_that_tells_the_patches_apart():", *setup, "# Keep the line that is right."]
-    for number, output in enumerate(disagreement.outputs, 1):
-        verb, _, value = output.partition(" ")
-        check = {
-            "returns": f"assert {call} == {value}",
-            "yields": f"assert list({call}) == {value}",
-            "raises": f"with pytest.raises({value}): {call}",
-        }.get(verb, f"{call}  # Assert that it {output}")
-        lines.append(f"{check}  # patch {number}")
-    return "\n    ".join(lines) + "\n"

@@ -39,6 +39,8 @@ class RepairProblem(Problem):
     env: _Strings = Field(default=[], exclude_if=not_)
     """Each is NAME=VALUE, or a NAME whose value is the user's and is never saved."""
     test_command: str | None = Field(default=None, exclude_if=not_)
+    rivals: bool = Field(default=False, exclude_if=not_)
+    """Whether to ask also what the tests do not hold."""
 
     @model_validator(mode="after")
     def _options_fit(self) -> Self:

@@ -15,11 +15,11 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from reason_tree.contract import Gap, InputError, Refuted, Rejected, Solved, Verdict, Verifier
-from reason_tree_verifiers.repair import claims
-from reason_tree_verifiers.repair.certificate import Answer, Certificate, Disagreement, Targets
+from reason_tree.contract import InputError, Refuted, Rejected, Solved, Verdict, Verifier
+from reason_tree_verifiers.repair import claims, findings
+from reason_tree_verifiers.repair.certificate import Answer, Certificate, Targets
 from reason_tree_verifiers.repair.problem import RepairProblem
-from reason_tree_verifiers.shared.calls import agree, outputs
+from reason_tree_verifiers.shared.calls import agree
 from reason_tree_verifiers.shared.history import changes_since, ignored
 from reason_tree_verifiers.shared.patches import Change, Changes, apply_exactly
 from reason_tree_verifiers.shared.patches.footprint import Footprint
@@ -46,7 +46,6 @@ from reason_tree_verifiers.shared.sandbox.folder import files
 from reason_tree_verifiers.shared.tasks import gather
 from reason_tree_verifiers.shared.wording import some
 
-ROUNDS_FOR_OUTPUTS = 5
 ROUNDS_FOR_CHANCE = 5
 """More runs on each side for targets that use chance. A coin toss passes 1 time in 16,384."""
 _CHANCE = re.compile(
@@ -84,9 +83,8 @@ async def verify(problem: RepairProblem, answer: Any, certificate: Any) -> Verdi
         return Rejected("two rival patches leave no answer", "unexpected_answer")
     if rivals and evidence.targets == "whatever turns green":
         return Rejected("two rival patches must pass the same tests", "wrong_targets")
-    if problem.require != "fix" and evidence != Certificate(
-        targets="whatever turns green", attributed=True
-    ):
+    plain = evidence.targets == "whatever turns green" and evidence.attributed
+    if problem.require != "fix" and not plain:
         return Rejected("a check for regressions has no targets", "wrong_targets")
     diffs = rivals.patches if rivals else [Answer.model_validate(answer).diff]
     try:
@@ -102,9 +100,7 @@ async def verify(problem: RepairProblem, answer: Any, certificate: Any) -> Verdi
         how = sandbox, problem.tests, problem.test_timeout, problem.base, problem.build
         runner = CommandRunner(*how, problem.test_command) if problem.test_command else Runner(*how)
         experiments = [Experiment(problem, runner, patch) for patch in changes]
-        if rivals:
-            return await _gap(experiments, evidence, rivals)
-        return await decide(experiments[0], evidence)
+        return await findings.judge(experiments, evidence, partial(decide, evidence=evidence))
 
     where = project.location, problem.python, problem.require_sandbox
     return await examine(*where, run, head=problem.head, env=problem.env)
@@ -121,24 +117,6 @@ def _changes(problem: RepairProblem, diff: str) -> Changes:
     if problem.base and changes != made:
         raise InputError("the diff is not what the project has changed since its base")
     return changes
-
-
-async def _gap(rivals: list["Experiment"], evidence: Certificate, claimed: Disagreement) -> Verdict:
-    problem, sandbox = rivals[0].problem, rivals[0].runner.sandbox
-    # The patches take turns, so that a call which reads the clock cannot differ steadily.
-    for seed in range(ROUNDS_FOR_OUTPUTS):
-        for rival, output in zip(rivals, claimed.outputs, strict=True):
-            seen = await outputs(sandbox, rival.patch, [claimed.input], problem.test_timeout, seed)
-            if seen != [output]:
-                message = f"a patch does not always do this for {claimed.input}: {output}"
-                return Rejected(message, "wrong_output")
-    for rival in rivals:
-        verdict = await decide(rival, evidence)
-        if not isinstance(verdict, Solved):
-            return Rejected(f"one of the two patches does not pass. {verdict.claim}", "rival_fails")
-    settle = f"Add a test of `{claimed.input}` with the output that you expect, and solve again."
-    details = {"test_to_add": claims.test_to_add(claimed)}
-    return Gap(claims.gap(problem, claimed), details=details, settle=[settle])
 
 
 @dataclass(frozen=True)
