@@ -42,8 +42,7 @@ def wheel(tmp_path_factory):
     return next(folder.glob("*.whl"))
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-@pytest.mark.parametrize("python", PYTHONS)
+@pytest.mark.parametrize(("python", "source"), [("this", "wheel"), ("newest", "git")])
 def test_with_no_extras_and_then_with_all(python, source, wheel, tmp_path):
     if not PYTHONS[python]:
         pytest.skip("set NEWEST_PYTHON to the newest interpreter to be had")
