@@ -44,17 +44,6 @@ _LABEL = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _REMARK = re.compile(r"\n\s*\n|\n(?!Or\b|Alternatively\b)[A-Z][a-z]*,? [a-z].*[.!:][ \r]*$", re.M)
-_FORMULA = r"(?=[^\n]{0,200}\d)(?:(?![a-z]{3})[^\n]){1,200}"
-_HEDGE = re.compile(
-    r"[\s*`$}\\\]).,;(]{1,20}(?i:or|alternatively|(?:actually|wait),? (?:no|it is|it's))\b"
-    r"(?:[ ,:]{1,3}(?:no|else|maybe|perhaps|rather|try|it is|it's)\b){0,4}"
-    rf"[ ,:]{{1,3}}(?P<other>{_FORMULA})$",
-    re.MULTILINE,
-)
-_NUMBER = re.compile(r"(\d*\.?\d+)(?: ?/ ?([1-9]\d*))? ?(\\?%)?")
-_BOX = re.compile(r"\\(?:boxed|fbox) ?\{")
-_BOLD = re.compile(r"(?<![\w*)])\*\*(?![\s*])((?:(?!\*\*).){1,500}?)(?<!\s)\*\*(?![\w*(])(:?)")
-_CODE = re.compile(r"(?<!`)(`{1,3})([^`\n]{1,2000})\1(?!`)")
 _NO_SOLUTION = re.compile(
     r"(?:(?:there (?:is|are|exists?)|there's|(?:it|this(?: \w+)?|the \w+) has) )?"
     r"no (?:(?:valid|possible|feasible|such|forced) )?(?:solutions?|mate|expression)"
@@ -62,6 +51,17 @@ _NO_SOLUTION = re.compile(
     r"|(?:(?:it|this(?: \w+)?|the \w+) is |it's )?(?:impossible|unsolvable|infeasible|not possible)"
     r"|none"
 )
+_FORMULA = r"(?=[^\n]{0,200}\d)(?:(?![a-z]{3})[^\n]){1,200}"
+_HEDGE = re.compile(
+    r"[\s*`$}\\\]).,;(]{1,20}(?i:or|alternatively|(?:actually|wait),? (?:no|it is|it's))\b"
+    r"(?:[ ,:]{1,3}(?:no|else|maybe|perhaps|rather|try|it is|it's)\b){0,4}"
+    rf"[ ,:]{{1,3}}(?P<other>{_FORMULA}|(?i:{_NO_SOLUTION.pattern})[ .!*]*)$",
+    re.MULTILINE,
+)
+_NUMBER = re.compile(r"(\d*\.?\d+)(?: ?/ ?([1-9]\d*))? ?(\\?%)?")
+_BOX = re.compile(r"\\(?:boxed|fbox) ?\{")
+_BOLD = re.compile(r"(?<![\w*)])\*\*(?![\s*])((?:(?!\*\*).){1,500}?)(?<!\s)\*\*(?![\w*(])(:?)")
+_CODE = re.compile(r"(?<!`)(`{1,3})([^`\n]{1,2000})\1(?!`)")
 
 
 def stated(text: str) -> str:

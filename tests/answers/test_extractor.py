@@ -34,6 +34,7 @@ FORMS = [
     "So it works. **Answer:** {}",
 ]
 SEVERAL = [
+    "**{0}**, or maybe it is impossible.",
     "<answer>{}</answer> <answer>{}</answer>",
     "\\boxed{{{}}} or \\boxed{{{}}}",
     "Either **{}** or **{}**",
