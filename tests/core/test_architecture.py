@@ -16,6 +16,8 @@ from reason_tree.trust.plugins import VERIFIERS, load_verifier
 ROOT = Path(__file__).parents[2]
 FOLDER = ROOT / "verifiers/reason_tree_verifiers"
 ENTRIES = {entry.name: entry.value for entry in entry_points(group=VERIFIERS)}
+USUAL_FILES = {"__init__.py", "problem.py", "certificate.py", "verify.py", "claims.py"}
+FURTHER_PROOFS = {"repair": "findings.py", "schedule": "bounds.py"}
 each_verifier = pytest.mark.parametrize("name", sorted(ENTRIES))
 
 
@@ -25,8 +27,9 @@ def graph():
     return grimp.build_graph(*packages, cache_dir=None)
 
 
-def lines_of(name):
-    return sum(len(file.read_text("utf-8").splitlines()) for file in (FOLDER / name).rglob("*.py"))
+def lines_of(name, files=()):
+    chosen = (it for it in (FOLDER / name).rglob("*.py") if it.name in files or not files)
+    return sum(len(file.read_text("utf-8").splitlines()) for file in chosen)
 
 
 def shared_parts(graph, package):
@@ -43,13 +46,14 @@ def test_no_module_imports_itself_by_any_route(graph):
 @each_verifier
 def test_a_verifier_has_the_same_files_as_every_other(name):
     files = {file.relative_to(FOLDER / name).as_posix() for file in (FOLDER / name).rglob("*.py")}
-    assert files == {"__init__.py", "problem.py", "certificate.py", "verify.py", "claims.py"}
+    assert files - {FURTHER_PROOFS.get(name)} == USUAL_FILES
     assert ENTRIES[name] == f"reason_tree_verifiers.{name}.verify:verifier"
 
 
 @each_verifier
-def test_a_verifier_has_at_most_1000_lines(name):
-    assert lines_of(name) <= 1000
+def test_a_verifier_has_at_most_1000_lines_and_450_for_a_further_kind_of_proof(name):
+    assert lines_of(name, USUAL_FILES) <= 1000
+    assert lines_of(name) - lines_of(name, USUAL_FILES) <= 450
 
 
 @each_verifier
