@@ -25,7 +25,7 @@ from reason_tree.run.settings import Settings
 from reason_tree.search.meter import Meter, OutOfBudget
 from reason_tree.trust.faults import fault
 from reason_tree.trust.plugins import load_domain
-from reason_tree.trust.serialization import jsonable, outside_files
+from reason_tree.trust.serialization import jsonable, root_of
 from reason_tree.trust.threads import block_on
 
 PEER_SECONDS = 600
@@ -146,8 +146,8 @@ class Attempt:
 
     async def _consult(self, problem: Any) -> PeerReply:
         command = self.condition.peer or ""
-        root = next((str(file.root) for file in outside_files(problem)), None)
-        request = json.dumps({"problem": jsonable(problem), "root": root}).encode() + b"\n"
+        task = {"problem": jsonable(problem), "root": root_of(problem)}
+        request = json.dumps(task, default=str).encode() + b"\n"
         with anyio.move_on_after(self.condition.budget.seconds or PEER_SECONDS):
             try:
                 done = await anyio.run_process(

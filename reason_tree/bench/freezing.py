@@ -23,7 +23,7 @@ from reason_tree.bench.manifest import (
 from reason_tree.bench.selection import Numbered, draw, fingerprint
 from reason_tree.contract import Case, Domain, InputError, Record
 from reason_tree.contract.writing import write_whole, writing
-from reason_tree.trust.serialization import jsonable, outside_files
+from reason_tree.trust.serialization import jsonable, root_of
 
 USUAL_SIZE = 200
 MAX_SIZE = 100_000
@@ -119,7 +119,7 @@ def _write_split(folder: Path, stem: str, drawn: list[Numbered]) -> DataSplit:
     problems, keys = [], []
     for number, case in drawn:
         name = str(getattr(case.problem, "id", None) or f"case {number}")
-        root = next((file.root for file in outside_files(case.problem)), None)
+        root = root_of(case.problem)
         where = {"root": Path(os.path.relpath(root, folder)).as_posix()} if root else {}
         problems.append(HoldoutProblem(id=name, problem=jsonable(case.problem), **where))
         keys.append(Key(id=name, key=jsonable(case.key), facts=jsonable(case.facts)))

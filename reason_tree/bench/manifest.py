@@ -2,14 +2,14 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Literal, Self, TypeVar
 
-from pydantic import BaseModel, Field, create_model
+from pydantic import BaseModel, Field
 
 from reason_tree.contract import Budget, Domain, File, InputError, Record, read_text, validate
-from reason_tree.run.settings import LATER_OPTIONS, Settings
+from reason_tree.run.settings import LATER_OPTIONS, Settings, some_settings
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -29,15 +29,11 @@ LOCAL_SETTINGS = ("jobs", "model", "base_url", "model_timeout", "record", "repla
 _canonical = json.JSONEncoder(sort_keys=True).encode
 
 
-def _settings(name: str, fields: Iterable[str]) -> type[Record]:
-    known = Settings.model_fields
-    chosen: dict[str, Any] = {field: (known[field].annotation, known[field]) for field in fields}
-    return create_model(name, __base__=Record, **chosen)
-
-
-Local = _settings("Local", LOCAL_SETTINGS)
+Local = some_settings("Local", LOCAL_SETTINGS)
 _NOT_FROZEN = (*LOCAL_SETTINGS, "narrate", *LATER_OPTIONS)
-Frozen = _settings("Frozen", [name for name in Settings.model_fields if name not in _NOT_FROZEN])
+Frozen = some_settings(
+    "Frozen", [name for name in Settings.model_fields if name not in _NOT_FROZEN]
+)
 
 
 class Answerer(Record):

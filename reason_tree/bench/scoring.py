@@ -13,7 +13,7 @@ from reason_tree.bench.running import Bench, case_of
 from reason_tree.bench.selection import is_number, unknown_fact
 from reason_tree.bench.statistics import Share, mcnemar
 from reason_tree.contract import InputError, Record, Result
-from reason_tree.trust.serialization import jsonable, outside_files
+from reason_tree.trust.serialization import jsonable, root_of
 
 USUAL_FACT = "rating"
 MAX_GROUPS = 12
@@ -125,8 +125,8 @@ def _score(
                 tally.errors[row.code] += 1
             else:
                 # The saved root is relative to wherever the run was started.
-                root = next((str(file.root) for file in outside_files(asked[place])), None)
-                here = row.model_copy(update={"root": root})
+                root = root_of(asked[place])
+                here = row.model_copy(update={"root": root and str(root)})
                 tally.add(place, row, _marks(bench, here, keys[place].key))
     right, stamp = tally.passed.pop(RIGHT), bench.stamp(condition)
     return Score(

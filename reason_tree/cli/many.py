@@ -18,7 +18,7 @@ from reason_tree.cli.summary import summary
 from reason_tree.contract import InputError, Result
 from reason_tree.run.controller import Controller, verifier_of
 from reason_tree.trust.audit import Saved, audit
-from reason_tree.trust.serialization import jsonable, outside_files
+from reason_tree.trust.serialization import jsonable, root_of
 from reason_tree.trust.threads import block_on
 from reason_tree.trust.wording import heading
 from reason_tree.view.text import one_line
@@ -95,7 +95,7 @@ def _kept(journal: Journal, job: Job, problems: Iterator[Any]) -> Iterator[Row]:
 def _stands(row: Result, now: Controller[Any]) -> bool:
     """The file may have been edited. Any code that this runs is named by the user's own input."""
     saved = Saved.model_validate(dict(row))
-    root = next((file.root for file in outside_files(now.problem)), Path())
+    root = root_of(now.problem) or Path()
     timeout = now.settings.verify_timeout
     work = partial(
         audit,

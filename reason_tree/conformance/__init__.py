@@ -11,7 +11,7 @@ from typing import Any
 from warnings import warn
 
 from reason_tree.conformance.costs import CostCheck
-from reason_tree.conformance.elsewhere import Listings, compare_elsewhere, controller_for, root_of
+from reason_tree.conformance.elsewhere import Listings, compare_elsewhere, controller_for
 from reason_tree.conformance.near_misses import near_misses
 from reason_tree.conformance.report import Breach, Report
 from reason_tree.conformance.spoiling import try_verifier
@@ -22,7 +22,7 @@ from reason_tree.run import problems
 from reason_tree.run.controller import Controller, verifier_of
 from reason_tree.run.domains import as_domain
 from reason_tree.search.chain import parse_chain, reads_costs
-from reason_tree.trust.serialization import is_model
+from reason_tree.trust.serialization import is_model, root_of
 from reason_tree.trust.threads import block_on
 
 
@@ -135,7 +135,7 @@ async def _solve(domain: Domain[Any], problem: Any, report: Report) -> Result:
     with _reporting(report):
         _draw(domain, result)
     if verifier := verifier_of(domain):
-        await try_verifier(verifier, result, root_of(problem), report)
+        await try_verifier(verifier, result, root_of(problem) or Path(), report)
     return result
 
 

@@ -14,7 +14,7 @@ from reason_tree.contract import Domain, validate
 from reason_tree.run import problems
 from reason_tree.run.controller import Controller
 from reason_tree.trust.plugins import load_domain
-from reason_tree.trust.serialization import jsonable, outside_files, restore
+from reason_tree.trust.serialization import jsonable, restore, root_of
 from reason_tree.trust.threads import block_on
 
 HASH_SEEDS = ("1", "2")
@@ -26,13 +26,9 @@ def controller_for(domain: Domain[Any], problem: Any) -> Controller[Any]:
     return Controller(domain, problem, validate(problems.options_of(domain), {}))
 
 
-def root_of(problem: Any) -> Path:
-    return next((file.root for file in outside_files(problem)), Path())
-
-
 def compare_elsewhere(name: str, walked: list[tuple[Any, Listings]], answer: Path) -> None:
     """The other process writes to the file `answer`, since an adapter may print."""
-    task = json.dumps([(jsonable(each), str(root_of(each))) for each, _ in walked])
+    task = json.dumps([(jsonable(each), str(root_of(each) or ".")) for each, _ in walked])
     for seed in HASH_SEEDS:
         done = subprocess.run(
             [sys.executable, "-P", "-c", f"from {__name__} import main; main()", name, answer],

@@ -48,7 +48,7 @@ from reason_tree.search.search import Kept, Search, Settled
 from reason_tree.search.trace import Trace, tracing
 from reason_tree.trust import gate, no_solution
 from reason_tree.trust.plugins import load_verifier
-from reason_tree.trust.serialization import jsonable, outside_files
+from reason_tree.trust.serialization import jsonable, outside_files, root_of
 from reason_tree.trust.threads import undisturbed
 
 if TYPE_CHECKING:
@@ -97,7 +97,7 @@ class Controller(Generic[P]):
         self.rejections: list[Rejection] = []
         self.details: dict[str, Any] = {}
         self.meter = Meter(self.budget)
-        root = next((file.root for file in outside_files(problem)), None)
+        root = root_of(problem)
         self.log = RunLog(domain.name, jsonable(problem, repr), root, self.budget, self.meter)
         self.log.warnings += warnings
         self._client: Client | None = None

@@ -1,10 +1,11 @@
 """The options that every domain shares. Each field is a flag, and a keyword in Python."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, create_model, field_validator
 
 from reason_tree.contract import Budget, InputError, Record
 from reason_tree.search.chain import STRATEGIES, parse_chain
@@ -145,3 +146,10 @@ class Settings(Record):
         }
         given = {name: value for name, value in given.items() if value is not None}
         return default.model_copy(update=given) if given else default
+
+
+def some_settings(name: str, fields: Iterable[str]) -> type[Record]:
+    """A model of these settings alone, for a command that takes no others."""
+    known = Settings.model_fields
+    chosen: dict[str, Any] = {field: (known[field].annotation, known[field]) for field in fields}
+    return create_model(name, __base__=Record, **chosen)

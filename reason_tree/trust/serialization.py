@@ -75,6 +75,11 @@ def outside_files(value: Any) -> Iterator[File]:
                 yield from outside_files(item)
 
 
+def root_of(problem: Any) -> Path | None:
+    """The folder that its outside files are relative to, if it has any."""
+    return next((file.root for file in outside_files(problem)), None)
+
+
 def strings_in(data: Any) -> Iterator[str]:
     """Each key and text of JSON data."""
     if isinstance(data, str):
