@@ -6,12 +6,13 @@ import runpy
 import shutil
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 # The tutorial installs packages, and has a test of its own. CI itself runs the `make` commands.
 RUNNABLE = [page for page in PAGES if page.name != "tutorial.md"]
 
@@ -21,24 +22,41 @@ def blocks(page, language):
     return [block for block in found if not block.startswith("make ")]
 
 
+@pytest.fixture
+def run(tmp_path):
+    """Runs a command in a folder that has the checkout's examples."""
+    for folder in ("examples", "holdouts", "manifests"):
+        shutil.copytree(ROOT / folder, tmp_path / folder)
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    options = {"cwd": tmp_path, "env": os.environ | {"PATH": path}, "encoding": "utf-8"}
+    return partial(subprocess.run, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, **options)
+
+
 @pytest.mark.parametrize(
     ("language", "page"),
     [(kind, page) for kind in ("sh", "python") for page in RUNNABLE if blocks(page, kind)],
     ids=lambda value: getattr(value, "name", value),
 )
 @pytest.mark.slow
-def test_commands_run_as_shown(language, page, tmp_path):
-    for folder in ("examples", "holdouts", "manifests"):
-        shutil.copytree(ROOT / folder, tmp_path / folder)
+def test_commands_run_as_shown(language, page, run):
     interpreter = ["bash", "-ec"] if language == "sh" else [sys.executable, "-c"]
-    ran = subprocess.run(
-        [*interpreter, "\n".join(blocks(page, language))],
-        cwd=tmp_path,
-        env=os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"},
-        capture_output=True,
-        text=True,
-    )
-    assert ran.returncode == 0, ran.stdout[-2000:] + ran.stderr[-2000:]
+    ran = run([*interpreter, "\n".join(blocks(page, language))])
+    assert ran.returncode == 0, ran.stdout[-4000:]
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in RUNNABLE if blocks(page, "console")], ids=lambda page: page.name
+)
+@pytest.mark.slow
+def test_output_is_as_shown(page, run):
+    """Each line shown is printed, in that order, however it is wrapped. `[...]` is a gap."""
+    sessions = "".join(blocks(page, "console"))
+    for command, shown in re.findall(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", sessions, re.M):
+        printed = rest = " ".join(run(["bash", "-c", command]).stdout.split())
+        for part in re.split(r"\n|\[\.\.\.\]", shown):
+            if part := " ".join(part.split()):
+                _, found, rest = rest.partition(part)
+                assert found, f"{command}\ndoes not print: {part}\nin: {printed}"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
