@@ -32,7 +32,7 @@ def check(
     domain: Any, problem: Any, /, answer: Any, *, verifier: Any = None, **options: Any
 ) -> Result:
     """Judge an answer, written as for `--answer` or given as data. The rest is as for `solve`."""
-    return _block(_prepare(domain, problem, verifier, options), _answer(answer))
+    return _block(*_prepare_check(domain, problem, answer, verifier, options))
 
 
 async def solve_async(
@@ -44,11 +44,15 @@ async def solve_async(
 async def check_async(
     domain: Any, problem: Any, /, answer: Any, *, verifier: Any = None, **options: Any
 ) -> Result:
-    return await _finish(_prepare(domain, problem, verifier, options), _answer(answer))
+    return await _finish(*_prepare_check(domain, problem, answer, verifier, options))
 
 
-def _answer(answer: Any) -> Any:
-    return str(answer) if answer is None else answer
+def _prepare_check(
+    subject: Any, problem: Any, answer: Any, verifier: Any, given: dict[str, Any]
+) -> tuple[Controller[Any], Any]:
+    setup = Setup(subject, type(problem), verifier, given)
+    problem, answer = problems.paired(setup.domain, problem, answer)
+    return setup.controller(problem), str(answer) if answer is None else answer
 
 
 class Setup:

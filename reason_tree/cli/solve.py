@@ -77,6 +77,8 @@ def _run(command: str, arguments: list[str]) -> int:
     model = problems.options_of(domain)
     options = build(model, parsed)
     answer, answers = getattr(parsed, "answer", None), getattr(parsed, "answers", None)
+    if command == "check" and not answers:
+        source, answer = problems.paired(domain, source, answer)
     files.refuse_clashes(source, answer, answers, *_paths(options, settings))
     if settings.trace and source and settings.trace.resolve() == Path(source).resolve():
         raise InputError(f"{source} is an input, and would be overwritten", "usage", "trace")

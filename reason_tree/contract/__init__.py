@@ -15,7 +15,14 @@ from reason_tree.contract.model import Model, ModelError
 from reason_tree.contract.objective import Objective
 from reason_tree.contract.pictures import Bars, Grid, Picture, Span, Table, Text
 from reason_tree.contract.problem import File, Problem, Record
-from reason_tree.contract.reading import parse_yaml, read_problem, read_text, validate
+from reason_tree.contract.reading import (
+    parse_yaml,
+    read_bytes,
+    read_problem,
+    read_text,
+    validate,
+    warn,
+)
 from reason_tree.contract.result import Budget, Reason, Result, TreeNode
 from reason_tree.contract.search_space import SearchSpace
 from reason_tree.contract.verdict import (
@@ -78,9 +85,11 @@ __all__ = [
     "Verifier",
     "did_you_mean",
     "parse_yaml",
+    "read_bytes",
     "read_problem",
     "read_text",
     "require_extra",
     "validate",
+    "warn",
     "write_whole",
 ]

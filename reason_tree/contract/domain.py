@@ -125,6 +125,11 @@ class Domain(Generic[P]):
     """INPUT and options to a problem, or to a stream of them. By default, YAML or JSON."""
     read_answered: Callable[[str | None, Any], Iterable[tuple[P, Any] | InputError]] | None = None
     """As `read`, with the answer that each row gives beside its problem, for `--answers input`."""
+    self_contained: Callable[[str], bool] | None = None
+    """Whether this text names a file that is problem and answer in one, such as a timetable.
+
+    `check` then takes it alone, as INPUT or as the answer, and passes it on as both.
+    """
     interpret: Callable[[Run[P]], P | Awaitable[P]] | None = None
     """Returns the problem with each guess about its input written in, such as a file's separator.
 

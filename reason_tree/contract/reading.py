@@ -28,7 +28,7 @@ _not_a_path: ContextVar[str | None] = ContextVar("not_a_path", default=None)
 
 @contextmanager
 def collecting_warnings() -> Iterator[list[str]]:
-    """What `parse_yaml` warns of within the block. A domain's reader has no run to tell."""
+    """What readers `warn` of within the block."""
     collected: list[str] = []
     token = _warnings.set(collected)
     try:
@@ -47,7 +47,8 @@ def never_a_path(text: str | None) -> Iterator[None]:
         _not_a_path.reset(token)
 
 
-def _warn(message: str) -> None:
+def warn(message: str) -> None:
+    """Add a warning to the result from a domain's `read`, which has no run to tell."""
     collected = _warnings.get()
     if collected is not None and len(collected) < MAX_WARNINGS:
         collected.append(message)
@@ -55,6 +56,11 @@ def _warn(message: str) -> None:
 
 def read_text(source: str | Path) -> str:
     """The UTF-8 text of a file, or of standard input for `-`."""
+    return decoded(read_bytes(source), source)
+
+
+def read_bytes(source: str | Path) -> bytes:
+    """As `read_text`, for a file that may be in another encoding."""
     answer = _not_a_path.get()
     if answer is not None and Path(answer.strip()) == Path(str(source).strip()):
         raise InputError("--answer: give the answer itself, and no file's name", field="answer")
@@ -66,14 +72,18 @@ def read_text(source: str | Path) -> str:
                 data = stream.read(MAX_BYTES + 1)
     except OSError as error:
         raise InputError(f"cannot read {source}: {error.strerror}", "unreadable") from None
-    return decoded(data, source)
+    return _bounded(data, source)
+
+
+def _bounded(data: bytes, source: str | Path) -> bytes:
+    if len(data) > MAX_BYTES:
+        raise InputError(f"{source}: larger than the limit of {MAX_BYTES:,} bytes", "too_large")
+    return data
 
 
 def decoded(data: bytes, source: str | Path) -> str:
-    if len(data) > MAX_BYTES:
-        raise InputError(f"{source}: larger than the limit of {MAX_BYTES:,} bytes", "too_large")
     try:
-        return data.decode("utf-8-sig")
+        return _bounded(data, source).decode("utf-8-sig")
     except UnicodeDecodeError as error:
         message = f"{source}: byte {error.start} is not UTF-8; save the file as UTF-8"
         raise InputError(message, "unreadable") from None
@@ -125,7 +135,7 @@ def parse_yaml(text: str, where: str) -> Any:
         if len(text) <= MAX_YAML_CHARACTERS:
             from reason_tree.contract.yaml_data import load
 
-            return load(text, where, _warn)
+            return load(text, where, warn)
         raise InputError(
             f"{where}: past the limit of {MAX_YAML_CHARACTERS:,} characters for YAML, and not "
             f"JSON ({error}). Save it as JSON",

@@ -33,7 +33,7 @@ def refuse_outside(path: str | Path, field: str) -> None:
 
 
 def watch(scratch: Path, *, run_code: bool) -> None:
-    """From now on, refuse to read outside the root, to write, and to start others' programs."""
+    """From now on, refuse to read outside the root, to write, to fetch, and to start programs."""
     sys.dont_write_bytecode = True
     writable = [scratch, _real(os.devnull)]
     readable = [*confined_to, *writable, *map(_real, zoneinfo.TZPATH)]
@@ -46,6 +46,8 @@ def watch(scratch: Path, *, run_code: bool) -> None:
             # A domain may keep an engine of its own in a second interpreter.
             if not run_code and arguments[0] != sys.executable:
                 refuse("starting a program needs the server's --run-code", arguments[0])
+        elif event == "reason_tree.fetch":  # A reader raises it before it fetches an address.
+            refuse("the server fetches nothing", "an address")
         elif event in ("open", "os.listdir", "os.scandir") and not isinstance(arguments[0], int):
             path = _real(arguments[0] or ".")
             if event == "open" and arguments[2] & _WRITING:

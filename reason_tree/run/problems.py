@@ -52,6 +52,14 @@ def read(domain: Domain[Any], source: str | None, options: BaseModel) -> Any:
         raise
 
 
+def paired(domain: Domain[Any], source: Any, answer: Any) -> tuple[Any, Any]:
+    """INPUT and the answer for `check`, where one file that is given alone may be both."""
+    alone = answer if source is None else source if answer in (None, "") else None
+    if isinstance(alone, str | os.PathLike) and domain.self_contained:
+        return (str(alone),) * 2 if domain.self_contained(str(alone)) else (source, answer)
+    return source, answer
+
+
 def _finds_no_file(row: Any) -> bool:
     return isinstance(row, InputError) and any(why in row.message for why in _NO_SUCH_FILE)
 

@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 from icalendar import Calendar, Event, Timezone
 
+from reason_tree_adapters.schedule.sheets.icalendar_rows import PERSON
 from reason_tree_verifiers.schedule.problem import Schedule
 from reason_tree_verifiers.shared.times import clock
 from reason_tree_verifiers.shared.times.timetable import Occurrence, Timetable
@@ -55,9 +56,11 @@ def _event(problem: Schedule, entries: list[Occurrence]) -> Event:
     elif spans[1:]:
         event.add("rdate", [datetime.fromtimestamp(start, UTC) for start, _ in spans[1:]])
     if rooms := [who for who in first.attendees if who in problem.rooms]:
-        event.add("location", ", ".join(rooms))
+        event.add("location", "; ".join(rooms))
     if people := [who for who in first.attendees if who in problem.people]:
         event.add("description", f"With {listed(people)}.")
+    for who in people:
+        event.add(PERSON, who)
     for who in first.attendees:
         if email := problem.everyone[who].email:
             parameters = {

@@ -1,7 +1,8 @@
 """The command line's own options, and the problem that they make, with or without a file."""
 
 import os
-from collections.abc import Iterable
+import re
+from collections.abc import Collection
 from io import StringIO
 from pathlib import Path
 from typing import Any
@@ -9,22 +10,33 @@ from typing import Any
 from pydantic import Field
 
 from reason_tree.contract import InputError, read_problem, validate, write_whole
+from reason_tree_adapters.schedule.addresses import has_address, is_address, without_addresses
+from reason_tree_adapters.schedule.bookings import BookingOptions, as_problem
 from reason_tree_adapters.schedule.lenient import LenientRecord, LenientSchedule
+from reason_tree_adapters.schedule.sheets.files import is_listing, read_listing
+from reason_tree_adapters.schedule.sheets.rows import Setting
 from reason_tree_verifiers.schedule.problem import Schedule
 from reason_tree_verifiers.shared.calendars.people import Blocks
+from reason_tree_verifiers.shared.times.clock import zone
+from reason_tree_verifiers.shared.times.notation import instant, parse_duration
 from reason_tree_verifiers.shared.wording import listed
 
 USUAL_HOURS = "Mon-Fri 09:00-17:00"
 _QUICK = ("person", "duration", "hours", "buffer", "title")
+_ALONE = ("zone", "from", "to", "duration")
+_OUTPUTS = ("ics", "timetable", "save_problem")
 
 
-class Options(LenientRecord):
+class Options(LenientRecord, BookingOptions):
     person: list[str] = Field(
         default=[],
-        description="NAME,ZONE,FILE[,EMAIL]: an attendee and their .ics file, in place of INPUT. "
-        "Repeat it for each. The email tells which invitations they declined.",
+        description="NAME,ZONE,FILE[,EMAIL]: an attendee and their .ics file or its https or "
+        "webcal address, in place of INPUT. Repeat it for each. The email tells which invitations they declined.",
     )
-    duration: str | None = Field(None, description="With --person: such as 45m or 1h30m.")
+    duration: str | None = Field(
+        None,
+        description="With --person, or for a timetable's rows with no end: such as 45m or 1h30m.",
+    )
     hours: str | None = Field(
         None, description=f"With --person: everyone's local hours. Default: {USUAL_HOURS}."
     )
@@ -42,6 +54,9 @@ class Options(LenientRecord):
     ics: Path | None = Field(
         None, description="Write the invitation here.", json_schema_extra={"writes": True}
     )
+    timetable: Path | None = Field(
+        None, description="Write the timetable here, as CSV.", json_schema_extra={"writes": True}
+    )
     save_problem: Path | None = Field(
         None, description="Write the problem here, as YAML.", json_schema_extra={"writes": True}
     )
@@ -54,29 +69,72 @@ class Options(LenientRecord):
 
 
 def read(source: str | None, options: Options) -> LenientSchedule:
+    try:
+        problem = _read(source, options)
+    except InputError as error:  # An address that is put in the wrong place is still a secret.
+        message = without_addresses(error.message)
+        field = error.field and without_addresses(error.field)
+        raise InputError(message, error.code, field, error.row) from None
+    calendars = [file.location for each in problem.everyone.values() for file in each.calendars]
+    refuse_overwriting(options, [*calendars, *map(Path, [*problem.read_from, source or ""])])
+    if options.save_problem:
+        _save(problem, options.save_problem)
+    return problem
+
+
+def _read(source: str | None, options: Options) -> LenientSchedule:
     given = options.model_dump(exclude_none=True, exclude_defaults=True)
     shared = {name: value for name, value in given.items() if name in Schedule.model_fields}
     window: dict[str, Any] = {name: given[name] for name in ("from", "to") if name in given}
+    if is_address(source):
+        raise InputError("only a person's calendar is fetched; download this, and name the file")
+    if source and is_listing(source) and (os.path.exists(source) or not _is_inline(source)):
+        return _timetable_alone(source, options, given)
+    if alone := [name for name in ("merge_rows", "owner") if name in given]:
+        flag = alone[0].replace("_", "-")
+        raise InputError(f"--{flag} is for a timetable that is checked on its own", "usage", flag)
     if source is None:
-        problem = validate(LenientSchedule, _quick(given) | shared | {"window": window})
-    elif misplaced := [name for name in _QUICK if name in given]:
+        return validate(LenientSchedule, _quick(given) | shared | {"window": window})
+    if misplaced := [name for name in _QUICK if name in given]:
         message = f"--{misplaced[0]} takes the place of a problem file; give one or the other"
         raise InputError(message, "usage", misplaced[0])
-    elif len(window) == 1:  # The other end is the file's. Standard input can be read only once.
-        problem = read_problem(LenientSchedule, source, **shared)
-        stated = {name: getattr(problem, name) for name in Schedule.model_fields}
-        problem = validate(
-            LenientSchedule, stated | {"window": problem.window.model_dump() | window}
-        )
-    else:
-        problem = read_problem(
+    if len(window) != 1:
+        return read_problem(
             LenientSchedule, source, **shared, **{"window": window} if window else {}
         )
-    inputs = [file.location for each in problem.everyone.values() for file in each.calendars]
-    for path in filter(None, (options.ics, options.save_problem)):
-        _refuse_overwriting(path, [*inputs, *([Path(source)] if source else [])])
-    if options.save_problem:
-        _save(problem, options.save_problem)
+    # The other end is the file's. Standard input can be read only once.
+    whole = read_problem(LenientSchedule, source, **shared)
+    stated = {name: getattr(whole, name) for name in Schedule.model_fields}
+    problem = validate(LenientSchedule, stated | {"window": whole.window.model_dump() | window})
+    problem.read_from.extend(whole.read_from)
+    return problem
+
+
+def _is_inline(source: str) -> bool:
+    """A problem's own text may end in `meetings: talks.csv`."""
+    return "\n" not in source.strip() and ": " in source
+
+
+def _timetable_alone(source: str, options: Options, given: dict[str, Any]) -> LenientSchedule:
+    if unused := given.keys() - {*BookingOptions.model_fields, *_OUTPUTS, *_ALONE}:
+        message = f"--{min(unused)} needs a problem; a timetable alone is checked only for clashes"
+        raise InputError(message, "usage", min(unused))
+    if (options.start is None) != (options.to is None):
+        raise InputError("give both --from and --to, or neither", "usage", "from")
+    window, clock = None, zone(options.zone or "UTC")
+    if options.start and options.to:
+        try:
+            window = instant(options.start, clock), instant(options.to, clock, closing=True)
+        except ValueError as error:
+            raise InputError(str(error), "usage", "from") from None
+    listing = read_listing(source, options, Setting(options.zone, window))
+    if window and not options.zone and listing.zone not in (None, "UTC"):
+        own = options.model_copy(update={"zone": listing.zone})  # The dates are on its clock.
+        return _timetable_alone(source, own, given)
+    duration = parse_duration(options.duration) if options.duration else None
+    data = as_problem(listing, options, options.zone, window, duration)
+    problem = validate(LenientSchedule, data, where=listing.where)
+    problem.read_from.append(source)
     return problem
 
 
@@ -87,7 +145,11 @@ def _quick(given: dict[str, Any]) -> dict[str, Any]:
     people: dict[str, dict[str, Any]] = {}
     for text in given["person"]:
         name, zone, *rest = [part.strip() for part in text.split(",")] + [""] * ("," not in text)
-        address = rest[1:] and "@" in rest[-1] and not rest[-1].lower().endswith(".ics")
+        if has_address(f"{name} {zone}"):
+            message = "--person: write NAME,ZONE,ADDRESS, with two commas before the address"
+            raise InputError(message, "usage", "person")
+        address = rest[1:] and re.fullmatch("[^/]*@[^/]*", rest[-1])
+        address = address and not rest[-1].lower().endswith(".ics")
         email = rest.pop() if address else None
         file = ",".join(rest).rstrip(",")
         if not name or "," not in text:
@@ -103,15 +165,19 @@ def _quick(given: dict[str, Any]) -> dict[str, Any]:
     return {"people": people, "meetings": [meeting | {"attendees": list(people)}]}
 
 
-def _refuse_overwriting(path: Path, inputs: Iterable[Path]) -> None:
-    if os.path.exists(path) and any(os.path.exists(e) and path.samefile(e) for e in inputs):
-        raise InputError(f"{path} is one of the inputs; write to another file", "usage")
+def refuse_overwriting(options: Options, inputs: Collection[Path]) -> None:
+    outputs = [path for name in _OUTPUTS if (path := getattr(options, name))]
+    if len({*map(os.path.realpath, outputs)}) < len(outputs):
+        raise InputError("two outputs name one file; give each its own", "usage")
+    for path in outputs:
+        if os.path.exists(path) and any(os.path.exists(e) and path.samefile(e) for e in inputs):
+            raise InputError(f"{path} is one of the inputs; write to another file", "usage")
 
 
 def _save(problem: Schedule, path: Path) -> None:
     from ruamel.yaml import YAML
 
-    data = problem.model_dump(exclude_defaults=True)
+    data = problem.model_dump(exclude_defaults=True, exclude={"source"})
     for who, person in problem.everyone.items():
         if person.calendars:
             folder = path.parent.resolve()

@@ -4,7 +4,7 @@ Titles, places and descriptions are dropped here, unparsed, so nothing later can
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -93,8 +93,13 @@ def _parse(name: str, text: str) -> ContentLine:
     return ContentLine(name, parameters, value.strip())
 
 
-def read_calendars(lines: Iterable[str], where: str, edition: int) -> list[Component]:
-    """Each VCALENDAR in the file. A file that is cut short or out of shape is refused whole."""
+def read_calendars(
+    lines: Iterable[str], where: str, edition: int, words: Collection[str] = ()
+) -> list[Component]:
+    """Each VCALENDAR in the file. A file that is cut short or out of shape is refused whole.
+
+    `words` names properties to keep as well, for a timetable whose titles are asked about.
+    """
 
     def refuse(number: int, fault: str) -> InputError:
         message = f"{where}, line {number}: {fault}. Export the calendar again, as UTF-8 .ics."
@@ -126,6 +131,8 @@ def read_calendars(lines: Iterable[str], where: str, edition: int) -> list[Compo
             top.raw.setdefault(name, []).append(line)
         elif match[2] and name:
             top.titled |= name == "SUMMARY"
+            if name in words:
+                top.raw.setdefault(name, []).append(line)
             if not name.startswith(harmless) and _HOLDS_A_TIME.search(line):
                 top.garbled = number
         elif in_prose and match[1] not in KEPT and not _LIKE_A_TIME.search(line):

@@ -1,0 +1,1 @@
+"""Timetables and lists of meetings as spreadsheets and calendar programs save them."""

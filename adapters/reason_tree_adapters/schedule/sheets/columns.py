@@ -1,0 +1,125 @@
+"""What a column holds, by its header."""
+
+import re
+from functools import lru_cache
+
+from reason_tree.contract import InputError
+from reason_tree_verifiers.shared.wording import listed
+
+_WHO = (
+    "teacher|instructor|lecturer|professor|tutor|faculty|trainer|coach|speaker|presenter|author|"
+    "panell?ist|moderator|chair|host|facilitator|invigilator|proctor|examiner|supervisor|"
+    "interviewer|candidate|referee|volunteer|employee|worker|nurse|doctor|student|assistant|"
+    "lehrer|lehrkraft|dozent|referent|enseignant|intervenant|profesor|docente|ponente|docent"
+)
+_HEADERS = {
+    "name": [
+        "meeting|(proposal|session|talk|event|course|meeting) (title|name)|title|titel|titre",
+        "name|subject( name)?|summary|betreff|fach|matière|asignatura",
+        "shift( name)?|duty|talk|event|lesson|course|activity|module|exam|task|session|topic",
+    ],
+    "date": ["((start|event|session|exam|shift) )?date|datum|fecha|data|beginnt am|start day"],
+    "day": ["(week ?)?day( of (the )?week)?|(wochen)?tag|jour|día"],
+    "start": [
+        "((event|session|shift|scheduled) )?(starts?|begins?)( ?(date )?(time|at))?|time start|"
+        "dtstart|beginn|beginnt um|startzeit|début|inicio",
+        "from|von|time from|from time",
+        "(date (and )?)?times?|datetime|when|time ?slot|uhrzeit|zeit|heure|hora",
+        "slot|hour|timing",
+    ],
+    "end date": ["end (date|day)|endet am"],
+    "end": [
+        "((event|session|shift|scheduled) )?(ends?|finish|stop)( ?(date )?(time|at))?|time end|"
+        "dtend|ende|endet um|endzeit|fin",
+        "to|until|till|bis|time to|to time",
+    ],
+    "duration": ["duration|length|dauer|durée|duración", "minutes|mins"],
+    "zone": ["(time ?)?zone|tz"],
+    "status": ["status|(proposal )?state"],
+    "all day": ["all day( event)?"],
+    "week": ["week( type)?|woche"],
+    "building": ["building|campus|site|gebäude"],
+    "room": [
+        r"((building( and)?|class|meeting|exam|lecture) ?)?rooms?( (name|no|number|\d))?|"
+        "raum|saal|salle|sala|aula|meeting resources",
+        "venue|locations?|hall|place|where|stage|court|pitch|ort|lieu",
+    ],
+    "attendees": [r"(attendee|participant|person)s?( \d+)?|people|who|teilnehmer"],
+    "people": [
+        rf"((co|first|second|lead|main|session) ?)?({_WHO})s?( names?)?( ?\d+)?|"
+        r"staff( (name|member))?( ?\d+)?|assigned( to)?|assignees?|on (call|duty)|primary|"
+        "secondary|backup|required( attendees)?|meeting organi[sz]er|students? (set|group)s?|"
+        "(home|away) team|team [12ab]"
+    ],
+    "class": ["class(es)?|groups?|form|cohort|klasse|classe"],
+    "optional": ["optional( attendees)?"],
+    "one_of": [r"(one of|pool)( ?\d+)?"],
+    "needed": ["needed|how many|count"],
+    "size": ["size|audience|(expected )?attendance"],
+    "hours": ["hours"],
+    "after": ["after"],
+    "currently": ["currently|current start"],
+}
+"""For each role, patterns from the surest to the least sure. Only the surest found is used."""
+SEVERAL = ("attendees", "people", "class", "room", "building", "one_of")
+"""The roles that more than one column may have."""
+_STATED = ("name", "date", "start", "end", "end date", "duration", "people", "room", "ignore")
+
+
+def plain(header: str) -> str:
+    """`Start_Time *` and `startTime` are both `start time`. What is in brackets is a remark."""
+    text = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", " ", header[:200]).casefold()
+    text = re.sub(r"\((date|time)\)", r" \1", text.replace("(s)", "s"))
+    text = re.sub(r"[(\[].*?[)\]]|\b(in )?(minutes|mins?|utc)$(?<=.{9})", " ", text)
+    return " ".join(re.findall(r"[^\W_]+", text))
+
+
+@lru_cache(maxsize=4096)
+def role_of(header: str) -> tuple[str, int] | None:
+    """Its role, and how unsure that is."""
+    text = plain(header)
+    for role, patterns in _HEADERS.items():
+        for rank, pattern in enumerate(patterns):
+            if re.fullmatch(pattern, text):
+                return role, rank
+    return None
+
+
+def stated_roles(pairs: list[str]) -> dict[str, str]:
+    """`--column`'s roles, by header in lower case."""
+    roles = {}
+    for pair in pairs:
+        role, _, header = (part.strip().casefold() for part in pair.partition("="))
+        role = {"rooms": "room", "person": "people"}.get(role, role.replace("_", " "))
+        if role not in _STATED or not header:
+            message = f"--column {pair}: write ROLE=HEADER, where ROLE is {listed(_STATED, 'or')}"
+            raise InputError(message, "usage", "column")
+        roles[header] = role
+    return roles
+
+
+def assign(headers: list[str], stated: dict[str, str]) -> dict[str, list[int]]:
+    """The columns of each role."""
+    ranked: dict[str, dict[int, list[int]]] = {}
+    chosen: dict[str, list[int]] = {}
+    for index, header in enumerate(headers):
+        if role := stated.get(header.casefold()):
+            chosen.setdefault(role, []).append(index)
+        elif found := role_of(header):
+            ranked.setdefault(found[0], {}).setdefault(found[1], []).append(index)
+    roles = {role: ranks[min(ranks)] for role, ranks in ranked.items()}
+    names = [index for rank in sorted(ranked.get("name", {})) for index in ranked["name"][rank]]
+    if names and not roles.keys() & {"people", "attendees"} and "people" not in chosen:
+        # Beside `Shift`, a column `Name` says who works it.
+        shifts = [i for i in names if re.match("shift|duty", plain(headers[i]))]
+        if shifts and (people := [i for i in names if plain(headers[i]) == "name"]):
+            roles |= {"name": shifts, "people": people}
+    if "name" not in roles and "name" not in chosen and "class" in roles:
+        roles["name"] = roles.pop("class")
+    if "room" in roles:  # Room 1 of one venue is not room 1 of another.
+        wider = [i for rank in ranked["room"].values() for i in rank if i not in roles["room"]]
+        roles["building"] = roles.get("building", []) + wider
+    for role, indexes in chosen.items():
+        roles[role] = sorted(roles.get(role, []) + indexes) if role in SEVERAL else indexes
+    roles.pop("ignore", None)
+    return {role: indexes for role, indexes in roles.items() if indexes}

@@ -1,0 +1,204 @@
+"""When each line of a sheet starts and ends."""
+
+import re
+from contextlib import suppress
+from datetime import date, datetime, timedelta, timezone
+from typing import NamedTuple
+
+from reason_tree_adapters.inputs.times import read_duration, read_zone
+from reason_tree_adapters.schedule.sheets.cells import Line, Sheet
+from reason_tree_adapters.schedule.sheets.dates import Calendar, Clock, Day, Moment, read_moment
+from reason_tree_adapters.schedule.sheets.names import is_placeholder
+from reason_tree_adapters.schedule.sheets.rows import Layout, Listing, Setting, at_line
+from reason_tree_verifiers.shared.times import clock
+from reason_tree_verifiers.shared.times.clock import DAY, HOUR
+from reason_tree_verifiers.shared.times.notation import instant, parse_duration
+
+TIME_ROLES = ("date", "day", "start", "end date", "end", "duration", "zone", "all day")
+_ANY_WEEK = date(2024, 1, 1), date(2024, 1, 7)
+_MIDNIGHT = Clock(0, 0)
+
+
+class _Written(NamedTuple):
+    line: Line
+    day: Day | None
+    start: Clock | None
+    end_day: Day | None
+    end: Clock | None
+
+
+def read_length(cell: str, header: str) -> int:
+    """A bare number is in the header's unit, or else in minutes. `1:30` is an hour and a half."""
+    if match := re.fullmatch(r"(\d{1,3}):([0-5]\d)(?::00)?", cell):
+        if int(match[1]) > 24 and cell.count(":") == 1:
+            raise ValueError(f"{cell} may be hours or minutes; write it as 45m or 1h30m")
+        cell = f"{match[1]}h{match[2]}m"
+    elif re.fullmatch(r"\d+([.,]\d+)?", cell):
+        number = float(cell.replace(",", "."))
+        if re.search(r"(?i)(?<![a-z])(h|hrs?|hours?)\b", header):
+            cell = f"{number * 60:g}m"
+        elif number % 1 == 0 and (number >= 5 or "min" in header.lower()):
+            cell = f"{number:.0f}m"
+    return parse_duration(read_duration(cell))
+
+
+class Spans:
+    """Reads all of a sheet's times together, since one cell may show how the others are meant."""
+
+    def __init__(self, sheet: Sheet, layout: Layout, setting: Setting, listing: Listing) -> None:
+        self.sheet, self.setting, self.listing = sheet, setting, listing
+        self._written = self._read_cells()
+        days = [day for each in self._written for day in (each.day, each.end_day) if day]
+        self._clocks = [c for each in self._written for c in (each.start, each.end) if c]
+        self._calendar = Calendar(days, layout.date_order, self._window(days))
+        if self._calendar.by_window:
+            first = "day" if self._calendar.order == "dmy" else "month"
+            listing.notes.append(f"dates are read {first} first, to fit the window")
+        bare = [each for each in self._clocks if each.is_bare]
+        self._has_24_hours = any(not (c.is_bare or c.half) for c in self._clocks)
+        self._lacks_pm = len(bare) == len(self._clocks) and self._is_a_school_day()
+        if self._lacks_pm:
+            listing.notes.append("times from 1:00 to 6:59 are read as the afternoon")
+        offsets = any(each.offset is not None for each in self._clocks)
+        self._is_zoneless = not offsets and not any(sheet.cell(e, "zone") for e in sheet.lines)
+        """Then clashes are the same on any clock, but for the night that one changes."""
+        self._zones: set[str | None] = set()
+        self._overnight: list[int] = []
+
+    def by_line(self) -> dict[int, tuple[int, int | None]]:
+        """Lines with no time are left out."""
+        spans = {}
+        for each in self._written:
+            try:
+                if each.start or (each.day and each.day.numbers and self._is_all_day(each.line)):
+                    spans[each.line.number] = self._span(each)
+            except ValueError as error:
+                raise at_line(self.sheet.where, each.line.number, error) from None
+        self.listing.note_lines(self._overnight, "an end before its start is on the next day")
+        self.listing.zone = next(iter(self._zones)) if len(self._zones) == 1 else None
+        return spans
+
+    def _read_cells(self) -> list[_Written]:
+        written, above = [], None
+        for line in self.sheet.lines:
+            try:
+                own = self._read_line(line)
+            except ValueError as error:
+                if sum(map(bool, line.cells)) > 1 or self._looks_timed(line):
+                    raise at_line(self.sheet.where, line.number, error) from None
+                own = _Written(line, None, None, None, None)  # A heading, or a footnote.
+            # A date that is merged over several rows is saved in the first of them only.
+            if own.day is None and (self.sheet.cell(line, "date") or self.sheet.cell(line, "day")):
+                own, above = own._replace(start=None), None
+            above = own.day or above
+            written.append(own._replace(day=above))
+        return written
+
+    def _looks_timed(self, line: Line) -> bool:
+        return self.sheet.cell(line, "start")[:1].isdigit()
+
+    def _read_line(self, line: Line) -> _Written:
+        start, end = self._moment(line, "start"), self._moment(line, "end")
+        dated, end_dated = self._moment(line, "date"), self._moment(line, "end date")
+        day = start.day or dated.day
+        if "date" not in self.sheet.roles and not day:
+            day = self._moment(line, "day").day
+        if day is None and sum(map(bool, line.cells)) == 1:
+            with suppress(ValueError):  # A heading such as `Monday`, in whichever column.
+                day = read_moment(max(line.cells)).day
+        if "start" not in self.sheet.roles:
+            start = dated
+        if "end" not in self.sheet.roles:
+            end = end_dated
+        return _Written(line, day, start.clock, end.day or end_dated.day, end.clock or start.until)
+
+    def _moment(self, line: Line, role: str) -> Moment:
+        cell = self.sheet.cell(line, role)
+        ranges = role == "start" and not self.sheet.roles.keys() & {"end", "duration"}
+        return Moment() if is_placeholder(cell) else read_moment(cell, ranges=ranges)
+
+    def _is_all_day(self, line: Line) -> bool:
+        return self.sheet.cell(line, "all day").lower() in ("true", "yes", "1")
+
+    def _window(self, days: list[Day]) -> tuple[date, date] | None:
+        if window := self.setting.window:
+            zone = self.setting.zone
+            return clock.local(window[0], zone).date(), clock.local(window[1] - 1, zone).date()
+        if not days or any(day.numbers for day in days):
+            return None
+        self.listing.notes.append(f"weekdays are placed in the week of {_ANY_WEEK[0]}")
+        return _ANY_WEEK
+
+    def _is_a_school_day(self) -> bool:
+        """Whether hours run 8, 9, ... 12, 1, 2, with neither am nor pm."""
+        early = any(c.hour <= 5 and not c.padded for c in self._clocks)
+        wraps = any(
+            w.start and w.end and w.start.hour >= 11 > 5 >= w.end.hour for w in self._written
+        )
+        return (early or wraps) and any(c.hour >= 8 for c in self._clocks)
+
+    def _of_day(self, time: Clock, end: Clock | None = None) -> int:
+        if not time.is_bare:
+            return time.of_day()
+        if end and end.half:  # 1:30-2:30pm, or 11-1pm
+            same, other = time.of_day(end.half), time.of_day("a" if end.half == "p" else "p")
+            return same if same < end.of_day() else other
+        if self._lacks_pm:
+            return time.of_day("p" if time.hour <= 6 or time.hour == 12 else "a")
+        if time.hour <= 5 and not time.padded and not self._has_24_hours:
+            raise ValueError(
+                f"{time.hour}:{time.seconds // 60:02} may mean the night or the afternoon; "
+                "add am or pm, or use two digits on the 24-hour clock"
+            )
+        return time.of_day()
+
+    def _span(self, written: _Written) -> tuple[int, int | None]:
+        line, day, start, end_day, end = written
+        first = self._calendar.place(day) if day else self._calendar.only_day()
+        last = self._calendar.place(end_day) if end_day else first
+        if start is None:
+            after = self._instant(line, last, DAY, _MIDNIGHT)
+            return self._instant(line, first, 0, _MIDNIGHT), after
+        opens = self._of_day(start, end)
+        begins = self._instant(line, first, opens, start)
+        if end is None:
+            length = self.sheet.cell(line, "duration")
+            if is_placeholder(length):
+                return begins, None
+            return begins, begins + read_length(length, self.sheet.header("duration"))
+        closes = self._of_day(end)
+        if end.is_bare and (self._lacks_pm or start.half) and closes < opens < closes + 12 * HOUR:
+            closes += 12 * HOUR
+        if closes < opens and end_day is None and (opens >= 12 * HOUR or closes == 0):
+            if closes and closes + DAY - opens > 18 * HOUR:
+                raise ValueError("it ends before it starts; mend that, or give the end its date")
+            self._overnight += [line.number] * bool(closes)
+            closes += DAY
+        offset = start.offset if end.offset is None else end.offset
+        ends = self._instant(line, last, closes, end._replace(offset=offset))
+        if ends < begins or (ends == begins and end_day is None):
+            raise ValueError("it must end after it starts; mend that, or give the end its date")
+        if self._calendar.window == _ANY_WEEK and first == _ANY_WEEK[1] and closes > DAY:
+            raise ValueError("it runs into the next week; give dates in place of weekdays")
+        return begins, ends
+
+    def _instant(self, line: Line, day: date, seconds: int, time: Clock) -> int:
+        wall = datetime(day.year, day.month, day.day) + timedelta(seconds=seconds)
+        name = self._stated_zone(line)
+        self._zones.add(name)
+        if time.offset is not None:
+            return int(wall.replace(tzinfo=timezone(timedelta(seconds=time.offset))).timestamp())
+        name = name or self.setting.zone
+        if name is None and not self.setting.has_problem and self._is_zoneless:
+            name = "UTC"
+            if (note := "times name no zone, and are shown as UTC") not in self.listing.notes:
+                self.listing.notes.append(note)
+        return instant(f"{wall:%Y-%m-%dT%H:%M:%S}", clock.zone(name) if name else None)
+
+    def _stated_zone(self, line: Line) -> str | None:
+        if cell := self.sheet.cell(line, "zone"):
+            return read_zone(cell)
+        header = self.sheet.header("start") or self.sheet.header("date")
+        if match := re.search(r"(?i)(?<![a-z])utc\)?$|(?-i:\b[A-Z][a-z]+/[A-Z][\w/]+)", header):
+            return clock.iana_name(match[0].rstrip(")"))
+        return None

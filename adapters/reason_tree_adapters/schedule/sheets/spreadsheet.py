@@ -1,0 +1,150 @@
+"""A timetable's rows, from CSV."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from reason_tree.contract import InputError
+from reason_tree_adapters.schedule.sheets.cells import Line, Sheet, read_sheet
+from reason_tree_adapters.schedule.sheets.names import NameReader, Spellings, is_placeholder
+from reason_tree_adapters.schedule.sheets.rows import Layout, Listing, Row, Setting, at_line
+from reason_tree_adapters.schedule.sheets.spans import TIME_ROLES, Spans
+from reason_tree_verifiers.shared.wording import some
+
+PEOPLE_ROLES = ("attendees", "people", "class")
+_CALLED_OFF = re.compile("cancell?ed|rejected|withdrawn|deleted|abgesagt", re.IGNORECASE)
+
+
+def read_spreadsheet(text: str, where: str, layout: Layout, setting: Setting) -> Listing:
+    sheet, listing = read_sheet(text, where, layout), Listing(where)
+    known = Spellings([*setting.people, *setting.rooms], setting.emails)
+    if setting.has_problem:
+        _fit_to_problem(sheet, setting, known)
+    if not sheet.roles.keys() & {"start", "date"}:
+        raise sheet.lacks("the start", "start")
+    leave_out_cancelled(sheet, listing)
+    spans = Spans(sheet, layout, setting, listing).by_line()
+    if not spans and "start" not in sheet.roles:
+        raise sheet.lacks("the time of day", "start")
+    _refuse_several_weeks(sheet, [start for start, _ in spans.values()])
+    people = people_columns(sheet)
+    cells = (cell for role, index in people if role != "class" for cell in sheet.column(index))
+    names = NameReader(known, layout.name_separator, cells)
+    buildings = [] if setting.has_problem else _buildings(sheet)
+    untimed = []
+    for line in sheet.lines:
+        if line.number in spans:
+            rooms = rooms_in(sheet, line, names, buildings)
+            name, who = " ".join(sheet.cell(line, "name").split()), people_in(sheet, line, names)
+            listing.add(Row(line.number, name, *spans[line.number], who, rooms))
+        elif sum(map(bool, line.cells)) > 1:
+            untimed.append(line.number)
+    listing.note_lines(untimed, "rows with no time are left out")
+    _ask_about_commas(listing, names)
+    _record(sheet, listing, names, buildings)
+    return listing
+
+
+def people_columns(sheet: Sheet) -> list[tuple[str, int]]:
+    found = ((role, index) for role in PEOPLE_ROLES for index in sheet.roles.get(role, ()))
+    return sorted(found, key=lambda each: each[1])
+
+
+def people_in(sheet: Sheet, line: Line, names: NameReader) -> list[str]:
+    cells = ((line.cells[index], role == "class") for role, index in people_columns(sheet))
+    return [
+        *dict.fromkeys(n for cell, is_class in cells for n in names.people(cell, classes=is_class))
+    ]
+
+
+def rooms_in(sheet: Sheet, line: Line, names: NameReader, buildings: list[int]) -> list[str]:
+    within = [line.cells[index] for index in buildings if not is_placeholder(line.cells[index])]
+    rooms = (
+        room for index in sheet.roles.get("room", ()) for room in names.rooms(line.cells[index])
+    )
+    return [*dict.fromkeys(", ".join([room, *within]) for room in rooms)]
+
+
+def leave_out_cancelled(sheet: Sheet, listing: Listing) -> None:
+    off = {each.number for each in sheet.lines if _CALLED_OFF.fullmatch(sheet.cell(each, "status"))}
+    listing.note_lines(sorted(off), "cancelled rows are left out")
+    sheet.lines = [line for line in sheet.lines if line.number not in off]
+
+
+def _fit_to_problem(sheet: Sheet, setting: Setting, known: Spellings) -> None:
+    """The problem's names show what a column holds better than its header does."""
+    meetings = Spellings(setting.meetings)
+    columns = [{*sheet.column(index)} - {""} for index in range(min(len(sheet.headers), 100))]
+    hits = [sum(bool(meetings.find(cell)) for cell in cells) for cells in columns]
+    timed = {index for role in TIME_ROLES for index in sheet.roles.get(role, ())}
+    usual = sheet.roles.get("name", [])
+    taken = {i for role in (*PEOPLE_ROLES[:2], "room") for i in sheet.roles.get(role, ())}
+    others = [index for index in range(len(columns)) if index not in timed | taken and hits[index]]
+    if others and not (usual and usual[0] in others):
+        sheet.roles["name"] = [max(others, key=hits.__getitem__)]
+    used = {index for indexes in sheet.roles.values() for index in indexes}
+    for role in ("class", *["room"] * (not setting.rooms)):
+        named = [i for i in sheet.roles.pop(role, ()) if any(map(known.within, sheet.column(i)))]
+        sheet.roles |= {role: named} if named else {}
+    for index, cells in enumerate(columns):
+        lists = [known.within(cell) for cell in cells if not is_placeholder(cell)]
+        if index not in used and lists and all(lists):
+            rooms = all(name in setting.rooms for names in lists for name in names or ())
+            sheet.roles.setdefault("room" if rooms else "people", []).append(index)
+
+
+def _buildings(sheet: Sheet) -> list[int]:
+    """The columns that tell rooms of one name apart."""
+    if "room" not in sheet.roles:
+        return []
+    rooms, needed = sheet.column(sheet.roles["room"][0]), []
+    for index in sheet.roles.get("building", ()):
+        pairs = {(a, b) for a, b in zip(rooms, sheet.column(index), strict=True) if a and b}
+        pairs = {pair for pair in pairs if not is_placeholder(pair[0], room=True)}
+        needed += [index] * (len(pairs) > len({room for room, _ in pairs}))
+    return needed
+
+
+def _refuse_several_weeks(sheet: Sheet, starts: list[int]) -> None:
+    """Weeks A and B would be laid over each other if the rows give only weekdays."""
+    weeks = {sheet.cell(line, "week") for line in sheet.lines} - {""}
+    if len(weeks) > 1 and "date" not in sheet.roles and "day" in sheet.roles and starts:
+        raise InputError(
+            f"{sheet.where}: the column {sheet.header('week')} names several weeks, and no row has "
+            "a date. Add a column of dates, or check one week at a time"
+        )
+
+
+def _ask_about_commas(listing: Listing, names: NameReader) -> None:
+    """It matters whether `Lee, Ann` is two people only if one of them would then be in a clash."""
+    for line, one, other in _half_clashes(listing.rows, names.unsure):
+        raise at_line(
+            listing.where,
+            line,
+            f"{max(one, other, key=len)!r} may be one name or two, and a clash depends on it. "
+            "Give --name-separator ',' if commas divide names, or --name-separator ';' if not",
+        )
+
+
+def _half_clashes(rows: list[Row], halves: dict[str, list[str]]) -> Iterator[tuple[int, str, str]]:
+    latest: dict[str, dict[str, int]] = defaultdict(dict)
+    for row in sorted(rows, key=lambda row: row.start) if halves else ():
+        for name in row.people:
+            for half in halves.get(name, [name]):
+                busy = latest[half] = {n: end for n, end in latest[half].items() if end > row.start}
+                yield from ((row.line, name, other) for other in busy if other != name)
+                busy[name] = max(row.end or row.start + 1, busy.get(name, 0))
+
+
+def _record(sheet: Sheet, listing: Listing, names: NameReader, buildings: list[int]) -> None:
+    people, rooms = [index for _, index in people_columns(sheet)], sheet.roles.get("room", [])
+    listing.people_from = [f"the column {sheet.headers[index][:60]}" for index in people]
+    listing.rooms_from = [f"the column {sheet.headers[index][:60]}" for index in rooms + buildings]
+    listing.lists_everyone = "attendees" in sheet.roles
+    used = {index for role in (*TIME_ROLES, "status") for index in sheet.roles.get(role, ())}
+    used |= {*people, *rooms, *buildings, *sheet.roles.get("name", [])[:1]}
+    listing.unread = [
+        header for i, header in enumerate(sheet.headers) if i not in used and any(sheet.column(i))
+    ]
+    if names.placeholders:
+        listing.notes.append(f"no person or room is taken from {some([*names.placeholders], 8)}")
