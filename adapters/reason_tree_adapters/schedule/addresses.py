@@ -151,8 +151,9 @@ def _failure(error: Exception) -> InputError:
     import socket
     import ssl
     from http.client import InvalidURL
+    from urllib.error import URLError
 
-    cause = error.reason if isinstance(getattr(error, "reason", None), Exception) else error
+    cause = error.reason if isinstance(error, URLError) else error
     reasons: dict[Any, str] = {
         TimeoutError: f"it took longer than {MAX_SECONDS} seconds; try again, or download it",
         ssl.SSLCertVerificationError: "the server's certificate is not trusted for its name; "

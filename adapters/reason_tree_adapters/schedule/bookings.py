@@ -1,4 +1,4 @@
-"""A timetable on its own. Each row becomes a meeting with a fixed start, so only a clash can fail."""
+"""A timetable on its own. Each row becomes a meeting at a fixed time, so only a clash fails."""
 
 from collections import Counter
 from dataclasses import replace

@@ -31,7 +31,8 @@ class Options(LenientRecord, BookingOptions):
     person: list[str] = Field(
         default=[],
         description="NAME,ZONE,FILE[,EMAIL]: an attendee and their .ics file or its https or "
-        "webcal address, in place of INPUT. Repeat it for each. The email tells which invitations they declined.",
+        "webcal address, in place of INPUT. "
+        "Repeat it for each. The email tells which invitations they declined.",
     )
     duration: str | None = Field(
         None,
@@ -148,9 +149,8 @@ def _quick(given: dict[str, Any]) -> dict[str, Any]:
         if has_address(f"{name} {zone}"):
             message = "--person: write NAME,ZONE,ADDRESS, with two commas before the address"
             raise InputError(message, "usage", "person")
-        address = rest[1:] and re.fullmatch("[^/]*@[^/]*", rest[-1])
-        address = address and not rest[-1].lower().endswith(".ics")
-        email = rest.pop() if address else None
+        is_email = rest[1:] and re.fullmatch(r"(?i)[^/]*@[^/]*(?<!\.ics)", rest[-1])
+        email = rest.pop() if is_email else None
         file = ",".join(rest).rstrip(",")
         if not name or "," not in text:
             raise InputError(f"--person {text}: write NAME,ZONE,FILE[,EMAIL]", "usage", "person")

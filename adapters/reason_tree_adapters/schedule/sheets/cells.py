@@ -84,7 +84,7 @@ def has_header(text: str) -> bool:
     """Whether text that is given in place of a file starts as a timetable's CSV does."""
     first, _, rest = text.partition("\n")
     found = [role_of(cell) for cell in re.split(f"[{_SEPARATORS}]", first[:2000])]
-    is_data = first.lstrip().startswith(("{", "[", "|"))
+    is_data = first.lstrip().startswith(("{", "[", "|", "#"))
     return bool(rest) and not is_data and len(found) > 1 and "start" in dict(filter(None, found))
 
 

@@ -1,4 +1,4 @@
-"""Dates and times of day as spreadsheets write them. What one cell leaves open, its file settles."""
+"""Dates and times of day as spreadsheets write them. A file settles what one cell cannot."""
 
 import re
 from collections.abc import Iterable
@@ -209,7 +209,7 @@ class Calendar:
         return day.replace(year=(inside or years)[0])
 
     def _likely_order(self, days: set[Day]) -> str | None:
-        """The one in which more dates exist or, failing that, the only one that meets the window."""
+        """The one in which more dates exist or, failing that, that alone fits the window."""
         dates: dict[str, list[date]] = {"dmy": [], "mdy": []}
         for order, valid in dates.items():
             for day in days:

@@ -40,8 +40,9 @@ def entries_of(listing: Listing, problem: Schedule) -> list[dict[str, Any]]:
             supplied |= dict.fromkeys(implied)
             attendees = list(dict.fromkeys(row.people + implied + row.rooms))
         end = stamp(row.end) if row.end else None
-        entries.append({"name": row.name, "typed": stamp(row.start), "end": end})
-        entries[-1]["attendees"] = attendees
+        entries.append(
+            {"name": row.name, "typed": stamp(row.start), "end": end, "attendees": attendees}
+        )
     if supplied:
         listing.notes.append(f"the problem fills in where these attend: {some([*supplied], 8)}")
     if listing.unread:

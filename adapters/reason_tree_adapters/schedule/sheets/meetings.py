@@ -107,18 +107,24 @@ def _report(sheet: Sheet, listing: Listing, names: NameReader) -> None:
 def unlisted(meetings: list[dict[str, Any]], known: set[str]) -> tuple[list[str], list[str]]:
     """The people and rooms that only these meetings name. Their spellings are made one."""
     spelt: dict[str, str] = {}
-    people: dict[str, None] = {}
-    rooms: dict[str, None] = {}
+
+    def new(names: Any) -> list[str]:
+        if not isinstance(names, list):
+            return []
+        unknown = [(i, n) for i, n in enumerate(names) if isinstance(n, str) and n not in known]
+        for index, name in unknown:
+            names[index] = spelt.setdefault(key(name), name)
+        return [names[index] for index, _ in unknown]
+
+    people, rooms = list[str](), list[str]()
     for meeting in meetings:
-        pools = [pool["from"] for pool in meeting.get("one_of", ()) if isinstance(pool, dict)]
-        lists = [(meeting.get(k), people) for k in ("attendees", "optional")]
-        for names, new in [
-            *lists,
-            *((pool, people) for pool in pools),
-            (meeting.get("room"), rooms),
-        ]:
-            for index, name in enumerate(names if isinstance(names, list) else ()):
-                if isinstance(name, str) and name not in known:
-                    names[index] = spelt.setdefault(key(name), name)
-                    new[names[index]] = None
-    return list(people), list(rooms)
+        groups = meeting.get("one_of")
+        pools = (
+            [g.get("from") for g in groups if isinstance(g, dict)]
+            if isinstance(groups, list)
+            else []
+        )
+        for names in (meeting.get("attendees"), meeting.get("optional"), *pools):
+            people += new(names)
+        rooms += new(meeting.get("room"))
+    return [*dict.fromkeys(people)], [*dict.fromkeys(rooms)]
