@@ -100,8 +100,12 @@ class Run(Protocol[P_co]):
         strategy: str,
         *,
         nodes: int | None = None,
+        seconds: float | None = None,
     ) -> Finding[S, A]:
-        """Search a side question up to its first goal, on this run's budget and with no gate."""
+        """Search a side question up to its first goal, on this run's budget and with no gate.
+
+        `nodes` and `seconds` limit its share of that budget.
+        """
 
 
 _Adapter = Adapter[Any, Any, Any]

@@ -199,7 +199,13 @@ class Controller(Generic[P]):
         self.log.warnings.append(message)
 
     async def explore(
-        self, adapter: Adapter[Any, S, A], problem: Any, strategy: str, *, nodes: int | None = None
+        self,
+        adapter: Adapter[Any, S, A],
+        problem: Any,
+        strategy: str,
+        *,
+        nodes: int | None = None,
+        seconds: float | None = None,
     ) -> Finding[S, A]:
         found: list[Finding[S, A]] = []
 
@@ -219,7 +225,7 @@ class Controller(Generic[P]):
                 strategy = self.settings.strategy
             self.log.strategies[strategy] = None
         try:
-            self._side_stop = await run_chain(search, strategy, nodes)
+            self._side_stop = await run_chain(search, strategy, nodes, seconds)
             await search.submit_incumbent()
         except Settled:
             return found[0]

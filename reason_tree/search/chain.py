@@ -1,7 +1,9 @@
 """Strategies by name, and chains of them: `proof@10%,alphabeta`, `beam:5`."""
 
 import gc
+import math
 import re
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from fractions import Fraction
@@ -61,16 +63,20 @@ def reads_costs(chain: str) -> bool:
     return chain != TRY_ALL and any(link.name in WITH_COSTS for link in parse_chain(chain))
 
 
-async def run_chain(search: Search[Any, Any], chain: str, nodes: int | None = None) -> str:
+async def run_chain(
+    search: Search[Any, Any], chain: str, nodes: int | None = None, seconds: float | None = None
+) -> str:
     """Run each strategy in turn, and say why the last one ended. `Settled` passes through."""
     meter = search.meter
     limit = meter.limit if nodes is None else min(meter.limit, meter.nodes + nodes)
+    end = math.inf if seconds is None else time.monotonic() + seconds
     for link in [Link(TRY_ALL, None, 100)] if chain == TRY_ALL else parse_chain(chain):
         strategy = _strategy(link.name, search.rules.adversarial)
         share = (limit - meter.nodes) * link.percent // 100
+        left = min(meter.seconds_left, end - time.monotonic())
         search.gave_up = "incomplete"
         try:
-            with meter.allow(share, meter.seconds_left * link.percent / 100), _seldom_collecting():
+            with meter.allow(share, left * link.percent / 100), _seldom_collecting():
                 await strategy(search, link.parameter)
         except OutOfBudget as out:
             search.gave_up = out.limit
