@@ -20,6 +20,7 @@ MAX_REDIRECTS = 5
 FOLDER = "fetched-calendars"
 
 _SCHEME = r"(?:https?|webcals?):/"
+_HOST = r"[\w-]{1,63}(\.[\w-]{1,63})+\.[a-z]{2,6}(:\d+)?/"
 _HIDDEN = "[an address]"
 
 
@@ -40,6 +41,11 @@ def with_calendars_kept(data: dict[str, Any], root: Path) -> dict[str, Any]:
     kept: dict[str, str] = {}
 
     def located(calendar: Any, who: str) -> Any:
+        text = str(calendar)
+        lacks_scheme = re.match(_HOST, text) and not (root / text.partition("/")[0]).exists()
+        if not is_address(calendar) and (has_address(text) or lacks_scheme):
+            message = f"the calendar of {who}: give a file, or an address that starts with https://"
+            raise InputError(without_addresses(message), field="calendars")
         if is_address(calendar) and calendar not in kept:
             kept[calendar] = _keep(calendar.strip().strip("<>\"'"), without_addresses(who), root)
         return kept[calendar] if is_address(calendar) else calendar

@@ -71,7 +71,7 @@ def _implied(
         is_room = all(name in problem.rooms for name in role)
         has_column = bool(listing.rooms_from if is_room else listing.people_from)
         if role[1:]:
-            if not has_column and not listing.lists_everyone and named.isdisjoint(role):
+            if not has_column and named.isdisjoint(role):
                 choice = listed(role[:5], "or")
                 fault = f"{meeting.name} needs one of {choice}; add a column that says which"
                 raise at_line(listing.where, row.line, fault)
