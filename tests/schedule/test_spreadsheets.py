@@ -64,8 +64,8 @@ def checked(tmp_path):
         "name,start,room\nkeynote,04/01/2027 10:00,hall\npanel,4-Jan-27 14:00,hall\n",
         'name,start,room\nkeynote,46391.416666667,hall\npanel,"Mon, January 4th 14:00",hall\n',
         "name,start (UTC),room\nkeynote,2027-01-04 9:00,hall\npanel,2027-01-04T08:00-05:00,hall\n",
-        "name,date,from,to,speaker 1,speaker 2,room\n"
-        'keynote,2027-01-04,10:00,11:00,Zoë,,hall\npanel,2027-01-04,2:00,3:30,bob,"Lee, Ann",hall\n',
+        "name,date,from,to,host,speaker 2,room\n"
+        'keynote,2027-01-04,10:00,11:00,Zoë,,hall\npanel,,2:00,3:30,bob,"Lee, Ann",hall\n',
         "name,start,who,room\nkeynote,2027-01-04 10:00,Zoë,hall\n"
         'panel,2027-01-04 14:00,bob,hall\npanel,2027-01-04 14:00,"Lee, Ann",hall\n',
     ],
