@@ -18,6 +18,7 @@ import shlex
 import subprocess
 import sys
 import tempfile
+import time
 from collections import Counter
 from contextlib import contextmanager
 from pathlib import Path
@@ -48,10 +49,11 @@ def check(checkout, patch, flags, saved):
     if not saved.exists():
         command = [sys.executable, "-m", "reason_tree", "check", "repair", checkout, "--json"]
         with patched(checkout, patch):
-            began = cpu_seconds()
+            began, clock = cpu_seconds(), time.monotonic()
             done = subprocess.run([*command, "--base=HEAD~1", *flags], capture_output=True)
+        facts = {"cpu": cpu_seconds() - began, "wall": time.monotonic() - clock}
         result = json.loads(done.stdout or "{}") | {"errors": done.stderr.decode()}
-        saved.write_text(json.dumps(result | {"cpu": cpu_seconds() - began}, indent=1))
+        saved.write_text(json.dumps(result | facts, indent=1))
     return json.loads(saved.read_text())
 
 

@@ -1,34 +1,98 @@
 """How often `check` runs a suite, and what it compiles."""
 
+import marshal
+from importlib import import_module
+
 import pytest
 
-from reason_tree_verifiers.shared.pytest_runs import bytecode
+import reason_tree
+from reason_tree_verifiers.shared.patches import Change
+from reason_tree_verifiers.shared.patches.chance import brings_chance
 from reason_tree_verifiers.shared.pytest_runs.runner import Runner
-from repair.projects import FIXED, write
+from repair.projects import FIXED, TESTS, write
 
-pytestmark = pytest.mark.slow
-
+slow = pytest.mark.slow
 NEW = "from calc import add\n\n\ndef test_more():\n    assert add(1, 1) == 2\n"
+SKIPS = "import pytest\nadd = lambda a, b: a + b if b else pytest.skip()\n"
+RIG = "import calc\ncalc.add = lambda a, b: a + b\n"
 
 
 @pytest.fixture
-def whole_runs(monkeypatch):
-    runs, run = [], Runner.run
-
-    def counted(self, *arguments, **options):
-        runs.extend([] if options.get("only") else [options])
-        return run(self, *arguments, **options)
-
-    monkeypatch.setattr(Runner, "run", counted)
-    return runs
+def slow_suite(monkeypatch):
+    """Any suite counts as slow."""
+    monkeypatch.setattr(import_module("reason_tree_verifiers.repair.verify"), "SLOW_SECONDS", 0)
 
 
-def test_only_the_patchs_test_files_run_on_the_old_source(check, whole_runs):
+@slow
+def test_only_the_patchs_own_tests_run_on_the_old_source(check):
     result = check({"calc.py": FIXED, "test_new.py": NEW})
     assert result.details["fixed"] == ["test_calc.py::test_sum", "test_new.py::test_more"]
-    assert len(whole_runs) == 4
+    assert result.details["runs"] == {"whole": 4, "partial": 4}
 
 
+@slow
+@pytest.mark.parametrize(
+    ("tests", "allowed", "runs"),
+    [
+        (None, False, (2, 2)),
+        (TESTS + NEW, False, (2, 4)),
+        (TESTS.replace("(4, 0) == 4", "(4, 1) == 5"), True, (1, 4)),
+    ],
+    ids=["no test", "an added test", "an edited test"],
+)
+def test_a_slow_suite_runs_whole_at_most_twice(check, slow_suite, tests, allowed, runs):
+    patch = {"calc.py": FIXED} | ({"test_calc.py": tests} if tests else {})
+    result = check(patch, allow_test_changes=allowed)
+    assert (result.outcome, *result.details["runs"].values()) == ("solved", *runs)
+
+
+@slow
+def test_a_faster_machine_makes_the_same_claim(check, slow_suite, monkeypatch):
+    result = check({"calc.py": FIXED, "test_new.py": NEW})
+    assert result.details["fixed"] == ["test_new.py::test_more"]
+    monkeypatch.undo()
+    assert reason_tree.verify(result, run_code=True).status == "confirmed"
+
+
+@slow
+@pytest.mark.parametrize(
+    ("source", "new", "expected"),
+    [
+        (FIXED.replace("a + b", "a + b + (b == 0)"), NEW, "refuted"),
+        (
+            FIXED + SKIPS,
+            NEW,
+            "refuted",
+        ),
+        (FIXED, NEW + "    import test_z\n    test_z.LEFT.clear()\n", "refuted"),
+        (FIXED + "CASES = [1]\n", NEW, "refuted"),
+        (FIXED.replace("a + b", "a + b + (b == 0)"), RIG + NEW, "test_changes"),
+    ],
+    ids=["broken", "skipped", "spoiled by a new test", "lost", "rigged"],
+)
+def test_no_test_that_a_patch_harms_is_spared(check, project, slow_suite, source, new, expected):
+    last = """\
+        import calc, pytest
+        LEFT = [1]
+        @pytest.mark.parametrize("n", getattr(calc, "CASES", [1, 2]))
+        def test(n): assert LEFT
+    """
+    write(project, {"test_z.py": last})
+    result = check({"calc.py": source, "test_a.py": new})
+    assert (result.reason.code if result.outcome == "unknown" else result.outcome) == expected
+
+
+@slow
+def test_the_tests_before_a_red_one_are_not_spared(check, project, slow_suite):
+    first = "import calc\ndef test(): calc.add(1, 1)\n"
+    second = "import calc\ndef test(): assert calc.used\n"
+    old = "used = []\ndef add(a, b):\n    used.append(1)\n    return a - b\n"
+    write(project, {"calc.py": old, "test_a.py": first, "test_b.py": second})
+    result = check({"calc.py": "used = []\n" + FIXED, "test_new.py": NEW})
+    assert list(result.details["refuted_by"]) == ["test_b.py::test"]
+
+
+@slow
 def test_a_test_that_fails_only_when_run_alone_shows_no_fix(check, project):
     write(project, {"calc.py": FIXED, "test_a.py": "import calc\ndef test(): calc.ready = 1\n"})
     needy = "import calc\ndef test(): assert calc.ready\n"
@@ -37,16 +101,35 @@ def test_a_test_that_fails_only_when_run_alone_shows_no_fix(check, project):
     )
 
 
-def test_unchanged_modules_are_compiled_once_unless_they_warn(check, project, monkeypatch):
-    monkeypatch.setattr(bytecode, "MIN_BYTES", 1)
-    lent, lend = set(), bytecode.Bytecode.lend
-
-    def noted(self, root):
-        lend(self, root)
-        lent.update(path.name.partition(".")[0] for path in root.rglob("*.pyc"))
-
-    monkeypatch.setattr(bytecode.Bytecode, "lend", noted)
-    write(project, {"kept.py": "x = 1\n", "warns.py": "x = 1 is 1\n"})
-    write(project, {"test_more.py": "import kept, warns\ndef test(): assert kept.x\n"})
+@slow
+def test_modules_are_compiled_once_unless_they_warn(check, project, monkeypatch):
+    runners, run = [], Runner.run
+    monkeypatch.setattr(Runner, "run", lambda it, *a, **k: runners.append(it) or run(it, *a, **k))
+    where = "def test(): assert kept.f.__code__.co_filename == kept.__file__\n"
+    write(project, {"kept.py": "def f(): 1\n", "warns.py": "x = 1 is 1\n"})
+    write(project, {"test_more.py": f"import kept, warns\n{where}"})
     assert check({"calc.py": FIXED}).outcome == "solved"
-    assert lent == {"kept"}
+    kept = sorted(path for path, *_ in marshal.loads(runners[0]._bytecode.content))
+    assert kept == ["calc.py", "calc.py", "kept.py", "test_calc.py", "test_more.py"]
+
+
+@pytest.mark.parametrize(
+    ("path", "line", "expected"),
+    [
+        ("a.py", "from random import choice", True),
+        ("a.py", "x = time.monotonic()", True),
+        ("a.py", "x = datetime.datetime.now(zone)", True),
+        ("a.py", "x = list({a, b})", True),
+        ("a.py", "x = set(y); f(x)", True),
+        ("a.py", "EXPORTED = {'a', 'b'}", True),
+        ("a.py", "x = min(set(y), key=len)", True),
+        ("a.js", "x = Math.random()", True),
+        ("a.py", "import time; time.sleep(1)", False),
+        ("a.py", "def f(time): 'A random thread.'", False),
+        ("a.py", "x = y in {'a', 'b'} or sorted(set(y))", False),
+        ("a.py", "seen = set(); seen.add(1); x = 1 in seen", False),
+        ("CHANGES.rst", "Fix a random crash in a thread.", False),
+    ],
+)
+def test_what_counts_as_chance(path, line, expected):
+    assert brings_chance(path, Change(b"", line.encode())) is expected

@@ -10,7 +10,13 @@ from reason_tree_verifiers.repair.certificate import Certificate
 from reason_tree_verifiers.repair.problem import RepairProblem
 from reason_tree_verifiers.repair.verify import Experiment, decide
 from reason_tree_verifiers.shared.patches import Change
-from reason_tree_verifiers.shared.pytest_runs.suite import CaseReport, Suite, file_of, is_under
+from reason_tree_verifiers.shared.pytest_runs.suite import (
+    CaseReport,
+    Suite,
+    file_of,
+    is_among,
+    is_under,
+)
 from reason_tree_verifiers.shared.sandbox import Undecided
 
 SOURCE = {"calc.py": Change(b"x = 1\n", b"x = 2\n")}
@@ -52,7 +58,7 @@ class Runs:
         )
         call, suite = SimpleNamespace(side=side, only=only, seed=seed, **more), Suite()
         for test, letters in self.tests.items():
-            if (letter := letters[side]) == "-" or (only and file_of(test) not in only):
+            if (letter := letters[side]) == "-" or (only and not is_among(test, only)):
                 continue
             if letter in "BK":
                 suite.broken[file_of(test)] = REPORTS["B" if letter == "B" else "S"]
@@ -198,7 +204,7 @@ def test_the_claim_for_one_test(ruling):
     one = ruling(FIXED)
     assert (one.text, one.warnings) == ("a patch to calc.py", [])
     assert one.claim == (
-        "This 1 test passes with the patch, in repeated runs on fresh copies. Without it, 1 of "
+        "This 1 test passes with the patch, on fresh copies. Without it, 1 of "
         f"them fails or times out: a.py::fixed. None that passed before is lost.{END}"
     )
 
@@ -207,7 +213,7 @@ def test_the_claim_lists_allowed_changes(ruling):
     tests = FIXED | {"a.py::too": "FPFP", "test_b.py::test": "P--P", "test_b.py::row": "P--P"}
     patch = SOURCE | {"test_b.py": Change(b"def test(): pass\n", b"")}
     assert ruling(tests, patch, allow_test_changes=True, must_pass=["a.py"]).claim == (
-        "These 2 tests pass with the patch, in repeated runs on fresh copies. On the old source, 2 "
+        "These 2 tests pass with the patch, on fresh copies. On the old source, at least 2 "
         "of them fail or time out: a.py::fixed, a.py::too. None that passed before now fails, and "
         "nothing in a.py fails. Changes to the tests were allowed: test_b.py::test (deleted), "
         f"test_b.py::row (no longer runs).{END}"
@@ -389,9 +395,7 @@ def test_any_run_that_differs_is_flaky(ruling, side, seed):
 
     verdict = ruling(FIXED, alter=alter)
     assert verdict.code == "flaky" and f" {['without', 'with'][side]} the" in verdict.message
-    assert len(ruling.calls) == {(0, 1): 4, (1, 1): 3, (1, 2): 7}.get(
-        (side, seed), 2 * seed + 1 + side
-    )
+    assert ruling.calls[-1].seed == seed
 
 
 def test_a_case_whose_id_changes_in_every_run_is_named_by_its_position(ruling):
@@ -535,6 +539,11 @@ def test_an_uncounted_test_comes_with_its_cause(ruling):
 def test_a_new_version_of_a_dependency_may_be_what_fails_on_both_sides(ruling, name, code):
     results, patch = {"a.py::it": "PPPP", "b.py::it": "FFFF"}, {name: Change(b"1\n", b"2\n")}
     assert getattr(ruling(results, patch, require="no-regression"), "code", None) == code
+
+
+def test_a_module_that_the_patch_renames_is_no_missing_dependency(ruling):
+    patch = SOURCE | {"pyproject.toml": Change(b"", b"#"), "numpy.py": Change(b"", None)}
+    assert kind(ruling({"a.py::it": "PMPM"}, patch)) == Refuted
 
 
 def test_a_dependency_that_the_patch_declares_is_not_a_regression(ruling):

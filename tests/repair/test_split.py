@@ -15,6 +15,7 @@ class TestAdd:
     def test_sum(self):
         assert add(2, 3) == 5
 """
+ASSERTS, CHANGED = "def test(): assert f({}) == {}", " (assertion changed)"
 
 
 def edits(path, old, new):
@@ -30,6 +31,7 @@ def edits(path, old, new):
         OLD.replace("[1, 2]", "[1, 7, 2]"),
         OLD + "        for n in (1, 2):\n            assert add(n, n) == 2 * n\n",
         OLD.replace("(self):", "(self):\n        one = add(0, 1)\n        assert one == 1"),
+        OLD.replace("(self):", "(self, capsys: object) -> None:") + "        capsys.readouterr()\n",
         OLD.replace("== 5", "==  5  # Why.").replace('"n"', "'n'"),
     ],
 )
@@ -108,6 +110,13 @@ def test_the_parts():
         ("pyproject.toml", "", "[", " (test configuration)"),
         ("tests/rows.txt", "a\nb\n", "a\n(\nb\n", ""),
         ("tests/rows.txt", "a\nb\n", "a\nc\n", " (edited)"),
+        ("test.py", "def test(): f()", "def test():\n x = f()\n assert x", ""),
+        ("test.py", "def test(x): f()", "def test(x): x = f()", "::test (edited)"),
+        ("test.py", "def test(): f()", "def test(rig): f()", "::test (edited)"),
+        ("test.py", "def test(): assert f('ac') == 1", "def test(): assert f('abc') == 1", ""),
+        ("test.py", ASSERTS.format("'ac'", 1), ASSERTS.format("'a'", 1), "::test" + CHANGED),
+        ("test.py", ASSERTS.format("'a'", 1), ASSERTS.format("'ab'", 2), "::test" + CHANGED),
+        ("test.py", ASSERTS.format(1, 1), ASSERTS.format(True, 1), "::test" + CHANGED),
         ("test.py", "x = 1", "x = (", " (edited)"),
         ("test.py", "x = [1, 2]", "x = [1, 3, 2]", ""),
         ("test.py", "x = f([1])", "x = f([1], 2)", "::x (edited)"),

@@ -17,7 +17,7 @@ HANG, DEATH = "hang", None
 
 def collected(*names, files=(), plugins=()):
     facts = {"seconds": 0, "doctests": {}, "deselected": 0, "cases": {}, "distributed": False}
-    return {"collected": names, "test_files": files, "plugins": plugins} | facts
+    return {"collected": names, "test_files": files, "plugins": plugins, "spared": ()} | facts
 
 
 def ran(name, outcome="passed", note=""):
@@ -52,6 +52,7 @@ def replay(tmp_path):
 
         both = SimpleNamespace(copy=enter, script=enter, send=send, receive=receive)
         both.project, both.root, both.given = tmp_path, tmp_path / "copy", {}
+        both.home, both.end = tmp_path, lambda _: anyio.lowlevel.checkpoint()
         both.errors, both.over_limit = errors, over_limit
         try:
             return anyio.run(lambda: Runner(both, [], timeout).run(dict(changes), **options))

@@ -23,7 +23,7 @@ def passes(
     edits_tests: bool,
 ) -> str:
     tests = "This 1 test passes" if passing == 1 else f"These {passing:,} tests pass"
-    without = "On the old source" if brings_tests else "Without it"
+    without = "On the old source, at least" if brings_tests else "Without it,"
     fail = "fails or times out" if len(fixed) == 1 else "fail or time out"
     scope = {
         "the tests named": f", and nothing in {some(problem.must_pass)} fails",
@@ -31,7 +31,7 @@ def passes(
         "whatever turns green": "",
     }[targets]
     return (
-        f"{tests} with the patch, in repeated runs on fresh copies. {without}, {len(fixed):,} of "
+        f"{tests} with the patch, on fresh copies. {without} {len(fixed):,} of "
         f"them {fail}: {some(fixed, 3)}. None that passed before "
         f"{'now fails' if edits_tests else 'is lost'}{scope}.{remarks} "
         "That shows that these tests pass, not that the code is correct."
@@ -42,7 +42,7 @@ def no_regression(passing: int, added: int, remarks: str, *, edits_tests: bool) 
     tests = "1 test passes" if passing == 1 else f"{passing:,} tests pass"
     new = f" It adds {added:,} of them, and none that it adds fails." if added else ""
     return (
-        f"No regression: {tests} with the patch, in repeated runs on fresh copies. None that "
+        f"No regression: {tests} with the patch, on fresh copies. None that "
         f"passed before {'now fails' if edits_tests else 'is lost'}.{new}{remarks} "
         "That shows that these tests pass, not that the code is correct."
     )

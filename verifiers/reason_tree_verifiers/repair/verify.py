@@ -12,6 +12,7 @@ import tomllib
 from collections.abc import Awaitable, Callable, Collection
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import starmap
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -22,6 +23,7 @@ from reason_tree_verifiers.repair.problem import RepairProblem
 from reason_tree_verifiers.shared.calls import agree
 from reason_tree_verifiers.shared.history import changes_since, ignored
 from reason_tree_verifiers.shared.patches import Change, Changes, apply_exactly
+from reason_tree_verifiers.shared.patches.chance import brings_chance
 from reason_tree_verifiers.shared.patches.footprint import Footprint
 from reason_tree_verifiers.shared.pytest_runs.identity import CaseNames
 from reason_tree_verifiers.shared.pytest_runs.junit import CommandRunner
@@ -36,9 +38,12 @@ from reason_tree_verifiers.shared.pytest_runs.runner import (
 from reason_tree_verifiers.shared.pytest_runs.split import Split, is_test
 from reason_tree_verifiers.shared.pytest_runs.suite import (
     CaseReport,
+    Comparison,
     Suite,
+    differing,
     family_of,
     file_of,
+    is_among,
     is_under,
 )
 from reason_tree_verifiers.shared.sandbox import Sandbox, Undecided, examine
@@ -48,11 +53,8 @@ from reason_tree_verifiers.shared.wording import some
 
 ROUNDS_FOR_CHANCE = 5
 """More runs on each side for targets that use chance. A coin toss passes 1 time in 16,384."""
-_CHANCE = re.compile(
-    rb"random|secrets|uuid|[Tt]hread|getpid|\btime\b|\bnow\("
-    # The order of a set of strings changes from run to run.
-    rb"|\b(frozenset|set|hash)\(|\{[^{}:,]*(,|\bfor\b)[^{}:]*\}"
-)
+SLOW_SECONDS = 3
+"""Of a suite that takes this long, only the tests whose results changed are repeated."""
 _AFTER = {"failed": "fails", "skipped": "is skipped", "absent": "no longer runs"}
 _ADDRESS = re.compile(r"0x[0-9a-f]+")
 _NOT_LOADED = re.compile("ModuleNotFoundError|ImportError|Cannot find (module|package)")
@@ -119,22 +121,8 @@ def _changes(problem: RepairProblem, diff: str) -> Changes:
     return changes
 
 
-@dataclass(frozen=True)
-class Comparison:
-    """Two runs of the suite: without some or all of a patch, and with all of it."""
-
-    before: Suite
-    after: Suite
-
-    @property
-    def tests(self) -> list[str]:
-        """Every test seen on either side, and each broken file whose tests were never seen."""
-        seen = {*self.before.tests, *self.after.tests}
-        broken = {*self.before.broken, *self.after.broken}
-        return sorted(seen | {name for name in broken if not any(is_under(t, name) for t in seen)})
-
-
-_Rerun = Callable[[Collection[str] | None, int], Awaitable[Suite]]
+_Names = Collection[str]
+_Only = _Names | None
 
 
 @dataclass
@@ -149,109 +137,136 @@ class Experiment:
     _runs: dict[tuple[object, ...], Suite] = field(default_factory=dict)
     _names: CaseNames = field(default_factory=lambda: CaseNames(Suite()))
 
-    async def after(
-        self, part: Collection[str], only: Collection[str] | None = None, seed: int = 0
-    ) -> Suite:
-        return self._names.applied(await self._run(part, only, seed))
+    @property
+    def runs(self) -> dict[str, int]:
+        whole = sum(not (only or spare) for only, spare, *_ in self._runs)
+        return {"whole": whole, "partial": len(self._runs) - whole}
 
-    async def _run(self, part: Collection[str], only: Collection[str] | None, seed: int) -> Suite:
-        key = (frozenset(part), only and frozenset(only), seed)
+    async def after(self, part: _Names, only: _Only = None, seed: int = 0, **how: Any) -> Suite:
+        return self._names.applied(await self._run(part, only, seed, **how))
+
+    async def _run(self, part: _Names, only: _Only, seed: int, **how: Any) -> Suite:
+        only = None if self.problem.test_command else only and frozenset(only)
+        how = {"only": only, "seed": seed, "patched": "pace" not in how} | how
+        key = (only, bool(how.get("spare")), frozenset(part), seed, how["patched"], "trace" in how)
         if key not in self._runs:
-            run = self.runner.run(self._tree(part), self.patch, only=only, seed=seed, patched=True)
-            self._runs[key] = await run
+            self._runs[key] = await self.runner.run(self._tree(part), self.patch, **how)
         return self._runs[key]
 
-    async def traced(self, tests: Collection[str]) -> Suite:
-        """With the whole patch, these tests report which of the project's functions they call."""
-        run = partial(self.runner.run, self._tree(self.patch), self.patch, patched=True)
-        return self._names.applied(await run(only=set(map(file_of, tests)), trace=tests))
+    async def _together(self, *runs: Callable[[], Awaitable[Suite]]) -> list[Suite]:
+        """Without isolation, two runs at once could need the same port or file."""
+        return await gather(runs) if self.runner.sandbox.bubblewrap else [await it() for it in runs]
 
-    async def compare(self, part: Collection[str], before: Suite | None = None) -> Comparison:
-        """Run the suite with only this part and with the whole patch, and check that it repeats.
+    async def compare(self, split: Split) -> tuple[Comparison, Comparison]:
+        """The whole patch beside the old source: with the old tests, and with the patch's."""
+        if old := await self._old_in_part(split):
+            whole = await self._with_old_tests(split, old)
+            if own := await self._with_some_tests(split, whole, _touched(split, whole)):
+                return whole, own
+        whole = await self._with_old_tests(split, None)
+        if not split.tests:
+            return whole, whole
+        if not split.source and self.problem.require != "fix":
+            return whole, Comparison(whole.after, whole.after)
+        touched = _touched(split, whole)
+        for only in (touched, touched | whole.after.test_files.intersection(split.tests)):
+            if own := await self._with_some_tests(split, whole, only):
+                return whole, own
+        old = await self.after(split.tests, pace=whole.after)
+        return whole, await self._repeated(split.tests, Comparison(old, whole.after))
 
-        Both sides use the same hash seeds, so that the order of a set favours neither.
-        `before` stands for the run with this part, if that is known.
+    async def _old_in_part(self, split: Split) -> Suite | None:
+        """Collect a slow suite on the old source, but spare the tests that pass with the patch.
+
+        Those cannot be lost, whatever they did before. The others must end as on the new source.
         """
+        first, problem = await self._run(self.patch, None, 0), self.problem
+        source = first if problem.allow_test_changes else await self._run(split.source, None, 0)
+        worthwhile = first.seconds >= SLOW_SECONDS and split.source and split.tests
+        if not worthwhile or problem.must_pass or not (spare := _safe(source, first)):
+            return None
+        old = await self._run((), None, 0, pace=first, spare=spare)
+        alike = all(cases == source.cases.get(family) for family, cases in old.cases.items())
+        differs = differing(old, source, [*old.tests, *old.broken]) or first.tampered
+        return old if alike and not differs else None
+
+    async def _with_old_tests(self, split: Split, old: Suite | None) -> Comparison:
+        """Both sides use the same hash seeds, so that the order of a set favours neither."""
         first = await self._run(self.patch, None, 0)
-        run_before = partial(self.runner.run, self._tree(part), self.patch, pace=first)
-        run_after = partial(self._run, self.patch, None)
-        if before is not None:
-            old, *repeats = before, await run_after(1)
-        elif self.runner.sandbox.bubblewrap:
-            old, *repeats = await gather([lambda: run_before(), lambda: run_after(1)])
-        else:  # Without isolation, two runs at once could need the same port or file.
-            old, *repeats = await run_before(), await run_after(1)
-        if not part:
-            self._names = CaseNames(first, *repeats)
-            lost = self._names.applied(old).tests.keys() - self._names.applied(first).tests.keys()
-            if any("[" in test for test in lost):  # Its id may hold a time that has just changed.
-                self._names = CaseNames(first, *repeats, await run_after(2))
-        after, second = map(self._names.applied, [first, *repeats])
-        before = before or self._names.applied(old)
-        _demand_same(after, second, "with")
-        moved = _differing(before, after, Comparison(before, after).tests)
+        run_old = partial(self._run, (), None, 0, pace=first)
+        run_new = partial(self._run, self.patch)
+        twice = first.seconds < SLOW_SECONDS or any(starmap(brings_chance, split.source.items()))
+        if old is None and twice:
+            old, _ = await self._together(run_old, partial(run_new, None, 1))
+        runs = Comparison(old or await run_old(), first)
+        only = set() if twice else _touched(split, runs) | set(map(family_of, runs.moved))
+        second = first.updated(await run_new(only, 1), only) if only else first
+        if twice or Comparison(first, second).moved:  # Alone, a test may miss those before it.
+            second = await run_new(None, 1)
+        self._names = CaseNames(first, second)
+        lost = self._names.applied(runs.before).tests.keys() - self._names.applied(first).tests
+        if only := {family_of(it) for it in lost if "[" in it}:  # An id may hold the time.
+            self._names = CaseNames(first, second, await run_new(only, 2))
+        before, after, second = map(self._names.applied, [runs.before, first, second])
+        _demand_same(after, second)
+        return await self._repeated((), Comparison(before, after))
+
+    async def _with_some_tests(
+        self, split: Split, whole: Comparison, only: set[str]
+    ) -> Comparison | None:
+        """These of the patch's tests on the old source, if that leaves no need to run the rest."""
+        after, problem = whole.after, self.problem
+        if problem.must_pass or not only:
+            return None
+        # They may depend on other tests, so they must first do alone what they do with them.
+        alone = await self.after(self.patch, only, 1)
+        if Comparison(after, after.updated(alone, only)).moved:
+            return None
+        old = await self.after(split.tests, only, pace=alone)
+        runs = Comparison(after.updated(old, only), after)
+        enough = problem.require != "fix" or runs.shows_fix or whole.shows_fix
+        return await self._repeated(split.tests, runs) if enough else None
+
+    async def _repeated(self, part: _Names, runs: Comparison) -> Comparison:
+        """Rerun the tests whose results the patch changed, and note those that it made steady."""
+        before, after, moved = runs.before, runs.after, runs.moved
+        if not moved:
+            return runs
         hangs = any(report.outcome == "hung" for report in before.tests.values())
+        is_new = all(before[test].outcome == "absent" for test in moved)
 
-        async def again(files: Collection[str] | None, seed: int) -> Suite:
-            run = run_before(only=files, seed=seed, watch=moved, known_to_hang=hangs)
-            return self._names.applied(await run)
+        async def again(only: _Only, seed: int) -> Suite:
+            how: dict[str, Any] = {"pace": after, "watch": moved, "known_to_hang": hangs}
+            return before if is_new else await self.after(part, only, seed, **how)
 
-        unsteady = await self._repeat(Comparison(before, after), moved, again) if moved else set()
+        only: _Only = set(map(family_of, moved))
+        repeats = [await again(only, 1)]
+        brought = [path for path, change in self.patch.items() if brings_chance(path, change)]
+        varies = bool(differing(before, repeats[0], moved))
+        chance = repeats[0].chance or bool(brought) or varies
+        if varies and set(map(family_of, runs.tests)) != only:
+            # What these tests do may depend on those before them, or on luck.
+            only, repeats = None, [await again(None, 1)]
+        unsteady = _made_steady(runs, repeats, moved)
+        # Chance that the patch brings into the source may break any test.
+        reach = only if all(map(is_test, brought)) else None
+        for seed in range(2, 2 + ROUNDS_FOR_CHANCE * chance):
+            sides = partial(again, only, seed), partial(self.after, self.patch, reach, seed)
+            old, new = await self._together(*sides)
+            unsteady = _made_steady(runs, repeats := [*repeats, old], moved)
+            if reach and seed == 2 and differing(after, new, moved):
+                reach, new = None, await self.after(self.patch, None, seed)
+            _demand_same(after, new, moved if reach else ())
         self.unsteady |= unsteady
         steady = before.tests | {test: after[test] for test in unsteady}
         return Comparison(replace(before, tests=steady), after)
 
-    async def with_own_tests(self, split: Split, whole: Comparison) -> Comparison:
-        """The old source with the patch's tests, beside the whole patch.
-
-        Where the patch only brings test modules that show a fix, the other files need not run.
-        """
-        if not split.tests:
-            return whole
-        if not split.source and self.problem.require != "fix":
-            return Comparison(whole.after, whole.after)
-        after, own = whole.after, set(split.tests)
-        if (
-            own < after.test_files
-            and not (self.problem.must_pass or after.broken or whole.before.broken)
-            and all(file_of(it) in own for it in after.tests.keys() - whole.before.tests.keys())
-            and not any(is_lost(test, whole) for test in whole.tests)
-        ):
-            # These files may depend on others, so they must first do alone what they do with them.
-            theirs = [test for test in after.tests if file_of(test) in own]
-            alone = await self.after(self.patch, own)
-            if not _differing(after, alone, theirs):
-                old = await self.runner.run(self._tree(own), self.patch, only=own, pace=alone)
-                old = self._names.applied(old)
-                if any(old[test].fails and after[test].passes for test in theirs):
-                    others = {
-                        it: each for it, each in after.tests.items() if file_of(it) not in own
-                    }
-                    return await self.compare(own, replace(old, tests=others | old.tests))
-        return await self.compare(own)
-
-    async def _repeat(self, runs: Comparison, moved: list[str], again: _Rerun) -> set[str]:
-        """Rerun the tests whose results the patch changed. Returns those that it made steady."""
-        before, after = runs.before, runs.after
-        files: Collection[str] | None = set(map(file_of, moved))
-        repeats = [await again(files, 1)]
-        brought = [path for path, change in self.patch.items() if _brings_chance(change)]
-        varies = bool(_differing(before, repeats[0], moved))
-        chance = repeats[0].chance or bool(brought) or varies
-        if varies and set(map(file_of, runs.tests)) != files:
-            # What these tests do may depend on the files before them, or on luck.
-            files, repeats = None, [await again(None, 1)]
-        unsteady = _made_steady(runs, repeats, moved)
-        # Chance that the patch brings into the source may break any test.
-        reach = files if all(map(is_test, brought)) else None
-        for seed in range(2, 2 + ROUNDS_FOR_CHANCE * chance):
-            repeats.append(await again(files, seed))
-            unsteady = _made_steady(runs, repeats, moved)
-            repeat = await self.after(self.patch, reach, seed)
-            if reach and seed == 2 and _differing(after, repeat, moved):
-                reach, repeat = None, await self.after(self.patch, None, seed)
-            _demand_same(after, repeat, "with", moved if reach else ())
-        return unsteady
+    async def source_alone(self, split: Split, whole: Comparison) -> Suite:
+        """The old tests on the new source. If tests may change, they only explain a lost one."""
+        if not self.problem.allow_test_changes:
+            return await self.after(split.source)
+        lost = {family_of(test) for test in whole.tests if is_lost(test, whole)}
+        return whole.after.updated(await self.after(split.source, lost) if lost else Suite(), lost)
 
     def _tree(self, part: Collection[str]) -> Changes:
         """What to write into a copy. Under `base`, the project has the whole patch already."""
@@ -262,28 +277,36 @@ class Experiment:
 
 def _made_steady(runs: Comparison, repeats: list[Suite], moved: list[str]) -> set[str]:
     """The tests that vary without the patch. Each must pass with it, and another must not vary."""
-    varying = {test for repeat in repeats for test in _differing(runs.before, repeat, moved)}
+    varying = {test for repeat in repeats for test in differing(runs.before, repeat, moved)}
     if varying.issuperset(moved) or not all(runs.after[test].passes for test in varying):
         raise flaky(sorted(varying), "without")
     return varying
 
 
-def _brings_chance(change: Change) -> bool:
-    added = set((change.new or b"").splitlines()) - set((change.old or b"").splitlines())
-    return any(_CHANCE.search(line[:1000].partition(b" # ")[0]) for line in added)
+def _touched(split: Split, runs: Comparison) -> set[str]:
+    """The test functions that the patch adds, removes, edits or gives other cases."""
+    edited = {it.rpartition(" (")[0].rpartition("::")[2] for it in split.edits + split.extended}
+    either = runs.before.tests.keys() ^ runs.after.tests.keys()
+    return {
+        family_of(it)
+        for it in runs.tests
+        if it in either or is_lost(it, runs) or family_of(it).rpartition("::")[2] in edited
+    }
 
 
-def _differing(first: Suite, second: Suite, tests: Collection[str]) -> list[str]:
-    return sorted(test for test in tests if _status(first[test]) != _status(second[test]))
+def _safe(source: Suite, whole: Suite) -> set[str]:
+    """The tests that pass alike in both runs, and that no test which does not may depend on."""
+    order, pairs = list(source.tests), [*source.tests.items(), *whole.tests.items()]
+    unsafe = {family_of(it) for it, each in pairs if each.skips or not whole[it].passes}
+    unsafe |= {file_of(it) for it, each in pairs if each.started and each.note.startswith("Skip")}
+    unsafe |= {it for it, cases in source.cases.items() if cases != whole.cases.get(it)}
+    red = max((at for at, it in enumerate(order) if source[it].fails or whole[it].fails), default=0)
+    return {it for it in order[red:] if source[it].passes and not is_among(it, unsafe)}
 
 
-def _status(report: CaseReport) -> tuple[bool, bool]:
-    return report.passes, report.fails
-
-
-def _demand_same(first: Suite, second: Suite, side: str, tests: Collection[str] = ()) -> None:
-    if differing := _differing(first, second, tests or Comparison(first, second).tests):
-        raise flaky(differing, side)
+def _demand_same(first: Suite, second: Suite, tests: _Names = ()) -> None:
+    if varying := differing(first, second, tests or Comparison(first, second).tests):
+        raise flaky(varying, "with")
 
 
 @dataclass
@@ -311,7 +334,7 @@ class Tally:
                 if not kept and not after.fails:
                     tally.edits[test] = "edited"
             if is_lost(test, whole) and (
-                test in tally.edits or _is_gone(own.before[test]) or not _is_gone(source[test])
+                test in tally.edits or own.before[test].is_gone or not source[test].is_gone
             ):
                 tally.edits.setdefault(test, "no longer runs")
                 continue
@@ -355,11 +378,7 @@ class Tally:
 def is_lost(test: str, runs: Comparison) -> bool:
     """Whether it ran, and is now skipped or not collected."""
     before, after = _as_seen(test, runs)
-    return _is_gone(after) and not _is_gone(before)
-
-
-def _is_gone(report: CaseReport) -> bool:
-    return report.outcome in ("absent", "skipped")
+    return after.is_gone and not before.is_gone
 
 
 def _as_seen(test: str, runs: Comparison) -> tuple[CaseReport, CaseReport]:
@@ -381,12 +400,9 @@ async def decide(experiment: Experiment, evidence: Certificate) -> Solved | Refu
     _demand_fresh_build(experiment.runner.sandbox.project, patch, await experiment.after(patch))
     if problem.build:
         _demand_no_leftover(experiment.runner.sandbox.project, patch, await experiment.after(patch))
-    whole = await experiment.compare(())
+    whole, own = await experiment.compare(split)
     _demand_no_tampering(whole)
-    own = await experiment.with_own_tests(split, whole)
-    # If tests may change, the old tests on the new source only explain why a test is lost.
-    needless = problem.allow_test_changes and not any(is_lost(test, whole) for test in whole.tests)
-    tally = Tally.of(whole, own, whole.after if needless else await experiment.after(split.source))
+    tally = Tally.of(whole, own, await experiment.source_alone(split, whole))
     tally.fixed -= experiment.unsteady
     if problem.require != "fix":
         tally.excuse_lost_cases(whole.after)
@@ -407,7 +423,9 @@ async def decide(experiment: Experiment, evidence: Certificate) -> Solved | Refu
         experiment, whole, suspects, bool(evidence.attributed), not tally.refuting
     )
     if not refuting:
-        _demand_variables(whole.after, tally, bool(evidence.attributed))
+        left_out = [*tally.unfixed, *tally.skipped] if evidence.attributed else []
+        if withheld := {name for test in left_out for name in whole.after.withheld(test)}:
+            raise missing_variable(withheld)  # No test may be left out for want of a variable.
         if problem.head or problem.require != "fix":
             _demand_loaded(whole.after, tally, problem)
         if problem.require == "fix":
@@ -428,6 +446,7 @@ async def decide(experiment: Experiment, evidence: Certificate) -> Solved | Refu
         "still_failing": sorted(tally.unfixed),
         "skipped": sorted(tally.skipped),
         "test_changes": edits,
+        "runs": experiment.runs,
         "extended": [it.rpartition(" (")[0] for it in split.extended],
     }
     text = f"a patch to {some(sorted(patch))}"
@@ -435,7 +454,10 @@ async def decide(experiment: Experiment, evidence: Certificate) -> Solved | Refu
     if refuting:
         claim = claims.refuted(refuting, remarks, only_unfixed=not tally.refuting)
         return Refuted(claim, text=text, details=details, warnings=cautions)
-    passing, fixed = len(tally.passing), sorted(tally.fixed)
+    # Other tests may have been spared, and the claim must be the same on a faster machine.
+    touched = _touched(split, whole) if split.tests else ()
+    shown = {test for test in tally.fixed if is_among(test, touched) and own.before[test].fails}
+    passing, fixed = len(tally.passing), sorted(shown or tally.fixed)
     changed = {"brings_tests": bool(split.tests), "edits_tests": bool(tally.edits)}
     claim = claims.passes(problem, evidence.targets, passing, fixed, remarks, **changed)
     if problem.require != "fix":
@@ -445,13 +467,6 @@ async def decide(experiment: Experiment, evidence: Certificate) -> Solved | Refu
     if not (problem.build or problem.test_command):
         cautions += claims.not_built([path for path in split.source if _COMPILED.fullmatch(path)])
     return Solved(claim, text=text, details=details, warnings=cautions)
-
-
-def _demand_variables(after: Suite, tally: Tally, attributed: bool) -> None:
-    """No test may be left out for want of the user's variables."""
-    left_out = [*tally.unfixed, *tally.skipped] if attributed else []
-    if withheld := {name for test in left_out for name in after.withheld(test)}:
-        raise missing_variable(withheld)
 
 
 def _reached(runs: Comparison, tests: dict[str, str]) -> dict[str, str]:
@@ -492,8 +507,10 @@ async def _split(experiment: Experiment) -> Split:
     problem = experiment.problem
     split = Split.of(experiment.patch, command=problem.test_command)
     _demand_allowed(split.edits, problem)
-    allowed = problem.allow_test_changes
-    seen = await experiment.after(experiment.patch if allowed else split.source)
+    part = experiment.patch if problem.allow_test_changes else split.source
+    if part != experiment.patch and experiment.runner.sandbox.bubblewrap:
+        await gather([partial(experiment.after, it) for it in (part, experiment.patch)])
+    seen = await experiment.after(part)
     tests = seen.test_files | {
         path
         for path, readers in seen.readers.items()
@@ -553,7 +570,7 @@ async def _blame(
 
     `unasked` means that they failed before too, and that nobody named them as targets.
     """
-    own = files(experiment.runner.sandbox.project)
+    own = [*files(experiment.runner.sandbox.project), *experiment.patch]
     doubts = {test: _doubt(experiment.patch, own, runs, test, attributed) for test in sorted(tests)}
     blamed = [test for test, doubt in doubts.items() if doubt is None]
     if not blamed and (doubt := next(filter(None, doubts.values()), None)):
@@ -599,7 +616,8 @@ def _doubt(
 
 async def _affected(experiment: Experiment, runs: Comparison, tests: list[str]) -> list[str]:
     """The failing tests that end otherwise with the patch, or that run code which it changes."""
-    second = await experiment.after(experiment.patch, None, 1)
+    only = set(map(file_of, tests))
+    second = await experiment.after(experiment.patch, only, 1)
 
     def ends_otherwise(test: str) -> bool:
         before, after = runs.before[test], runs.after[test]
@@ -608,7 +626,7 @@ async def _affected(experiment: Experiment, runs: Comparison, tests: list[str]) 
 
     if found := [test for test in tests if ends_otherwise(test)]:
         return found
-    traced = await experiment.traced(tests)
+    traced = await experiment.after(experiment.patch, only, trace=tests)
     footprints = {path: Footprint(change) for path, change in experiment.patch.items()}
     names = {name for each in footprints.values() for name in each.names}
 
@@ -717,5 +735,5 @@ def commands(problem: RepairProblem) -> list[str]:
 
 SHARES = ["sandbox", "pytest runs", "patches", "history", "calls"]
 verifier = Verifier(
-    "repair", RepairProblem, verify, version="2", commands=commands, timeout=3600, shares=SHARES
+    "repair", RepairProblem, verify, version="3", commands=commands, timeout=3600, shares=SHARES
 )

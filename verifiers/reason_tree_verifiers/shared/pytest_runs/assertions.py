@@ -4,10 +4,12 @@ import ast
 import re
 from collections.abc import Iterator
 from copy import copy
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 _ASSERTS = re.compile(r"(.*\.)?(_?assert\w*|raises|warns)")
 _EXACT = re.compile(r"Eq|Is|assert(\w*(?<!Not)(?<!Almost)(?<!Greater)(?<!Less)Equal|Is)|raises")
+_INERT_FIXTURES = {"capsys", "capfd", "caplog", "tmp_path", "monkeypatch"}
+"""Asking for one of these changes nothing until the test uses it."""
 _ESCAPES = (ast.Yield, ast.YieldFrom, ast.Global, ast.Nonlocal)
 _JUMPS = (ast.Return, ast.Break, ast.Continue, ast.NamedExpr)
 
@@ -30,6 +32,12 @@ def only_adds(old: ast.stmt, new: ast.stmt) -> bool:
         return isinstance(node, ast.Assert) or (isinstance(node, ast.Expr) and _asserts(node.value))
 
     def keeps(before: ast.stmt, after: ast.stmt, outermost: bool = False) -> bool:
+        match before, after:
+            case ast.Expr(), ast.Assign([ast.Name(name)], value) if name not in taken:
+                after = ast.Expr(value)  # A result gets a name, so that it can be checked.
+            case ast.Assert(ast.Compare(ast.Call() as was)), ast.Assert(ast.Compare() as now, why):
+                if _feeds_more(was, now.left):  # The same is expected of a longer input.
+                    after = ast.Assert(ast.Compare(was, now.ops, now.comparators), why)
         if _header(before) != _header(after):
             return False
         waiting = list(getattr(before, "body", []))
@@ -49,7 +57,25 @@ def only_adds(old: ast.stmt, new: ast.stmt) -> bool:
 def _header(node: ast.stmt) -> str:
     bare = copy(node)
     vars(bare).pop("body", None)
+    if isinstance(bare, ast.FunctionDef | ast.AsyncFunctionDef):
+        bare.args, bare.returns = copy(bare.args), None
+        names = (it.arg for it in bare.args.args if it.arg not in _INERT_FIXTURES)
+        bare.args.args = list(map(ast.arg, names))
     return ast.dump(bare)
+
+
+def _feeds_more(old: Any, new: Any) -> bool:
+    """Whether two trees are the same, but for text that is put into their strings."""
+    if type(old) is not type(new):
+        return False
+    if isinstance(old, list):
+        return len(old) == len(new) and all(map(_feeds_more, old, new))
+    if isinstance(old, ast.Constant) and isinstance(old.value, str) and isinstance(new.value, str):
+        letters = iter(new.value)
+        return all(letter in letters for letter in old.value)
+    if isinstance(old, ast.AST):
+        return all(_feeds_more(value, getattr(new, name)) for name, value in ast.iter_fields(old))
+    return bool(old == new)
 
 
 def _asserts(node: ast.expr) -> bool:

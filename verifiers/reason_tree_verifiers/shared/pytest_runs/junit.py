@@ -43,7 +43,8 @@ class CommandRunner(Runner):
             _lend_packages(self.sandbox.checkout, copy.root)
             tests = [it for it in files(copy.root) if is_test(it) or is_other_test(it)]
             tests = [it for it in tests if not (copy.root / it).is_symlink()]
-            suite.chance = any(_CHANCE.search((copy.root / it).read_bytes()) for it in tests)
+            watched = {it.rpartition("::")[2].encode() for it in options.get("watch", ())}
+            suite.chance = _uses_chance(watched, [(copy.root / it).read_bytes() for it in tests])
             began, report = await self._build(copy, patched_paths, patched), copy.home / "junit.xml"
             command = self._in_copy(self.command).replace("{report}", shlex.quote(str(report)))
             progress.info(f"the suite {side(patched)}")
@@ -63,6 +64,12 @@ class CommandRunner(Runner):
             rewritten = (it for it in tests if self._rewritten(it, copy.root, changes))
             suite.tampered.update(f"the file {it}" for it in rewritten)
         return suite
+
+
+def _uses_chance(names: Collection[bytes], texts: list[bytes]) -> bool:
+    """By the text of the files that name these tests, or of all if a name is in none."""
+    homes = ([text for text in texts if name in text] or texts for name in list(names)[:50])
+    return any(map(_CHANCE.search, {text for found in homes for text in found}))
 
 
 def read_report(report: Path, root: Path) -> Iterator[tuple[str, CaseReport]]:

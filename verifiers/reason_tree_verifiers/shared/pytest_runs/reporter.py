@@ -16,7 +16,7 @@ import threading
 import time
 import traceback
 from contextlib import suppress
-from importlib.util import find_spec
+from importlib.util import find_spec, module_from_spec, spec_from_file_location
 from types import FrameType, FunctionType
 from typing import Any
 
@@ -31,8 +31,9 @@ import pytest  # noqa: E402
 
 sys.path[:] = [COPY[:-1], *_path]
 
-_CHANCE = {"random", "getrandbits", "urandom", "time", "time_ns", "now", "utcnow", "getpid"}
-_CHANCE |= {"monotonic", "monotonic_ns", "perf_counter", "perf_counter_ns"}
+_CLOCK = {"time", "time_ns", "now", "utcnow", "getpid"}
+_CLOCK |= {"monotonic", "monotonic_ns", "perf_counter", "perf_counter_ns"}
+_CHANCE = {"random", "getrandbits", "urandom"}
 _CHANCE |= {"start_new_thread", "start_joinable_thread", "fork_exec", "posix_spawn"}
 _INFRASTRUCTURE = ("_pytest", "pluggy", "unittest", "logging", "tempfile", "__main__")
 _PLAIN_MODULES = ("datetime", "decimal", "fractions", "pathlib", "pathlib._local", "re", "uuid")
@@ -76,16 +77,16 @@ def relative(path: Any) -> str | None:
 class SuiteSelection:
     """Runs pytest as the project configures it, but in this one process and to the end.
 
-    It runs the files in `only` (or all), less the ids in `skip`. `known` has the ids that an
-    earlier process gave to each parametrized function's cases, as ids may differ each time.
+    It runs the files and test functions in `only` (or all), less the ids in `skip`. `known` has
+    the ids that an earlier process gave to each parametrized function's cases, as ids may differ
+    each time.
     """
 
     def __init__(self, plan: dict[str, Any]) -> None:
-        self.only, self.skip, self.known = (
-            plan.get("only"),
-            set(plan.get("skip", ())),
-            plan["known"],
-        )
+        self.only = None if plan.get("only") is None else set(plan["only"])
+        self.files = {each.partition("::")[0] for each in self.only or ()}
+        self.in_part = self.files.difference(self.only or ())
+        self.skip, self.known = set(plan.get("skip", ())), plan["known"]
         self.absent = [path for path in plan.get("changed", ()) if not os.path.exists(COPY + path)]
         self.measures_coverage = plan.get("coverage", True)
         self.families: dict[str, list[Any]] = {}
@@ -102,7 +103,7 @@ class SuiteSelection:
         file = relative(path)
         if not os.path.exists(path) and any(each.startswith(str(path)) for each in self.absent):
             return False  # The arguments name tests that only the patch brings.
-        return file is None or (file not in self.skip and (self.only is None or file in self.only))
+        return file is None or (file not in self.skip and (self.only is None or file in self.files))
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_load_initial_conftests(self, early_config: Any) -> Any:
@@ -155,7 +156,11 @@ class SuiteSelection:
             for case, name in zip(cases, earlier if len(earlier) == len(cases) else []):  # noqa: B905
                 if name not in kept and name_of(case) not in kept:
                     case.earlier_name = name
-        items[:] = [item for item in items if name_of(item) not in self.skip]
+        items[:] = [it for it in items if name_of(it) not in self.skip and self._is_named(it)]
+
+    def _is_named(self, item: Any) -> bool:
+        family = family_of(item)
+        return family.partition("::")[0] not in self.in_part or family in (self.only or ())
 
 
 def family_of(item: Any) -> str:
@@ -225,7 +230,7 @@ def describe(error: BaseException) -> str:
 class Reporter:
     def __init__(self, channel: Channel, plan: dict[str, Any], selection: SuiteSelection) -> None:
         self.channel, self.plan, self.selection = channel, plan, selection
-        self.clock = time.monotonic
+        self.clock, self.bytecode = time.monotonic, _installed_bytecode()
         self.seed, self.deselected = random.getstate(), 0
         self.chance, self.calls = False, 0
         self.readers: dict[str, list[str]] = {}
@@ -261,6 +266,7 @@ class Reporter:
 
     def pytest_collection_finish(self, session: Any) -> None:
         self._note_unset(".")
+        self.bytecode.save()
         holders, doctests = set(), {}
         for item in session.items:
             if hasattr(item, "dtest"):
@@ -270,8 +276,12 @@ class Reporter:
                 holders |= {str(item.path), os.path.join(COPY, item.location[0])}
         plugins = session.config.pluginmanager.get_plugins()
         files = (relative(getattr(plugin, "__file__", "")) for plugin in plugins)
+        spare = set(self.plan.get("spare", ()))
+        spared = [name for name in map(name_of, session.items) if name in spare]
+        session.items[:] = [item for item in session.items if name_of(item) not in spare]
         self.channel.send(
             collected=[name_of(item) for item in session.items],
+            spared=spared,
             test_files=sorted(filter(None, map(relative, holders))),
             plugins=sorted(filter(None, files)),
             doctests=doctests,
@@ -363,7 +373,11 @@ class Reporter:
 
     def _note_chance(self, frame: FrameType, event: str, called: Any) -> None:
         self.calls += 1
-        if event == "c_call" and getattr(called, "__name__", "") in _CHANCE:
+        name = getattr(called, "__name__", "") if event == "c_call" else ""
+        # Libraries read the clock for logs and time-outs. It counts if the project asks for it.
+        callers = (frame, frame.f_back or frame)
+        asked = name in _CLOCK and any(it.f_code.co_filename.startswith(COPY) for it in callers)
+        if asked or name in _CHANCE:
             self.chance |= not frame.f_globals.get("__name__", "").startswith(_INFRASTRUCTURE)
         if self.chance or self.calls > 100_000:
             sys.setprofile(None)
@@ -392,6 +406,7 @@ class Reporter:
 
     def finish(self, status: int) -> None:
         self._note_unset(".")
+        self.bytecode.save()
         files = (getattr(it, "__dict__", {}).get("__file__") for it in list(sys.modules.values()))
         self.channel.send(
             status=status,
@@ -486,6 +501,15 @@ def _strays(changed: list[str]) -> list[str]:
 
 def _named(name: str) -> list[Any]:
     return [m for key, m in list(sys.modules.items()) if f".{key}".endswith(f".{name}")]
+
+
+def _installed_bytecode() -> Any:
+    """Its module is loaded by path, as this folder is kept off the project's `sys.path`."""
+    spec: Any = spec_from_file_location("bytecode", f"{os.path.dirname(__file__)}/bytecode.py")
+    spec.loader.exec_module(module := module_from_spec(spec))
+    bytecode = module.Bytecode(COPY, f"{os.path.dirname(BASETEMP)}/bytecode")
+    bytecode.install()
+    return bytecode
 
 
 def main() -> None:

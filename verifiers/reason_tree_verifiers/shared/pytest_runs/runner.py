@@ -4,15 +4,16 @@ import logging
 import os
 import re
 import time
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import AsyncIterator, Callable, Collection, Iterator, Sequence
+from contextlib import asynccontextmanager, suppress
 from dataclasses import KW_ONLY, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import anyio
+
 from reason_tree.contract import did_you_mean
 from reason_tree_verifiers.shared.patches import Changes
-from reason_tree_verifiers.shared.pytest_runs.bytecode import Bytecode
 from reason_tree_verifiers.shared.pytest_runs.suite import CaseReport, Suite, family_of, is_under
 from reason_tree_verifiers.shared.sandbox import Copy, Sandbox, Script, Undecided
 from reason_tree_verifiers.shared.sandbox.processes import Finished
@@ -29,6 +30,33 @@ _IF_SLOW = "If it is only slow, raise --test-timeout."
 _OUT_OF_ROOM = ("MemoryError", "OSError: [Errno 27]", "OSError: [Errno 28]")
 
 
+class _Bytecode:
+    """What earlier runs have compiled, in the reporter's own form."""
+
+    def __init__(self) -> None:
+        self.content = b""
+        self._collected: anyio.Event | None = None
+
+    @asynccontextmanager
+    async def lent(self, copy: Copy) -> AsyncIterator[Callable[[], None]]:
+        """Gives a function that takes back what is new. Later runs wait until it is called."""
+        if self._collected:
+            await self._collected.wait()
+        collected = self._collected = self._collected or anyio.Event()
+        store = copy.home / "bytecode"
+
+        def take_back() -> None:
+            collected.set()
+            if store.is_file() and store.lstat().st_size > len(self.content):
+                self.content = store.read_bytes()
+
+        try:
+            store.write_bytes(self.content)
+            yield take_back
+        finally:
+            take_back()
+
+
 @dataclass(frozen=True)
 class Runner:
     sandbox: Sandbox
@@ -38,7 +66,7 @@ class Runner:
     """The commit that a copy is at if it has changes, which then undo a patch."""
     build: str | None = None
     _: KW_ONLY
-    _bytecode: Bytecode = field(default_factory=Bytecode)
+    _bytecode: _Bytecode = field(default_factory=_Bytecode)
 
     async def run(
         self,
@@ -46,6 +74,7 @@ class Runner:
         patched_paths: Collection[str] = (),
         *,
         only: Collection[str] | None = None,
+        spare: Collection[str] = (),
         seed: int = 0,
         patched: bool = False,
         pace: Suite | None = None,
@@ -53,8 +82,9 @@ class Runner:
         trace: Collection[str] = (),
         known_to_hang: bool = False,
     ) -> Suite:
-        """Run the suite, or the files in `only`. After an abort, run the tests not reached.
+        """Run the suite, or the files and functions in `only`. After an abort, run the rest.
 
+        The tests in `spare` are collected, but not run: they are reported as passed.
         `pace` is a run of the same tests with the patch: it tells a slow test from a hang. The
         tests in `watch` are watched for chance, and those in `trace` report what they call.
         """
@@ -62,6 +92,7 @@ class Runner:
         plan = {
             "arguments": self.arguments,
             "only": None if only is None else sorted(only),
+            "spare": sorted(spare),
             "watch": sorted(set(map(family_of, watch)))[:50],
             "trace": sorted(set(map(family_of, trace))),
             "changed": [path for path in patched_paths if path.endswith(".py")],
@@ -69,25 +100,24 @@ class Runner:
         }
         limits = _TimeLimits(self.test_timeout, patched, pace, known_to_hang)
         commit = self.base if changes else None
-        what = "the suite" if only is None else count(len(only), "test file")
+        what = "the suite" if only is None else "some of the tests"
         for _ in range(MAX_RESTARTS):
-            async with self.sandbox.copy(changes, commit) as copy:
-                self._bytecode.lend(copy.root)
+            async with (
+                self.sandbox.copy(changes, commit) as copy,
+                self._bytecode.lent(copy) as keep,
+            ):
                 began = await self._build(copy, patched_paths, patched)
                 async with copy.script(REPORTER, seed=seed) as script:
                     done = {"skip": [*suite.tests, *suite.broken], "known": suite.ids}
                     await script.send(plan | done)
                     progress.info(f"{what} {side(patched)}")
-                    whole = await _follow(script, suite, limits)
+                    whole = await _follow(script, suite, limits, keep)
+                    await script.end(1 if whole else 0)
                 suite.written.update(written_since(began, copy.root) if patched else ())
                 for path in suite.test_files:
                     if self._rewritten(path, copy.root, changes):
                         suite.tampered.add(f"the file {path}")
             if whole:
-                # pytest compiles test modules in its own way.
-                await self._bytecode.make(
-                    self.sandbox, suite.opened - suite.test_files - {*patched_paths}
-                )
                 return suite
         raise Undecided(
             "aborted",
@@ -170,7 +200,9 @@ class _TimeLimits:
         return max(floor, 10 * known.seconds)
 
 
-async def _follow(script: Script, suite: Suite, limits: _TimeLimits) -> bool:
+async def _follow(
+    script: Script, suite: Suite, limits: _TimeLimits, on_collected: Callable[[], None]
+) -> bool:
     """Record one process's events. Returns whether nothing is left to run."""
     collected: set[str] | None = None
     current, known = ".", len(suite.tests) + len(suite.broken)
@@ -194,7 +226,9 @@ async def _follow(script: Script, suite: Suite, limits: _TimeLimits) -> bool:
         if "start" in event:
             current = event["start"]
         elif "collected" in event:
+            on_collected()
             collected, suite.startup = set(event["collected"]), event["seconds"]
+            suite.tests |= dict.fromkeys(event["spared"], CaseReport("passed"))
             suite.test_files.update(event["test_files"])
             suite.plugins.update(event["plugins"])
             suite.doctests |= event["doctests"]

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from reason_tree_verifiers.shared.sandbox import PASSED_ON
@@ -44,6 +44,10 @@ class CaseReport:
     @property
     def fails(self) -> bool:
         return self.outcome in ("failed", "hung")
+
+    @property
+    def is_gone(self) -> bool:
+        return self.outcome in ("absent", "skipped")
 
     @property
     def hit_sandbox(self) -> bool:
@@ -93,8 +97,19 @@ class Suite:
         return {name: each for name, each in (self.broken | self.tests).items() if each.fails}
 
     @property
+    def seconds(self) -> float:
+        return self.startup + sum(report.seconds for report in self.tests.values())
+
+    @property
     def ids(self) -> dict[str, list[str]]:
         return {family: list(cases) for family, cases in self.cases.items()}
+
+    def updated(self, part: "Suite", only: Collection[str]) -> "Suite":
+        """These results, but with those of a run of the files and functions in `only`."""
+        kept = {it: each for it, each in self.tests.items() if not is_among(it, only)}
+        files = set(map(file_of, only))
+        broken = {it: each for it, each in self.broken.items() if it not in files} | part.broken
+        return replace(self, tests=kept | part.tests, broken=broken, cases=self.cases | part.cases)
 
     def withheld(self, test: str | None = None) -> set[str]:
         """The user's variables that the sandbox kept from one test and its file, or from any."""
@@ -124,6 +139,35 @@ class Suite:
         return sorted(set(wanted) - own)
 
 
+@dataclass(frozen=True)
+class Comparison:
+    """Two runs of the suite: without some or all of a patch, and with all of it."""
+
+    before: Suite
+    after: Suite
+
+    @property
+    def tests(self) -> list[str]:
+        """Every test seen on either side, and each broken file whose tests were never seen."""
+        seen = {*self.before.tests, *self.after.tests}
+        broken = {*self.before.broken, *self.after.broken}
+        return sorted(seen | {name for name in broken if not any(is_under(t, name) for t in seen)})
+
+    @property
+    def moved(self) -> list[str]:
+        return differing(self.before, self.after, self.tests)
+
+    @property
+    def shows_fix(self) -> bool:
+        return any(self.before[test].fails and self.after[test].passes for test in self.tests)
+
+
+def differing(first: Suite, second: Suite, tests: Collection[str]) -> list[str]:
+    """Those of these tests that pass, or fail, in only one of two runs."""
+    pairs = ((test, first[test], second[test]) for test in tests)
+    return sorted(test for test, a, b in pairs if (a.passes, a.fails) != (b.passes, b.fails))
+
+
 def is_under(test: str, prefix: str) -> bool:
     """Whether an id or a path is `prefix`, or is inside that folder, file, class or function."""
     rest = test[len(prefix) :]
@@ -132,6 +176,11 @@ def is_under(test: str, prefix: str) -> bool:
         or (test.startswith(prefix) and rest.startswith(("/", "::", "[")))
         or test == prefix
     )
+
+
+def is_among(test: str, only: Collection[str]) -> bool:
+    """Whether a run of these files and functions takes it in."""
+    return family_of(test) in only or file_of(test) in only
 
 
 def family_of(test: str) -> str:

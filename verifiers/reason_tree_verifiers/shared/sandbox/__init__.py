@@ -281,6 +281,11 @@ class Script:
                 await self._process.wait()
                 return None
 
+    async def end(self, seconds: float) -> None:
+        """Wait for it to exit. The CPU time of a script that is killed is charged to nobody."""
+        with anyio.move_on_after(seconds):
+            await self._process.wait()
+
     @property
     def over_limit(self) -> bool:
         return self._process.returncode == supervisor.OVER_LIMIT
