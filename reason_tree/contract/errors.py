@@ -4,6 +4,8 @@ from collections.abc import Iterable
 
 from pydantic import ValidationError
 
+from reason_tree.contract.complaints import complaint, place_of
+
 
 class InputError(Exception):
     """Bad input or usage. The message names the file, the place and the fix."""
@@ -31,11 +33,9 @@ def invalid(error: ValidationError, where: str = "", row: int | None = None) -> 
     """Word pydantic's first complaint. `where` names the file or row that it is about."""
     # A misspelt key also makes the right one missing; the misspelling is the cause.
     first = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
-    field = ".".join(str(part) for part in first["loc"])
-    message = first["msg"].removeprefix("Value error, ")
-    if first["type"] == "missing":
-        message = "this is missing; add it"
-    message = ": ".join(filter(None, [where, field, message]))
+    field = place_of(first)
+    others = [each for each in error.errors() if place_of(each) == field]
+    message = ": ".join(filter(None, [where, field, complaint(first, others)]))
     past_limit = first["type"] in ("too_large", "too_long", "string_too_long")
     return InputError(message, "too_large" if past_limit else "bad_input", field or None, row)
 

@@ -127,7 +127,7 @@ def test_a_refusal_writes_nothing(desk, flags, cause):
         ('{"problem": {"number": "x"}, "key": {"outcome": "solved"}}', "line 3: number"),
         ('{"problem": {"number": 8}, "key": 4}', "case 3: key: give an object"),
         ('{"problem": {"number": 8}}', "line 3: key: this is missing"),
-        ("8,4", "line 3: Invalid JSON"),
+        ("8,4", "line 3: not JSON"),
     ],
 )
 def test_a_bad_case_is_placed(desk, line, cause):

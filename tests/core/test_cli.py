@@ -65,7 +65,7 @@ def test_leads_with_outcome_and_label(cli, arguments, status, first):
         ("solve", "give a domain"),
         ("solve arithmatic 1", "Did you mean 'arithmetic'?"),
         ("solve arithmetic 1 --max-node 3", "Did you mean '--max-nodes'?"),
-        ("solve arithmetic 1 --max-nodes 0", "--max-nodes: Input should be greater"),
+        ("solve arithmetic 1 --max-nodes 0", "--max-nodes: must be at least 1, not 0"),
         ("solve arithmetic 1 --timeout nan", "--timeout"),
         ("solve arithmetic 1 --strategy bean", "Did you mean 'beam'?"),
         ("solve arithmetic 1 --propose", "need a model"),

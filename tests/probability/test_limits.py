@@ -14,7 +14,7 @@ pytestmark = pytest.mark.slow
     ("facts", "message"),
     [
         (["P(a) = 1"] * 500_000, "at most 200"),
-        ([f"P({'(' * 2_000_000}a{')' * 2_000_000}) = 1"], "at most 1000"),
+        ([f"P({'(' * 2_000_000}a{')' * 2_000_000}) = 1"], "at most 1,000"),
         ([f"P(e{n}) = 0.5" for n in range(200)], "the limit is 12"),
     ],
     ids=["facts", "characters", "events"],
@@ -32,4 +32,4 @@ def test_a_certificate_past_its_limit():
     saved, huge = result.model_dump(mode="json"), "1" * 5_000_000
     saved["certificate"]["low"]["world"] = {"total": huge, "counts": {"a": huge}}
     audit = reason_tree.verify(saved)
-    assert audit.code == "malformed" and "at most 25000" in audit.message
+    assert audit.code == "malformed" and "at most 25,000" in audit.message

@@ -244,7 +244,7 @@ def test_a_percentage_never_rounds_to_certainty(value, text):
 
 
 def test_a_long_fraction_is_left_out_of_a_claim():
-    assert spoken(Fraction(1)) == "1"
+    assert spoken(Fraction(1)) == "100%"
     assert spoken(Fraction(1, 10**12 - 1)).startswith("1/999999999999 (")
     assert spoken(Fraction("0.123456789011")) == "about 12.3457%"
     assert spoken(1 - Fraction(1, 10**20)) == "just under 100%"

@@ -58,7 +58,7 @@ LONGEST = {"every": "day", "times": 400, "zone": "UTC"}
     ("change", "message"),
     [
         ({"people": {"ana": OFFICE, "ana ": {}}}, "listed twice"),
-        ({"people": ["ana"]}, "valid dictionary"),
+        ({"people": ["ana"]}, "must be lines of"),
         ({"rooms": {"ana": None}}, "both a person and a room"),
         ({"meetings": [CALL, CALL]}, "names two meetings"),
         ({"window": {"from": "2027-01-04T00:00Z", "to": "2029-01-23T00:01Z"}}, "750 days"),
@@ -67,7 +67,7 @@ LONGEST = {"every": "day", "times": 400, "zone": "UTC"}
         ({"meetings": [CALL | {"name": n, "repeat": LONGEST} for n in range(26)]}, "10,000 occ"),
         ({"step": 0}, "from 1m to 24h"),
         ({"step": "24h1m"}, "from 1m to 24h"),
-        ({"options": True}, "valid integer"),
+        ({"options": True}, "must be a whole number"),
         ({"window": {"from": "2027-01-04T00:00Z", "to": "2027-01-04T00:00Z"}}, "must end after"),
         ({"window": {"from": "2027-01-04", "to": "2027-01-05"}}, "has no offset"),
     ],

@@ -96,9 +96,9 @@ def test_invariants_are_named(invariants, names):
         ({"tables": {"Result": ORDERS}}, "rename that table"),
         ({"tables": {"t": ORDERS, "T": ORDERS}}, "letter case"),
         ({"tables": {"t": {"file": ORDERS, "dates": "dd/mm/yyyy"}}}, "with % signs"),
-        ({"invariants": "FROM result"}, "valid dictionary"),
+        ({"invariants": "FROM result"}, "must be lines of"),
         ({"candidates": ["FROM t"] * 201}, "at most 200"),
-        ({"candidates": ["x" * 100_001]}, "at most 100000"),
+        ({"candidates": ["x" * 100_001]}, "at most 100,000"),
     ],
 )
 def test_a_bad_problem_names_its_fix(fields, message):

@@ -7,7 +7,7 @@ from stress import Said
 from stress.domains.probability.worlds import Space, number
 
 _QUANTITY = r"(?P<quantity>P\(.*?\))"
-_END = r"(about \S+%|[\d/]+(?: \(\S+%\))?)(, approached but never reached)?"
+_END = r"(about \S+%|\d+%|[\d/]+(?: \(\S+%\))?)(, approached but never reached)?"
 _RANGE = rf"it ranges from {_END},? to {_END}"
 _WORLDS = r"world that fits the facts(?: and lets `[^`]*` occur)?"
 _CLAIMS = {
@@ -61,9 +61,9 @@ def _slack(text: str) -> Fraction:
 
 
 def _writes(text: str, value: Fraction) -> bool:
-    """As `2/13 (15.4%)`, `1` or `about 15.3846%`."""
+    """As `2/13 (15.4%)`, `100%` or `about 15.3846%`."""
     exact, _, rounded = text.partition(" ")
-    if exact != "about" and Fraction(exact) != value:
+    if exact != "about" and number(exact) != value:
         return False
     return not rounded or abs(number(rounded.strip("()")) - value) <= value / 200
 

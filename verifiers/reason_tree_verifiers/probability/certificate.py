@@ -45,7 +45,7 @@ def spoken(value: Fraction) -> str:
     """Such as `2/13 (15.4%)`. A fraction too long to read is left to the answer's fields."""
     if value.denominator >= 10**12:
         return f"about {percent(value, 6)}".replace("about just", "just")
-    return str(value) if value.denominator == 1 else f"{value} ({percent(value)})"
+    return percent(value) if value.denominator == 1 else f"{value} ({percent(value)})"
 
 
 def spoken_range(low: Fraction, high: Fraction) -> str:

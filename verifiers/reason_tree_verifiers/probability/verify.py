@@ -5,6 +5,8 @@ from fractions import Fraction
 from math import gcd
 from typing import Any, Literal
 
+from pydantic import ValidationError
+
 from reason_tree.contract import Rejected, Verdict, Verifier
 from reason_tree_verifiers.probability import certificate as saved
 from reason_tree_verifiers.probability import claims
@@ -29,6 +31,8 @@ def verify(problem: ProbabilityProblem, answer: Any, certificate: Any) -> Verdic
         return _range(puzzle, Answer.model_validate(answer), proof)
     except _FailedCheck as failure:
         return Rejected(*failure.args)
+    except ValidationError:
+        raise  # The gate words it.
     except ValueError as error:
         return Rejected(str(error), "malformed")
 
@@ -159,5 +163,9 @@ def _value(puzzle: Puzzle, world: World) -> Fraction:
 
 
 verifier = Verifier(
-    "probability", ProbabilityProblem, verify, shares=["fact parser", "linear constraints"]
+    "probability",
+    ProbabilityProblem,
+    verify,
+    version="2",
+    shares=["fact parser", "linear constraints"],
 )
