@@ -4,6 +4,7 @@ import pytest
 
 import reason_tree
 from reason_tree.contract import InputError
+from reason_tree_adapters.diagnose.pictures import picture
 from repair.projects import diff, snapshot, write
 
 pytestmark = pytest.mark.slow
@@ -187,3 +188,14 @@ def test_a_misspelt_answer_is_bad_input(diagnose):
 def test_a_fix_that_is_not_there_is_bad_input(diagnose):
     with pytest.raises(InputError, match="absent"):
         diagnose({"fault": seen("fault", "absent")})
+
+
+def test_the_symptom_and_the_patch_are_drawn_first(diagnose):
+    result = diagnose({"fault": seen("fault", "fault")})
+    command, symptom, patch, _ = picture(result, None)
+    assert (command.text, symptom.text[-12:]) == ("sh show.sh", "status 1: on")
+    assert (patch.file, patch.text) == (
+        "fault.patch",
+        result.problem["hypotheses"]["fault"]["diff"],
+    )
+    assert picture(result, result.tree[-1])[0].text == patch.text

@@ -45,7 +45,7 @@ def in_a_session(work, **fields):
 def test_the_example_and_its_saved_result(cli, tmp_path):
     shutil.copytree(EXAMPLES, tmp_path / "data")
     ran = cli("solve", "sql", "data/net-revenue.yaml", "-o", "r.json", cwd=tmp_path)
-    assert ran.returncode == 0 and "rows that break 'totals agree'" in ran.stdout
+    assert ran.returncode == 0 and "'join, then sum' breaks 'totals agree'" in ran.stdout
     result = json.loads((tmp_path / "r.json").read_text())
     assert result["answer"]["candidate"] == result["answer_text"] == "sum, then join"
     assert result["details"]["output"]["rows"] == [["north", "115"], ["south", "70"]]

@@ -1,6 +1,7 @@
 """A decision, drawn: its timeline, its review and its assumptions."""
 
 from datetime import UTC, datetime
+from typing import Literal
 
 from reason_tree.contract import Bars, Picture, Result, Span, Table, Text, TreeNode
 from reason_tree_adapters.decide.collisions import Needs
@@ -33,25 +34,26 @@ def picture(result: Result, node: TreeNode | None) -> list[Picture]:
 
 def _timeline(decision: Decision) -> list[Bars]:
     needs = {f"fact {number}": fact.period for number, fact in enumerate(decision.facts, 1)}
-    rows = [(name, [_span(period)]) for name, period in needs.items() if period]
+    rows = [(name, [_span(it, "solid", "the fact's need")]) for name, it in needs.items() if it]
     periods = [period for period in needs.values() if period]
     index = Needs(decision)
     for name, option in decision.options.items():
         effects = [effect.period for effect in option.effects if effect.period]
-        hits = [each.period for each in index.collisions(name) if each.period]
-        spans = [_span(period)._replace(kind="muted") for period in effects]
-        rows.append((name, spans + [_span(period)._replace(kind="marked") for period in hits]))
+        spans = [_span(period, "muted", "what the option breaks") for period in effects]
+        for hit in index.collisions(name):
+            why = f'breaks "{hit.need}", which fact {hit.fact} needs'
+            spans += [_span(hit.period, "clash", why)] if hit.period else []
+        rows.append((name, spans))
         periods += effects
     moments = sorted({moment for period in periods for moment in period})
     if len(moments) < 2:
         return []
-    ticks = [(_seconds(moment), f"{moment:%d %b %H:%M}") for moment in (moments[0], moments[-1])]
-    legend = "Marked: where what an option breaks meets a fact that needs it."
-    return [Bars(ticks[0][0], ticks[1][0], rows, ticks, legend, "Timeline")]
+    zone = "UTC" if moments[0].tzinfo else ""
+    return [Bars(_seconds(moments[0]), _seconds(moments[-1]), rows, title="Timeline", zone=zone)]
 
 
-def _span(period: Period) -> Span:
-    return Span(_seconds(period.start), _seconds(period.end))
+def _span(period: Period, kind: Literal["solid", "muted", "clash"], label: str) -> Span:
+    return Span(_seconds(period.start), _seconds(period.end), kind, label)
 
 
 def _seconds(moment: datetime) -> float:

@@ -15,6 +15,7 @@ from reason_tree.contract import (
 from reason_tree_adapters.diagnose.adapter import Inquiry, open_adapter
 from reason_tree_verifiers.diagnose.certificate import Certificate
 from reason_tree_verifiers.diagnose.problem import DiagnoseProblem
+from reason_tree_verifiers.shared.sandbox.shell import ending
 
 
 def conclude(
@@ -30,7 +31,10 @@ def conclude(
         cause = None if len(standing) > 1 else cause or next(iter(standing), None)
     evidence, whole = Certificate(evidence=found), len(found) == len(run.problem.hypotheses)
     answer = None if cause is None else {"cause": cause}
-    return Candidate(answer, evidence if whole else None, details=evidence.model_dump())
+    details = evidence.model_dump()
+    if symptom := next((end.symptom for end in ends), None):
+        details["symptom"] = ending(symptom)
+    return Candidate(answer, evidence if whole else None, details=details)
 
 
 async def read_answer(run: Run[DiagnoseProblem], answer: str) -> Candidate:

@@ -70,8 +70,10 @@ def _evidence(result: Result, node: TreeNode | None) -> list[Picture]:
 def _bars(ranges: Sequence[tuple[str, dict[str, str]]]) -> Bars:
     rows = []
     for name, ends in ranges:
-        low, high = (float(fraction(ends[end])) for end in ("low", "high"))
-        rows.append((name, [Span(low, high, "solid" if name.startswith("scenario") else "marked")]))
+        low, high = (fraction(ends[end]) for end in ("low", "high"))
+        exact = " to ".join(map(percent, dict.fromkeys([low, high])))
+        span = Span(float(low), float(high), "solid" if name.startswith("scenario") else "marked")
+        rows.append((f"{name}: {exact}", [span]))
     return Bars(0, 1, rows, [(n / 4, f"{25 * n}%") for n in range(5)])
 
 
@@ -91,5 +93,5 @@ def _table(problem: ProbabilityProblem, puzzle: Puzzle, worlds: list[World], wha
         if any(weight(world, cell.mask) for world in worlds)
     ]
     rows.append([str(question), *(percent(question.value(w) or Fraction(0)) for w in worlds)])
-    columns = ["lowest", "highest"] if worlds[1:] else ["count"]
-    return Table(["", *columns], rows, f"Of {size:,} cases, in {what}")
+    columns = ["Lowest", "Highest"] if worlds[1:] else ["Count"]
+    return Table(["Case", *columns], rows, f"Of {size:,} cases, in {what}")

@@ -1,11 +1,15 @@
 """From what became of every query to one candidate: an answer, a pair that differs, or a reason."""
 
 import re
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from difflib import get_close_matches
 
 from reason_tree.contract import TRY_ALL, Candidate, Finding, InputError, Reason, Run, did_you_mean
 from reason_tree_adapters.sql.adapter import RivalQueries, State, rivals, unfenced
+from reason_tree_adapters.sql.expected import expected_value
+from reason_tree_verifiers.shared.duckdb_session import QueryUndecided
 from reason_tree_verifiers.shared.duckdb_session.query_text import bare
 from reason_tree_verifiers.sql.certificate import Answer, Certificate, QueryRun, reference_among
 from reason_tree_verifiers.sql.problem import MAX_QUERY_LENGTH, SqlProblem
@@ -49,12 +53,26 @@ def _starts_as_sql(text: str) -> bool:
 
 async def conclude(run: Run[SqlProblem], finding: Finding[State, Answer]) -> Candidate:
     adapter = finding.adapter_as(RivalQueries)
-    await adapter.session.stop()  # The verifier is about to load its own copy of the tables.
     tried = dict(leaf.state for leaf in finding.leaves if leaf.state)
+    await _note_expected_values(run, adapter, tried.values())
+    await adapter.session.stop()  # The verifier is about to load its own copy of the tables.
     proposed = [each.query for each in tried if each.candidate is None and not adapter.submitted]
     certificate = Certificate(submitted=adapter.submitted, proposed=proposed)
     titles = {answer: title for title, answer in certificate.queries(run.problem).items()}
     return _candidate(run.problem, certificate, {titles[each]: tried[each] for each in tried})
+
+
+async def _note_expected_values(
+    run: Run[SqlProblem], adapter: RivalQueries, runs: Iterable[QueryRun]
+) -> None:
+    """A short form's rows hold its expected value already."""
+    broken = {each.invariant for each in runs if each.breach}
+    for name, invariant in run.problem.invariants.items():
+        if name in broken and isinstance(invariant, str):
+            with suppress(QueryUndecided):
+                seconds = run.problem.query_timeout
+                if found := await adapter.session.call(seconds, expected_value, invariant):
+                    run.details.setdefault("expected", {})[name] = list(found)
 
 
 def _candidate(problem: SqlProblem, proof: Certificate, runs: dict[str, QueryRun]) -> Candidate:
