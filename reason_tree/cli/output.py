@@ -4,17 +4,14 @@ import sys
 import time
 from collections.abc import Iterable
 from contextlib import suppress
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from reason_tree.contract import InputError, Result
+from reason_tree.contract import Domain, InputError, Result
 from reason_tree.contract.writing import writing
 from reason_tree.trust.storage import error_line
-from reason_tree.trust.wording import printable
+from reason_tree.trust.wording import printable, quoted
 
 if TYPE_CHECKING:
-    from rich.console import Console
-
     from reason_tree.trust.audit import Audit
 
 _PRECEDENCE = (130, 70, 2, 1, 3, 4, 0)
@@ -40,6 +37,17 @@ def _tell(text: str) -> None:
         print(text, end="", file=sys.stderr, flush=True)
 
 
+def _drawn(result: Result, domain: Domain[Any] | None, recorded: bool) -> str:
+    from rich.console import Console
+
+    from reason_tree.view.terminal import full_view
+
+    console = Console()
+    with writing("standard output"), console.capture() as capture:
+        console.print(full_view(result, domain, recorded), crop=False)
+    return capture.get().removesuffix("\n")
+
+
 class Output:
     def __init__(self, json: bool) -> None:
         self.json = json
@@ -52,14 +60,16 @@ class Output:
             sys.stdout.buffer.write(text.encode("utf-8", "replace") + b"\n")
             sys.stdout.buffer.flush()
 
-    def render(self, renderable: Any) -> None:
-        with writing("standard output"), self._console.capture() as capture:
-            self._console.print(renderable)
-        self.line("\n".join(line.rstrip() for line in capture.get().splitlines()))
+    def result(self, result: Result, domain: Domain[Any] | None, recorded: bool = False) -> None:
+        """The answer first. Its warnings follow, even if it could not be written."""
+        try:
+            self.line(result.model_dump_json() if self.json else _drawn(result, domain, recorded))
+        finally:
+            self.warnings(result)
 
     def note(self, text: str) -> None:
         self.clear_progress()
-        _tell(f"{printable(text)}\n")
+        _tell(f"{printable(quoted(text))}\n")
 
     def warnings(self, result: "Result | Audit") -> None:
         for warning in result.warnings:
@@ -84,9 +94,3 @@ class Output:
         if self._progress_shown:
             self._progress_shown = False
             _tell("\r\x1b[K")
-
-    @cached_property
-    def _console(self) -> "Console":
-        from rich.console import Console
-
-        return Console(markup=False, emoji=False, highlight=False)

@@ -16,7 +16,6 @@ from reason_tree.search.meter import Meter
 from reason_tree.trust.plugins import domain_if_installed
 from reason_tree.trust.storage import as_result, read_objects
 from reason_tree.trust.threads import block_on
-from reason_tree.view.terminal import full_view
 from reason_tree.view.text import one_line
 
 _MODEL_FIELDS: dict[str, Any] = {
@@ -56,11 +55,7 @@ def show(arguments: list[str]) -> int:
             result = block_on(partial(_narrate, result, settings))
     domain = domain_if_installed(result.domain)
     pages.write(result, domain)
-    output.warnings(result)
-    if output.json:
-        output.line(result.model_dump_json())
-    else:
-        output.render(full_view(result, domain, recorded=True))
+    output.result(result, domain, recorded=True)
     return 0
 
 

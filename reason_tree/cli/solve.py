@@ -156,11 +156,5 @@ def _run_one(job: Job, problem: Any, files: Files, output: Output) -> int:
         files.write(result, controller.domain)
         controller.act(result)
     finally:  # A file that cannot be written must not cost the answer.
-        output.warnings(result)
-        if output.json:
-            output.line(result.model_dump_json())
-        else:
-            from reason_tree.view.terminal import full_view
-
-            output.render(full_view(result, controller.domain))
+        output.result(result, controller.domain)
     return status_of(result)

@@ -42,7 +42,7 @@ class Span(NamedTuple):
 
 
 class Bars(NamedTuple):
-    """Labelled rows of spans on one axis: a timeline, or a range. No kind hides another."""
+    """Labelled rows of spans on one axis: a timeline, or a range. A clash is always in sight."""
 
     start: float
     end: float

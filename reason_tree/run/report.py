@@ -24,29 +24,26 @@ from reason_tree.trust import gate
 from reason_tree.trust.serialization import escaped, jsonable
 from reason_tree.version import VERSION
 from reason_tree.view.narration import narrate
+from reason_tree.view.text import STOPS
 
 MAX_TREE_NODES = 5000
 
-_WHY_STOPPED = {
-    "nodes": ("budget", "the node budget ran out", "Search further with a higher --max-nodes."),
-    "depth": ("budget", "the depth limit was reached", "Search deeper with a higher --max-depth."),
-    "time": ("budget", "the time ran out", "Search longer with a higher --timeout."),
-    "calls": ("budget", "the model calls ran out", "Allow more with --max-calls."),
-    "tokens": ("budget", "the model tokens ran out", "Allow more with --max-tokens."),
-    "answers": ("budget", "the answers allowed ran out", "Allow more with --best-of."),
-    "interrupt": ("interrupted", "the run was interrupted", "Run it again, and let it finish."),
-    "incomplete": (
-        "incomplete",
-        "the search left branches out",
-        "Use a --strategy that leaves none out, such as proof.",
-    ),
+_REMEDIES = {
+    "nodes": ("budget", "Search further with a higher --max-nodes."),
+    "depth": ("budget", "Search deeper with a higher --max-depth."),
+    "time": ("budget", "Search longer with a higher --timeout."),
+    "calls": ("budget", "Allow more with --max-calls."),
+    "tokens": ("budget", "Allow more with --max-tokens."),
+    "answers": ("budget", "Allow more with --best-of."),
+    "interrupt": ("interrupted", "Run it again, and let it finish."),
+    "incomplete": ("incomplete", "Use a --strategy that leaves none out, such as proof."),
     "exhausted": (
         "exhausted",
-        "every listed action was tried",
         "Offer more candidates, or give the verifier a proof that none exists.",
     ),
-    "settled": ("no_certificate", "the search ended", "Have a verifier check this answer."),
+    "settled": ("no_certificate", "Have a verifier check this answer."),
 }
+"""For each way to stop, the reason's code and what would take the search further."""
 
 
 @dataclass
@@ -92,6 +89,8 @@ def report(
     settle = [*(verdict.settle if verdict else ())]
     if label != "verified":
         settle += candidate.settle
+    if label == "unverified" and verdict is None:
+        settle = _helpful(settle, effort.stopped_by)
     warnings = [*log.warnings, *(verdict.warnings if verdict else ())]
     details = {**details, **candidate.details, **(verdict.details if verdict else {})}
     result = Result(
@@ -152,7 +151,9 @@ def _shortfall(
         return Reason(code=verdict.code, message=verdict.reason), [remedy]
     if isinstance(verdict, Rejected):
         message = f"the verifier rejected the evidence: {verdict.reason}"
-        return Reason(code="rejected", message=message), ["Give the verifier evidence that holds."]
+        return Reason(code="rejected", message=message), [
+            "Mend what the verifier names. If that is not in your input, report it as a bug."
+        ]
     match gate.label(verdict)[0]:
         case "verified":
             return None, []
@@ -162,12 +163,24 @@ def _shortfall(
     if candidate.certificate is not None:
         message = f"{log.domain} has no verifier"
         return Reason(code="no_verifier", message=message), ["Give this domain a verifier."]
-    code, message, remedy = _WHY_STOPPED[stopped_by]
-    message += ", and nothing was proved"
+    code, remedy = _REMEDIES[stopped_by]
+    message = f"{STOPS[stopped_by]}, and nothing was proved"
     if log.rejected:
         message += f"; the verifier turned down {log.rejected} (last: {log.last_objection})"
     own = None if stopped_by == "interrupt" else candidate.reason
     return own or Reason(code=code, message=message), [remedy]
+
+
+def _helpful(advice: list[str], stopped_by: str) -> list[str]:
+    """A domain cannot tell which limit ended its search, and may have named the wrong one."""
+    if stopped_by == "interrupt":
+        return []
+    if stopped_by not in ("time", "depth"):
+        return advice
+    _, remedy = _REMEDIES[stopped_by]
+    flag = remedy.split()[-1].removesuffix(".")
+    kept = [each for each in advice if flag in each or "--max-nodes" not in each]
+    return kept if kept == advice or any(flag in each for each in kept) else [remedy, *kept]
 
 
 def _flatten(top: Branch) -> list[TreeNode]:

@@ -9,10 +9,16 @@ from reason_tree.trust.audit import Audit
 
 # Control codes could repaint a terminal, and direction overrides could reorder a claim.
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_CODE = re.compile(r"""(?<![\w`'"])`([^`\n]+)`(?![\w`])""")
 
 
 def printable(text: str) -> str:
     return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def quoted(sentence: str) -> str:
+    """Our sentences mark code with backticks, which a terminal would show as they are."""
+    return _CODE.sub(r"‘\1’", sentence)
 
 
 def brief(text: str, width: int) -> str:
@@ -41,8 +47,8 @@ def audit_report(audit: Audit, where: str) -> str:
     rows = {
         "Problem": f"{audit.domain} {compact(audit.problem)}",
         "Answer": None if audit.answer is None else compact(audit.answer),
-        "Claim": audit.claim,
-        "Why": audit.message,
+        "Claim": quoted(audit.claim or ""),
+        "Why": quoted(audit.message),
         "Caution": caution_of(audit),
         "Shares": ", ".join(audit.verifier.shares or []) if audit.verifier else None,
     }

@@ -4,21 +4,19 @@ import re
 
 from reason_tree.contract import Result, TreeNode
 from reason_tree.trust.wording import brief, headline
+from reason_tree.view.text import sign_of
 
 MAX_NODES = 60
-
-_MARKS = {"survived": "→", "refuted": "✗", "rejected": "⊘", "open": "○"}
 
 
 def flowchart(result: Result) -> str:
     said = result.claim or (result.reason.message if result.reason else "")
     title = f"{headline(result).upper()}, as recorded"
     lines = ["flowchart LR", f"  n0[{_label(title, brief(said, 200))}]"]
-    marks = _MARKS | ({"survived": "✓"} if result.outcome == "solved" else {})
     shown = _chosen(result.tree)
     for node in result.tree[1:]:
         if node.id in shown:
-            action = f"{marks[node.fate]} {'… ' * node.opponent}{brief(node.action, 60)}"
+            action = f"{sign_of(node, result)} {'… ' * node.opponent}{brief(node.action, 60)}"
             arrow = "==>" if node.fate == "survived" else "-.->"
             label = _label(action, brief(node.note, 90))
             lines.append(f"  n{node.parent} {arrow} n{node.id}({label})")

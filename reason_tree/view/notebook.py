@@ -15,8 +15,8 @@ def bundle(result: Result) -> dict[str, str]:
     domain = domain_if_installed(result.domain)
     plain = StringIO()
     console = Console(file=plain, width=100, force_jupyter=False, color_system=None)
-    console.print(full_view(result, domain))
-    text = "\n".join(line.rstrip() for line in plain.getvalue().splitlines())
+    console.print(full_view(result, domain), crop=False)
+    text = plain.getvalue().removesuffix("\n")
     # Where frames are stripped, as in an untrusted notebook, the text is still there.
     frame = (
         f'<iframe title="reason-tree result" sandbox="allow-scripts allow-downloads" width="100%" '

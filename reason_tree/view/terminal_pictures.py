@@ -1,106 +1,126 @@
 """The contract's pictures, in characters."""
 
 import math
+from collections.abc import Iterator
+from itertools import groupby
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
-from rich import box
-from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
-from rich.table import Table
-from rich.text import Text
+from rich.cells import cell_len
 
-from reason_tree import contract
+from reason_tree.contract import Bars, Grid, Picture, Table, Text
 from reason_tree.contract.errors import invalid
-from reason_tree.trust.wording import brief, printable
+from reason_tree.trust.wording import brief, printable, quoted
+from reason_tree.view.clock import Clock
+from reason_tree.view.layout import Line, line, padded, prose, table
+from reason_tree.view.text import key_of
+
+INDENT = 2
 
 _DRAWABLE = ConfigDict(coerce_numbers_to_str=True, allow_inf_nan=False)
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
+# Each is drawn over those above it.
 _SPANS = {
-    "muted": ("░", "dim"),
-    "solid": ("▓", "blue"),
-    "marked": ("█", "green"),
-    "clash": ("X", "red"),
+    "": ("·", "dim"),
     "unknown": ("?", "dim"),
+    "muted": ("░", "dim"),
+    "solid": ("▒", "blue"),
+    "marked": ("█", "green"),
+    "clash": ("X", "bold red"),
 }
 
 
-def draw(picture: contract.Picture) -> RenderableType:
-    body: RenderableType
+def draw(picture: Picture, width: int) -> list[Line]:
     try:  # A domain may have filled it from a stranger's file.
         picture = TypeAdapter(type(picture), config=_DRAWABLE).validate_python(tuple(picture))
-    except ValidationError as error:
-        picture = contract.Text(f"The picture could not be drawn: {invalid(error)}")
+        return _drawn(picture, width)
+    except (ValueError, LookupError, TypeError, OverflowError, OSError) as error:
+        why = invalid(error) if isinstance(error, ValidationError) else error
+        return _drawn(Text(f"The picture could not be drawn: {why}"), width)
+
+
+def indented(lines: Iterator[Line] | list[Line]) -> list[Line]:
+    return [line(" " * INDENT) + each if any(part.text for part in each) else [] for each in lines]
+
+
+def _drawn(picture: Picture, width: int) -> list[Line]:
+    width, title = width - INDENT, picture.title
     match picture:
-        case contract.Text():
-            body = _text(picture)
-        case contract.Table():
-            body = _table(picture)
-        case contract.Grid():
-            body = _grid(picture)
-        case contract.Bars():
-            body = _Bars(picture)
-    return Group(Text(printable(picture.title), "bold"), body) if picture.title else body
+        case Text() if picture.kind == "diff" or picture.file:
+            body = _verbatim(picture)  # Not indented, so that it can be copied and applied.
+        case Text(kind="code"):
+            body = indented(_verbatim(picture))
+        case Text():
+            body = indented(prose(picture.text, width))
+        case Table():
+            body = indented(table(picture.columns, picture.rows, width))
+        case Grid():
+            body = indented(_grid(picture))
+        case Bars(zone=None):
+            body = indented(_bars(picture, width))
+        case Bars():
+            clock = Clock(picture.zone or "")
+            title = ", ".join(filter(None, [title, clock.stretch(picture.start, picture.end)]))
+            timed = picture._replace(ticks=list(clock.ticks(picture.start, picture.end)))
+            body = indented(_bars(timed, width))
+    return indented(prose(quoted(title), width, "bold") if title else []) + body
 
 
-def _text(picture: contract.Text) -> Text:
+def _verbatim(picture: Text) -> list[Line]:
     styles = _DIFF_STYLES if picture.kind == "diff" else {}
-    lines = printable(picture.text).splitlines()
-    return Text("\n").join(Text(line, styles.get(line[:1], "")) for line in lines)
+    lines = printable(picture.text).removesuffix("\n").split("\n")
+    return [line(each, styles.get(each[:1], "")) for each in lines]
 
 
-def _table(picture: contract.Table) -> Table:
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for column in picture.columns:
-        table.add_column(Text(printable(column)), overflow="fold")
-    for row in picture.rows:
-        table.add_row(*(Text(printable(str(cell))) for cell in row))
-    return table
-
-
-def _grid(picture: contract.Grid) -> Text:
+def _grid(picture: Grid) -> Iterator[Line]:
     width = max((len(cell) for row in picture.cells for cell in row), default=1) or 1
     margin = max(map(len, picture.row_labels), default=0)
     marked = {tuple(place) for place in picture.marked}
-    lines = []
     for y, row in enumerate(picture.cells):
         label = picture.row_labels[y] if y < len(picture.row_labels) else ""
-        lines.append(Text.assemble((printable(f"{label:>{margin}} "), "dim")))
+        drawn = line(f"{label:>{margin}} ", "dim")
         for x, cell in enumerate(row):
-            drawn = printable(f"{cell.strip() or '·':^{width}}")
-            lines[-1].append(*((f"[{drawn}]", "bold") if (y, x) in marked else (f" {drawn} ", "")))
+            sign = f"{cell.strip() or '·':^{width}}"
+            plain = f" {sign} " if x + 1 < len(row) else f" {sign}"
+            drawn += line(f"[{sign}]", "bold") if (y, x) in marked else line(plain)
+        yield drawn
     if picture.column_labels:
         labels = "".join(f" {label:^{width}} " for label in picture.column_labels)
-        lines.append(Text(printable(" " * (margin + 1) + labels), "dim"))
-    return Text("\n").join(lines)
+        yield line(" " * (margin + 1) + labels.rstrip(), "dim")
 
 
-class _Bars:
-    """Drawn late, since the bars take whatever width the terminal has."""
+def _bars(picture: Bars, room: int) -> Iterator[Line]:
+    rows = [(brief(label, 60), spans) for label, spans in picture.rows]
+    margin = max((cell_len(label) for label, _ in rows), default=0) + 1
+    if labels_above := margin > room // 3:
+        margin = 0
+    width = max(10, min(96, room - margin))
+    scale = width / ((picture.end - picture.start) or 1)
 
-    def __init__(self, picture: contract.Bars) -> None:
-        self.picture = picture
+    def column(value: float) -> float:
+        return min(max((value - picture.start) * scale, 0), width)
 
-    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        picture = self.picture
-        rows = [(brief(label, 24), spans) for label, spans in picture.rows]
-        margin = max((len(label) for label, _ in rows), default=0) + 1
-        width = max(10, min(96, options.max_width - margin))
-        scale = width / ((picture.end - picture.start) or 1)
-
-        def column(value: float) -> float:
-            return min(max((value - picture.start) * scale, 0), width)
-
-        for label, spans in rows:
-            cells = [("·", "dim")] * width
-            for span in spans:
-                if span.end >= picture.start and span.start <= picture.end:
-                    first = min(int(column(span.start) + 1e-9), width - 1)
-                    count = max(math.ceil(column(span.end) - 1e-9) - first, 1)
-                    cells[first : first + count] = [_SPANS[span.kind]] * count
-            yield Text.assemble(label.ljust(margin), *cells)
-        axis = ""
-        for value, tick in picture.ticks:
-            at = min(int(column(value) + 1e-9), width - len(tick))
-            if at >= len(axis):
-                axis = f"{axis.ljust(at)}{brief(tick, 24)} "
-        for line in filter(None, [axis.rstrip(), printable(picture.legend)]):
-            yield Text(" " * margin + line, "dim")
+    for label, spans in rows:
+        kinds = [""] * width
+        for span in sorted(spans, key=lambda span: list(_SPANS).index(span.kind)):
+            if span.end >= picture.start and span.start <= picture.end:
+                first = min(int(column(span.start) + 1e-9), width - 1)
+                count = max(math.ceil(column(span.end) - 1e-9) - first, 1)
+                kinds[first : first + count] = [span.kind] * count
+        yield from prose(label, room) if labels_above else []
+        drawn = line("" if labels_above else padded(label, margin))
+        for kind, run in groupby(kinds):
+            drawn += line(_SPANS[kind][0] * len(list(run)), _SPANS[kind][1])
+        yield drawn
+    axis = ""
+    for value, tick in picture.ticks:
+        at = min(int(column(value) + 1e-9), width - len(tick))
+        if at >= len(axis):
+            axis = f"{axis.ljust(at)}{brief(tick, 24)} "
+    yield from [line(" " * margin + axis.rstrip(), "dim")] * bool(axis)
+    key = [""]
+    for kind, meaning in key_of(picture).items():
+        entry = f"{_SPANS[kind][0]} {brief(meaning, 60)}   "
+        key += [""] * (bool(key[-1]) and cell_len(key[-1] + entry.rstrip()) > width)
+        key[-1] += entry
+    for words in filter(None, [*key, quoted(picture.legend)]):
+        yield from prose(words, room, "dim", margin)

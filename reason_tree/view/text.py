@@ -4,9 +4,31 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import Any
 
-from reason_tree.contract import Domain, InputError, Picture, Result, Text, TreeNode
+from reason_tree.contract import Bars, Domain, InputError, Picture, Result, Span, Text, TreeNode
 from reason_tree.trust.no_solution import as_searched
-from reason_tree.trust.wording import brief, compact, headline
+from reason_tree.trust.wording import brief, compact, headline, quoted
+
+STOPS = {
+    "nodes": "the node budget ran out",
+    "depth": "the depth limit was reached",
+    "time": "the time ran out",
+    "calls": "the model calls ran out",
+    "tokens": "the model tokens ran out",
+    "answers": "the answers allowed ran out",
+    "interrupt": "the run was interrupted",
+    "incomplete": "the search left branches out",
+    "exhausted": "every listed action was tried",
+    "settled": "the search ended",
+}
+"""Each value of `search.stopped_by`, in words."""
+
+_USUAL_MEANINGS = {
+    "marked": "the answer",
+    "clash": "clash",
+    "solid": "busy",
+    "muted": "unavailable",
+    "unknown": "not known",
+}
 
 
 def answer_of(result: Result) -> str:
@@ -41,18 +63,53 @@ def name_of(result: Result) -> str:
     return str((isinstance(problem, dict) and problem.get("id")) or brief(gist(problem), 200))
 
 
+def why_of(result: Result) -> str:
+    """Why nothing is verified, unless the claim says just that; or the search's explanation."""
+    if result.reason and result.reason.code != "underdetermined":
+        return result.reason.message
+    explanation = result.details.get("explanation")
+    return explanation if isinstance(explanation, str) else ""
+
+
 def effort_of(result: Result) -> str:
     search = result.search
-    parts = [f"{search.strategy}: {search.nodes:,} nodes", f"depth {search.depth}"]
-    parts = [*(parts if search.nodes else ["no search"]), f"{search.seconds:.2f} s"]
-    if search.rejected:
-        parts.append(f"{search.rejected:,} rejected by the verifier")
+    took = f"Searched {_counted(search.nodes, 'node')} in" if search.nodes else "Took"
+    parts = [f"{took} {search.seconds:.2f} s"]
     if usage := search.usage:
-        parts.append(f"{usage.calls} model calls")
-        parts.append(f"{usage.input_tokens + usage.output_tokens:,} tokens")
-    if search.stopped_by != "settled":
-        parts.append(f"stopped: {search.stopped_by}")
-    return ", ".join(parts)
+        tokens = _counted(usage.input_tokens + usage.output_tokens, "token")
+        parts.append(f"with {_counted(usage.calls, 'model call')} and {tokens}")
+    # Any other result is settled, or says why it is not.
+    if result.objective and not result.objective.optimal and (stop := STOPS.get(search.stopped_by)):
+        parts.append(f"until {stop}")
+    rejected = f" The verifier turned down {_counted(search.rejected, 'answer')}."
+    return f"{', '.join(parts)}.{rejected * bool(search.rejected)}"
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def sign_of(node: TreeNode, result: Result) -> str:
+    """A fate is the branch's, so the opponent's reply that beats a branch gets no cross."""
+    if node.fate == "survived":
+        return "✓" if result.outcome == "solved" else "→"
+    if node.fate == "refuted":
+        return "!" if node.opponent else "✗"
+    return "⊘" if node.fate == "rejected" else "○"
+
+
+def key_of(bars: Bars) -> dict[str, str]:
+    """What each kind of span stands for: the label that all of them share, or else a usual word."""
+    labels: dict[str, set[str]] = {kind: set() for kind in _USUAL_MEANINGS}
+    for span in (Span(*span) for _, spans in bars.rows for span in spans):
+        labels.get(span.kind, set()).add(span.label)
+    if bars.zone is None and not any(map(any, labels.values())):
+        return {}  # The domain's own legend explains it.
+    return {
+        kind: min(found) if len(found) == 1 and all(found) and kind != "clash" else usual
+        for kind, usual in _USUAL_MEANINGS.items()
+        if (found := labels[kind])
+    }
 
 
 def pictures_of(
@@ -68,6 +125,7 @@ def pictures_of(
 
 def one_line(number: int, row: Result | InputError) -> str:
     if isinstance(row, InputError):
-        return f"{number:>5}  error: {brief(row.message, 300)}"
-    said = answer_of(row) or row.claim or (row.reason.message if row.reason else "")
+        return f"{number:>5}  error: {brief(quoted(row.message), 300)}"
+    explained = quoted(why_of(row)) if row.outcome == "refuted" else ""
+    said = explained or answer_of(row) or quoted(row.claim or why_of(row))
     return f"{number:>5}  {headline(row):24}  {brief(name_of(row), 48)}  {brief(said, 100)}"

@@ -195,7 +195,7 @@ def test_what_each_verdict_makes_of_a_candidate(verdict, reason, label, code, se
         (Candidate(1), Solved("So."), "no_certificate", "Have a verifier check"),
         (Candidate(1, reason=OWN), Solved("So."), "own", "Have a verifier check"),
         (Candidate(1, {}), None, "no_verifier", "Give this domain a verifier"),
-        (Candidate(1, {}), Rejected("no"), "rejected", "Give the verifier evidence"),
+        (Candidate(1, {}), Rejected("no"), "rejected", "Mend what the verifier names"),
         (Candidate(1, {}), CouldNotRun("no"), "verifier_could_not_run", "Remove what stopped"),
     ],
 )

@@ -34,7 +34,7 @@ def shell(tmp_path_factory):
     run(sys.executable, "-m", "venv", "env")
     (wheel,) = home.glob("*.whl")
     run("pip", "install", "--no-compile", wheel)
-    assert "extra `mcp`" in run("reason-tree", "mcp", statuses=[2]).stderr
+    assert "reason-tree[mcp]" in run("reason-tree", "mcp", statuses=[2]).stderr
     run("pip", "install", "--no-compile", f"{wheel}[mcp]")
     run.home = home
     return run

@@ -244,7 +244,7 @@ def test_the_terminal_shows_the_answers_that_the_check_rejected(strategy):
     console = Console(width=100)
     with console.capture() as capture:
         console.print(full_view(result, None))
-    assert len(re.findall(r"⊘ Answer: [ab]{3} +[\d.]+ +misspelt", capture.get())) >= 4
+    assert len(re.findall(r"⊘ Answer: [ab]{3} +misspelt", capture.get())) >= 4
 
 
 def test_it_conforms():
