@@ -5,9 +5,7 @@ from fractions import Fraction
 from math import gcd
 from typing import Any, Literal
 
-from pydantic import ValidationError
-
-from reason_tree.contract import Rejected, Verdict, Verifier
+from reason_tree.contract import InputError, Rejected, Verdict, Verifier, validate
 from reason_tree_verifiers.probability import certificate as saved
 from reason_tree_verifiers.probability import claims
 from reason_tree_verifiers.probability.certificate import Answer, Certificate
@@ -24,16 +22,14 @@ class _FailedCheck(Exception):
 
 def verify(problem: ProbabilityProblem, answer: Any, certificate: Any) -> Verdict:
     try:
-        puzzle, proof = problem.puzzle(), Certificate.model_validate(certificate)
+        puzzle, proof = problem.puzzle(), validate(Certificate, certificate)
         if proof.collision:
             _require(answer is None, "facts that collide have no answer", "unexpected_answer")
             return _collision(puzzle, proof.collision, proof.pins)
-        return _range(puzzle, Answer.model_validate(answer), proof)
+        return _range(puzzle, validate(Answer, answer), proof)
     except _FailedCheck as failure:
         return Rejected(*failure.args)
-    except ValidationError:
-        raise  # The gate words it.
-    except ValueError as error:
+    except (InputError, ValueError) as error:
         return Rejected(str(error), "malformed")
 
 
