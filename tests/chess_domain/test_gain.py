@@ -9,6 +9,9 @@ from reason_tree import check, solve, verify
 from reason_tree.contract import InputError, Refuted, Rejected, Solved
 from reason_tree_verifiers.chess.problem import ChessProblem
 from reason_tree_verifiers.chess.verify import verifier
+from stress.domains.chess import skirmish
+from stress.domains.chess.question import Question
+from stress.domains.chess.rules import Position
 
 FORK = "q3k3/8/8/1N6/8/8/7P/4K3 w - - 0 1"
 FORK_ATTACK = [
@@ -18,58 +21,16 @@ FORK_ATTACK = [
     {},
 ]
 QUICK = {"max_nodes": 40_000}
-WORTH = {"p": 1, "n": 3, "b": 3, "r": 5, "q": 9, "k": 0}
-
-
-def lead(board):
-    """White's."""
-    men = board.piece_map().values()
-    return sum(WORTH[man.symbol().lower()] * (1 if man.color else -1) for man in men)
-
-
-def following(board, moves):
-    for move in moves:
-        after = board.copy(stack=False)
-        after.push(move)
-        yield after
-
-
-def kept(board, target, free=False):
-    if ending := board.outcome():
-        return ending.winner is chess.WHITE
-    anything = free or board.is_check()
-    moves = [m for m in board.legal_moves if anything or m.promotion or board.is_capture(m)]
-    results = [kept(after, target) for after in following(board, moves)]
-    results += [] if board.is_check() else [lead(board) >= target]
-    return any(results) if board.turn else all(results)
-
-
-def gains_by_force(board, move, target, moves):
-    """The claim's terms for White, with no pruning in the runs of captures."""
-    [after] = following(board, [move])
-    if ending := after.outcome():
-        return ending.winner is chess.WHITE
-    if not after.is_check() and lead(after) >= target and kept(after, target, free=True):
-        return True
-    moves -= not (after.is_check() and lead(after) >= target and lead(after) > lead(board))
-    return moves > 0 and all(
-        not reply.outcome()
-        and any(gains_by_force(reply, each, target, moves) for each in reply.legal_moves)
-        for reply in following(after, after.legal_moves)
-    )
 
 
 def small_positions(count):
     chance = random.Random(16)
-    squares = [square for square in chess.SQUARES if square % 8 < 5 and square > 23]
-    while count:
-        board = chess.Board(None)
-        men = ["K", "k", *chance.sample("RBNPP", 2), *chance.sample("qrbnp", 2)]
-        for man, square in zip(men, chance.sample(squares, 6), strict=True):
-            board.set_piece_at(square, chess.Piece.from_symbol(man))
-        if board.is_valid() and not board.is_game_over():
-            count -= 1
-            yield board, chance.randint(1, 5)
+    return [(skirmish(chance), chance.randint(1, 5)) for _ in range(count)]
+
+
+def by_force(board, points, moves):
+    """The question, for a brute force on rules of its own."""
+    return Question(Position.read(board.fen()), moves, points)
 
 
 def verdict(fen, line, certificate, **question):
@@ -92,7 +53,7 @@ def test_the_verifier_takes_a_bare_claim_or_denial_only_where_brute_force_does()
             if board.gives_check(move) and (board.is_capture(move) or move.promotion):
                 continue  # It may earn another move, which takes a longer certificate.
             fen, uci = board.fen(), move.uci()
-            true = gains_by_force(board, move, lead(board) + points, 1)
+            true = by_force(board, points, 1).forced_by([uci])
             denial = verdict(fen, [uci], {"kind": "misses", "defence": [{}]}, gain=points, within=1)
             assert isinstance(at_once(fen, uci, points), Solved) == true, (fen, uci, points)
             assert isinstance(denial, Refuted) != true, (fen, uci, points)
@@ -106,11 +67,23 @@ def test_a_gain_in_two_agrees_with_brute_force():
     for board, points in small_positions(25):
         forcing = [m for m in board.legal_moves if board.gives_check(m) or board.is_capture(m)]
         for move in forcing[:2] or list(board.legal_moves)[:1]:
-            true = gains_by_force(board, move, lead(board) + points, 2)
+            true = by_force(board, points, 2).forced_by([move.uci()])
             asked = {"gain": points, "within": 2, "max_nodes": 20_000}
             outcomes.append(check("chess", board.fen(), answer=move.uci(), **asked).outcome)
             assert outcomes[-1] == ("solved" if true else "refuted"), (board.fen(), move, points)
     assert min(outcomes.count("solved"), outcomes.count("refuted")) > 3
+
+
+@pytest.mark.slow
+def test_an_only_move_agrees_with_brute_force():
+    outcomes = []
+    for board, points in small_positions(40):
+        keys = by_force(board, points, 1).keys()
+        for key in keys[:1]:
+            asked = {"gain": points, "within": 1, "only": True, "max_nodes": 10_000}
+            outcomes.append(check("chess", board.fen(), answer=key, **asked).outcome)
+            assert outcomes[-1] == ("solved" if keys == [key] else "refuted"), (board.fen(), key)
+    assert {"solved", "refuted"} == set(outcomes)
 
 
 def test_a_fork_is_verified_with_the_larger_gain():

@@ -10,18 +10,21 @@ from reason_tree_adapters.chess.notation import plain_move, read_move
 from reason_tree_verifiers.chess.certificate import readings
 from reason_tree_verifiers.chess.problem import MAX_MATE
 
+_COMMENT = re.compile(r"\{[^{}]*\}")
+_VARIATION = re.compile(r"\(\s*\d+ ?[.…](?![^()]*\b[a-z]{2,}\b)[^()]*\)")
+"""It starts with a move number, and has no words. Other brackets may hold a second answer."""
 _NOT_A_MOVE = re.compile(
-    r"\{[^{}]*\}|(?<!\S)(?:\d+ ?[.…]+|\$\d+|\.{2,}|…|e\.?p\.?[+#!?.]*(?!\S))"
-    r"|\s(?:1-0|0-1|1/2-1/2|\*)\s*$|,"
+    r"(?<!\S)(?:\d+ ?[.…]+|[1-9]\d?(?=\s+[a-hKQRBNO])|\$\d+|\.{2,}|…|[!?]+(?!\S))"
+    r"|(?<!\S)e\.?p\.?[+#!?.]*(?!\S)|\s(?:1[-–]0|0[-–]1|1/2[-–]1/2|½[-–]½|\*)\s*$|[,;→]|->"
 )
-"""Comments, move numbers, remarks, a result and commas."""
+"""Move numbers, remarks, a result and what people put between moves."""
 
 
 def read_line(
     start: chess.Board, text: str, warn: Callable[[str], None]
 ) -> tuple[list[str], str | None]:
     """The legal moves in UCI, and then the first illegal one, written plainly."""
-    words = _NOT_A_MOVE.sub(" ", text).split() or [text]
+    words = _NOT_A_MOVE.sub(" ", _main_line(text)).split() or [text]
     if len(words) > 2 * MAX_MATE:
         raise ValueError(f"the line is longer than the limit of {MAX_MATE} moves")
     for word in words:  # Text that is not all moves is no line, and must not be refuted as one.
@@ -41,6 +44,15 @@ def read_line(
         line.append(move.uci())
         board.push(move)
     return line, None
+
+
+def _main_line(text: str) -> str:
+    text = _COMMENT.sub(" ", text)
+    for _ in range(MAX_MATE):  # Each pass takes out the innermost variations.
+        text, found = _VARIATION.subn(" ", text)
+        if not found:
+            break
+    return text
 
 
 def _suggest_pawn(board: chess.Board, word: str, warn: Callable[[str], None]) -> None:

@@ -1,6 +1,7 @@
 """Moves and FENs as people write them, put into the forms that the verifier takes."""
 
 import re
+from urllib.parse import unquote
 
 import chess
 from pydantic import field_validator
@@ -11,6 +12,18 @@ from reason_tree_verifiers.chess.problem import ChessProblem, valid_board
 _STANDARD = ("standard", "chess", "normal", "classical", "from position", "fromposition", "")
 _FIGURINES = str.maketrans("♔♕♖♗♘♚♛♜♝♞×–", "KQRBNKQRBNx-", "♙♟")
 _DECORATION = re.compile(r"^\d+(\.+|…) ?|( ?e\.?p\.?)?[+#!?.]*$")
+_ADDRESS = re.compile(
+    r"(?:\S*lichess\.org/(?:analysis|editor)(?:/standard|/fromPosition)?(?:/|\?fen=))?"
+    r"((?:[1-8a-zA-Z]{1,8}/){7}[1-8a-zA-Z]{1,8})[_+ ]([wb](?:[_+ ][-a-zA-Z\d]+){0,4})"
+    r"(?:[?&](?:color=\w+|variant=(?:standard|fromPosition)))*(?:#\d+)?"
+)
+"""A FEN as Lichess puts it in an address, with or without the rest of that."""
+
+
+def without_address(text: str) -> str:
+    """The FEN in a Lichess address. Any other text is returned as it is."""
+    address = len(text) < 1000 and _ADDRESS.fullmatch(unquote(text).strip())
+    return f"{address[1]} {re.sub('[_+]', ' ', address[2])}" if address else text
 
 
 def plain_move(written: str) -> str:
@@ -36,6 +49,7 @@ def read_move(board: chess.Board, written: str) -> chess.Move | None:
 
 def read_fen(fen: str) -> chess.Board:
     """Missing counters start afresh. A missing right is `-`, unless the board could allow it."""
+    fen = without_address(fen)
     fields = re.sub("[–—−]", "-", fen).split()  # Word processors lengthen dashes.
     if len(fields) < 2:
         raise ValueError(f"the FEN {fen[:200]!r} does not say whose move it is; add w or b")

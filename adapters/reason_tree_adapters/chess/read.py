@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from typing import NamedTuple
-from urllib.parse import unquote
 
 import chess
 
@@ -18,6 +17,7 @@ from reason_tree_adapters.chess.notation import (
     read_fen,
     read_move,
     require_standard,
+    without_address,
 )
 from reason_tree_adapters.chess.pgn import games
 from reason_tree_verifiers.chess.problem import ChessProblem
@@ -27,13 +27,12 @@ _FIELDS = re.compile(r"/\w+ +[wb](?: +[-–—−\w]+){0,2}(?: +\d+){0,2}")
 _COMMENT = re.compile(r"%|#(?!\d+[,;\t|])")
 """`#1,` is no comment, but a numbered row."""
 _MOVETEXT = re.compile(r'\[\w+\s+"|1\.+\s*[a-hNO][1-8a-h-]')
-_ADDRESS = re.compile(
-    r"(?:\S*lichess\.org/(?:analysis|editor)(?:/standard|/fromPosition)?(?:/|\?fen=))?"
-    r"((?:[1-8a-zA-Z]{1,8}/){7}[1-8a-zA-Z]{1,8})[_+ ]([wb](?:[_+ ][-a-zA-Z\d]+){0,4})"
-    r"(?:[?&]color=\w+)?(?:#\d+)?"
+_WEB_ADDRESS = re.compile(r"\s*(?:https?://|(?:www\.)?lichess\.org/)")
+_NO_FEN_IN_ADDRESS = (
+    "this address has no FEN of standard chess in it, and nothing is fetched; "
+    "copy the FEN or the PGN from its page"
 )
-"""A FEN as Lichess puts it in an address, with or without the rest of that."""
-_BARE_MOVES = re.compile(r"\s*(?:[a-h][34]|N[acfh]3|[a-h][12][a-h][34])(?:\s+[^\s/]+)+\s*")
+_BARE_MOVES = re.compile(r"\s*(?:[a-h][34]|N[acfh]3|[a-h][12][a-h][34])(?:\s+[^\s/]+)*\s*")
 """A game's moves with no numbers."""
 _SEPARATORS = ",;\t|"
 _PLY_HELP = "give --ply 0 for the FEN as it stands, or --ply 1 to play the first move"
@@ -75,12 +74,11 @@ class ChessRow(NamedTuple):
 def rows(source: str, ply: int | None = None) -> Iterator[ChessRow | InputError]:
     """A bad row is yielded as its error, so that the rest still run."""
     is_file = source == "-" or os.path.exists(source)
-    if not is_file and (address := _ADDRESS.fullmatch(unquote(source).strip())):
-        source = f"{address[1]} {re.sub('[_+]', ' ', address[2])}"
-    if not is_file and _BARE_MOVES.fullmatch(source):
-        yield from _games(iter([source]), "INPUT", ply)
-    elif not is_file and _is_inline(source):
-        yield from _parse(iter(source.splitlines(keepends=True)), "INPUT", ply)
+    text = source if is_file else without_address(source)
+    if not is_file and (_BARE_MOVES.fullmatch(text) or _is_inline(text)):
+        yield from _parse(iter(text.splitlines(keepends=True)), "INPUT", ply)
+    elif not is_file and _WEB_ADDRESS.match(text):
+        raise InputError(_NO_FEN_IN_ADDRESS)
     else:
         yield from _parse(lines_of(source), source, ply)
 
@@ -94,20 +92,22 @@ def _parse(lines: Iterator[str], name: str, ply: int | None) -> Iterator[ChessRo
     lines = ("\n" if line.startswith("```") else line for line in lines)  # A Markdown fence.
     head = list(islice(lines, 30))
     lines = chain(head, lines)
-    if ".pgn" in name.lower()[-8:] or any(_MOVETEXT.match(line.lstrip()) for line in head):
+    if ".pgn" in name.lower()[-8:] or _has_moves(head):
         yield from _games(lines, name, ply)
         return
     header = next((number for number, line in enumerate(head, 1) if _columns(line)), 0)
     columns, above = _columns(head[header - 1]) if header else None, ""
     for number, line in enumerate(lines, 1):
-        text = line.strip()
+        text = without_address(line.strip())
         empty = not text.strip(_SEPARATORS + '" ') or _COMMENT.match(text)
         if empty or (number < header and not _FEN.search(text)):
             continue
         if named := _columns(text):
             columns, above = named, text
             continue
-        plain = not columns and (_FEN.match(text) or not _FEN.search(text))
+        plain = not columns and (
+            _FEN.match(text) or _WEB_ADDRESS.match(text) or not _FEN.search(text)
+        )
         if ply and (plain or "moves" not in (columns or _LICHESS)):
             raise InputError(f"--ply counts moves, and {name} has none to play", field="ply")
         try:
@@ -120,6 +120,12 @@ def _parse(lines: Iterator[str], name: str, ply: int | None) -> Iterator[ChessRo
             where = name if name == "INPUT" and len(head) == 1 else f"{name}, line {number}"
             yield InputError(f"{where}: {error}", row=number)
         above = text
+
+
+def _has_moves(head: list[str]) -> bool:
+    return any(_MOVETEXT.match(line.lstrip()) for line in head) or bool(
+        _BARE_MOVES.fullmatch("".join(head))
+    )
 
 
 def _shorter(last: str, above: str, plain: bool) -> bool:
@@ -181,6 +187,8 @@ def _guessed_move(moves: list[str], has_puzzle_id: bool) -> str | None:
 
 def _epd(line: str) -> ChessRow:
     """A FEN with or without its counters, and then any EPD operations."""
+    if _WEB_ADDRESS.match(line):
+        raise ValueError(_NO_FEN_IN_ADDRESS)
     if not _FEN.match(line):
         raise ValueError(f"{line[:60]!r} is not a FEN, an EPD line or a Lichess row")
     parts = re.match(r"[\"']?((?:[^\s;,\"']+\s*){1,4}(?:-?\d\S*?\b\s*){0,2})[\"']?(.*)", line)

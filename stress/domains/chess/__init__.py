@@ -42,9 +42,52 @@ _BLUNDERS = [
     ("4k3/R7/4K3/8/8/8/p7/8 b - -", "a1=N"),
     ("r3k3/8/8/8/8/8/5PPP/1R4K1 w q -", "Rb2"),
 ]
+_LINES = [
+    ("q3k3/8/8/1N6/8/8/7P/4K3 w - -", "Nc7+ Kd8 Nxa8 Kc8 h4", {"gain": 2, "within": 2}),
+    ("q3k3/8/8/1N6/8/8/7P/4K3 w - -", "Nc7+ Kd8 h3", {"gain": 2, "within": 2}),
+    ("3rk3/8/8/8/8/8/3R3P/3R3K w - -", "Rxd8+ Ke7 h3", {"gain": 3, "within": 1}),
+    ("k7/8/2K5/8/8/8/8/7R w - -", "Kb6 Kb8 Rh8#", {"mate": 2}),
+    ("k7/8/2K5/8/8/8/8/7R w - -", "Kb6 Kb8 Rh7", {"mate": 2}),
+    ("k7/8/2K5/8/8/8/8/7R w - -", "Kb6 Ka7", {"mate": 2}),
+]
 
 
 def results(folder: Path, rng: Random) -> Iterator[Result]:
+    for mate, other in zip(_mates(rng), _gains_and_keys(rng), strict=False):
+        yield from (mate, other)
+
+
+def _gains_and_keys(rng: Random) -> Iterator[Result]:
+    for turn in count():
+        board = skirmish(rng)
+        moves = sorted(board.legal_moves, key=lambda move: not board.is_capture(move))
+        asked: dict[str, Any] = {"gain": rng.randint(1, 4), "within": rng.choice([1, 1, 2])}
+        asked |= {"only": turn % 2 == 0, "max_nodes": 5000}
+        if turn % 5 == 1:
+            yield reason_tree.check("chess", board.fen(), rng.choice(moves[:2]).uci(), **asked)
+        elif turn % 5 == 2:
+            fen, line, question = rng.choice(_LINES)
+            yield reason_tree.check("chess", fen, line, max_nodes=5000, **question)
+        elif turn % 5 == 3:
+            yield reason_tree.solve("chess", _cornered(rng).fen(), mate=2, only=True)
+        else:
+            yield reason_tree.solve("chess", board.fen(), **asked)
+
+
+def skirmish(rng: Random) -> chess.Board:
+    """Six men close together, so that there are captures, promotions and stalemates."""
+    squares = [square for square in chess.SQUARES if square % 8 < 5 and square > 23]
+    while True:
+        board = chess.Board(None)
+        men = ["K", "k", *rng.sample("RBNPP", 2), *rng.sample("qrbnp", 2)]
+        for man, square in zip(men, rng.sample(squares, len(men)), strict=True):
+            board.set_piece_at(square, chess.Piece.from_symbol(man))
+        board.halfmove_clock = rng.choice([0, 0, 0, 0, 98, 99])
+        if board.is_valid() and not board.is_game_over():
+            return rng.choice([board, board.mirror()])
+
+
+def _mates(rng: Random) -> Iterator[Result]:
     for turn in count():
         source = rng.choice(_SPECIAL) if turn % 3 == 0 else _cornered(rng).fen()
         limits = {"mate": rng.choice([1, 2, 2]), "max_nodes": 5000}
@@ -90,6 +133,8 @@ def near(place: Place, value: Any, result: dict[str, Any]) -> Iterator[Any]:
         for move in (result["answer"] or {}).get("line", []):
             board.push_uci(move)
             yield [*value, board.epd()]
+    elif place == ("problem",):
+        yield from (value | {"only": not value.get("only")}, value | {"gain": None, "within": None})
     elif place == ("answer",):
         answer: dict[str, Any] = value or {"line": [], "mate_in": None}
         for move in moves:
@@ -100,8 +145,19 @@ def near(place: Place, value: Any, result: dict[str, Any]) -> Iterator[Any]:
     elif place == ("certificate",) and value:
         yield from ({"kind": kind, "defence": [{}]} for kind in ("no_mate", "misses"))
         yield from ({"kind": kind} for kind in ("illegal", "game_over"))
+        yield from _bare_claims(board, value, result)
     elif place == ("certificate", "kind"):
         yield from ("no_mate", "misses")
+
+
+def _bare_claims(board: chess.Board, proof: Any, result: dict[str, Any]) -> Iterator[Any]:
+    """Certificates with nothing in them, which only the verifier's own play can expose."""
+    key = (result["answer"] or {}).get("move")
+    defences = {move.uci(): [{}] for move in board.legal_moves if move.uci() != key}
+    yield {"kind": "gain", "points": result["problem"].get("gain", 1), "attack": [{key: 1}, {}]}
+    yield {"kind": "no_gain", "defences": defences}
+    yield {"kind": "only", "key": proof.get("key", proof), "defences": defences}
+    yield proof.get("key")
 
 
 def _neighbours(board: chess.Board, rng: Random) -> Iterator[chess.Board]:

@@ -58,6 +58,14 @@ def side(colour: chess.Color) -> str:
     return "White" if colour else "Black"
 
 
+def balance(board: chess.Board, colour: chess.Color) -> int:
+    """By how many points this side's material is ahead."""
+    ours, theirs = board.occupied_co[colour], board.occupied_co[not colour]
+    kinds = board.pawns, board.knights, board.bishops, board.rooks, board.queens
+    leads = [(men & ours).bit_count() - (men & theirs).bit_count() for men in kinds]
+    return sum(lead * points for lead, points in zip(leads, (1, 3, 3, 5, 9), strict=True))
+
+
 class ChessProblem(Problem):
     fen: str = Field(description="The position.")
     mate: int | None = Field(
@@ -74,7 +82,6 @@ class ChessProblem(Problem):
         exclude_if=lambda move: move is None,
         description="A move that the reader played to reach `fen`, where the file left that open.",
     )
-
     gain: int | None = Field(
         default=None,
         ge=1,
@@ -94,6 +101,27 @@ class ChessProblem(Problem):
         exclude_if=lambda only: not only,
         description="Also ask that no other first move does it.",
     )
+
+    def after(self, line: list[str]) -> Self:
+        """The question as it stands after some legal moves. What is left of `gain` may be none."""
+        board = chess.Board(self.fen)
+        mover, repeated, used, won = board.turn, list(self.repeated), 0, 0
+        start = balance(board, mover)
+        for move in line:
+            board.push_uci(move)
+            before, won = won, balance(board, mover) - start
+            is_free = self.gain and board.is_check() and won > before and won >= self.gain
+            used += board.turn != mover and not is_free
+            repeated += [board.epd()] if board.is_repetition(2) else []
+        changes = {
+            "fen": board.fen(),
+            "repeated": tuple(repeated),
+            "mate": self.mate and self.mate - used,
+            "within": self.within and self.within - used,
+            "gain": self.gain and self.gain - won,
+            "only": self.only and not line,
+        }
+        return self.model_copy(update=changes)
 
     @model_validator(mode="after")
     def _one_question(self) -> Self:

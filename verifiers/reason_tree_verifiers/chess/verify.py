@@ -2,6 +2,7 @@
 
 import struct
 from collections.abc import Hashable, Iterable, Sequence
+from itertools import chain
 from typing import Any
 
 import chess
@@ -20,13 +21,11 @@ from reason_tree.contract import (
 from reason_tree_verifiers.chess import certificate as shapes
 from reason_tree_verifiers.chess import claims
 from reason_tree_verifiers.chess.certificate import Answer, Certificate, Plan
-from reason_tree_verifiers.chess.problem import MAX_MATE, ChessProblem
+from reason_tree_verifiers.chess.problem import MAX_MATE, ChessProblem, balance
 
 MAX_POSITIONS = 3_000_000
 
-_POINTS = {chess.PAWN: 1, chess.KNIGHT: 3, chess.BISHOP: 3, chess.ROOK: 5, chess.QUEEN: 9}
 _SOLVING = ("mate", "gain", "only", "line")
-
 _CERTIFICATE: TypeAdapter[Certificate] = TypeAdapter(Certificate)
 
 
@@ -97,9 +96,9 @@ def _wins(
         return _mates(problem, board, answer, proof.attack)
     if not problem.gain or proof.points < problem.gain:
         raise ChessFlaw(f"a gain of {proof.points} is not what was asked for", "gain_too_small")
-    _after_no_mate(board, answer)
-    walk = GainWalk(problem, board, proof.attack, proof.points)
-    moves = _in_time(problem, walk.gain_in())
+    _after_answer(board, answer)
+    walk = GainWalk(problem, proof.attack, proof.points)
+    moves = _in_time(problem, walk.wins_in())
     if not walk.follows(answer.line):
         raise ChessFlaw("the line is not a line of the certificate", "wrong_line")
     return claims.gains(answer, proof.points, moves)
@@ -115,7 +114,7 @@ def _in_time(problem: ChessProblem, moves: int) -> int:
 def _fails(problem: ChessProblem, board: chess.Board, move: chess.Move, plan: Plan) -> "PlanWalk":
     """Check a defence that starts after the move."""
     if problem.gain and problem.within:
-        return GainWalk(problem, board, plan, problem.gain).denies(move, problem.within)
+        return GainWalk(problem, plan, problem.gain).denies(move, problem.within)
     walk = PlanWalk(problem, board, plan, board.turn)
     walk.board.push(move)
     walk.survives(_asked(problem) - 1)
@@ -134,13 +133,12 @@ def _all_fail(
 def _cooked(
     problem: ChessProblem, board: chess.Board, answer: Answer | None, proof: shapes.Cooked
 ) -> str:
-    keys: list[str] = []
     for attack in proof.attack, proof.cook:
         if problem.gain:
-            _in_time(problem, GainWalk(problem, board, attack, problem.gain).gain_in())
+            _in_time(problem, GainWalk(problem, attack, problem.gain).wins_in())
         else:
-            _in_time(problem, PlanWalk(problem, board, attack, board.turn).mate_in())
-        keys += attack[0]
+            _in_time(problem, PlanWalk(problem, board, attack, board.turn).wins_in())
+    keys = [*proof.attack[0], *proof.cook[0]]
     key, cook = (board.san(chess.Move.from_uci(move)) for move in keys)
     if key == cook:
         raise ChessFlaw("both attacks start with the same move", "no_cook")
@@ -150,29 +148,31 @@ def _cooked(
 
 
 def _whole_line(problem: ChessProblem, answer: Answer, moves: list[shapes.LineMove]) -> str:
-    _played(problem, answer.line)
-    due = [(ply, answer.line[ply]) for ply in _answering_plies(problem, answer.line)]
+    """Moves may go unproved only once the gain is in hand, and if the line ends with it."""
+    line, last = answer.line, moves[-1].ply
+    due = [(ply, line[ply]) for ply in _answering_plies(problem, line) if ply <= last]
     if [(move.ply, move.answer.move) for move in moves] != due:
         raise ChessFlaw("the proofs are not one for each of the mover's moves", "wrong_line")
-    if answer != moves[0].answer.model_copy(update={"line": answer.line}):
+    final = (len(line) - 1) // 2 * 2
+    if last < final and not all(_in_hand(problem, line[: ply + 1]) for ply in (last, final)):
+        raise ChessFlaw("the proofs stop, and the line does not hold the gain", "wrong_line")
+    if answer != moves[0].answer.model_copy(update={"line": line}):
         raise ChessFlaw("the answer is not that of the first proof", "answer_disagrees")
     if any(move.proof.kind not in _SOLVING for move in moves):
         raise ChessFlaw("a move of the line is not proved", "wrong_kind")
-    findings = [
-        _check(_later(problem, answer.line[: move.ply]), move.answer, move.proof) for move in moves
-    ]
+    findings = [_check(problem.after(line[: move.ply]), move.answer, move.proof) for move in moves]
     return claims.whole_line(problem, findings[0])
 
 
 def _bad_line(problem: ChessProblem, answer: Answer, moves: list[shapes.LineMove]) -> str:
     bad, before = moves[0], answer.line[: moves[0].ply]
-    _after_no_mate(chess.Board(problem.fen), answer)
+    _after_answer(chess.Board(problem.fen), answer)
     if len(moves) > 1 or not 0 < bad.ply == len(before) or answer.line != before + bad.answer.line:
         raise ChessFlaw("the line does not lead to one refuted move", "wrong_line")
     answering = bad.ply in _answering_plies(problem, answer.line)  # Others need only be legal.
     if bad.proof.kind in _SOLVING or not (answering or bad.proof.kind == "illegal"):
         raise ChessFlaw("this kind of certificate does not refute that move", "wrong_kind")
-    finding = _check(_later(problem, before), bad.answer, bad.proof)
+    finding = _check(problem.after(before), bad.answer, bad.proof)
     return claims.bad_line(_played(problem, before), finding)
 
 
@@ -183,54 +183,43 @@ def _played(problem: ChessProblem, line: list[str]) -> chess.Board:
     return board
 
 
-def _won(problem: ChessProblem, line: list[str]) -> int:
-    start = chess.Board(problem.fen)
-    return _balance(_played(problem, line), start.turn) - _balance(start, start.turn)
+def _in_hand(problem: ChessProblem, line: list[str]) -> bool:
+    left = problem.after(line).gain
+    return left is not None and (left <= 0 or _played(problem, line).is_checkmate())
 
 
 def _answering_plies(problem: ChessProblem, line: list[str]) -> Iterable[int]:
-    """The mover's, as far as the bound, or as the move that reaches the gain."""
-    for ply in range(0, len(line), 2)[: problem.mate or problem.within]:
-        yield ply
-        if problem.gain and _won(problem, line[: ply + 1]) >= problem.gain:
+    """The mover's, within the bound. Of a gain, those made short of it, until one makes it."""
+    for ply, move in list(enumerate(_played(problem, line).move_stack))[::2]:
+        later = problem.after(line[:ply])
+        if 0 in (later.mate, later.within):
+            return
+        if later.gain is None or later.gain > 0:
+            yield ply
+        if later.gain is not None and GainWalk(later, [{}], later.gain).is_made_by(move):
             return
 
 
-def _later(problem: ChessProblem, line: list[str]) -> ChessProblem:
-    """The question as it stands after some moves."""
-    changes = {
-        "fen": _played(problem, line).fen(),
-        "mate": problem.mate and problem.mate - len(line) // 2,
-        "within": problem.within and problem.within - len(line) // 2,
-        "gain": problem.gain and problem.gain - _won(problem, line),
-        "only": problem.only and not line,
-    }
-    return problem.model_copy(update=changes)
-
-
 def _mates(problem: ChessProblem, board: chess.Board, answer: Answer, attack: Plan) -> str:
-    _answered_move(board, answer)
     walk = PlanWalk(problem, board, attack, board.turn)
-    moves = _in_time(problem, walk.mate_in())
-    if answer.mate_in != moves:
-        raise ChessFlaw(f"it mates in {moves}, and the answer's mate_in differs", "wrong_mate_in")
+    moves = _in_time(problem, walk.wins_in())
+    _after_answer(board, answer, moves)
     if len(answer.line) != 2 * moves - 1 or not walk.follows(answer.line):
         raise ChessFlaw("the line is not a longest line of the certificate", "wrong_line")
     return claims.mates(answer, moves)
 
 
 def _misses(problem: ChessProblem, board: chess.Board, answer: Answer, defence: Plan) -> str:
-    after = _after_no_mate(board, answer)
-    walk = _fails(problem, board, after.peek(), defence)
-    if not walk.follows(answer.line[1:]):
+    after = _after_answer(board, answer)
+    if not _fails(problem, board, after.peek(), defence).follows(answer.line[1:]):
         raise ChessFlaw("the line does not follow the defence", "wrong_line")
     return claims.misses(problem, after, answer)
 
 
 def _allows(problem: ChessProblem, board: chess.Board, answer: Answer, proof: shapes.Allows) -> str:
-    after = _after_no_mate(board, answer)
+    after = _after_answer(board, answer)
     attack = PlanWalk(problem, after, proof.attack, after.turn)
-    moves = attack.mate_in()
+    moves = attack.wins_in()
     if len(answer.line) != 2 * moves or not attack.follows(answer.line[1:]):
         raise ChessFlaw("the line is not a longest line of the certificate", "wrong_line")
     instead = board.san_and_push(_legal_move(board, proof.instead))
@@ -257,18 +246,14 @@ def _legal_move(board: chess.Board, uci: str) -> chess.Move:
     raise ChessFlaw(f"{uci[:20]!r} is not a legal move in UCI", "illegal_move")
 
 
-def _answered_move(board: chess.Board, answer: Answer) -> chess.Move:
-    move = _legal_move(board, answer.move)
-    if answer.san != board.san(move) or answer.line[:1] != [answer.move]:
-        raise ChessFlaw("the answer's move, SAN and line do not agree", "answer_disagrees")
-    return move
-
-
-def _after_no_mate(board: chess.Board, answer: Answer) -> chess.Board:
-    if answer.mate_in is not None:
-        raise ChessFlaw("mate_in must be null unless a mate is proved", "wrong_mate_in")
+def _after_answer(board: chess.Board, answer: Answer, mate_in: int | None = None) -> chess.Board:
+    """The position after the answer, whose fields must agree with the mate proved, if any."""
     after = board.copy()
-    after.push(_answered_move(board, answer))
+    san = after.san_and_push(_legal_move(board, answer.move))
+    if answer.san != san or answer.line[:1] != [answer.move]:
+        raise ChessFlaw("the answer's move, SAN and line do not agree", "answer_disagrees")
+    if answer.mate_in != mate_in:
+        raise ChessFlaw(f"the answer's mate_in should be {mate_in or 'null'}", "wrong_mate_in")
     return after
 
 
@@ -296,9 +281,9 @@ class PlanWalk:
             if not all(number < later < len(plan) for later in step.values()):
                 raise ChessFlaw(f"step {number} does not lead to a later step", "bad_step")
 
-    def mate_in(self) -> int:
+    def wins_in(self) -> int:
         """How many moves the attacker needs against the longest defence."""
-        moves = self._attack(0, 0)
+        moves = self._attack(0)
         self._all_used()
         return moves
 
@@ -314,7 +299,7 @@ class PlanWalk:
             number = None if number is None else self.plan[number].get(move)
         return number is not None and not self.plan[number]
 
-    def _attack(self, number: int, played: int) -> int:
+    def _attack(self, number: int) -> int:
         board, step = self.board, self.plan[number]
         if (visit := self._visit(number)) in self._known:
             return self._known[visit]
@@ -325,12 +310,12 @@ class PlanWalk:
             raise self._flaw(f"the game is drawn by {draw}", "drawn")
         if not step:
             raise self._flaw("the plan ends, and it is not mate", "not_mate")
-        if played >= MAX_MATE:
+        if len(board.move_stack) >= 2 * MAX_MATE:
             raise PlanTooLarge(f"the mate is longer than the limit of {MAX_MATE} moves")
         longest = 0
         for move, later in self._moves(step, choosing=attacking):
             board.push(move)
-            longest = max(longest, attacking + self._attack(later, played + attacking))
+            longest = max(longest, attacking + self._attack(later))
             board.pop()
         self._known[visit] = longest
         return longest
@@ -400,15 +385,10 @@ class GainWalk(PlanWalk):
     A plan holds only the play up to the gain. Whether a gain is kept is worked out here.
     """
 
-    def __init__(self, problem: ChessProblem, board: chess.Board, plan: Plan, points: int) -> None:
+    def __init__(self, problem: ChessProblem, plan: Plan, points: int) -> None:
+        board = chess.Board(problem.fen)
         super().__init__(problem, board, plan, board.turn)
-        self._target, self._tried = _balance(board, board.turn) + points, 0
-
-    def gain_in(self) -> int:
-        """How many moves the attacker needs against the longest defence."""
-        moves = self._gain(0)
-        self._all_used()
-        return moves
+        self._target, self._tried = balance(board, board.turn) + points, 0
 
     def denies(self, move: chess.Move, moves: int) -> "GainWalk":
         """Check that this move, as the first of so many, forces neither the gain nor mate."""
@@ -416,7 +396,11 @@ class GainWalk(PlanWalk):
         self._all_used()
         return self
 
-    def _gain(self, number: int) -> int:
+    def is_made_by(self, move: chess.Move) -> bool:
+        self._play(move)
+        return self._achieved()
+
+    def _attack(self, number: int) -> int:
         board = self.board
         if (visit := self._visit(number)) in self._known:
             return self._known[visit]
@@ -431,7 +415,7 @@ class GainWalk(PlanWalk):
             raise self._flaw(f"the game is drawn by {draw}", "drawn")
         for reply, after in self._moves(self.plan[later], False) if self.plan[later] else []:
             board.push(reply)
-            longest = max(longest, self._gain(after))
+            longest = max(longest, self._attack(after))
             board.pop()
         board.pop()
         self._known[visit] = max(used + longest, 1)
@@ -489,12 +473,9 @@ class GainWalk(PlanWalk):
             return False
         if attacking and ahead and not checked:
             return True
-        moves = [
-            move
-            for move in board.legal_moves
-            if free or checked or move.promotion or board.is_capture(move)
-        ]
-        for move in sorted(moves, key=self._most_valuable_victim):
+        promotions = board.generate_legal_moves(board.pawns, chess.BB_BACKRANKS & ~board.occupied)
+        takes = chain(board.generate_legal_captures(), promotions)
+        for move in sorted(board.legal_moves if free or checked else takes, key=self._by_victim):
             self._play(move)
             kept = self._kept()
             board.pop()
@@ -503,18 +484,11 @@ class GainWalk(PlanWalk):
         return not attacking
 
     def _ahead(self) -> bool:
-        return _balance(self.board, self.attacker) >= self._target
+        return balance(self.board, self.attacker) >= self._target
 
-    def _most_valuable_victim(self, move: chess.Move) -> tuple[int, int]:
+    def _by_victim(self, move: chess.Move) -> tuple[int, int]:
         piece_at = self.board.piece_type_at
         return -(piece_at(move.to_square) or 0), piece_at(move.from_square) or 0
-
-
-def _balance(board: chess.Board, side: bool) -> int:
-    return sum(
-        points * (len(board.pieces(piece, side)) - len(board.pieces(piece, not side)))
-        for piece, points in _POINTS.items()
-    )
 
 
 def _identity(board: chess.Board) -> bytes:
