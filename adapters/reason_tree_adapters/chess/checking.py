@@ -6,6 +6,7 @@ import chess
 
 from reason_tree.contract import Branch, Candidate, InputError, Reason, Run
 from reason_tree_adapters.chess.answers import answer_of, written
+from reason_tree_adapters.chess.explaining import points_kept
 from reason_tree_adapters.chess.lines import read_line
 from reason_tree_adapters.chess.proposed import SEEMS_WRONG, ProposedMove
 from reason_tree_adapters.chess.trees import line_branch, tree_of
@@ -74,9 +75,7 @@ def _proved_line(
     answer = findings[0].answer.model_copy(update={"line": line})
     tree = tree_of(board, line_branch(board, line, "survived"))
     if len(line) > len(proved) + 1:
-        to_last_move = line[: (len(line) - 1) // 2 * 2 + 1]
-        left = run.problem.after(to_last_move).gain or 0
-        if left > 0 and "#" not in written(board, to_last_move):
+        if not _ends_with_the_gain(run.problem, line):
             message = (
                 f"{written(board, proved)} seems to win material, but the line ends without it"
             )
@@ -96,6 +95,14 @@ def _proved_line(
         for ply, found in findings.items()
     ]
     return Candidate(answer, WholeLine(kind="line", moves=moves), tree=tree)
+
+
+def _ends_with_the_gain(problem: ChessProblem, line: list[str]) -> bool:
+    """After the mover's last move, and still after any reply to it that the line gives."""
+    board, to_last_move = chess.Board(problem.fen), line[: (len(line) - 1) // 2 * 2 + 1]
+    if written(board, line).endswith("#"):
+        return line == to_last_move
+    return min(points_kept(board, to_last_move), points_kept(board, line)) >= (problem.gain or 0)
 
 
 def _refuted_line(board: chess.Board, before: list[str], refuted: Candidate) -> Candidate:

@@ -147,7 +147,8 @@ class ProposedMove:
 
     async def _opinion(self, side: bool, after: str | None) -> _Finding:
         """Most of a small budget is left for the proof."""
-        nodes = min((self.run.budget.nodes or math.inf) / 25, OPINION_NODES)
+        budget = self.run.budget.nodes or math.inf
+        nodes = min(max(budget / 25, GLANCE_NODES), budget / 8, OPINION_NODES)
         return await self._explore(side, None, after, "alphabeta", math.ceil(nodes))
 
     def _after_the_move(self, counter: _Finding) -> tuple[list[str], float]:

@@ -153,7 +153,8 @@ def near(place: Place, value: Any, result: dict[str, Any]) -> Iterator[Any]:
 def _bare_claims(board: chess.Board, proof: Any, result: dict[str, Any]) -> Iterator[Any]:
     """Certificates with nothing in them, which only the verifier's own play can expose."""
     key = (result["answer"] or {}).get("move")
-    defences = {move.uci(): [{}] for move in board.legal_moves if move.uci() != key}
+    others = [move.uci() for move in board.legal_moves if move.uci() != key]
+    defences: dict[str, Any] = {move: [{}] for move in others}
     yield {"kind": "gain", "points": result["problem"].get("gain", 1), "attack": [{key: 1}, {}]}
     yield {"kind": "no_gain", "defences": defences}
     yield {"kind": "only", "key": proof.get("key", proof), "defences": defences}
