@@ -21,6 +21,7 @@ STRATEGIES = {
     "proof": "games.proof",
     "beam": "single.beam",
     "dfs": "single.dfs",
+    "restarts": "single.restarts",
     "best-first": "single.best_first",
     "mcts": "mcts",
     "astar": "single.astar",

@@ -1,34 +1,93 @@
 """Capacity bounds: more meetings than there is time for, however they are arranged."""
 
-from functools import lru_cache
+from functools import lru_cache, reduce
+from itertools import groupby
+from operator import and_, itemgetter, or_
+from typing import NamedTuple
 
+from reason_tree_adapters.schedule.masks import bits, lowest
 from reason_tree_adapters.schedule.propagation import OpenChoices, Propagator, members, spread
 from reason_tree_verifiers.schedule.certificate import CapacityBound, DailyCapBound
 
 _Cover = tuple[int, int, int]
 """The steps that a meeting may take up, how many it needs, and its index."""
+_SMALL_CLIQUE = 12
+"""The parts of a larger one are counted only when one of its own meetings has been moved."""
+
+
+class Tally(NamedTuple):
+    """The time that a clique's unplaced meetings need, and the steps that are open to them."""
+
+    need: int
+    once: int
+    """The steps that some kind of meeting can take; `twice` and `thrice`, two and three kinds."""
+    twice: int
+    thrice: int
+    sure: int
+    """The steps that a meeting takes wherever it starts."""
 
 
 class CapacityBounds:
     def __init__(self, rules: Propagator, plan: OpenChoices) -> None:
         self.rules = rules
-        self.cliques = [self._clique(plan, who) for who in range(len(rules.people))]
+        self._tightest_first = sorted(
+            range(len(plan.starts)), key=lambda index: plan.starts[index].bit_count()
+        )
+        self._attended = [0] * len(rules.people)
+        for index, people in enumerate(plan.present):
+            for who in members(people):
+                self._attended[who] |= 1 << index
+        self._rivals = [
+            reduce(or_, (self._attended[who] for who in members(people)), 0) & ~(1 << index)
+            for index, people in enumerate(plan.present)
+        ]
+        self.cliques = [self._clique(who) for who in range(len(rules.people))]
         self.cliques = [c for c in dict.fromkeys(self.cliques) if c[0].bit_count() > 2]
+        kinds: dict[tuple[int, int], int] = {}
+        alike = zip((each.duration for each in rules.meetings), plan.present, strict=True)
+        self._kinds = [kinds.setdefault(each, len(kinds)) for each in alike]
+        """Equal for meetings of one length among the same people."""
         self.pools = [
             (pool, self._lengths(needing, min(rules.buffers[who] for who in members(pool))))
             for pool in dict.fromkeys(group for groups in plan.groups for group in groups)
             if (needing := self._needing(plan, pool)).bit_count() > pool.bit_count()
         ]
 
+    def tallies(self, plan: OpenChoices, changed: int) -> dict[int, Tally]:
+        """For each clique in which a meeting has changed, by its number."""
+        cliques = enumerate(self.cliques)
+        return {number: self.tally(plan, number) for number, c in cliques if c[0] & changed}
+
+    def tally(self, plan: OpenChoices, clique: int) -> Tally:
+        covers: dict[int, int] = {}
+        need = once = twice = thrice = sure = 0
+        domains, kinds = plan.starts, self._kinds
+        # What a placed meeting takes is already gone from the others' starts.
+        for index, length in self.cliques[clique][1]:
+            if (starts := domains[index]) & starts - 1:
+                need += length
+                if length > 1:
+                    if starts.bit_count() <= length:
+                        sure |= bits(starts.bit_length() - 1, lowest(starts) + length)
+                    starts = cover_of(starts, length)
+                kind = kinds[index]
+                covers[kind] = covers[kind] | starts if kind in covers else starts
+        for cover in covers.values():
+            thrice |= twice & cover
+            twice |= once & cover
+            once |= cover
+        return Tally(need, once, twice, thrice, sure)
+
     def find(
-        self, plan: OpenChoices, changed: int
+        self, plan: OpenChoices, moved: int | None, tallies: dict[int, Tally]
     ) -> tuple[CapacityBound | DailyCapBound, list[int]] | None:
         """A bound that this plan breaks, and the meetings that it is about."""
-        for meetings, lengths in self.cliques:
-            if meetings & changed:
-                # What a placed meeting takes is already gone from the others' starts.
+        for clique, tally in tallies.items():
+            meetings, lengths = self.cliques[clique]
+            close = moved is None or meetings >> moved & 1 or len(lengths) <= _SMALL_CLIQUE
+            if close or tally.once.bit_count() < tally.need:
                 covers = [
-                    (_cover(starts, length), length, index)
+                    (cover_of(starts, length), length, index)
                     for index, length in lengths
                     if (starts := plan.starts[index]) & starts - 1
                 ]
@@ -44,14 +103,15 @@ class CapacityBounds:
                 )
         return None
 
-    def _clique(self, plan: OpenChoices, who: int) -> tuple[int, tuple[tuple[int, int], ...]]:
+    def _clique(self, who: int) -> tuple[int, tuple[tuple[int, int], ...]]:
         """This person's meetings and, without a buffer to count, others that clash with all."""
-        present, buffer = plan.present, self.rules.buffers[who]
-        chosen = [index for index, people in enumerate(present) if people >> who & 1]
-        for index in sorted(range(len(present)), key=lambda i: plan.starts[i].bit_count()):
-            if chosen and not buffer and index not in chosen:
-                chosen += [index] * all(present[index] & present[other] for other in chosen)
-        meetings = sum(1 << index for index in chosen)
+        meetings, buffer = self._attended[who], self.rules.buffers[who]
+        if meetings and not buffer:
+            joinable = reduce(and_, (self._rivals[index] for index in members(meetings)))
+            for index in self._tightest_first if joinable else ():
+                if joinable >> index & 1:
+                    meetings |= 1 << index
+                    joinable &= self._rivals[index]
         return meetings, self._lengths(meetings, buffer)
 
     def _needing(self, plan: OpenChoices, pool: int) -> int:
@@ -75,7 +135,9 @@ class CapacityBounds:
         able = plan.present[index] | sum(plan.groups[index])
         for lane, who in enumerate(members(pool)):
             if able >> who & 1:
-                lanes |= _cover(plan.starts[index] & plan.free[index][who], length) << lane * width
+                lanes |= (
+                    cover_of(plan.starts[index] & plan.free[index][who], length) << lane * width
+                )
         return lanes
 
     def _over_cap(self, plan: OpenChoices, who: int) -> bool:
@@ -99,7 +161,7 @@ class CapacityBounds:
         return CapacityBound(crowd=names, unit=unit, pool=people), indexes
 
 
-_cover = lru_cache(maxsize=4096)(spread)
+cover_of = lru_cache(maxsize=4096)(spread)
 
 
 def _units(cover: int, unit: int) -> int:
@@ -116,8 +178,9 @@ def _overfull(covers: list[_Cover]) -> tuple[list[int], int] | None:
     """Gather meetings that compete for the same time, least flexible first, until it overflows."""
     covers.sort(key=lambda each: each[0].bit_count() - each[1])
     clusters: list[tuple[int, int, list[_Cover]]] = []
-    for each in covers:
-        union, need, inside = each[0], each[1], [each]
+    for (union, length), alike in groupby(covers, itemgetter(0, 1)):
+        inside = [*alike]
+        need = length * len(inside)
         apart = []
         for cluster in clusters:
             if cluster[0] & union:

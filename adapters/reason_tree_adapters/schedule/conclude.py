@@ -6,7 +6,7 @@ from typing import Any
 from reason_tree.contract import Candidate, Finding, Reason, Run
 from reason_tree_adapters.schedule import readings
 from reason_tree_adapters.schedule.adapter import adapter_for, strategy_for
-from reason_tree_adapters.schedule.conflicts import RESTARTS, SIDE_NODES, SIDE_RESTARTS, explain
+from reason_tree_adapters.schedule.conflicts import RESTARTS, SIDE_NODES, explain
 from reason_tree_adapters.schedule.masks import MaskSearch, StartMasks, bits
 from reason_tree_adapters.schedule.slots import Slots
 from reason_tree_adapters.schedule.timetables import Timetables
@@ -137,7 +137,7 @@ async def _another(
         used[each.meeting] |= bits(place, place + 1)
     for barred in [used, *({name: mask} for name, mask in used.items())]:
         search = Timetables(masks, masks.strict(), adapter.failures, barred)
-        finding = await run.explore(search, run.problem, SIDE_RESTARTS, nodes=SIDE_NODES)
+        finding = await run.explore(search, run.problem, RESTARTS, nodes=SIDE_NODES)
         if finding.kind == "goal":
             return search.placements(finding.best.state)
     return None

@@ -12,8 +12,7 @@ from reason_tree_verifiers.schedule.certificate import Conflict, Placement
 from reason_tree_verifiers.schedule.problem import Constraint, Schedule
 from reason_tree_verifiers.shared.times.clock import MINUTE
 
-RESTARTS = "dfs@1%,dfs@1%,dfs@2%,dfs@4%,dfs@8%,dfs@16%,dfs"
-SIDE_RESTARTS = "dfs@4%,dfs@4%,dfs@6%,dfs@10%,dfs@15%,dfs@30%,dfs"
+RESTARTS = "restarts"
 SIDE_NODES = 3000
 """For one question about a conflict."""
 MAX_UNDECIDED = 2
@@ -51,7 +50,7 @@ class _ConflictExplainer:
         if self.undecided >= MAX_UNDECIDED:
             return None
         adapter = Timetables(masks, slack, self.failures)
-        finding = await self.run.explore(adapter, self.problem, SIDE_RESTARTS, nodes=SIDE_NODES)
+        finding = await self.run.explore(adapter, self.problem, RESTARTS, nodes=SIDE_NODES)
         self.undecided += finding.kind == "stopped"
         return None if finding.kind == "stopped" else finding
 

@@ -51,8 +51,13 @@ class StartMasks:
         self.inside: dict[str, int] = {}
         """The starts from which each meeting, with all its occurrences, fits the window."""
         self._offsets: dict[str, list[tuple[int, int, int]]] = {}
+        self._alike: dict[str, str] = {}
+        """The first meeting that takes up the same time as each, from every start."""
+        shapes: dict[tuple[object, ...], str] = {}
         for meeting in problem.meetings:
-            self._lay_out(meeting.name)
+            self._lay_out(name := meeting.name)
+            shape = meeting.duration, self.inside[name], *self._offsets[name]
+            self._alike[name] = shapes.setdefault(shape, name)
         self._assume(reading, cautious=cautious)
 
     def hopeful(self, reading: Reading) -> Self:
@@ -64,7 +69,15 @@ class StartMasks:
     def _assume(self, reading: Reading, *, cautious: bool) -> None:
         self.reading, self.cautious = reading, cautious
         self.agendas = self.diaries.agendas(reading, cautious=cautious)
-        self.blocked, self.loads = cache(self._blocked), cache(self._loads)
+        self._known_blocked, self._known_loads = cache(self._blocked), cache(self._loads)
+
+    def blocked(self, meeting: str, kind: str, who: str, eased: int) -> int:
+        """The starts that one constraint of one person rules out."""
+        return self._known_blocked(self._alike[meeting], kind, who, eased)
+
+    def loads(self, meeting: str, who: str) -> dict[Load, int]:
+        """The meeting's starts, sorted by what they add to this person's days."""
+        return self._known_loads(self._alike[meeting], who)
 
     def strict(self) -> dict[Constraint, int]:
         return dict.fromkeys(self.problem.constraints, 0)
@@ -153,7 +166,6 @@ class StartMasks:
         return mask
 
     def _loads(self, meeting: str, who: str) -> dict[Load, int]:
-        """The meeting's starts, sorted by what they add to this person's days."""
         added = self.agendas[who].added
         found: dict[Load, int] = {}
         for place, end in runs(self.inside[meeting]):

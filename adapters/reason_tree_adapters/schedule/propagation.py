@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import date
 from functools import cache, reduce
 from itertools import chain
-from operator import and_
+from operator import and_, or_
 
 from reason_tree_adapters.schedule.masks import Load, Slack, StartMasks, bits, held, lowest
 
@@ -34,6 +34,8 @@ class OpenChoices:
     """The starts at which each person could."""
 
     def copy(self) -> "OpenChoices":
+        if not any(self.groups):  # Then only the starts ever change.
+            return OpenChoices(self.starts[:], self.groups, self.present, self.free)
         return OpenChoices(self.starts[:], self.groups[:], self.present[:], self.free[:])
 
 
@@ -70,12 +72,22 @@ class Propagator:
         self._durations = [meeting.duration for meeting in self.meetings]
         self._series = [meeting.repeat is not None for meeting in self.meetings]
         self._reach = max(self._durations, default=0) + 2 * max(self.buffers, default=0)
+        self.concerning = [0] * len(self.people)
+        """For each person, the meetings in which they may fill a role."""
+        for index, meeting in enumerate(self.meetings):
+            for who in chain(*meeting.roles):
+                self.concerning[self.number[who]] |= 1 << index
+        self.neighbours = cache(self._neighbours)
         self.orders: list[list[tuple[int, int, int]]] = [[] for _ in self.meetings]
         """For each meeting: (another meeting, the fewest and most places that it starts later)."""
         self._link_orders()
 
     def mask(self, names: Collection[str]) -> int:
         return sum(1 << self.number[who] for who in names)
+
+    def _neighbours(self, people: int) -> list[int]:
+        """The meetings in which any of these people may fill a role."""
+        return [*members(reduce(or_, (self.concerning[who] for who in members(people)), 0))]
 
     def whole(self) -> OpenChoices:
         """Each meeting taken alone; not yet narrowed."""
@@ -116,10 +128,11 @@ class Propagator:
             mine, here, duration = starts[index], present[index], durations[index]
             first, last = (mine & -mine).bit_length() - 1, mine.bit_length() - 1
             if (last - first) * step < duration + self._reach:
-                for other, there in enumerate(present):
-                    if here & there and other != index:
-                        buffer = self.buffer(here & there)
-                        keep(other, ~self._clashes(index, first, last, other, buffer))
+                for other in self.neighbours(here):
+                    if other != index and (shared := here & present[other]):
+                        clashes = self._clashes(index, first, last, other, self.buffer(shared))
+                        if starts[other] & clashes:
+                            keep(other, ~clashes)
             if first == last and here & self._on_call:
                 changed += {*self._engage(plan, index, first)}.difference(changed)
             for other, least, most in self.orders[index]:
@@ -171,8 +184,10 @@ class Propagator:
 
     def _engage(self, plan: OpenChoices, index: int, place: int) -> Iterator[int]:
         """Its people cannot stand for another meeting then. Yields each that this affects."""
-        for other, groups in enumerate(plan.groups):
-            for who in members(sum(groups) & plan.present[index] & ~plan.present[other]):
+        for other in self.neighbours(plan.present[index]):
+            for who in members(
+                sum(plan.groups[other]) & plan.present[index] & ~plan.present[other]
+            ):
                 free = plan.free[other][who]
                 lost = free & self._clashes(index, place, place, other, self.buffers[who])
                 if lost & plan.starts[other]:

@@ -1,0 +1,26 @@
+"""Extras that only the strategies `restarts` and `solver` read."""
+
+from collections.abc import Iterable, Sequence
+from typing import Protocol, TypeVar
+
+S_contra = TypeVar("S_contra", contravariant=True)
+A_co = TypeVar("A_co", covariant=True)
+
+
+class RestartExtras(Protocol[S_contra, A_co]):
+    """For a problem made of variables that can be decided in any order. It needs all three.
+
+    Variables are numbered from 0. `restarts` picks the next one, in place of calling `actions`.
+    """
+
+    def breadths(self, state: S_contra, /) -> Sequence[float]:
+        """How many ways each variable can still go. Infinity where there is nothing to decide."""
+
+    def branches(self, state: S_contra, variable: int, guide: S_contra | None, /) -> Iterable[A_co]:
+        """Actions that decide the variable, and between them leave no solution out.
+
+        `guide` is the best state of the attempt before. What agrees with it should come first.
+        """
+
+    def culprits(self, state: S_contra, /) -> Iterable[int]:
+        """The variables that a dead end is blamed on."""
