@@ -86,6 +86,10 @@ def test_a_line_as_books_and_programs_write_it(line):
     assert check("chess", SMOTHERED, line, mate=2).answer["line"] == ["b3g8", "a8g8", "h6f7"]
 
 
+def test_a_line_may_be_a_list_of_moves():
+    assert check("chess", SMOTHERED, ["Qg8+", "Rxg8", "Nf7#"], mate=2).outcome == "solved"
+
+
 def test_a_second_thought_in_brackets_is_no_variation():
     with pytest.raises(InputError):
         check("chess", SMOTHERED, "Qb8+ (1. Qg8+ is better)", mate=2)

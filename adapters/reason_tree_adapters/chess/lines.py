@@ -13,6 +13,8 @@ from reason_tree_verifiers.chess.problem import MAX_MATE
 _COMMENT = re.compile(r"\{[^{}]*\}")
 _VARIATION = re.compile(r"\(\s*\d+ ?[.…](?![^()]*\b[a-z]{2,}\b)[^()]*\)")
 """It starts with a move number, and has no words. Other brackets may hold a second answer."""
+_LIST = re.compile(r"""\s*\[(?:\s*["'][^"']*["']\s*,?)+\]\s*""")
+"""Moves as a JSON array, or a Python list."""
 _NOT_A_MOVE = re.compile(
     r"(?<!\S)(?:\d+ ?[.…]+|[1-9]\d?(?=\s+[a-hKQRBNO])|\$\d+|\.{2,}|…|[!?]+(?!\S))"
     r"|(?<!\S)e\.?p\.?[+#!?.]*(?!\S)|\s(?:1[-–]0|0[-–]1|1/2[-–]1/2|½[-–]½|\*)\s*$|[,;→]|->"
@@ -47,7 +49,7 @@ def read_line(
 
 
 def _main_line(text: str) -> str:
-    text = _COMMENT.sub(" ", text)
+    text = re.sub(r"""[]["']""", " ", text) if _LIST.fullmatch(text) else _COMMENT.sub(" ", text)
     for _ in range(MAX_MATE):  # Each pass takes out the innermost variations.
         text, found = _VARIATION.subn(" ", text)
         if not found:
