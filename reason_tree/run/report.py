@@ -119,10 +119,11 @@ def report(
 
 
 def feedback(log: RunLog, conclusion: Conclusion) -> str:
-    """The verifier's claim or, with none, why the answer is not verified."""
-    if claim := getattr(conclusion.verdict, "claim", None):
-        return str(claim)
+    """The verifier's claim, after any explanation; with none, why the answer is not verified."""
     candidate = conclusion.candidate or Candidate(None)
+    if claim := getattr(conclusion.verdict, "claim", None):
+        explanation = candidate.details.get("explanation")
+        return f"{escaped(explanation)} {claim}" if isinstance(explanation, str) else str(claim)
     reason, _ = _shortfall(log, candidate, conclusion.verdict, log.stopped_by or "settled")
     return escaped(reason.message) if reason else ""
 

@@ -5,7 +5,7 @@ import io
 import chess.pgn
 import pytest
 
-from reason_tree import check, solve, verify
+from reason_tree import Scorer, check, solve, verify
 from reason_tree.contract import InputError
 from reason_tree_adapters.chess import Options, domain, export
 from reason_tree_verifiers.chess.problem import ChessProblem
@@ -76,6 +76,12 @@ def test_with_no_question_a_later_move_that_allows_mate_is_refuted():
 def test_a_refuted_move_is_explained(fen, move, explanation):
     result = check("chess", fen, move, mate=2 if explanation else 1)
     assert (result.outcome, result.details.get("explanation")) == ("refuted", explanation)
+
+
+def test_a_scorers_feedback_leads_with_the_explanation_and_keeps_the_key_back():
+    feedback = Scorer("chess", mate=2)(SMOTHERED, "Qb8+").feedback
+    assert feedback.startswith("Qb8+ misses mate in 2 and loses the queen to Rxb8")
+    assert "Qg8" not in feedback
 
 
 @pytest.mark.parametrize(
