@@ -5,12 +5,13 @@ import shutil
 import anyio
 import pytest
 
+import reason_tree
 from reason_tree.contract import InputError, Solved, validate
 from reason_tree_verifiers.repair import verify as repair
 from reason_tree_verifiers.repair.problem import RepairProblem
 from reason_tree_verifiers.shared.history import changes_since
 from reason_tree_verifiers.shared.patches import Change
-from repair.projects import git, write
+from repair.projects import BUGGY, FIXED, git, write
 
 
 @pytest.fixture(scope="module")
@@ -65,11 +66,33 @@ def test_an_unknown_base_is_refused(root):
         changes_since(root, "absent")
 
 
-def test_a_file_that_became_a_link_is_refused(root):
+@pytest.mark.parametrize("aim", ["touched", "node_modules", "absent", "/etc/passwd"])
+def test_a_link_that_no_diff_of_files_can_show_is_refused(root, aim):
     (root / "edited").unlink()
-    (root / "edited").symlink_to("run")
+    (root / "edited").symlink_to(aim)
     with pytest.raises(InputError, match="edited is a link"):
         changes_since(root, "HEAD")
+
+
+@pytest.mark.parametrize("head", [None, "HEAD"])
+def test_a_link_to_a_file_counts_as_that_file(root, head):
+    (root / "link").symlink_to("touched")
+    git(root, "add", ".")
+    git(root, "commit", "-m", "Link")
+    assert changes_since(root, "HEAD~1", head) == {"link": Change(None, b"old")}
+
+
+@pytest.mark.slow
+def test_a_link_that_breaks_a_test_refutes(project, python):
+    write(project, {"good.py": FIXED, "bad.py": BUGGY})
+    for aim in ("good.py", "bad.py"):
+        (project / "calc.py").unlink()
+        (project / "calc.py").symlink_to(aim)
+        for command in (["init"], ["add", "."], ["commit", "-m", aim]):
+            git(project, *command)
+    assert (
+        reason_tree.check("repair", project, "", base="HEAD~1", python=python).outcome == "refuted"
+    )
 
 
 def test_base_needs_git(root, monkeypatch):

@@ -9,6 +9,8 @@ from reason_tree_verifiers.shared.patches import Change, Changes
 from reason_tree_verifiers.shared.patches.changes import is_left_out
 from reason_tree_verifiers.shared.sandbox.folder import files, is_output
 
+_ABSENT, _LINK, _SUBMODULE = b"000000", b"120000", b"160000"
+
 
 def fork_point(root: Path, ref: str, head: str | None = None) -> str:
     """Where the checked-out branch left `ref`, so that later commits on `ref` do not count."""
@@ -27,7 +29,10 @@ def committed(root: Path, commit: str, path: str) -> bytes | None:
 
 
 def changes_since(root: Path, commit: str, head: str | None = None) -> Changes:
-    """Up to `head`; or with uncommitted changes, and new files that git does not ignore."""
+    """Up to `head`; or with uncommitted changes, and new files that git does not ignore.
+
+    A link to one of the project's files counts as a file with that content.
+    """
     options = ["--raw", "-z", "--no-renames", "--no-abbrev", "--relative", "--no-ext-diff"]
     fields = _git(root, "diff", *options, *filter(None, [commit, head]), "--").split(b"\0")
     modes = {
@@ -38,20 +43,26 @@ def changes_since(root: Path, commit: str, head: str | None = None) -> Changes:
     for path in set(map(os.fsdecode, others)).intersection([] if head else files(root)):
         if not (root / path).is_symlink() and not is_output(root, path):
             mode = b"100755" if os.access(root / path, os.X_OK) else b""
-            modes.setdefault(path, [b"000000", mode])
+            modes.setdefault(path, [_ABSENT, mode])
     changes = {}
     for path, (was, mode) in modes.items():
         if is_left_out(root, path):
             continue
-        if {was, mode} & {b"120000", b"160000"}:
-            raise InputError(f"--base: {path} is a link or submodule, which a patch may not change")
-        added = was == b"000000"
-        old = None if added else _content(root, commit, path)
+        if _SUBMODULE in (was, mode):
+            raise InputError(f"--base: {path} is a submodule, which a patch may not change")
+        old = _version(root, commit, path, was)
         if head:
-            new = None if mode == b"000000" else _content(root, head, path)
+            new = _version(root, head, path, mode)
+        elif (root / path).is_file() and (root / path).resolve().is_relative_to(root.resolve()):
+            new = (root / path).read_bytes()
         else:
-            new = (root / path).read_bytes() if (root / path).is_file() else None
+            new = None
         changes[path] = Change(old, new, was == b"100755", mode == b"100755")
+        if (_LINK, None) in ((was, old), (mode, new)) or (_LINK in (was, mode) and old == new):
+            raise InputError(
+                f"--base: {path} is a link to a folder, to no file of the project, or to the same "
+                "text as before, and no diff of files can show that change. Commit it on its own."
+            )
     return {path: change for path, change in changes.items() if change != change.undone()}
 
 
@@ -67,15 +78,25 @@ def ignored(root: Path, paths: list[str]) -> set[str]:
     return {path for path in paths if path in names or path.startswith(folders)}
 
 
+def _version(root: Path, commit: str, path: str, mode: bytes) -> bytes | None:
+    """A file's content in that commit, or that of the file which a link leads to."""
+    if mode != _LINK:
+        return None if mode == _ABSENT else _content(root, commit, path)
+    asked = os.fsencode(f"{commit}:./{path}\n")
+    said = _git(root, "cat-file", "--batch=%(objecttype)", "--follow-symlinks", given=asked)
+    kind, _, content = said.partition(b"\n")
+    return content[:-1] if kind == b"blob" else None
+
+
 def _content(root: Path, commit: str, path: str) -> bytes:
     return _git(root, "cat-file", "--filters", f"{commit}:./{path}")
 
 
-def _git(root: Path, *arguments: str, option: str = "base") -> bytes:
+def _git(root: Path, *arguments: str, option: str = "base", given: bytes = b"") -> bytes:
     # `git diff` would otherwise refresh the index, which is a write to the user's repository.
     command = ["git", "-c", "diff.autoRefreshIndex=false", "-c", "core.fsmonitor=false", *arguments]
     try:
-        done = subprocess.run(command, cwd=root, capture_output=True)
+        done = subprocess.run(command, cwd=root, input=given, capture_output=True)
     except OSError:
         raise InputError("--base needs git; install it, or pass the patch with --answer") from None
     if done.returncode:
