@@ -49,7 +49,7 @@ def test_all_that_differs_but_output_and_caches(root):
     [("old", "new", None), ("old", "other", "bad_patch"), ("new", "old", "bad_patch")],
 )
 def test_a_saved_diff_must_lead_from_the_base_to_the_checkout(root, monkeypatch, old, new, code):
-    async def accept(*_):
+    async def accept(*_, **__):
         return Solved("It applies.")
 
     monkeypatch.setattr(repair, "decide", accept)
