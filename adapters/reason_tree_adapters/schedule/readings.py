@@ -7,7 +7,7 @@ from reason_tree_verifiers.schedule.certificate import Placement
 from reason_tree_verifiers.schedule.problem import Constraint, Schedule
 from reason_tree_verifiers.shared.calendars.diary import Reading
 from reason_tree_verifiers.shared.calendars.people import Agenda, Diaries
-from reason_tree_verifiers.shared.times.clock import Interval, instant_of
+from reason_tree_verifiers.shared.times.clock import Interval, instant_of, stamp
 from reason_tree_verifiers.shared.times.intervals import Intervals
 from reason_tree_verifiers.shared.times.timetable import Timetable, written_out
 
@@ -64,6 +64,15 @@ def favouring(
         if subject not in reading:
             return None
     return reading
+
+
+def in_doubt(diaries: Diaries, window: Interval) -> dict[str, list[list[str]]]:
+    """For the pictures: each person's time that is busy under some reading."""
+    return {
+        who: [[*map(stamp, span)] for span in Intervals(chain(*choices)).within(*window)]
+        for who, diary in diaries.items()
+        if (choices := [spans for d in diary.doubts.values() for spans in d.choices.values()])
+    }
 
 
 def likeliest(diaries: Diaries) -> dict[str, str]:
