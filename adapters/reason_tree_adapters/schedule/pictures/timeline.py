@@ -58,8 +58,8 @@ class Timeline:
             start, end = axis = _padded(day[0][0], max(end for _, end in day), 8 * HOUR)
             hit = [w for w in clashes if any(s.start < end and s.end > start for s in clashes[w])]
             shown = hit if len(rows) > 10 else rows
-            marks = {who: rows[who] + clashes.get(who, []) for who in shown}
-            charts.append(self._bars(marks, axis, title or "Where it clashes"))
+            drawn = {who: rows[who] + clashes.get(who, []) for who in shown}
+            charts.append(self._bars(drawn, axis, title or "Where it clashes"))
         if days[MAX_CHARTS:]:
             charts[-1] = charts[-1]._replace(legend="later clashes are not drawn")
         return charts
@@ -114,7 +114,8 @@ class Timeline:
             Span(*gap, "muted", "off hours") for gap in (working.gaps(*axis) if working else ())
         )
         yield from (Span(*span, "solid", "busy") for span in self._recorded("busy", who))
-        if person.hours and not person.zone:
+        unrecorded = "in_doubt" not in self._details  # As in a result of an earlier release.
+        if not person.zone and (person.hours or (person.busy and unrecorded)):
             yield Span(*axis, "unknown", "their zone is unknown")
         else:
             yield from (Span(*s, "unknown", "may be busy") for s in self._recorded("in_doubt", who))
