@@ -10,7 +10,12 @@ from itertools import islice
 from typing import NamedTuple
 
 from reason_tree.contract import InputError, did_you_mean
-from reason_tree_adapters.schedule.sheets.columns import assign, role_of, stated_roles
+from reason_tree_adapters.schedule.sheets.columns import (
+    assign,
+    holds_no_names,
+    role_of,
+    stated_roles,
+)
 from reason_tree_adapters.schedule.sheets.rows import Layout, at_line
 from reason_tree_verifiers.shared.wording import some
 
@@ -123,6 +128,11 @@ def read_sheet(text: str, where: str, layout: Layout) -> Sheet:
         if number > header.number and cells != header.cells:  # Printouts repeat the header.
             lines.append(Line(number, (cells + [""] * len(headers))[: len(headers)]))
     sheet = Sheet(where, headers, assign(headers, stated), lines)
+    for role in ("attendees", "people"):
+        for index in sheet.roles.pop(role, ()):
+            name = headers[index]
+            if name.casefold() in stated or not holds_no_names(name, sheet.column(index)):
+                sheet.roles.setdefault(role, []).append(index)
     for role in ("date", "start", "end", "duration"):
         if len(rivals := [headers[index] for index in sheet.roles.get(role, ())]) > 1:
             _choose(sheet, role, rivals)

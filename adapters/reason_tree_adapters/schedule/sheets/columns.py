@@ -7,11 +7,13 @@ from reason_tree.contract import InputError
 from reason_tree_verifiers.shared.wording import listed
 
 _WHO = (
-    "teacher|instructor|lecturer|professor|tutor|faculty|trainer|coach|speaker|presenter|author|"
+    "teacher|instructor|lecturer|professor|tutor|trainer|coach|speaker|presenter|author|"
     "panell?ist|moderator|chair|host|facilitator|invigilator|proctor|examiner|supervisor|"
     "interviewer|candidate|referee|volunteer|employee|worker|nurse|doctor|student|assistant|"
     "lehrer|lehrkraft|dozent|referent|enseignant|intervenant|profesor|docente|ponente|docent"
 )
+_VENUE = "venue|locations?|place|where|ort|lieu"
+_PART_OF_A_CLASS = "(sub ?)?groups?|section|batch|div(ision)?|set|sem(ester)?|year"
 _HEADERS = {
     "name": [
         "meeting|(proposal|session|talk|event|course|meeting) (title|name)|title|titel|titre",
@@ -40,18 +42,21 @@ _HEADERS = {
     "week": ["week( type)?|woche"],
     "building": ["building|campus|site|gebäude"],
     "room": [
-        r"((building( and)?|class|meeting|exam|lecture) ?)?rooms?( (name|no|number|\d))?|"
+        r"((building( and)?|class|meeting|exam|lecture) ?)?rooms?( (name|no|number))?|"
         "raum|saal|salle|sala|aula|meeting resources",
-        "venue|locations?|hall|place|where|stage|court|pitch|ort|lieu",
+        "hall|court|pitch",
+        _VENUE,
+        "stage",
     ],
     "attendees": [r"(attendee|participant|person)s?( \d+)?|people|who|teilnehmer"],
     "people": [
         rf"((co|first|second|lead|main|session) ?)?({_WHO})s?( names?)?( ?\d+)?|"
         r"staff( (name|member))?( ?\d+)?|assigned( to)?|assignees?|on (call|duty)|primary|"
         "secondary|backup|required( attendees)?|meeting organi[sz]er|students? (set|group)s?|"
-        "(home|away) team|team [12ab]"
+        "(home|away) team|team [12ab]",
+        "faculty( (name|member))?",
     ],
-    "class": ["class(es)?|groups?|form|cohort|klasse|classe"],
+    "class": ["class(es)?|form|cohort|klasse|classe", "groups?"],
     "optional": ["optional( attendees)?"],
     "one_of": [r"(one of|pool)( ?\d+)?"],
     "needed": ["needed|how many|count"],
@@ -83,6 +88,13 @@ def role_of(header: str) -> tuple[str, int] | None:
             if re.fullmatch(pattern, text):
                 return role, rank
     return None
+
+
+def holds_no_names(header: str, cells: list[str]) -> bool:
+    """`Attendees` may be a head count, and `On call` a tick."""
+    filled = "\n".join(filter(None, cells)) + "\n"
+    counts = re.search("(s|people|staff)$", plain(header)) and re.fullmatch(r"(\d{1,4}\n)+", filled)
+    return bool(counts or re.fullmatch(r"(?i)((yes|no|y|n|true|false|x)\n)+", filled))
 
 
 def stated_roles(pairs: list[str]) -> dict[str, str]:
@@ -117,9 +129,14 @@ def assign(headers: list[str], stated: dict[str, str]) -> dict[str, list[int]]:
     if "name" not in roles and "name" not in chosen and "class" in roles:
         roles["name"] = roles.pop("class")
     if "room" in roles:  # Room 1 of one venue is not room 1 of another.
-        wider = [i for rank in ranked["room"].values() for i in rank if i not in roles["room"]]
+        venues = [i for i, header in enumerate(headers) if re.fullmatch(_VENUE, plain(header))]
+        wider = [
+            i for i in venues if i not in roles["room"] and headers[i].casefold() not in stated
+        ]
         roles["building"] = roles.get("building", []) + wider
+    parts = [i for i, header in enumerate(headers) if re.fullmatch(_PART_OF_A_CLASS, plain(header))]
+    if {*parts} - {*roles.get("class", ())}:  # Two parts of a class may be taught at once.
+        roles.pop("class", None)
     for role, indexes in chosen.items():
         roles[role] = sorted(roles.get(role, []) + indexes) if role in SEVERAL else indexes
-    roles.pop("ignore", None)
     return {role: indexes for role, indexes in roles.items() if indexes}

@@ -46,6 +46,8 @@ class Day(NamedTuple):
     year: int | None = None
     weekday: int | None = None
     either_way: bool = False
+    nth: int | None = None
+    """As in `Day 2`."""
 
 
 class Clock(NamedTuple):
@@ -98,6 +100,14 @@ def read_moment(cell: str, *, ranges: bool = False) -> Moment:
     raise ValueError(f"cannot read {cell[:60]!r} as a date or a time; write it as 2027-03-08 14:00")
 
 
+def heading_day(cell: str) -> Day | None:
+    """The day that a heading such as `Tuesday: workshops` starts with."""
+    try:
+        return _read_day(cell.lower())[0]
+    except ValueError:
+        return None
+
+
 def _from_serial(days: int, digits: str | None) -> Moment:
     minutes = round(float(f"0.{digits or 0}") * DAY / MINUTE)
     day = date(1899, 12, 30) + timedelta(days)
@@ -114,6 +124,9 @@ def _weekday(word: str) -> int | None:
 
 def _read_day(text: str) -> tuple[Day | None, str]:
     """The date at the start of the text, and the rest."""
+    if nth := re.match(r"day ?([1-9]\d?)\b(?!:)", text):
+        day, rest = _read_day(re.sub(r"^[\s:,(–-]*|\)$", "", text[nth.end() :][:100]))
+        return day if day and day.numbers else Day(nth=int(nth[1])), rest
     word = re.match(r"([a-z]{2,})\.?,? ?", text)
     weekday = _weekday(word[1]) if word else None
     text = text[word.end() :] if word and weekday is not None else text
@@ -161,6 +174,8 @@ class Calendar:
             self.order = self._likely_order(doubtful)
 
     def place(self, day: Day, order: str | None = None) -> date:
+        if day.nth and self.window:
+            return self.window[0] + timedelta(day.nth - 1)
         if day.numbers is None:
             return self._only(f"a {WEEKDAYS[day.weekday or 0]}", day.weekday)
         order = order or self.order

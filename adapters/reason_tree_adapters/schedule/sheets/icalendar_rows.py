@@ -24,6 +24,7 @@ from reason_tree_verifiers.shared.wording import some
 PERSON = "X-REASON-TREE-PERSON"
 """We write one for each who attends, since an ATTENDEE needs an address."""
 _WORDS = ("SUMMARY", "LOCATION", PERSON)
+_ONE_ADDRESS = "attendees who share an address are one person"
 _ALL_TIME = instant_of("1971-01-02T00:00Z"), instant_of("2399-01-01T00:00Z")
 
 
@@ -189,6 +190,8 @@ class _Guests:
             return known
         if re.match("no-?(reply|mail)|invalid|unknown", email) or len(self._called[email]) > 3:
             return name  # Many people are given this address.
+        if len(self._called[email]) > 1 and _ONE_ADDRESS not in self.listing.notes:
+            self.listing.notes.append(_ONE_ADDRESS)
         name = next(iter(self._called[email]), name)
         return f"{name} <{email}>" if email and len(self._addresses[name]) > 1 else name or email
 

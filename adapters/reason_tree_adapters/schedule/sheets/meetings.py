@@ -20,7 +20,7 @@ from reason_tree_adapters.schedule.sheets.spreadsheet import (
 from reason_tree_verifiers.shared.times.clock import duration_text
 from reason_tree_verifiers.shared.wording import some
 
-_ROLES = (*TIME_ROLES, *PEOPLE_ROLES, "room", "optional", "one_of", "needed", "status")
+_ROLES = (*TIME_ROLES, *PEOPLE_ROLES, "room", "optional", "one_of", "needed", "status", "ignore")
 _AS_TYPED = ("size", "hours", "after")
 
 
@@ -45,13 +45,14 @@ def listed_meetings(
     cells = [cell for _, index in people_columns(sheet) for cell in sheet.column(index)]
     known = Spellings([*setting.people, *setting.rooms], setting.emails)
     names = NameReader(known, layout.name_separator, cells)
+    titles = Spellings({*sheet.column(sheet.roles["name"][0])})
     for line in sheet.lines:
         if not sheet.cell(line, "name"):
             if line.number in starts or not sheet.cell(line, "date"):
                 raise at_line(where, line.number, "this meeting has no name")
             continue
         try:
-            keys = _keys(sheet, line, names)
+            keys = _keys(sheet, line, names, titles)
         except ValueError as error:
             raise at_line(where, line.number, error) from None
         if line.number in starts:
@@ -70,15 +71,14 @@ def _has_starts(sheet: Sheet) -> bool:
     return "start" in sheet.roles or ("date" in sheet.roles and "currently" not in sheet.roles)
 
 
-def _keys(sheet: Sheet, line: Line, names: NameReader) -> dict[str, Any]:
+def _keys(sheet: Sheet, line: Line, names: NameReader, titles: Spellings) -> dict[str, Any]:
     keys: dict[str, Any] = {role: sheet.cell(line, role) for role in _AS_TYPED}
     keys = {role: cell for role, cell in keys.items() if not is_placeholder(cell)}
     keys["name"] = " ".join(sheet.cell(line, "name").split())
     if not is_placeholder(length := sheet.cell(line, "duration")):
         keys["duration"] = duration_text(read_length(length, sheet.header("duration")))
     if "after" in keys:
-        others = Spellings({*sheet.column(sheet.roles["name"][0])} if ";" in keys["after"] else ())
-        keys["after"] = others.within(keys["after"]) or keys["after"]
+        keys["after"] = titles.within(keys["after"]) or keys["after"]
     pools = [names.people(line.cells[i], classes=True) for i in sheet.roles.get("one_of", ())]
     needed = sheet.cell(line, "needed") or "1"
     keys["one_of"] = [{"count": needed, "from": pool} for pool in pools if pool]

@@ -1,13 +1,19 @@
 """When each line of a sheet starts and ends."""
 
 import re
-from contextlib import suppress
 from datetime import date, datetime, timedelta, timezone
 from typing import NamedTuple
 
 from reason_tree_adapters.inputs.times import read_duration, read_zone
 from reason_tree_adapters.schedule.sheets.cells import Line, Sheet
-from reason_tree_adapters.schedule.sheets.dates import Calendar, Clock, Day, Moment, read_moment
+from reason_tree_adapters.schedule.sheets.dates import (
+    Calendar,
+    Clock,
+    Day,
+    Moment,
+    heading_day,
+    read_moment,
+)
 from reason_tree_adapters.schedule.sheets.names import is_placeholder
 from reason_tree_adapters.schedule.sheets.rows import Layout, Listing, Setting, at_line
 from reason_tree_verifiers.shared.times import clock
@@ -49,6 +55,9 @@ class Spans:
         self.sheet, self.setting, self.listing = sheet, setting, listing
         self._written = self._read_cells()
         days = [day for each in self._written for day in (each.day, each.end_day) if day]
+        self.is_weekly = not any(day.numbers for day in days)
+        if any(day.nth for day in days) and setting.window:
+            listing.notes.append("day 1 is the first day of the window")
         self._clocks = [c for each in self._written for c in (each.start, each.end) if c]
         self._calendar = Calendar(days, layout.date_order, self._window(days))
         if self._calendar.by_window:
@@ -79,33 +88,36 @@ class Spans:
         return spans
 
     def _read_cells(self) -> list[_Written]:
-        written, above = [], None
-        for line in self.sheet.lines:
+        """A date that is merged over several rows, or heads them, is saved only once."""
+        sheet, written, above, undated = self.sheet, [], None, []
+        for line in sheet.lines:
+            is_heading = sum(map(bool, line.cells)) == 1
             try:
                 own = self._read_line(line)
             except ValueError as error:
-                if sum(map(bool, line.cells)) > 1 or self._looks_timed(line):
-                    raise at_line(self.sheet.where, line.number, error) from None
-                own = _Written(line, None, None, None, None)  # A heading, or a footnote.
-            # A date that is merged over several rows is saved in the first of them only.
-            if own.day is None and (self.sheet.cell(line, "date") or self.sheet.cell(line, "day")):
-                own, above = own._replace(start=None), None
-            above = own.day or above
-            written.append(own._replace(day=above))
+                if not is_heading or re.match(r"\d\d?[:.]\d\d\b(?!\.)", max(line.cells)):
+                    raise at_line(sheet.where, line.number, error) from None
+                own = _Written(line, None, None, None, None)
+            if is_heading and not own.start:
+                in_column = sheet.roles.keys() & {"date", "day"}
+                above = heading_day(max(line.cells)) or (above if in_column else None)
+            elif own.day is None and (sheet.cell(line, "date") or sheet.cell(line, "day")):
+                above = None  # It is yet to be announced.
+            else:
+                undated += [line.number] * bool(own.start and above and not own.day)
+                above = own.day or above
+                written.append(own._replace(day=above))
+        self.listing.note_lines(undated, "a row with no date has the one above it")
         return written
-
-    def _looks_timed(self, line: Line) -> bool:
-        return self.sheet.cell(line, "start")[:1].isdigit()
 
     def _read_line(self, line: Line) -> _Written:
         start, end = self._moment(line, "start"), self._moment(line, "end")
         dated, end_dated = self._moment(line, "date"), self._moment(line, "end date")
         day = start.day or dated.day
         if "date" not in self.sheet.roles and not day:
-            day = self._moment(line, "day").day
-        if day is None and sum(map(bool, line.cells)) == 1:
-            with suppress(ValueError):  # A heading such as `Monday`, in whichever column.
-                day = read_moment(max(line.cells)).day
+            number = self.sheet.cell(line, "day")
+            is_nth = re.fullmatch(r"[1-9]", number)
+            day = Day(nth=int(number)) if is_nth else self._moment(line, "day").day
         if "start" not in self.sheet.roles:
             start = dated
         if "end" not in self.sheet.roles:
@@ -114,8 +126,11 @@ class Spans:
 
     def _moment(self, line: Line, role: str) -> Moment:
         cell = self.sheet.cell(line, role)
-        ranges = role == "start" and not self.sheet.roles.keys() & {"end", "duration"}
-        return Moment() if is_placeholder(cell) else read_moment(cell, ranges=ranges)
+        ranges = role == "start" and "end" not in self.sheet.roles
+        moment = Moment() if is_placeholder(cell) else read_moment(cell, ranges=ranges)
+        if role in ("date", "day") and moment.clock and not moment.day:
+            raise ValueError(f"{cell!r} is no date; write it as 2027-03-08")
+        return moment
 
     def _is_all_day(self, line: Line) -> bool:
         return self.sheet.cell(line, "all day").lower() in ("true", "yes", "1")
@@ -126,7 +141,7 @@ class Spans:
             return clock.local(window[0], zone).date(), clock.local(window[1] - 1, zone).date()
         if not days or any(day.numbers for day in days):
             return None
-        self.listing.notes.append(f"weekdays are placed in the week of {_ANY_WEEK[0]}")
+        self.listing.notes.append(f"days have no dates, and are counted from Mon {_ANY_WEEK[0]}")
         return _ANY_WEEK
 
     def _is_a_school_day(self) -> bool:

@@ -3,10 +3,11 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import chain
 
 from reason_tree.contract import InputError
 from reason_tree_adapters.schedule.sheets.cells import Line, Sheet, read_sheet
-from reason_tree_adapters.schedule.sheets.names import NameReader, Spellings, is_placeholder
+from reason_tree_adapters.schedule.sheets.names import NameReader, Spellings, is_placeholder, key
 from reason_tree_adapters.schedule.sheets.rows import Layout, Listing, Row, Setting, at_line
 from reason_tree_adapters.schedule.sheets.spans import TIME_ROLES, Spans
 from reason_tree_verifiers.shared.wording import some
@@ -23,25 +24,27 @@ def read_spreadsheet(text: str, where: str, layout: Layout, setting: Setting) ->
     if not sheet.roles.keys() & {"start", "date"}:
         raise sheet.lacks("the start", "start")
     leave_out_cancelled(sheet, listing)
-    spans = Spans(sheet, layout, setting, listing).by_line()
+    times = Spans(sheet, layout, setting, listing)
+    spans = times.by_line()
     if not spans and "start" not in sheet.roles:
         raise sheet.lacks("the time of day", "start")
-    _refuse_several_weeks(sheet, [start for start, _ in spans.values()])
+    if times.is_weekly:
+        _refuse_several_weeks(sheet)
     people = people_columns(sheet)
     cells = (cell for role, index in people if role != "class" for cell in sheet.column(index))
     names = NameReader(known, layout.name_separator, cells)
-    buildings = [] if setting.has_problem else _buildings(sheet)
     untimed = []
     for line in sheet.lines:
         if line.number in spans:
-            rooms = rooms_in(sheet, line, names, buildings)
+            places = (names.rooms(line.cells[index]) for index in sheet.roles.get("room", ()))
+            rooms = [*dict.fromkeys(chain(*places))]
             name, who = " ".join(sheet.cell(line, "name").split()), people_in(sheet, line, names)
             listing.add(Row(line.number, name, *spans[line.number], who, rooms))
         elif sum(map(bool, line.cells)) > 1:
             untimed.append(line.number)
     listing.note_lines(untimed, "rows with no time are left out")
     _ask_about_commas(listing, names)
-    _record(sheet, listing, names, buildings)
+    _record(sheet, listing, names, [] if setting.has_problem else _tell_rooms_apart(sheet, listing))
     return listing
 
 
@@ -55,14 +58,6 @@ def people_in(sheet: Sheet, line: Line, names: NameReader) -> list[str]:
     return [
         *dict.fromkeys(n for cell, is_class in cells for n in names.people(cell, classes=is_class))
     ]
-
-
-def rooms_in(sheet: Sheet, line: Line, names: NameReader, buildings: list[int]) -> list[str]:
-    within = [line.cells[index] for index in buildings if not is_placeholder(line.cells[index])]
-    rooms = (
-        room for index in sheet.roles.get("room", ()) for room in names.rooms(line.cells[index])
-    )
-    return [*dict.fromkeys(", ".join([room, *within]) for room in rooms)]
 
 
 def leave_out_cancelled(sheet: Sheet, listing: Listing) -> None:
@@ -86,29 +81,38 @@ def _fit_to_problem(sheet: Sheet, setting: Setting, known: Spellings) -> None:
     for role in ("class", *["room"] * (not setting.rooms)):
         named = [i for i in sheet.roles.pop(role, ()) if any(map(known.within, sheet.column(i)))]
         sheet.roles |= {role: named} if named else {}
+    has = {"room": "room" in sheet.roles, "people": bool(sheet.roles.keys() & PEOPLE_ROLES[:2])}
     for index, cells in enumerate(columns):
         lists = [known.within(cell) for cell in cells if not is_placeholder(cell)]
         if index not in used and lists and all(lists):
             rooms = all(name in setting.rooms for names in lists for name in names or ())
-            sheet.roles.setdefault("room" if rooms else "people", []).append(index)
+            if not has[role := "room" if rooms else "people"]:  # Else it may be `Booked by`.
+                sheet.roles.setdefault(role, []).append(index)
 
 
-def _buildings(sheet: Sheet) -> list[int]:
-    """The columns that tell rooms of one name apart."""
-    if "room" not in sheet.roles:
-        return []
-    rooms, needed = sheet.column(sheet.roles["room"][0]), []
+def _tell_rooms_apart(sheet: Sheet, listing: Listing) -> list[int]:
+    """Add the building to a room whose name two buildings share. Returns the columns used."""
+    lines, used = {line.number: line for line in sheet.lines}, []
     for index in sheet.roles.get("building", ()):
-        pairs = {(a, b) for a, b in zip(rooms, sheet.column(index), strict=True) if a and b}
-        pairs = {pair for pair in pairs if not is_placeholder(pair[0], room=True)}
-        needed += [index] * (len(pairs) > len({room for room, _ in pairs}))
-    return needed
+        buildings = {row.line: lines[row.line].cells[index] for row in listing.rows}
+        found: dict[str, set[str]] = defaultdict(set)
+        for row in (each for each in listing.rows if not is_placeholder(buildings[each.line])):
+            for room in row.rooms:
+                found[key(room)].add(key(buildings[row.line]))
+        shared = {room for room, places in found.items() if len(places) > 1}
+        for row in (each for each in listing.rows if shared.intersection(map(key, each.rooms))):
+            if is_placeholder(within := buildings[row.line]):
+                fault = f"several rooms are called {row.rooms[0]}; fill in {sheet.headers[index]}"
+                raise at_line(sheet.where, row.line, fault)
+            row.rooms = [f"{r}, {within}" if key(r) in shared else r for r in row.rooms]
+        used += [index] * bool(shared)
+    return used
 
 
-def _refuse_several_weeks(sheet: Sheet, starts: list[int]) -> None:
+def _refuse_several_weeks(sheet: Sheet) -> None:
     """Weeks A and B would be laid over each other if the rows give only weekdays."""
     weeks = {sheet.cell(line, "week") for line in sheet.lines} - {""}
-    if len(weeks) > 1 and "date" not in sheet.roles and "day" in sheet.roles and starts:
+    if len(weeks) > 1:
         raise InputError(
             f"{sheet.where}: the column {sheet.header('week')} names several weeks, and no row has "
             "a date. Add a column of dates, or check one week at a time"
@@ -141,7 +145,9 @@ def _record(sheet: Sheet, listing: Listing, names: NameReader, buildings: list[i
     listing.people_from = [f"the column {sheet.headers[index][:60]}" for index in people]
     listing.rooms_from = [f"the column {sheet.headers[index][:60]}" for index in rooms + buildings]
     listing.lists_everyone = "attendees" in sheet.roles
-    used = {index for role in (*TIME_ROLES, "status") for index in sheet.roles.get(role, ())}
+    used = {
+        index for role in (*TIME_ROLES, "status", "ignore") for index in sheet.roles.get(role, ())
+    }
     used |= {*people, *rooms, *buildings, *sheet.roles.get("name", [])[:1]}
     listing.unread = [
         header for i, header in enumerate(sheet.headers) if i not in used and any(sheet.column(i))
