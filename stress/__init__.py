@@ -25,6 +25,8 @@ class Said:
     claim: str
     root: Path
     """The folder that the problem's outside files are relative to."""
+    objective: Any = None
+    """The `value`, `bound` and `optimal` that go with the claim, as JSON data."""
 
 
 class TooHard(Exception):

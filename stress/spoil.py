@@ -22,6 +22,7 @@ from stress.changes import Change, Json, changes, places, put, slips
 COLUMNS = ("spoiled", "rejected", "unchecked", "true", "FALSE", "unjudged", "crashed", "judged")
 PEERS = 4
 """How many results are at hand to swap fields with."""
+_CERTIFIED = ("label", "outcome", "claim", "objective")
 
 
 @dataclass
@@ -90,14 +91,13 @@ def _standing(
         return "crashed", repr(error)
     if audit.message.startswith("the verifier crashed"):
         return "crashed", audit.message
-    words: list[tuple[str, str, Any]] = []
-    if audit.label != "unverified":
-        words.append((audit.label, audit.outcome, audit.claim))
-    if audit.status == "confirmed":
-        words.append((data["label"], data["outcome"], data.get("claim")))
+    speakers = [audit.model_dump(mode="json")] if audit.label != "unverified" else []
+    speakers += [data] if audit.status == "confirmed" else []
+    words: list[list[Any]] = [[each.get(key) for key in _CERTIFIED] for each in speakers]
     try:
-        for label, outcome, claim in dict.fromkeys(words):
-            if not judge(Said(data["problem"], data.get("answer"), label, outcome, claim, root)):
+        for label, outcome, claim, objective in {json.dumps(it): it for it in words}.values():
+            asked = data["problem"], data.get("answer")
+            if not judge(Said(*asked, label, outcome, claim, root, objective)):
                 return "FALSE", f"{label}, {outcome}: {claim} (the file is {audit.status})"
     except TooHard:
         return "unjudged" if audit.status == "confirmed" else audit.status, None

@@ -1,6 +1,8 @@
-"""The controller's own parsers: result files, and problems in YAML or JSON."""
+"""The controller's own parsers: result files, problems in YAML or JSON, and models' replies."""
 
 import json
+import unicodedata
+from collections import Counter
 from contextlib import suppress
 from html.parser import HTMLParser
 from io import StringIO
@@ -12,6 +14,7 @@ import reason_tree
 from reason_tree.cli.summary import summary_of
 from reason_tree.contract import InputError, Result, parse_yaml
 from reason_tree.contract.reading import nests_too_deep
+from reason_tree.run import extractor
 from reason_tree.trust.plugins import domain_if_installed
 from reason_tree.trust.storage import as_result, read_objects
 from reason_tree.trust.wording import audit_report, printable
@@ -75,12 +78,25 @@ def _yaml(text: str) -> None:
     assert not nests_too_deep(parse_yaml(text, "INPUT"))
 
 
+def _reply(text: str) -> None:
+    """Any reply gets a score, and only one that holds every number of the hand can earn 1."""
+    score = _SCORER({"numbers": [3, 5, 9], "target": 24}, text)
+    assert score.reward in (0, 1)
+    if score.reward:
+        assert all(digit in unicodedata.normalize("NFKC", text) for digit in "359")
+        assert reason_tree.verify(score.result, expect="solved")
+    with suppress(InputError):
+        marked = extractor.marked(extractor.stated(text))
+        assert marked is None or Counter(marked.strip()) <= Counter(text)
+
+
 def _small(path: Path) -> str:
     """A saved result, with little enough of its tree to be fuzzed whole."""
     result = json.loads(path.read_bytes())
     return json.dumps(result | {"tree": result["tree"][:3]})
 
 
+_SCORER = reason_tree.Scorer("arithmetic")
 _SAVED = sorted(REPOSITORY.glob("tests/release/format-1/results/*/result.json"))
 _PLACES = [
     (saved, place) for saved in map(json.loads, map(_small, _SAVED)) for place, _ in places(saved)
@@ -89,6 +105,15 @@ _VALUES = ["0", "-1.5", "null", "true", "[]", '{"a": [1]}', "</script>", "\x1b[2
 _PROBLEMS = ["schedule/first-slot", "sql/short-forms", "probability/one-test"]
 
 FUZZ = {
+    "reply": Target(
+        _reply,
+        [
+            "<think>3 + 5 is 8, so **no**.</think>\n<answer>3 * 5 + 9</answer>",
+            "The answer is $\\boxed{3 \\times 5 + 9 = 24}$, or maybe `3 + 5`.",
+            "Solution:\n```\n3*5+9\n```\n**Final answer:** 3*5+9\nOr no solution.",
+            '-- it\'s "so"\n@@ -1 +1 @@\n-a\n+b </think> select 1 /* Answer: 9 */',
+        ],
+    ),
     "result": Target(
         _result, [text for text in map(_small, _SAVED) if len(text) < MAX_BYTES], suffix=".json"
     ),
