@@ -81,7 +81,7 @@ def test_check_takes_a_timetable(cli, folder):
     path.write_text(json.dumps(answer))
     broken = "; ".join(cli(*arguments).json["details"]["broken"])
     assert "technical must start after screen ends" in broken
-    assert "candidate has another of these meetings" in broken
+    assert "screen overlaps technical for candidate, 11:15 to 11:30" in broken
     assert "large_room is busy for 15m" in broken
 
 

@@ -54,10 +54,14 @@ NEXT = at(10, name="next")
         (
             morning({"ana": OFFICE | {"buffer": "5m"}}, {}),
             [at(9), NEXT],
-            [f"{TEN} breaks the 5m buffer of ana"],
+            [f"next: {TEN} breaks the 5m buffer of ana after call"],
         ),
         (morning({"ana": OFFICE | {"buffer": "1h"}}, {}), [at(9), at(11, name="next")], []),
-        (morning(None, {}), [at(10), NEXT], [f"ana has another of these meetings during {TEN}"]),
+        (
+            morning(None, {}),
+            [at(10), NEXT],
+            ["call overlaps next for ana, 10:00 to 11:00 on Mon 2027-01-04 (UTC)"],
+        ),
         (
             morning({"ana": OUT_AT_NINE | {"daily_cap": 1}}),
             [at(10)],
@@ -186,12 +190,13 @@ NEXT = at(10, name="next")
 def test_what_a_proposal_breaks(data, entries, broken):
     found = verdict(data, answer(*entries), PROPOSED)
     assert (type(found), found.details.get("broken", [])) == (Refuted if broken else Solved, broken)
-    assert not broken or found.claim.endswith(f", does not work: {'; '.join(broken)}.")
+    assert not broken or found.claim.splitlines()[:-1] == broken
 
 
 def test_a_proposal_with_options():
     found = verdict(morning({"ana": OUT_AT_NINE}), answer(at(10), others=[[at(9)]]), PROPOSED)
-    assert found.claim.endswith(f"has an option that does not work: ana is busy for 1h of {NINE}.")
+    assert found.claim.startswith(f"ana is busy for 1h of {NINE}\n")
+    assert found.claim.endswith("has an option that does not work.")
 
 
 def test_the_words_for_an_empty_proposal():
@@ -224,7 +229,7 @@ def test_a_cap_keeps_its_owner_s_days():
 def test_busy_time_in_doubt_is_not_counted_twice():
     ana = {"busy": ["2027-01-01/2027-01-08", "2027-01-04T09:00Z/10:00"]}
     claim = verdict(morning({"ana": ana}), answer(at(9)), PROPOSED).claim
-    assert claim.endswith(f"ana is busy for at least 1h of {NINE}.{ANY_ZONE}")
+    assert claim.startswith(f"ana is busy for at least 1h of {NINE}\n") and claim.endswith(ANY_ZONE)
 
 
 def test_a_cap_counts_time_in_doubt_once_and_only_when_cautious():

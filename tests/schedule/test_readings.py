@@ -146,7 +146,7 @@ def test_a_time_that_works_in_neither():
 @pytest.mark.parametrize("data", [night("05:00Z/06:00"), night(end="06:30"), night(start="06:00")])
 def test_a_time_that_works_in_one(data):
     found = verdict(data, None, meanings(FIRST, SECOND))
-    assert f"If {LOCAL} means Sun 2027-11-07 06:00 UTC: The proposal" in found.claim
+    assert f"If {LOCAL} means Sun 2027-11-07 06:00 UTC: " in found.claim
     assert found.settle == [f"Ask which {LOCAL} is meant, and give its offset."]
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from reason_tree.contract import TRY_ALL, Run
+from reason_tree.contract import TRY_ALL, InputError, Run
 from reason_tree_adapters.inputs.times import hours_caution, zone_caution
 from reason_tree_adapters.schedule.conflicts import RESTARTS
 from reason_tree_adapters.schedule.masks import StartMasks
@@ -18,6 +18,9 @@ from reason_tree_verifiers.shared.wording import listed
 
 def adapter(run: Run[Schedule]) -> Slots | Timetables:
     """It searches the time that is free under every reading."""
+    if run.problem.source:
+        message = "a timetable is checked, not solved: run reason-tree check schedule FILE"
+        raise InputError(message, "usage")
     return adapter_for(StartMasks(run.problem, read_diaries(run), {}, cautious=True))
 
 

@@ -21,7 +21,8 @@ from reason_tree_adapters.schedule.sheets.files import (
 )
 from reason_tree_adapters.schedule.sheets.matching import entries_of, setting_of
 from reason_tree_adapters.schedule.sheets.rows import Listing
-from reason_tree_verifiers.schedule.problem import Meeting, Name, Schedule
+from reason_tree_verifiers.schedule.problem import Schedule
+from reason_tree_verifiers.shared.calendars.meetings import Meeting, Name
 from reason_tree_verifiers.shared.calendars.people import Agenda, Diaries
 from reason_tree_verifiers.shared.refusals import refuse_unknown
 from reason_tree_verifiers.shared.times.clock import Interval, spoken, stamp, zone

@@ -15,7 +15,7 @@ from reason_tree_verifiers.schedule.certificate import Answer, Placement, Schedu
 from reason_tree_verifiers.schedule.problem import Schedule
 from reason_tree_verifiers.shared.calendars.diary import MissingFact, Reading
 from reason_tree_verifiers.shared.times.clock import instant_of
-from reason_tree_verifiers.shared.times.timetable import Timetable, summary, written_out
+from reason_tree_verifiers.shared.times.timetable import Timetable, written_out
 from reason_tree_verifiers.shared.wording import listed
 
 _Finding = Finding[Any, Any]
@@ -60,7 +60,7 @@ def _best_places(finding: _Finding) -> list[int]:
 
 def in_doubt(problem: Schedule, guess: Answer | None, doubts: dict[str, MissingFact]) -> Candidate:
     reason = Reason(code="missing_fact", message=f"the answer may depend on {listed([*doubts])}")
-    text = summary(guess.offered, problem.zone) if guess else None
+    text = problem.summary(guess.offered) if guess else None
     return Candidate(guess, text=text, reason=reason, settle=[d.question for d in doubts.values()])
 
 

@@ -19,17 +19,9 @@ from pydantic import (
 from reason_tree.contract import Record, validate
 from reason_tree_adapters.inputs import times
 from reason_tree_adapters.schedule import addresses, shorthand
-from reason_tree_verifiers.schedule.problem import (
-    MAX_MEETINGS,
-    MAX_PEOPLE,
-    After,
-    Aim,
-    Meeting,
-    Name,
-    Schedule,
-    Window,
-)
+from reason_tree_verifiers.schedule.problem import MAX_MEETINGS, MAX_PEOPLE, Aim, Schedule, Window
 from reason_tree_verifiers.shared.calendars.diary import CALENDAR_RULES
+from reason_tree_verifiers.shared.calendars.meetings import After, Meeting, Name
 from reason_tree_verifiers.shared.calendars.people import Person
 from reason_tree_verifiers.shared.refusals import refuse_past, refuse_repeats, refuse_unknown
 from reason_tree_verifiers.shared.times.clock import MINUTE, time_of_day

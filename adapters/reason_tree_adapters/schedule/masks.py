@@ -10,8 +10,9 @@ from itertools import chain, groupby
 from typing import Self
 
 from reason_tree.contract import Check, Stop
-from reason_tree_verifiers.schedule.problem import Constraint, Meeting, Schedule
+from reason_tree_verifiers.schedule.problem import Constraint, Schedule
 from reason_tree_verifiers.shared.calendars.diary import Reading
+from reason_tree_verifiers.shared.calendars.meetings import Meeting
 from reason_tree_verifiers.shared.calendars.people import Diaries, surroundings
 from reason_tree_verifiers.shared.times.clock import DAY, HOUR, Interval, stamp
 from reason_tree_verifiers.shared.times.intervals import Intervals

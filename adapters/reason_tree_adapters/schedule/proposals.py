@@ -6,7 +6,7 @@ from typing import Any
 
 from reason_tree.contract import Candidate, InputError, Run
 from reason_tree_adapters.schedule.adapter import adapter_for, read_diaries, strategy_for
-from reason_tree_adapters.schedule.answers import read_proposal
+from reason_tree_adapters.schedule.answers import read_proposal, rows_as_answer
 from reason_tree_adapters.schedule.conclude import in_doubt
 from reason_tree_adapters.schedule.masks import StartMasks
 from reason_tree_adapters.schedule.readings import favouring, is_free, likeliest, variations
@@ -21,6 +21,8 @@ _MINUTE = 60
 
 
 async def read_answer(run: Run[Schedule], text: str) -> Candidate:
+    if run.problem.source:
+        return Candidate(_answer([rows_as_answer(run.problem, text)]), Proposed())
     problem, diaries = run.problem, read_diaries(run)
     try:
         offered, local = read_proposal(run, diaries, text.strip())

@@ -7,7 +7,7 @@ from typing import Any
 from reason_tree.contract import InputError, warn
 from reason_tree_adapters.inputs import times
 from reason_tree_adapters.schedule.sheets.rows import Setting, written
-from reason_tree_verifiers.schedule.problem import Meeting
+from reason_tree_verifiers.shared.calendars.meetings import Meeting
 from reason_tree_verifiers.shared.times.clock import local, zone
 from reason_tree_verifiers.shared.times.notation import instant
 from reason_tree_verifiers.shared.wording import some

@@ -166,7 +166,7 @@ def _is_a_gap(problem: Any, root: Path, worlds: list[Brute], claim: str) -> bool
         offered = _named(world, said)
         if said.startswith("No "):
             true, answer = _is_a_conflict([world], said), "none"
-        elif said.startswith("The proposal,"):
+        elif "\nThe proposal," in said:
             true, answer = _is_refuted(world, offered, said), "refuted"
         else:
             true = _is_solved(world, offered, said, problem.get("options"))

@@ -1,13 +1,24 @@
-"""The answer and the four kinds of certificate. docs/schedule.md describes each field."""
+"""The answer and the four kinds of certificate, as docs/certificates/schedule.md describes them."""
 
+from datetime import date
 from typing import Annotated, Literal
 
 from pydantic import Field, StrictInt
 
 from reason_tree.contract import Record
-from reason_tree_verifiers.schedule.problem import MAX_MEETINGS, Constraint
+from reason_tree_verifiers.schedule.problem import MAX_MEETINGS, Aim, Constraint
+from reason_tree_verifiers.shared.calendars.people import later_key
 from reason_tree_verifiers.shared.times.notation import Stamp, Time
 from reason_tree_verifiers.shared.times.timetable import NameList, Timetable
+
+
+class ScheduleFlaw(Exception):
+    """Its arguments are the reason and the code of a rejection."""
+
+
+def require(condition: object, code: str, reason: str) -> None:
+    if not condition:
+        raise ScheduleFlaw(reason, code)
 
 
 class Answer(Timetable):
@@ -58,16 +69,45 @@ class DailyCapBound(Record):
     capped: str
 
 
-CaseNode = StartSplit | GroupSplit | CapacityBound | DailyCapBound | None
+Price = Annotated[StrictInt, Field(ge=0, le=10**18)]
+
+
+class CapPrice(Record):
+    """The price of each whole `unit` of one person's cap, in the period that begins on `first`."""
+
+    who: str
+    kind: str
+    first: date | None = None
+    unit: StrictInt = Field(default=1, ge=1)
+    price: Price
+
+
+class PriceBound(Record):
+    """Prices for people's instants, for their caps, and for the aims that are sums."""
+
+    time: dict[str, dict[int, Price]]
+    caps: list[CapPrice]
+    aims: dict[Aim, Price]
+
+
+CaseNode = StartSplit | GroupSplit | CapacityBound | DailyCapBound | PriceBound | None
 """A node of a case split, listed in preorder. At `None`, some meeting has no start left."""
 CaseSplit = Annotated[list[CaseNode], Field(max_length=1_000_000)]
 Placements = Annotated[list[Placement], Field(max_length=MAX_MEETINGS)]
 
 
+class Floor(Record):
+    """No timetable that meets the floors before this one costs less in its aim."""
+
+    least: StrictInt = Field(ge=0)
+    cases: CaseSplit
+
+
 class Found(Record):
-    """The answer is the first slot, the best few, or a timetable. It needs no other evidence."""
+    """The answer is the first slot, the best few, or a timetable."""
 
     kind: Literal["found"] = "found"
+    floors: list[Floor] = later_key([])
 
 
 class Proposed(Record):
@@ -75,6 +115,7 @@ class Proposed(Record):
 
     kind: Literal["proposed"] = "proposed"
     local: Time | None = None
+    floors: list[Floor] = later_key([])
 
 
 class MinimalityWitness(Record):

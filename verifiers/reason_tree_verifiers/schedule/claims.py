@@ -1,15 +1,22 @@
 """The wording of the claims."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import timedelta
 from typing import NamedTuple
 
-from reason_tree.contract import NoSolution, Refuted, Solved
+from reason_tree.contract import NoSolution, Objective, Refuted, Solved
 from reason_tree_verifiers.schedule.problem import Constraint, Schedule
 from reason_tree_verifiers.shared.calendars.diary import MissingFact
 from reason_tree_verifiers.shared.calendars.people import Agenda
-from reason_tree_verifiers.shared.times.clock import duration_text, local, span_text, spoken
+from reason_tree_verifiers.shared.times.clock import (
+    Interval,
+    duration_text,
+    local,
+    span_text,
+    spoken,
+)
 from reason_tree_verifiers.shared.times.timetable import Timetable
 from reason_tree_verifiers.shared.wording import count, listed
 
@@ -19,9 +26,23 @@ _CONSTRAINTS = {
     "busy": ("the busy times of {0}", "free {by} of the busy time of {0}"),
     "buffer": ("the buffer of {0}", "give up {by} of the buffer of {0}"),
     "cap": ("the daily cap of {0}", "go over the daily cap of {0} by {by}"),
+    "weekly_cap": ("the weekly cap of {0}", "go over the weekly cap of {0} by {by}"),
+    "rest": ("the rest of {0} between duties", "shorten the rest of {0} by {by}"),
+    "meeting_hours": ("the hours set for {0}", "stretch the hours set for {0} by {by}"),
+    "size": ("the size of {0}", "hold {0} in a room that is too small"),
     "order": ("the order of {0} and {1}", "ease the gap between {0} and {1} by {by}"),
 }
 """Each kind's name, and the words for easing it."""
+_AIMS = {
+    "inconvenience": ("The time outside preferred hours is {}", "minute"),
+    "load": ("The most that anyone in a pool has is {}", "meeting"),
+    "moves": ("It moves {}", "meeting"),
+}
+_SHOWN = 10
+"""How many of anything a claim spells out."""
+
+Breach = tuple[str, int, int, int]
+"""A kind of constraint, the seconds it is broken by, and the places of the meetings that do so."""
 
 
 class Violation(NamedTuple):
@@ -30,22 +51,41 @@ class Violation(NamedTuple):
     text: str
     constraint: Constraint = ()
     amount: str = ""
+    clash: tuple[str, str, str] | None = None
+    """If two meetings overlap: which, for whom, and when."""
 
 
-def violation(agenda: Agenda, kind: str, seconds: int, span: tuple[int, int]) -> Violation:
-    """One of a person's constraints, broken by so many seconds, told in their own zone."""
-    who, person, amount = agenda.name, agenda.person, duration_text(seconds)
-    when = span_text(*span, person.zone)
+def violation(
+    problem: Schedule, agenda: Agenda, theirs: list[tuple[Interval, str]], breach: Breach
+) -> Violation:
+    """One of a person's constraints, told in their own zone. A clash is told in the problem's."""
+    (kind, seconds, at, before), who, person = breach, agenda.name, agenda.person
+    (span, name), other, amount = theirs[at], theirs[before][1], duration_text(seconds)
+    if kind == "clash":
+        start, end = (local(span[0] + each, problem.clock) for each in (0, seconds))
+        when = f"{start:%H:%M} to {end:%H:%M} on {spoken(span[0], problem.clock)[:14]}"
+        whose = f"{'in' if who in problem.rooms else 'for'} {who}"
+        parts = f"{other} overlaps {name}", whose, f"{when} ({problem.clock or 'UTC'})"
+        return Violation("{} {}, {}".format(*parts), clash=parts)
+    when, after = span_text(*span, person.zone), f" after {other}" * (before != at)
     text = {
         "hours": f"{when} is outside the working hours of {who} ({person.hours})",
         "busy": f"{who} is busy for {'at least ' * bool(agenda.doubts)}{amount} of {when}",
-        "buffer": f"{when} breaks the {duration_text(person.buffer)} buffer of {who}",
+        "buffer": f"{when} breaks the {duration_text(person.buffer)} buffer of {who}{after}",
+        "rest": f"{when} breaks the {duration_text(person.rest or 0)} rest of {who}{after}",
         "cap": f"{when} is over the daily cap of {who} ({person.daily_cap})",
-        "clash": f"{who} has another of these meetings during {when}",
+        "weekly_cap": f"{when} is over the weekly cap of {who} ({person.weekly_cap})",
     }[kind]
-    if kind == "cap" and person.counts_meetings:
+    if kind in person.caps and person.counts(kind):
         amount = count(seconds // (span[1] - span[0]), "meeting")
-    return Violation(text, () if kind == "clash" else (kind, who), amount)
+    return Violation(f"{name}: {text}" if problem.meetings[1:] else text, (kind, who), amount)
+
+
+def unstaffed(name: str, pool: list[list[str]], sent: list[str], *, none_free: bool) -> str:
+    wanted = Counter(_few(group, "or") for group in pool)
+    needs = [f"{'one' if number == 1 else number} of {names}" for names, number in wanted.items()]
+    has = f"it has {_few(sent) if len(sent) == len(pool) else len(sent)}"
+    return f"{name} needs {listed(needs)}, and {'none of them is free then' if none_free else has}"
 
 
 def found(problem: Schedule, offered: list[Timetable]) -> Solved:
@@ -53,7 +93,7 @@ def found(problem: Schedule, offered: list[Timetable]) -> Solved:
     numbered = "; ".join(f"({number}) {text}" for number, text in enumerate(texts, 1))
     if problem.meetings[1:] and texts[1:]:
         claim = f"Each of these timetables keeps every constraint: {numbered}."
-    elif problem.meetings[1:]:
+    elif not problem.ranks_slots:
         claim = f"This timetable keeps every constraint: {texts[0]}."
     elif problem.options:
         claim = (
@@ -67,23 +107,53 @@ def found(problem: Schedule, offered: list[Timetable]) -> Solved:
     return _solved(problem, claim, offered[0])
 
 
-def proposal(
+def proposal(problem: Schedule, offered: list[Timetable], time: str | None) -> Solved:
+    if problem.source:
+        rows = f"{count(len(offered[0].meetings), 'row')} read from {problem.source.words}"
+        claim = f"Nobody and no room is booked twice at once in the {rows}."
+        return Solved(claim, text=_timetable(offered[0], 0))
+    claim = f"The proposal keeps every constraint: {_options(problem, offered, time)}."
+    return _solved(problem, claim, offered[0])
+
+
+def refutation(
     problem: Schedule, offered: list[Timetable], time: str | None, faults: list[list[Violation]]
-) -> Solved | Refuted:
-    texts = " or ".join(map(_timetable, offered))
-    texts = f"{time} in {problem.zone}, read either way ({texts})" if time else texts
-    if not any(faults):
-        return _solved(problem, f"The proposal keeps every constraint: {texts}.", offered[0])
-    broken = list(dict.fromkeys(fault.text for each in faults for fault in each))
+) -> Refuted:
+    """A line for each fault, clashes first. Two meetings that overlap for many people get one."""
+    every, whose = [fault for each in faults for fault in each], dict[tuple[str, str], list[str]]()
+    for pair, who, when in dict.fromkeys(fault.clash for fault in every if fault.clash):
+        whose.setdefault((pair, when), []).append(who)
+    broken = [f"{pair} {_few(people)}, {when}" for (pair, when), people in whose.items()]
+    broken += dict.fromkeys(fault.text for fault in every if not fault.clash)
+    more = [f"and {count(len(broken) - _SHOWN, 'more fault')}"] if broken[_SHOWN:] else []
     fails = "does not work" if all(faults) else "has an option that does not work"
-    claim = f"The proposal, {texts}, {fails}: {'; '.join(broken)}."
-    return Refuted(claim, details={"broken": broken})
+    last = f"The proposal, {_options(problem, offered, time)}, {fails}."
+    last = f"The rows are read from {problem.source.words}." if problem.source else last
+    text = _timetable(offered[0], 0) if offered[0].meetings[_SHOWN:] else None
+    return Refuted(
+        "\n".join([*broken[:_SHOWN], *more, last]), text=text, details={"broken": broken}
+    )
+
+
+def with_objective(verdict: Solved, problem: Schedule, objective: Objective) -> Solved:
+    ends = (
+        each if isinstance(each, list) else [each] for each in (objective.value, objective.bound)
+    )
+    parts, rivals, tied = [verdict.claim], f"timetable {_scope(problem)},", True
+    for aim, value, bound in zip(problem.minimize, *ends, strict=True):
+        standing = f"no {rivals} has less than {bound}, but this is not proved best"
+        standing = standing if bound else "this is not proved best"
+        standing = f"no {rivals} has less" if value == bound else standing
+        text = _AIMS[aim][0].format(count(int(value), _AIMS[aim][1]))
+        parts.append(f"{text}; {standing}." if value and tied else f"{text}.")
+        rivals, tied = f"timetable that ties so far, {_scope(problem)},", tied and value == bound
+    return replace(verdict, claim=" ".join(parts), objective=objective)
 
 
 def conflict(problem: Schedule, kept: set[Constraint], minimal: bool, doubt: bool) -> NoSolution:
     names = [_CONSTRAINTS[c[0]][0].format(*c[1:]) for c in problem.constraints if c in kept]
     what = "timetable" if problem.meetings[1:] else f"slot for {problem.meetings[0].name}"
-    cause = f"{'These collide' if names[1:] else 'The cause is'}: {listed(names)}."
+    cause = f"{'These collide' if names[1:] else 'The cause is'}: {_few(names)}."
     if not names:
         cause = "It does not fit at any of those starts; widen the window."
     elif not minimal:
@@ -100,7 +170,7 @@ def with_change(
 ) -> NoSolution:
     """Add what must give way for this timetable, and by how much on each occasion."""
     amounts: dict[Constraint, Counter[str]] = {}
-    for _, constraint, amount in faults:
+    for _, constraint, amount, _ in faults:
         amounts.setdefault(constraint, Counter())[amount] += 1
     easings = [
         _CONSTRAINTS[kind][1].format(*names, by=by) + f" on {times} occasions" * (times > 1)
@@ -109,11 +179,11 @@ def with_change(
     ]
     how, alone = listed(easings), len(amounts) == 1
     lead = "Changing one constraint, the fewest possible," if alone else "This change"
-    sentence = f"{lead} opens a timetable: {how}."
+    sentence = f"{lead} opens a timetable: {_few(easings)}."
     if len(problem.meetings) == 1:
         sentence = (
             f"The smallest change{' that is sure to work' * doubt}, in the minutes by which a "
-            f"slot breaks each constraint, is to {how} for a slot on "
+            f"slot breaks each constraint, is to {_few(easings)} for a slot on "
             f"{span_text(*change.meetings[0].span)}."
         )
     details = {**verdict.details, "change": {"text": how, **change.model_dump()}}
@@ -132,18 +202,32 @@ def _scope(problem: Schedule) -> str:
     return f"from {spoken(start)} to {spoken(end)} UTC, with starts every {step}{first}"
 
 
-def _timetable(timetable: Timetable) -> str:
+def _few(items: Sequence[str], conjunction: str = "and") -> str:
+    more = [f"{len(items) - _SHOWN:,} more"] if items[_SHOWN + 1 :] else items[_SHOWN:]
+    return listed([*items[:_SHOWN], *more], conjunction)
+
+
+def _options(problem: Schedule, offered: list[Timetable], time: str | None) -> str:
+    texts = " or ".join(map(_timetable, offered))
+    return f"{time} in {problem.zone}, read either way ({texts})" if time else texts
+
+
+def _timetable(timetable: Timetable, most: int = 5) -> str:
     parts = []
     for name, series in timetable.series().items():
         later = f" and {len(series) - 1} more times up to {spoken(series[-1].span[0])} UTC"
         when = span_text(*series[0].span) + (later if series[1:] else "")
-        parts.append(f"{name} on {when} with {listed(series[0].attendees) or 'nobody'}")
+        parts.append(f"{name} on {when} with {_few(series[0].attendees) or 'nobody'}")
+    if parts[most:]:
+        starts, ends = zip(*(each.span for each in timetable.meetings), strict=True)
+        return f"{count(len(parts), 'meeting')} in {span_text(min(starts), max(ends))}"
     return "; ".join(parts) or "an empty timetable"
 
 
 def _solved(problem: Schedule, claim: str, timetable: Timetable) -> Solved:
     notes = list(_clock_changes(problem, timetable))
-    return Solved(" ".join([claim, *notes]), details={"clock_changes": notes} if notes else {})
+    details = {"clock_changes": notes} if notes else {}
+    return Solved(" ".join([claim, *notes[:_SHOWN]]), details=details)
 
 
 def _clock_changes(problem: Schedule, timetable: Timetable) -> Iterator[str]:

@@ -1,16 +1,17 @@
 """A scheduling problem, strictly as it is saved: who is free when, and which meetings to hold."""
 
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import chain
 from math import gcd
-from typing import Annotated, Literal, Self
+from typing import Literal, Self
 
 from pydantic import Field, StrictInt, model_validator
 
 from reason_tree.contract import Problem, Record
+from reason_tree_verifiers.shared.calendars.meetings import Meeting, Name
 from reason_tree_verifiers.shared.calendars.people import Blocks, Diaries, Person, later_key
-from reason_tree_verifiers.shared.calendars.pools import matching
+from reason_tree_verifiers.shared.calendars.source import Source
 from reason_tree_verifiers.shared.refusals import refuse_past, refuse_repeats, refuse_unknown
 from reason_tree_verifiers.shared.times.clock import (
     DAY,
@@ -20,89 +21,21 @@ from reason_tree_verifiers.shared.times.clock import (
     time_of_day,
     zone,
 )
-from reason_tree_verifiers.shared.times.notation import Hours, Seconds, Time, Zone, instant
-from reason_tree_verifiers.shared.times.series import Repeat
-from reason_tree_verifiers.shared.times.timetable import MAX_OCCURRENCES
+from reason_tree_verifiers.shared.times.intervals import Intervals, weekly
+from reason_tree_verifiers.shared.times.notation import Seconds, Time, Zone, instant
+from reason_tree_verifiers.shared.times.timetable import MAX_OCCURRENCES, Timetable, summary
 
 MAX_DAYS = 750
 MAX_MEETINGS = 2000
 MAX_PEOPLE = 10_000
 MAX_STARTS = 2_000_000
+_weekly = lru_cache(maxsize=MAX_MEETINGS)(weekly)
 
-Name = Annotated[str, Field(min_length=1, max_length=200)]
 Constraint = tuple[str, ...]
 """A kind from `Person.limits` or `Meeting.limits` and a name, or (`order`, earlier, later)."""
 Aim = Literal["inconvenience", "load", "moves"]
 """Minutes outside preferred hours, over all who fill a role; the most occurrences in which anyone
 from a `one_of` fills a role; and meetings that do not start where they are `currently`."""
-
-
-class After(Record):
-    meeting: Name
-    min_gap: Seconds = 0
-    max_gap: Seconds | None = None
-
-    @property
-    def most(self) -> int:
-        return 10**12 if self.max_gap is None else self.max_gap
-
-
-class Meeting(Record):
-    name: Name = "meeting"
-    duration: Seconds
-    attendees: list[Name] = []
-    optional: list[Name] = []
-    one_of: list[Annotated[list[Name], Field(min_length=1)]] = []
-    """Each pool sends a different person, so a pool that is listed twice sends two."""
-    room: list[Name] = []
-    repeat: Repeat | None = None
-    after: list[After] = []
-    start: Time | None = later_key()
-    currently: Time | None = later_key()
-    hours: Hours | None = later_key()
-    """Every occurrence lies within them. These three keys are on the problem's `clock`."""
-    size: StrictInt | None = later_key(ge=0)
-
-    @model_validator(mode="after")
-    def _is_a_meeting(self) -> Self:
-        if not self.duration:
-            raise ValueError("the duration must be at least 1m")
-        if not self.roles:
-            raise ValueError("name someone under attendees or one_of")
-        if any(each.most < each.min_gap for each in self.after):
-            raise ValueError("after: max_gap must be at least min_gap")
-        for names in (self.invited, *self.one_of):
-            refuse_repeats(names, "is invited twice; give each name one role in a meeting")
-        if self.staff(self.invited) is None:
-            raise ValueError("one_of asks for more people than its pools hold")
-        refuse_repeats([each.meeting for each in self.after], "is listed twice under after")
-        return self
-
-    @cached_property
-    def groups(self) -> list[list[str]]:
-        """Exactly one of each group attends."""
-        return [*self.one_of, self.room] if self.room else self.one_of
-
-    @cached_property
-    def roles(self) -> list[list[str]]:
-        """The places that must be filled, each with who can fill it."""
-        return [[name] for name in self.attendees] + self.groups
-
-    @cached_property
-    def invited(self) -> list[str]:
-        return [*self.attendees, *dict.fromkeys(chain(*self.one_of)), *self.room, *self.optional]
-
-    @property
-    def times(self) -> int:
-        return self.repeat.times if self.repeat else 1
-
-    @property
-    def limits(self) -> list[str]:
-        return ["meeting_hours"] * bool(self.hours) + ["size"] * bool(self.size)
-
-    def staff(self, people: Iterable[str]) -> list[str] | None:
-        """Someone else for each group, if they suffice. See `matching` for who is preferred."""
-        return matching(self.groups, people)
 
 
 class Window(Record):
@@ -116,11 +49,13 @@ class Schedule(Problem):
     step: Seconds = Field(default="15m", validate_default=True)
     people: dict[Name, Person] = Field(max_length=MAX_PEOPLE)
     rooms: dict[Name, Person] = Field(default={}, max_length=MAX_PEOPLE)
-    meetings: list[Meeting] = Field(min_length=1, max_length=MAX_MEETINGS)
+    meetings: list[Meeting] = Field(min_length=1, max_length=MAX_OCCURRENCES)
     options: StrictInt | None = Field(default=None, ge=1, le=50)
     tentative: Blocks = "busy"
     declined: Blocks = "free"
     minimize: list[Aim] = later_key([])
+    source: Source | None = later_key()
+    """Set if the meetings are the rows of a timetable that is checked on its own."""
 
     @model_validator(mode="after")
     def _is_well_formed(self) -> Self:
@@ -131,7 +66,9 @@ class Schedule(Problem):
             raise ValueError("the window must end after it starts")
         if not 0 < self.step <= DAY:
             raise ValueError("the step must be from 1m to 24h")
-        refuse_past(MAX_DAYS, (end - start) / DAY, "days; use a shorter window")
+        if not (self.source and all(each.start for each in self.meetings)):
+            refuse_past(MAX_DAYS, (end - start) / DAY, "days; use a shorter window")
+            refuse_past(MAX_MEETINGS, len(self.meetings), "meetings")
         refuse_past(MAX_OCCURRENCES, sum(m.times for m in self.meetings), "occurrences in all")
         advice = "use a longer step or a shorter window"
         repeats = sum(each.times for each in self.meetings if each.repeat and not each.start)
@@ -167,7 +104,7 @@ class Schedule(Problem):
             inside = self.span[0] <= self.instant(time) < self.span[1]
             if time == meeting.start and not inside:
                 raise ValueError(f"{where} starts at {time}, outside the window")
-            if inside and self.instant(time) not in self.grid:
+            if inside and not self.source and self.instant(time) not in self.grid:
                 step = duration_text(gcd(self.step, self.instant(time) - self.grid.start))
                 raise ValueError(f"{where}: {time} falls between steps; set the step to {step}")
 
@@ -198,6 +135,9 @@ class Schedule(Problem):
         start, end = self.span
         return range(start + -time_of_day(start, self.zone) % self.step, end, self.step)
 
+    def hours(self, meeting: Meeting) -> Intervals:
+        return _weekly(meeting.hours or "00:00-24:00", self.clock or 0, self.span)
+
     def starts(self, meeting: Meeting) -> range:
         """Those on offer to one meeting. A fixed start is part of it, as its duration is."""
         fixed = self.instant(meeting.start) if meeting.start else None
@@ -222,6 +162,11 @@ class Schedule(Problem):
         for name, person in self.everyone.items():
             found += [(kind, name) for kind in person.limits if name in needed]
         return found + [("order", a.meeting, m.name) for m in self.meetings for a in m.after]
+
+    def summary(self, timetables: list[Timetable]) -> str:
+        """A line for each meeting, with whoever was chosen for it."""
+        chosen = {each.name: set(chain(*each.groups)) for each in self.meetings}
+        return summary(timetables, self.zone, chosen, self.rooms)
 
     def diaries(self) -> Diaries:
         invited = {name for meeting in self.meetings for name in meeting.invited}

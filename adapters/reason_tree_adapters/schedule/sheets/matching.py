@@ -4,7 +4,8 @@ from typing import Any
 
 from reason_tree_adapters.schedule.sheets.names import Spellings
 from reason_tree_adapters.schedule.sheets.rows import Listing, Row, Setting, at_line
-from reason_tree_verifiers.schedule.problem import Meeting, Schedule
+from reason_tree_verifiers.schedule.problem import Schedule
+from reason_tree_verifiers.shared.calendars.meetings import Meeting
 from reason_tree_verifiers.shared.refusals import refuse_unknown
 from reason_tree_verifiers.shared.times.clock import local, stamp
 from reason_tree_verifiers.shared.wording import listed, some

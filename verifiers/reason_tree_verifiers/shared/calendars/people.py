@@ -63,7 +63,7 @@ class Person(Record):
     weekly_cap: StrictInt | str | None = later_key()
     """As `daily_cap`, from Monday to Sunday. Busy time of a whole day or more is leave, and does
     not count."""
-    rest: Seconds = later_key(0)
+    rest: Seconds | None = later_key()
     """The least time between two of the problem's meetings. It is not kept around busy time."""
     capacity: StrictInt | None = later_key(ge=0)
     """The largest `size` of meeting that this room holds. Without it, any."""
@@ -83,7 +83,7 @@ class Person(Record):
     def _limits_make_sense(self) -> Self:
         if self.buffer > DAY:
             raise ValueError("a buffer may be at most 24h")
-        if self.rest > 4 * WEEK:
+        if (self.rest or 0) > 4 * WEEK:
             raise ValueError("a rest may be at most 672h, which is four weeks")
         for kind, cap in self.caps.items():
             key = "daily_cap" if kind == "cap" else kind
@@ -118,6 +118,10 @@ class Person(Record):
         """Whether this cap is a number of meetings."""
         return isinstance(self.stated_caps[kind], int)
 
+    def weight(self, kind: str, span: Interval) -> int:
+        """What a new meeting counts for, in the unit of this cap."""
+        return 1 if self.counts(kind) else span[1] - span[0]
+
     def holds(self, size: int | None) -> bool:
         return size is None or self.capacity is None or size <= self.capacity
 
@@ -132,9 +136,9 @@ class Person(Record):
         return cap if isinstance(cap, int) else notation.parse_duration(strict_duration(cap))
 
 
-def surroundings(window: Interval, days: int = 2) -> Interval:
+def surroundings(window: Interval) -> Interval:
     """The window and the days that touch it, in any zone."""
-    return window[0] - days * DAY, window[1] + days * DAY
+    return window[0] - 2 * DAY, window[1] + 2 * DAY
 
 
 class Diaries(dict[str, Diary]):
@@ -169,7 +173,13 @@ def _read_diary(
     """The busy time that bears on the window, from the person's calendars and `busy`."""
     padded = window[0] - person.buffer, window[1] + person.buffer
     if person.caps:
-        padded = surroundings(window, 2 if person.weekly_cap is None else 9)
+        padded = surroundings(window)
+    if person.weekly_cap is not None:
+        first, last = (local(each, person.zone).weekday() for each in (window[0], window[1] - 1))
+        padded = (
+            padded[0] - max(first - 1, 0) * DAY - HOUR,
+            padded[1] + max(5 - last, 0) * DAY + HOUR,
+        )
     diary = Diary(padded)
     if person.calendars:
         from reason_tree_verifiers.shared.calendars.files import add_calendars
@@ -223,7 +233,6 @@ class Agenda:
         known: list[str | int] = [person.zone] if person.zone else []
         self.clocks = known or ([OFFSETS[offset]] if offset else [*OFFSETS.values()])
         """Their zone's name, or each offset from UTC that they may be at."""
-        self._booked: dict[date, int] = {}
         self._room: dict[Period, int] = {}
 
     @cached_property
@@ -251,15 +260,15 @@ class Agenda:
     def usage(self, meetings: Iterable[Interval]) -> Counter[Period]:
         """What new meetings take of each cap. Each counts where it starts."""
         used = Counter[Period]()
-        for start, end in meetings:
+        for span in meetings:
             for kind in self.person.caps:
-                used[self.period(kind, start)] += 1 if self.person.counts(kind) else end - start
+                used[self.period(kind, span[0])] += self.person.weight(kind, span)
         return used
 
-    def room(self, period: Period) -> int:
+    def room(self, kind: str, first: date) -> int:
         """What busy time leaves of a cap, in its unit. It may be negative."""
-        if period not in self._room:
-            self._room[period] = self.person.caps[period.kind] - self._booked_in(period)
+        if (period := Period(kind, first)) not in self._room:
+            self._room[period] = self.person.caps[kind] - self._booked_in(period)
         return self._room[period]
 
     def _booked_in(self, period: Period) -> int:
@@ -279,32 +288,11 @@ class Agenda:
     def day(self, instant: int) -> date:
         return local(instant, self.person.zone).date()
 
-    def weight(self, span: Interval) -> int:
-        """What a new meeting counts for, in the unit of their daily cap."""
-        return 1 if self.person.counts_meetings else span[1] - span[0]
-
     def added(self, meetings: Iterable[Interval]) -> Counter[date]:
-        """What new meetings add to each local day. Each counts on the day that it starts."""
-        days = Counter[date]()
-        for span in meetings:
-            days[self.day(span[0])] += self.weight(span)
-        return days
+        return Counter({p.first: n for p, n in self.usage(meetings).items() if p.kind == "cap"})
 
     def booked(self, day: date) -> int:
-        """What that local day holds already, in the unit of their daily cap."""
-        if day not in self._booked:
-            midnight = datetime.combine(day, time(), zone(self.person.zone or "UTC"))
-            first, last = int(midnight.timestamp()), int((midnight + timedelta(1)).timestamp())
-
-            def load(*more: Interval) -> int:
-                spans = {(a, b) for a, b in (*events, *more) if a < last and b > first}
-                counted = self.person.counts_meetings
-                return len(spans) if counted else Intervals(spans).overlap(first, last)
-
-            events = [(start, end) for start, end in self.events if start < last and end > first]
-            worst = [max(load(*spans) for spans in each.choices.values()) for each in self.doubts]
-            self._booked[day] = load() + sum(each - load() for each in worst if self.cautious)
-        return self._booked[day]
+        return self.person.cap - self.room("cap", day)
 
     def _weekly(self, hours: str | None) -> list[Intervals]:
         return [weekly(hours, clock, self.window) for clock in self.clocks] if hours else []

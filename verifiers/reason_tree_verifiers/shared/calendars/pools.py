@@ -1,6 +1,7 @@
 """Bipartite matching: a different person for each of some groups."""
 
 from collections.abc import Collection, Iterable, Sequence
+from itertools import chain
 
 
 def matching(groups: Sequence[Collection[str]], people: Iterable[str]) -> list[str] | None:
@@ -25,3 +26,14 @@ def matching(groups: Sequence[Collection[str]], people: Iterable[str]) -> list[s
         if len(chosen) < len(groups):
             place(who, set())
     return [chosen[index] for index in sorted(chosen)] if len(chosen) == len(groups) else None
+
+
+def pools(groups: Sequence[list[str]]) -> list[list[list[str]]]:
+    """The groups, gathered so that no two gatherings have a member in common."""
+    found: list[tuple[set[str], list[list[str]]]] = []
+    for group in groups:
+        linked = [each for each in found if not each[0].isdisjoint(group)]
+        found = [each for each in found if each[0].isdisjoint(group)]
+        members = set(group).union(*(each[0] for each in linked))
+        found.append((members, [*chain(*(each[1] for each in linked)), group]))
+    return [each[1] for each in found]

@@ -1,6 +1,6 @@
 """A timetable: each occurrence of each meeting, with who attends."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from typing import Annotated
 
 from pydantic import Field
@@ -8,6 +8,7 @@ from pydantic import Field
 from reason_tree.contract import Record
 from reason_tree_verifiers.shared.times.clock import Interval, instant_of, span_text, stamp
 from reason_tree_verifiers.shared.times.notation import Stamp
+from reason_tree_verifiers.shared.wording import listed
 
 MAX_OCCURRENCES = 10_000
 
@@ -50,12 +51,25 @@ def written_out(name: str, spans: Iterable[Interval], attendees: list[str]) -> l
     ]
 
 
-def summary(timetables: list[Timetable], zone: str | None) -> str:
-    """A line for each meeting, numbered if there are several timetables."""
+def summary(
+    timetables: list[Timetable],
+    zone: str | None,
+    choices: Mapping[str, Collection[str]],
+    rooms: Collection[str],
+) -> str:
+    """A line for each meeting, numbered if there are several timetables.
+
+    It names those attendees who are among the meeting's `choices`.
+    """
     lines = []
     for number, timetable in enumerate(timetables, 1):
         for name, series in timetable.series().items():
             times = f", {len(series)} times" if series[1:] else ""
+            chosen = [who for who in series[0].attendees if who in choices.get(name, ())]
             line = f"{name}: {span_text(*series[0].span, zone)}{times}"
+            if people := [who for who in chosen if who not in rooms]:
+                line += f", with {listed(people)}"
+            if places := [who for who in chosen if who in rooms]:
+                line += f", in {listed(places)}"
             lines.append(f"({number}) {line}" if timetables[1:] else line)
     return "\n".join(lines)
