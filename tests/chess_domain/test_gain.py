@@ -86,6 +86,26 @@ def test_an_only_move_agrees_with_brute_force():
     assert {"solved", "refuted"} == set(outcomes)
 
 
+@pytest.mark.slow
+def test_the_verifier_takes_a_bare_only_move_only_where_brute_force_does():
+    accepted = []
+    for board, points in small_positions(80):
+        moves = list(board.legal_moves)
+        if any(board.gives_check(m) and (board.is_capture(m) or m.promotion) for m in moves):
+            continue  # As above.
+        keys = by_force(board, points, 1).keys()
+        for key in keys:
+            certificate = {
+                "kind": "only",
+                "key": {"kind": "gain", "points": points, "attack": [{key: 1}, {}]},
+                "defences": {move.uci(): [{}] for move in moves if move.uci() != key},
+            }
+            said = verdict(board.fen(), [key], certificate, gain=points, within=1, only=True)
+            accepted.append(isinstance(said, Solved))
+            assert accepted[-1] == (keys == [key]), (board.fen(), key, points)
+    assert set(accepted) == {True, False}
+
+
 def test_a_fork_is_verified_with_the_larger_gain():
     result = solve("chess", FORK, gain=2, **QUICK)
     assert result.claim.startswith("Nc7+ wins at least 9 points or mates, in at most 2 moves")
