@@ -4,26 +4,21 @@ from functools import partial
 from itertools import chain, islice
 from typing import Any
 
-from pydantic import create_model
-
 from reason_tree.batch.journal import as_line
 from reason_tree.cli.arguments import Parser, build, given
 from reason_tree.cli.output import Output
 from reason_tree.cli.pages import Pages
-from reason_tree.contract import InputError, Record, Result, validate
-from reason_tree.run.settings import Settings
+from reason_tree.contract import InputError, Result, validate
+from reason_tree.run.settings import Settings, some_settings
 from reason_tree.search.meter import Meter
 from reason_tree.trust.plugins import domain_if_installed
 from reason_tree.trust.storage import as_result, read_objects
 from reason_tree.trust.threads import block_on
 from reason_tree.view.text import one_line
 
-_MODEL_FIELDS: dict[str, Any] = {
-    name: (field.annotation, field)
-    for name, field in Settings.model_fields.items()
-    if name in ("model", "base_url", "model_timeout", "reasoning", "reasoning_tokens")
-}
-Narrator = create_model("Narrator", __base__=Record, **_MODEL_FIELDS)
+Narrator = some_settings(
+    "Narrator", ["model", "base_url", "model_timeout", "reasoning", "reasoning_tokens"]
+)
 
 
 def parser() -> Parser:

@@ -9,7 +9,7 @@ class Text(NamedTuple):
     title: str = ""
     kind: Literal["prose", "code", "diff"] = "prose"
     file: str = ""
-    """With a name here, a page offers the text's exact bytes, to copy or to save as that file."""
+    """A page offers the text's exact bytes, to copy or to save by this name. A diff needs none."""
 
 
 class Table(NamedTuple):

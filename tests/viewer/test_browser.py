@@ -1,7 +1,6 @@
-"""The page in real Chromium. Every test also fails on a script error or a network request."""
+"""The page in real browsers: its verdict and its tree. test_browser_pictures.py has the rest."""
 
 import json
-import shutil
 from pathlib import Path
 
 import pytest
@@ -12,44 +11,13 @@ from reason_tree.run.controller import Controller
 from reason_tree.run.problems import options_of
 from reason_tree.trust.plugins import domain_names, load_domain
 from reason_tree.trust.threads import block_on
-from reason_tree.view import html, notebook
+from reason_tree.view import notebook
 from viewer.results import AS_SHOWN, HOSTILE, altered, drawing, hostile, solved, tree
 
 pytestmark = pytest.mark.browser
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 SELECTED = '[role="treeitem"][aria-selected="true"]'
-
-
-@pytest.fixture(scope="module")
-def browser():
-    from playwright.sync_api import sync_playwright
-
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
-    assert program, "these tests need Chromium on PATH"
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=["--disable-gpu"])
-
-
-@pytest.fixture
-def show(browser, tmp_path):
-    trouble, tabs = [], []
-
-    def opened(result, domain=None, markup=None, **settings):
-        path = tmp_path / f"page-{len(tabs)}.html"
-        path.write_text(markup or html.page(result, domain), "utf-8")
-        tabs.append(tab := browser.new_page(offline=True, **settings))
-        tab.set_default_timeout(120_000)
-        tab.on("pageerror", trouble.append)
-        tab.on("console", lambda message: trouble.append(message.text))
-        tab.on("request", lambda request: request.url == path.as_uri() or trouble.append(request))
-        tab.goto(path.as_uri())
-        return tab
-
-    yield opened
-    for tab in tabs:
-        tab.close()
-    assert trouble == []
 
 
 def selected(tab):
@@ -100,16 +68,47 @@ def test_a_mate_is_walked_defence_by_defence(show):
     legal = {board.san(move) for move in board.legal_moves}
     tab, walked, boards = show(result, load_domain("chess")), set(), set()
     for number in range(1, len(legal) + 1):
-        tab.click("#next") if number % 2 else tab.keyboard.press("n")
+        tab.click("#next")
         assert tab.text_content("#place") == f"Defence {number} of {len(legal)}"
         walked.add(selected(tab))
         boards.add(tab.inner_html("#node .grid"))
         assert tab.locator("#node .grid td").count() == 64
-        assert tab.text_content(f"{SELECTED} + .row .action").endswith("#")
+        tab.keyboard.press("n")
+        assert tab.text_content("#place") == f"Answer to defence {number} of {len(legal)}"
+        assert selected(tab).endswith("#")
+        assert "checkmated" in tab.text_content("#node figcaption")
     assert walked == legal
     assert len(boards) == len(legal) > 5
     tab.keyboard.press("p")
-    assert tab.text_content("#place") == f"Defence {len(legal) - 1} of {len(legal)}"
+    assert tab.text_content("#place") == f"Defence {len(legal)} of {len(legal)}"
+
+
+def test_only_the_arrow_folds_a_branch(show):
+    tab = show(altered(tree=tree([0, 1, 2])))
+    tab.click(f"{SELECTED} .action")
+    assert rows(tab) == 4
+    tab.click(f"{SELECTED} .twist")
+    assert rows(tab) == 2
+
+
+def test_the_reply_that_refutes_a_move_gets_no_cross(show):
+    result = check("chess", "r6k/6pp/7N/8/8/1Q6/8/6K1 w", "Qb8", mate=2)
+    tab = show(result, load_domain("chess"))
+    assert tab.text_content(f"{SELECTED} .mark") == "✗"
+    tab.click("#next")
+    assert (selected(tab), tab.text_content(f"{SELECTED} .mark")) == ("Rxb8", "!")
+
+
+@pytest.mark.parametrize("target", ["#next", "#node-1"])
+def test_on_a_phone_the_whole_board_comes_into_sight(show, target):
+    result = solve("chess", "kbK5/pp6/1P6/8/8/8/8/R7 w", mate=2)
+    tab = show(result, load_domain("chess"), viewport={"width": 320, "height": 568})
+    tab.evaluate("(it) => document.querySelector(it).scrollIntoView(false)", target)
+    tab.click(target)
+    for part in ("#node .grid", "#next"):
+        box = tab.locator(part).bounding_box()
+        assert 0 <= box["y"] <= 568 - box["height"]
+        assert 0 <= box["x"] <= 320 - box["width"]
 
 
 # `think` cannot take a step without a model.
@@ -165,6 +164,8 @@ CONTRASTS = """() => {
 }"""
 
 
+# The driver cannot make Firefox prefer the dark.
+@pytest.mark.parametrize("browser", ["chromium"], indirect=True)
 def test_text_is_legible_in_light_and_dark(show):
     """WCAG's AA level asks for 4.5 to 1."""
     assert min(show(solved(), color_scheme="light").evaluate(CONTRASTS)) >= 4.5
@@ -174,16 +175,19 @@ def test_text_is_legible_in_light_and_dark(show):
 def test_hostile_text_stays_text(show):
     bad = HOSTILE
     pictures = [
-        *(Text(bad, bad, kind) for kind in ("prose", "code", "diff", bad)),
+        *(Text(bad, bad, kind, bad) for kind in ("prose", "code", "diff", bad)),
         Table([bad], [[bad]], bad),
         Grid([[bad]], [bad], [bad], [(0, 0)], bad),
         Bars(0, 1, [(bad, [Span(0, 1, bad), Span(bad, float("nan"))])], [(0, bad)], bad, bad),
+        Bars(0, 60, [(bad, [Span(0, 9, "marked", bad), Span(9, 20, "marked", "x")])], zone="UTC"),
     ]
     tab = show(hostile(), drawing(lambda result, node: pictures))
     tab.click("#expand")
     assert tab.locator("#node figure").count() == len(pictures)
-    for place in (".answer", "blockquote", f"{SELECTED} .action", "#node .note", "#node td"):
+    for place in (".answer", "blockquote", "#node td"):
         assert tab.text_content(place) == AS_SHOWN
+    for place in (f"{SELECTED} .action", "#node .note"):
+        assert tab.text_content(place) == AS_SHOWN.replace("`b`", "‘b’")
     assert tab.evaluate("[window.ran, document.images.length, document.scripts.length]") == [
         None,
         0,
@@ -192,10 +196,11 @@ def test_hostile_text_stays_text(show):
 
 
 def test_a_broken_picture_does_not_hide_the_tree(show):
-    domain = drawing(lambda result, node: [Table(None, 3), "loose"] if node else [1 / 0])
+    broken = [Table(None, 3), "loose", Bars(0, 1, None, zone="UTC")]
+    domain = drawing(lambda result, node: broken if node else [1 / 0])
     tab = show(solved(), domain)
     assert "ZeroDivisionError" in tab.text_content("#overview")
-    assert tab.text_content("#node").count("could not be drawn") == 2
+    assert tab.text_content("#node").count("could not be drawn") == 3
     assert rows(tab) > 3
 
 
@@ -225,12 +230,9 @@ def test_a_step_in_5000_nodes_touches_few_elements(show, parents):
     )
 
 
-def test_the_result_in_the_page_can_be_saved_and_verified(show, cli, tmp_path):
+def test_the_result_in_the_page_can_be_saved_and_verified(show, cli, download):
     result = altered(details={"large": 10**30, "markup": HOSTILE})
-    tab = show(result)
-    with tab.expect_download() as download:
-        tab.click("#save")
-    download.value.save_as(saved := tmp_path / "result.json")
+    saved = download(show(result), "#save")
     assert json.loads(saved.read_bytes()) == result.model_dump(mode="json")
     assert cli("verify", saved).returncode == 0
 

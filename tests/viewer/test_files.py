@@ -8,8 +8,9 @@ from io import StringIO
 import pytest
 from rich.console import Console
 
-from reason_tree.contract import Bars, Span, Text
+from reason_tree.contract import Bars, Span, Table, Text
 from reason_tree.view import html, mermaid
+from reason_tree.view.markdown import review
 from reason_tree.view.terminal import full_view
 from viewer.results import altered, drawing, hostile, solved, tree
 
@@ -68,6 +69,27 @@ def test_the_parts_come_in_order():
         "Budget spent",
     ]
     places = [body.index(part) for part in [*parts, "Narration", "not part of the proof"]]
+    assert places == sorted(places)
+
+
+def footer(result):
+    return re.search(r"<footer.*</footer>", html.page(result, None), re.S)[0]
+
+
+def test_the_footer_says_what_verify_needs():
+    problem = {"tables": [{"file": {"path": "orders.csv", "sha256": "0"}}]}
+    assert not re.search("original files|--r", footer(solved()))
+    tables = footer(altered(domain="sql", problem=problem, root="."))
+    assert re.search(r"--root FOLDER.*original files.*orders\.csv", tables)
+    assert "--run-code" not in tables
+    assert "--run-code" in footer(altered(domain="repair"))
+    assert "nothing to verify" in footer(altered(label="unverified", outcome="unknown", claim=None))
+
+
+def test_a_review_gives_its_findings_in_order_and_the_diff_last():
+    pictures = [Text("+new", kind="diff"), Text("the call"), Table(["a"], [["b"]]), Text("a test")]
+    text = review(solved(), drawing(lambda result, node: pictures))
+    places = [text.index(it) for it in ("Findings", "the call", "a\nb", "a test", "Answer", "+new")]
     assert places == sorted(places)
 
 

@@ -29,5 +29,5 @@ def _experiment(result: Result, node: TreeNode) -> list[Picture]:
 
 
 def _fix(hypothesis: dict[str, Any], title: str) -> list[Picture]:
-    name = PurePosixPath((hypothesis.get("fix") or {}).get("path", "fix.patch")).name
-    return [Text(diff, title, "diff", name)] if (diff := hypothesis.get("diff")) else []
+    name = PurePosixPath((hypothesis.get("fix") or {}).get("path", "fix")).stem
+    return [Text(diff, title, "diff", f"{name}.patch")] if (diff := hypothesis.get("diff")) else []

@@ -8,16 +8,17 @@ import json
 import math
 from base64 import b64encode
 from collections.abc import Sequence
+from contextlib import suppress
 from hashlib import sha256
 from html import escape
 from importlib.resources import files
 from string import Template
 from typing import Any
 
-from reason_tree.contract import Domain, Picture, Result, Text, TreeNode
-from reason_tree.trust.wording import brief, heading, printable
+from reason_tree.contract import Bars, Domain, Picture, Result, Text, TreeNode
+from reason_tree.trust.wording import brief, heading, printable, quoted
 from reason_tree.view.html import sections
-from reason_tree.view.text import answer_of, pictures_of
+from reason_tree.view.text import answer_of, key_of, pictures_of
 
 MAX_NODES = 10_000
 MAX_PICTURE_BYTES = 32_000_000
@@ -26,7 +27,7 @@ _LEFT_OUT = Text("Left out, to keep the page small.")
 
 def page(result: Result, domain: Domain[Any] | None) -> str:
     style = _asset("page.css") + _asset("tree.css") + _asset("pictures.css")
-    script = _asset("pictures.js") + _asset("tree.js") + _asset("page.js")
+    script = "".join(_asset(f"{name}.js") for name in ("pictures", "clock", "bars", "tree", "page"))
     said = answer_of(result) or result.claim or result.domain
     return Template(_asset("page.html")).substitute(
         title=escape(brief(f"{heading(result)}: {said}", 100)),
@@ -37,6 +38,7 @@ def page(result: Result, domain: Domain[Any] | None) -> str:
         verdict=sections.verdict(result),
         budget=sections.budget(result),
         narration=sections.narration(result),
+        checking=sections.checking(result),
         version=sections.text(result.version),
         view=_inert(json.dumps(_view(result, domain), ensure_ascii=False, separators=(",", ":"))),
         result=_inert(result.model_dump_json()),
@@ -51,7 +53,7 @@ def _view(result: Result, domain: Domain[Any] | None) -> dict[str, Any]:
         full = store.size > MAX_PICTURE_BYTES
         pictures = [_LEFT_OUT] if full else _node_pictures(result, domain, node)
         shown = node.model_dump(exclude={"id", "state"}) | {"pictures": store.add(pictures)}
-        nodes.append(_plain(shown))
+        nodes.append(_plain(shown | {"action": quoted(node.action), "note": quoted(node.note)}))
     return {
         "outcome": result.outcome,
         "label": result.label,
@@ -80,11 +82,24 @@ class _PictureStore:
     def add(self, pictures: Sequence[Picture]) -> list[int]:
         indexes = []
         for picture in pictures:
-            fields = picture._asdict() if isinstance(picture, Picture) else {}
-            drawn = json.dumps(_plain(fields) | {"shape": type(picture).__name__})
+            drawn = json.dumps(_fields(picture) | {"shape": type(picture).__name__})
             self.size += len(drawn) * (drawn not in self.places)
             indexes.append(self.places.setdefault(drawn, len(self.places)))
         return indexes
+
+
+def _fields(picture: Picture) -> dict[str, Any]:
+    """A picture of the wrong data is left for the script, which says that it cannot be drawn."""
+    fields: dict[str, Any] = _plain(picture._asdict() if isinstance(picture, Picture) else {})
+    with suppress(TypeError, ValueError, AttributeError):
+        fields["title"] = quoted(fields.get("title", ""))
+        if isinstance(picture, Bars):
+            fields["key"] = _plain(key_of(picture))
+        elif isinstance(picture, Text) and (picture.file or picture.kind == "diff"):
+            fields["file"] = fields["file"] or "fix.patch"
+            if fields["text"] != picture.text:
+                fields["exact"] = picture.text.encode(errors="backslashreplace").decode()
+    return fields
 
 
 def _plain(value: Any) -> Any:

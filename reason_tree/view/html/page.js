@@ -16,9 +16,13 @@ const SURVIVOR =
 const FATES = {
   survived: SURVIVOR,
   refuted: ["✗", view.label === "unverified" ? "beaten, unproven" : "refuted", "refuted"],
+  refutes: ["!", view.label === "unverified" ? "a reply that seems to beat it" : "the reply that beats it", "refutes"],
   rejected: ["⊘", "rejected by the verifier", "rejected"],
   open: ["○", "undecided", "open"],
 };
+
+// A fate is the branch's. The opponent's reply that beats a branch is not itself refuted.
+const fateOf = ({ fate, opponent }) => (opponent && fate === "refuted" ? "refutes" : fate);
 
 function mark(fate) {
   const [sign, meaning, style] = FATES[fate];
@@ -51,10 +55,11 @@ function mainLine(root) {
 const clip = (text, length) => (text.length > length ? `${text.slice(0, length - 1)}…` : text);
 const figure = (score) => String(Math.abs(score) < 1e4 ? Number(score.toPrecision(4)) : Math.round(score));
 
-// A fate is the branch's. It is not the opponent's move that survived, or that was refuted.
-function standing({ fate, opponent }) {
-  if (opponent && fate === "survived" && view.outcome === "solved") return "a defence that does not save the opponent";
-  return opponent ? `the opponent's reply · branch: ${FATES[fate][1]}` : FATES[fate][1];
+function standing(node) {
+  const meaning = FATES[fateOf(node)][1];
+  if (!node.opponent || node.fate === "refuted") return meaning;
+  if (node.fate === "survived" && view.outcome === "solved") return "a defence that does not save the opponent";
+  return `the opponent's reply · branch: ${meaning}`;
 }
 
 // For a folded branch with no note of its own: how its first line goes on, and how that ends.
@@ -76,14 +81,15 @@ function showTree(nodes) {
     const action = element("span", "action", clip(node.action, 300));
     const note = element("span", node.note ? "note" : "note sequel", clip(node.note || sequel(node), 400));
     const score = scored && node.score !== null ? [element("span", "score", figure(node.score))] : [];
-    return [mark(node.fate), element("span", "said", side(node), action, " ", note), ...score];
+    return [mark(fateOf(node)), element("span", "said", side(node), action, " ", note), ...score];
   }
 
   function steps(title, listed, rest) {
     const buttons = listed.map((node) => {
-      const button = element("button", "", mark(node.fate), " ", element("span", "action", clip(node.action, 48)));
+      const button = element("button", "", mark(fateOf(node)), " ", element("span", "action", clip(node.action, 48)));
       button.addEventListener("click", () => {
         tree.select(node);
+        bringIntoSight();
         byId("tree").focus({ preventScroll: true });
       });
       return button;
@@ -96,7 +102,7 @@ function showTree(nodes) {
     const crumbs = [];
     for (let above = node.parent; above && crumbs.length < MAX_CRUMBS; above = above.parent) crumbs.unshift(above);
     const facts = [standing(node), ...(scored && node.score !== null ? [`score ${figure(node.score)}`] : [])];
-    const title = element("h3", "", mark(node.fate), " ", side(node), element("span", "action", node.action));
+    const title = element("h3", "", mark(fateOf(node)), " ", side(node), element("span", "action", node.action));
     const sequels = node.children.slice(0, MAX_SEQUELS);
     byId("node").replaceChildren(
       element("div", "", title, element("p", "aside", facts.join(" · ")), element("p", "note", node.note)),
@@ -107,29 +113,41 @@ function showTree(nodes) {
     showPlace(node);
   }
 
-  // The opponent's replies along the surviving branch: all that a proof has to answer.
-  const order = depthFirst(nodes[0], (node) => !node.parent || node.fate === "survived" || line.has(node));
-  const replies = order.filter((node) => node.opponent);
+  // On a narrow screen the node is drawn below the tree, where its picture may be out of sight.
+  function bringIntoSight() {
+    const [top, picture] = [document.querySelector("aside"), byId("node").querySelector("figure")];
+    const hidden = (picture ?? top).getBoundingClientRect().bottom + 8 - innerHeight;
+    const above = top.getBoundingClientRect().top;
+    if (above >= byId("tree").getBoundingClientRect().bottom - 1) scrollBy(0, Math.min(Math.max(hidden, 0), above));
+  }
+
+  // All that a proof has to answer: each reply along the surviving branch, then our move after it.
+  const stands = (node) => !node.parent || node.fate === "survived" || line.has(node);
+  const stops = depthFirst(nodes[0], stands).filter((node) => node.parent && (node.opponent || stands(node)));
+  const replies = new Map(stops.filter((node) => node.opponent).map((node, at) => [node, at + 1]));
   const noun = view.outcome === "solved" ? ["Defence", "defences"] : ["Reply", "replies"];
   depthFirst(nodes[0], () => true).forEach((node, place) => (node.place = place));
 
   function showPlace(node) {
-    const at = replies.indexOf(node) + 1;
-    const count = `${replies.length} ${replies.length === 1 ? noun[0].toLowerCase() : noun[1]}`;
-    byId("place").textContent = at ? `${noun[0]} ${at} of ${replies.length}` : `${count} shown`;
+    const [at, answered] = [replies.get(node), stands(node) && replies.get(node.parent)];
+    byId("place").textContent =
+      at ? `${noun[0]} ${at} of ${replies.size}`
+      : answered ? `Answer to ${noun[0].toLowerCase()} ${answered} of ${replies.size}`
+      : `${replies.size} ${replies.size === 1 ? noun[0].toLowerCase() : noun[1]} shown`;
   }
 
   function walk(forwards) {
     const { place } = tree.selected;
-    const reply = forwards
-      ? replies.find((node) => node.place > place) ?? replies[0]
-      : replies.findLast((node) => node.place < place) ?? replies.at(-1);
-    if (reply && !reply.open) tree.toggle(reply);
-    tree.select(reply);
+    const stop = forwards
+      ? stops.find((node) => node.place > place) ?? stops[0]
+      : stops.findLast((node) => node.place < place) ?? stops.at(-1);
+    if (!stop.open) tree.toggle(stop);
+    tree.select(stop);
+    bringIntoSight();
   }
 
-  const tree = new Tree(byId("tree"), nodes, { drawRow, onSelect: showNode });
-  const present = Object.keys(FATES).filter((fate) => nodes.some((node) => node.fate === fate));
+  const tree = new Tree(byId("tree"), nodes, { drawRow, onSelect: showNode, onChoose: bringIntoSight });
+  const present = Object.keys(FATES).filter((fate) => nodes.some((node) => fateOf(node) === fate));
   byId("legend").append(
     ...present.map((fate) => element("span", "", mark(fate), ` ${FATES[fate][1]}`)),
     ...(scored ? [element("span", "", "scores only guide the search")] : []),
@@ -140,14 +158,21 @@ function showTree(nodes) {
   byId("next").addEventListener("click", () => walk(true));
   byId("previous").addEventListener("click", () => walk(false));
   document.addEventListener("keydown", ({ key, altKey, ctrlKey, metaKey }) => {
-    if (/^[np]$/i.test(key) && !altKey && !ctrlKey && !metaKey) walk(key.toLowerCase() === "n");
+    if (replies.size && /^[np]$/i.test(key) && !altKey && !ctrlKey && !metaKey) walk(key.toLowerCase() === "n");
   });
-  byId("walk").hidden = byId("walk-keys").hidden = !replies.length;
+  byId("walk").hidden = byId("walk-keys").hidden = !replies.size;
   byId("search").hidden = false;
   tree.openOnly((node) => line.has(node));
   tree.select([...line][1] ?? nodes[0]);
 }
 
+function showOwnTime() {
+  const times = view.top.flatMap((place) => inOwnZone(view.pictures[place]));
+  const row = element("div", "", element("dt", "", "Your time"), element("dd", "own", times.join("\n")));
+  if (times.length) document.querySelector(".answer")?.closest("dl > div").after(row);
+}
+
 byId("overview").append(...pictures(view.top));
 byId("save").href = URL.createObjectURL(new Blob([byId("result").textContent], { type: "application/json" }));
 if (view.nodes.length > 1 || view.nodes[0]?.pictures.length) showTree(view.nodes);
+if (!byId("overview").querySelector(":scope > p")) showOwnTime(); // Unless a picture is broken.

@@ -14,16 +14,41 @@ function scrollable(made) {
 }
 
 const DIFF_LINES = new Map([["+", "added"], ["-", "removed"], ["@", "hunk"]]);
+const LONG_WORD = /\S{24}/;
 
-function drawText({ text, kind }) {
-  if (kind === "prose") return element("div", "prose", text);
-  if (kind !== "diff") return scrollable(element("pre", "", text));
-  const lines = text.replace(/\n$/, "").split("\n");
-  return scrollable(element("pre", "diff", lines.map((line) => element("span", DIFF_LINES.get(line[0]), line))));
+function drawText({ text, kind, file, exact }) {
+  const lines = () => text.split(/(?<=\n)/).map((line) => element("span", DIFF_LINES.get(line[0]), line));
+  const body =
+    kind === "prose" ? element("div", "prose", text)
+    : scrollable(kind === "diff" ? element("pre", "diff", lines()) : element("pre", "", text));
+  return file ? element("div", "", body, fileButtons(file, exact ?? text)) : body;
+}
+
+// What is drawn has lost its carriage returns and control codes. These give the text as it is.
+function fileButtons(name, text) {
+  const [copy, save] = [element("button", "copy", "Copy"), element("button", "download", `Download ${name}`)];
+  const status = element("small", "", text.includes("\r\n") ? "Has CRLF line ends, which pasting may change." : "");
+  status.setAttribute("role", "status");
+  copy.addEventListener("click", () => {
+    // Unlike `navigator.clipboard`, this also works in a notebook's sandboxed frame.
+    const put = (event) => {
+      event.clipboardData.setData("text/plain", text);
+      event.preventDefault();
+    };
+    document.addEventListener("copy", put);
+    copy.textContent = document.execCommand("copy") ? "Copied" : "Could not copy";
+    document.removeEventListener("copy", put);
+  });
+  save.addEventListener("click", () => {
+    const href = URL.createObjectURL(new Blob([text], { type: "application/octet-stream" }));
+    Object.assign(element("a"), { href, download: name }).click();
+  });
+  return element("div", "buttons file", copy, save, status);
 }
 
 function drawTable({ columns, rows }) {
-  const row = (tag, cells) => element("tr", "", cells.map((cell) => element(tag, "", cell)));
+  // Only a long word may be broken, so that it cannot push the next column out of sight.
+  const row = (tag, cells) => element("tr", "", cells.map((cell) => element(tag, LONG_WORD.test(cell) && "long", cell)));
   const head = element("thead", "", row("th", columns));
   const body = element("tbody", "", rows.map((cells) => row("td", cells)));
   return scrollable(element("div", "sheet", element("table", "", head, body)));
@@ -48,43 +73,6 @@ function drawGrid({ cells, row_labels, column_labels, marked }) {
   });
   table.append(element("tr", "", ["", ...column_labels].map((label) => element("th", "", label))));
   return table;
-}
-
-const tickThinner = new ResizeObserver((entries) => {
-  for (const { target: axis } of entries) {
-    if (!axis.isConnected) tickThinner.unobserve(axis);
-    const bounds = axis.getBoundingClientRect();
-    const boxes = [...axis.children].map((tick) => [tick, tick.getBoundingClientRect()]);
-    let edge = -Infinity;
-    for (const [tick, box] of boxes) {
-      const fits = box.left >= edge && box.right <= bounds.right + 1;
-      tick.style.visibility = fits ? "" : "hidden";
-      if (fits) edge = box.right;
-    }
-  }
-});
-
-function drawBars({ start, end, rows, ticks, legend }) {
-  const percent = (value) => Math.min(Math.max(((value - start) / (end - start || 1)) * 100, 0), 100);
-  const chart = element("div", "chart");
-  for (const [label, spans] of rows) {
-    const track = element("div", "track");
-    for (const [from, to, kind] of spans.filter(([from, to]) => to >= start && from <= end)) {
-      const bar = track.appendChild(element("span", `span ${kind === "muted" || kind === "marked" ? kind : "solid"}`));
-      bar.style.left = `min(${percent(from)}%, 100% - 5px)`;
-      bar.style.width = `${percent(to) - percent(from)}%`;
-    }
-    chart.append(element("div", "", label), track);
-  }
-  if (ticks.length) {
-    const axis = chart.appendChild(element("div", "axis"));
-    for (const [value, text] of ticks) {
-      axis.appendChild(element("span", percent(value) > 99 ? "late" : "", text)).style.left = `${percent(value)}%`;
-    }
-    tickThinner.observe(axis);
-  }
-  if (legend) chart.append(element("div", "aside", legend));
-  return chart;
 }
 
 const SHAPES = new Map([["Text", drawText], ["Table", drawTable], ["Grid", drawGrid], ["Bars", drawBars]]);

@@ -1,12 +1,15 @@
 """The parts of the page that can be read without its script. All text goes through `text`."""
 
 import json
+from collections.abc import Iterator
+from contextlib import suppress
 from html import escape
 from typing import Any
 
-from reason_tree.contract import Result
-from reason_tree.trust.wording import brief, caution_of, printable
-from reason_tree.view.text import answer_of, gist
+from reason_tree.contract import InputError, Result
+from reason_tree.trust.plugins import PluginError, load_verifier
+from reason_tree.trust.wording import brief, caution_of, printable, quoted
+from reason_tree.view.text import STOPS, answer_of, gist, why_of
 
 MAX_PROBLEM = 100_000
 
@@ -31,8 +34,8 @@ def verdict(result: Result) -> str:
     size = "long" if "\n" in answer or len(answer) > 70 else "short"
     facts = {
         answer_name: answer and f'<div class="answer {size}" tabindex="0">{text(answer)}</div>',
-        "Claim": text(result.claim or ""),
-        "Why": text(result.reason.message if result.reason else ""),
+        "Why": text(quoted(why_of(result))),
+        "Claim": text(quoted(result.claim or "")),
         "To settle it": _list(result.settle),
         "Caution": _list(cautions),
         "Problem": _problem(result.problem),
@@ -52,6 +55,7 @@ def verdict(result: Result) -> str:
 
 def budget(result: Result) -> str:
     search, limits = result.search, result.search.budget
+    strategies = [link.partition("@")[0] for link in search.strategy.split(",")]
 
     def spent(amount: float, limit: float | None) -> str:
         allowed = "" if limit is None else f"{limit:,}".removesuffix(".0")
@@ -61,10 +65,13 @@ def budget(result: Result) -> str:
         "Nodes": spent(search.nodes, limits.nodes),
         "Depth": spent(search.depth, limits.depth),
         "Seconds": spent(search.seconds, limits.seconds),
-        "Strategy": text(search.strategy),
-        "Stopped by": text(search.stopped_by),
+        "Strategy": text(", then ".join(dict.fromkeys(strategies))),
         "Repeatable": "yes" if search.reproducible else "no",
     }
+    # In a result that is settled, all that ran out was one strategy's share of the budget.
+    is_open = result.label == "unverified" or (result.objective and not result.objective.optimal)
+    if is_open and search.stopped_by != "settled":
+        facts["Ended because"] = text(STOPS.get(search.stopped_by, search.stopped_by))
     if search.rejected:
         facts["Rejected by the verifier"] = f"{search.rejected:,}"
     if usage := search.usage:
@@ -80,12 +87,54 @@ def budget(result: Result) -> str:
 
 def narration(result: Result) -> str:
     told = result.narration
+    words = told.text if told.source == "model" else quoted(told.text)
     author = f"the model {text(told.model)}" if told.source == "model" else "a template"
     dropped = f" A model's text was dropped: {text(told.dropped)}" if told.dropped else ""
     return (
         f'<p class="aside">Written by {author}. It is not part of the proof.{dropped}</p>\n'
-        f"<blockquote>{text(told.text)}</blockquote>"
+        f"<blockquote>{text(words)}</blockquote>"
     )
+
+
+def checking(result: Result) -> str:
+    """How the reader can check the result, and what that takes."""
+    saved = '<a id="save" download="result.json">result.json</a>'
+    if result.label == "unverified":
+        return f"This one claims nothing, so there is nothing to verify. Its data is in {saved}."
+    files = [*dict.fromkeys(_outside_files(result.problem))] if result.root is not None else []
+    runs_code = _runs_code(result.domain)
+    command = f"reason-tree verify result.json{' --root FOLDER' * bool(files)}"
+    sentences = [f"To check this one, save {saved} and run <code>{command}</code>."]
+    if files:
+        names = ", ".join("the whole project" if name == "." else name for name in files)
+        sentences.append(
+            "That needs the original files, unchanged, which are not in this page: ask the sender "
+            f"for <bdi>{text(brief(names, 300))}</bdi>. FOLDER is where you put them."
+        )
+    if runs_code:
+        sentences.append(
+            "It also has to run their code, so it lists the commands and asks for "
+            "<code>--run-code</code>."
+        )
+    sentences.append(
+        "Go by the problem, answer and claim that it prints: nothing else is certified."
+    )
+    return " ".join(sentences)
+
+
+def _outside_files(data: Any) -> Iterator[str]:
+    if isinstance(data, dict) and isinstance(data.get("path"), str) and "sha256" in data:
+        yield data["path"]
+    elif isinstance(data, dict | list):
+        for item in data.values() if isinstance(data, dict) else data:
+            yield from _outside_files(item)
+
+
+def _runs_code(domain: str) -> bool:
+    with suppress(InputError, PluginError):
+        verifier = load_verifier(domain)
+        return bool(verifier and verifier.commands)
+    return False
 
 
 def _problem(problem: Any) -> str:
@@ -99,7 +148,7 @@ def _problem(problem: Any) -> str:
 
 
 def _list(sentences: list[str]) -> str:
-    items = "".join(f"<li>{text(sentence)}</li>" for sentence in sentences)
+    items = "".join(f"<li>{text(quoted(sentence))}</li>" for sentence in sentences)
     return items and f"<ul>{items}</ul>"
 
 

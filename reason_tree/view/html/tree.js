@@ -15,8 +15,8 @@ function depthFirst(root, enter) {
 }
 
 class Tree {
-  constructor(container, nodes, { drawRow, onSelect }) {
-    Object.assign(this, { container, nodes, drawRow, onSelect, shown: [], selected: null });
+  constructor(container, nodes, { drawRow, onSelect, onChoose }) {
+    Object.assign(this, { container, nodes, drawRow, onSelect, onChoose, shown: [], selected: null });
     container.addEventListener("click", (event) => this.click(event));
     container.addEventListener("keydown", (event) => this.press(event));
   }
@@ -95,8 +95,10 @@ class Tree {
   click({ target }) {
     const node = this.nodes[target.closest(".row")?.id.slice("node-".length)];
     if (!node) return;
-    if (target.matches(".twist") || !node.open || node === this.selected) this.toggle(node);
+    // Only the arrow folds a branch: a click on a move asks to see more of it.
+    if (target.matches(".twist") || !node.open) this.toggle(node);
     this.select(node);
+    if (!target.matches(".twist")) this.onChoose();
   }
 
   press(event) {
