@@ -103,9 +103,10 @@ def test_rivals_that_disagree_are_underdetermined(python, pytestconfig):
 
 def test_rivals_that_agree_leave_the_answer(project, solve, tmp_path):
     write(tmp_path, {"mine": diff(project, {"calc.py": FIXED.replace("a + b", "b + a")})})
-    result = solve(rivals=True, patch=[tmp_path / "mine"], max_nodes=16)
+    result = solve(rivals=True, patch=[tmp_path / "mine"], max_nodes=80)
     assert changed(result) == ["return b + a"]
-    assert result.details["rivals"]["patches"] >= 1 and result.details["rivals"]["inputs"] > 50
+    [group] = result.details["rivals"]["groups"]
+    assert group[:2] == ["mine", "calc.py:2 `return a + b`"]
 
 
 def test_must_pass_leaves_other_failures_alone(project, solve):

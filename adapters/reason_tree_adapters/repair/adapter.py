@@ -1,6 +1,7 @@
 """The search space: a state is the project with some edits, and the results of its tests."""
 
 import math
+import time
 from collections.abc import AsyncIterator, Hashable, Iterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
@@ -111,7 +112,8 @@ class Repair(
         self._screeners: dict[frozenset[tuple[str, Change]], Screener] = {}
         self._diffs: dict[tuple[PatchState, PatchMove], PatchState] = {}
         """Whole diffs are screened once, and the model is told what became of them."""
-        self._edits_left = math.inf
+        self._edits_left = self._until = math.inf
+        self._steps, self._began = 0, time.monotonic()
 
     async def survey_root(self) -> None:
         try:
@@ -129,11 +131,17 @@ class Repair(
         """The traced run of the unchanged project."""
         return self._screeners[frozenset()].survey
 
+    @property
+    def passing_diffs(self) -> list[tuple[str, PatchState]]:
+        """The patch files and suggestions that have passed so far, by name, the smallest first."""
+        tried = sorted(self._diffs.items(), key=lambda it: (it[0][1].cost, it[0][1].name))
+        return [(move.name, it) for (_, move), it in tried if it.check.status is Status.PASS]
+
     async def _screener(self, state: PatchState) -> Screener:
         if (key := frozenset(state.changes.items())) not in self._screeners:
             assert state.screening
             self._screeners[key] = await Screener.prepare(
-                self.pool, self.baseline, state.changes, state.screening, self.run.options.rivals
+                self.pool, self.baseline, state.changes, state.screening
             )
         return self._screeners[key]
 
@@ -141,7 +149,7 @@ class Repair(
         return self.root
 
     async def actions(self, state: PatchState) -> AsyncIterator[PatchMove]:
-        if not self._edits_left:
+        if self._is_spent:
             return
         for move in self.given if state is self.root else ():
             yield move
@@ -149,7 +157,7 @@ class Repair(
         edits = islice(templates.edits(screener.survey.suspects), state.page * size, None)
         page = []
         for site, edit in islice(edits, size):
-            if not self._edits_left:
+            if self._is_spent:
                 return
             self._edits_left -= 1
             page.append((site, edit))
@@ -160,6 +168,7 @@ class Repair(
             yield WIDEN
 
     async def transition(self, state: PatchState, move: PatchMove) -> PatchState:
+        self._steps += 1
         if move is WIDEN:
             check = replace(state.check, score=state.check.score - 0.7)
             return replace(state, check=check, page=state.page + 1)
@@ -212,13 +221,24 @@ class Repair(
         elif not screening.failing:
             status, score = Status.PASS, 10 - move.cost / 10
             if self.run.options.rivals:
-                self._edits_left = min(self._edits_left, LOOK_FOR_RIVALS)
+                self._leave_room_to_compare()
         else:
             # Tests that never run the edited function fail for another bug, so go on to that now.
             apart = reach is not None and screening.failing.isdisjoint(reach)
             penalty = 0 if apart or move.diff else 1 + move.cost / 100
             status, score = Status.OPEN, parent.check.score + screening.progress - penalty
         return PatchState(changes, Check(status, round(score, 6), screening.note), screening)
+
+    def _leave_room_to_compare(self) -> None:
+        """After the first patch that passes, half of the budget that is left goes to rivals."""
+        budget, now = self.run.budget, time.monotonic()
+        if self._edits_left == math.inf:
+            self._edits_left = min(LOOK_FOR_RIVALS, ((budget.nodes or math.inf) - self._steps) / 2)
+            self._until = (now + self._began + (budget.seconds or math.inf)) / 2
+
+    @property
+    def _is_spent(self) -> bool:
+        return self._edits_left < 1 or time.monotonic() > self._until
 
     def check(self, state: PatchState) -> Check:
         return state.check
@@ -246,7 +266,8 @@ class Repair(
 
     def snapshot(self, state: PatchState) -> dict[str, object]:
         results = state.screening.results if state.screening else ()
-        return {"diff": state.diff[:20_000], "tests": results}
+        error = state.screening.error if state.screening else ""
+        return {"diff": state.diff[:20_000], "tests": results, "error": error}
 
     def prompt(self, state: PatchState) -> str:
         assert state.screening

@@ -1,9 +1,13 @@
 """From what the search found, or what the user gave, to a candidate."""
 
+import os
+from dataclasses import replace
+
 from reason_tree.contract import (
     Candidate,
     Finding,
     InputError,
+    Node,
     Reason,
     Result,
     Run,
@@ -11,14 +15,16 @@ from reason_tree.contract import (
     read_text,
 )
 from reason_tree_adapters.inputs.diffs import read_diff, write_diff
-from reason_tree_adapters.repair.adapter import PatchMove, PatchState, Repair
-from reason_tree_adapters.repair.rivals import disagreement, varied_inputs
-from reason_tree_verifiers.repair.certificate import Certificate, Disagreement, Targets
+from reason_tree_adapters.repair.adapter import WIDEN, PatchMove, PatchState, Repair
+from reason_tree_adapters.repair.rivals.choice import PatchChoice
+from reason_tree_adapters.repair.rivals.inquiry import Inquiry
+from reason_tree_verifiers.repair.certificate import Certificate, Targets
 from reason_tree_verifiers.repair.problem import RepairProblem
 from reason_tree_verifiers.shared import patches
 from reason_tree_verifiers.shared.history import changes_since
 from reason_tree_verifiers.shared.patches import Changes
 from reason_tree_verifiers.shared.patches.parsing import MAX_BYTES
+from reason_tree_verifiers.shared.sandbox import Sandbox, variables
 from reason_tree_verifiers.shared.sandbox.folder import Folder
 from reason_tree_verifiers.shared.wording import some
 
@@ -33,15 +39,15 @@ async def conclude(run: Run[RepairProblem], finding: _Finding) -> Candidate | No
         return Candidate(None, reason=reason, settle=obstacle.settle)
     _rank_patch_files(run, finding)
     targets: Targets = "the tests named" if run.problem.must_pass else "every failing test"
-    if finding.kind == "goal" and run.options.rivals:
-        if found := await _rivals(run, finding):
-            return Candidate(None, Certificate(targets=targets, disagreement=found))
-        if len(finding.survivors) <= MAX_RIVALS:
-            return None
-    refused = [each.candidate.answer for each in run.rejections]
-    for node in finding.survivors:
-        if {"diff": node.state.diff} not in refused:
-            return _candidate(node.state.changes, Certificate(targets=targets, attributed=True))
+    adapter, refused = finding.adapter_as(Repair), [it.candidate.answer for it in run.rejections]
+    is_looking = run.problem.rivals and len(finding.survivors) <= MAX_RIVALS
+    if finding.kind == "goal" and is_looking:
+        return None
+    found = [(_name(adapter, it), it.state) for it in finding.survivors]
+    found += adapter.passing_diffs if found else ()
+    patches = {name: state.changes for name, state in found if {"diff": state.diff} not in refused}
+    if patches:
+        return await _chosen(run, adapter, patches, Certificate(targets=targets, attributed=True))
     if finding.kind != "stopped":
         return None
     settle = [
@@ -55,6 +61,43 @@ async def conclude(run: Run[RepairProblem], finding: _Finding) -> Candidate | No
     return Candidate(guess.answer, text=text, settle=settle)
 
 
+def _name(adapter: Repair, node: Node[PatchState, PatchMove]) -> str:
+    steps = zip(node.path, node.actions, strict=False)
+    return ", then ".join(
+        adapter.describe(at.state, move) for at, move in steps if move is not WIDEN
+    )
+
+
+async def _chosen(
+    run: Run[RepairProblem], adapter: Repair, patches: dict[str, Changes], evidence: Certificate
+) -> Candidate:
+    """Without `--rivals`, the evidence only decides among several patches that were offered."""
+    if not (run.problem.rivals or adapter.passing_diffs[1:]):
+        return _candidate(next(iter(patches.values())), evidence)
+    choice = PatchChoice(run, adapter.pool.sandbox, patches)
+    name = await choice.choose()
+    may_disagree = run.problem.rivals and all(it.candidate.answer for it in run.rejections)
+    found = await choice.disagreement(name) if may_disagree else None
+    inquiry = choice.inquiries[name]
+    run.details["rivals"] = inquiry.details | choice.details
+    for other, why in choice.details["set_aside"].items():
+        if other != name and other in [move.name for move in adapter.given]:
+            run.warn(f"--patch {other} passes, but was set aside for a finding: {why}.")
+    if found:
+        return Candidate(None, Certificate(targets=evidence.targets, disagreement=found))
+    if not run.problem.rivals:
+        return _candidate(patches[name], evidence)
+    return _with_search(run, patches[name], evidence, inquiry)
+
+
+def _with_search(
+    run: Run[RepairProblem], patch: Changes, evidence: Certificate, inquiry: Inquiry
+) -> Candidate:
+    for warning in inquiry.warnings:
+        run.warn(warning)
+    return _candidate(patch, evidence.model_copy(update={"search": inquiry.search}))
+
+
 def _candidate(changes: Changes, certificate: Certificate | None) -> Candidate:
     answer = {"diff": write_diff(changes)}
     if len(answer["diff"].encode()) > MAX_BYTES:
@@ -63,23 +106,6 @@ def _candidate(changes: Changes, certificate: Certificate | None) -> Candidate:
     return Candidate(
         answer, evidence, text=f"a patch to {some(sorted(changes)) if changes else 'nothing'}"
     )
-
-
-async def _rivals(run: Run[RepairProblem], finding: _Finding) -> Disagreement | None:
-    """Compare the latest passing patch with the first."""
-    adapter, (first, *rivals) = finding.adapter_as(Repair), finding.survivors
-    inputs = varied_inputs(adapter.survey, first.state.changes)
-    run.details["rivals"] = {"patches": len(rivals), "inputs": len(inputs)}
-    if not rivals:
-        return None
-    if not inputs:
-        run.warn(
-            "The patch has rivals that pass too, and they could not be compared: the tests "
-            "make no call with literal arguments that could be varied."
-        )
-        return None
-    pair = first.state.changes, rivals[-1].state.changes
-    return await disagreement(adapter.pool.sandbox, *pair, inputs)
 
 
 def _rank_patch_files(run: Run[RepairProblem], finding: _Finding) -> None:
@@ -97,11 +123,10 @@ def _rank_patch_files(run: Run[RepairProblem], finding: _Finding) -> None:
             run.warn(f"--patch {name} was set aside: {check.note.rstrip('.')}.")
 
 
-def read_answer(run: Run[RepairProblem], answer: str) -> Candidate:
+async def read_answer(run: Run[RepairProblem], answer: str) -> Candidate:
     problem, root = run.problem, run.problem.project.location
-    for name in ("patch", "rivals"):
-        if getattr(run.options, name):
-            raise InputError(f"--{name} is for `solve`; `check` takes --answer", "usage", name)
+    if run.options.patch:
+        raise InputError("--patch is for `solve`; `check` takes --answer", "usage", "patch")
     if bool(answer) == bool(problem.base):
         raise InputError("give either --answer FILE, a patch, or --base REF", "usage", "answer")
     if problem.base:
@@ -113,7 +138,17 @@ def read_answer(run: Run[RepairProblem], answer: str) -> Candidate:
     else:
         changes = read_diff(read_text(answer), root, answer, warn=run.warn)
     targets: Targets = "the tests named" if problem.must_pass else "whatever turns green"
-    return _candidate(changes, Certificate(targets=targets, attributed=True))
+    certificate = Certificate(targets=targets, attributed=True)
+    if not problem.rivals:
+        return _candidate(changes, certificate)
+    async with Sandbox.open(root, problem.python, problem.require_sandbox) as box:
+        if all(name in os.environ for name in variables.passed_through(problem.env)):
+            box = replace(box, given=variables.resolve(problem.env))  # Else the verifier refuses.
+        box = box.at(problem.head) if problem.head else box
+        async with Inquiry.open(run, box, changes, run.options.rivals_timeout) as inquiry:
+            await inquiry.attack()
+    run.details["rivals"] = inquiry.details
+    return replace(_with_search(run, changes, certificate, inquiry), tree=inquiry.tree)
 
 
 def act(run: Run[RepairProblem], result: Result) -> None:

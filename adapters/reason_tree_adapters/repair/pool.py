@@ -72,13 +72,13 @@ class WorkerPool:
                     swap = variant.edit and _swap(*variant.edit)
                     reply = await self._ask(lane, "warm", variant.base, job | {"swap": swap})
                     if reply.get("imported") is False:  # A test will import the file itself.
-                        job |= {"swap": swap, "files": _as_text(variant.changes)}
+                        job |= {"swap": swap, "files": as_text(variant.changes)}
                         reply = await self._ask(lane, "warm", variant.base, job)
                     if reply.get("results") is not None:
                         return list(reply["results"])
                 files = {file_of(name) for name, _, _ in tests}
                 only = sorted(files) if all(Path(name).suffix for name in files) else None
-                job |= {"files": _as_text(variant.changes), "only": only, "sources": [], **tracing}
+                job |= {"files": as_text(variant.changes), "only": only, "sources": [], **tracing}
                 return list((await self._ask(lane, "cold", {}, job)).get("results", []))
             finally:
                 self._lanes.append(lane)
@@ -117,7 +117,7 @@ class WorkerPool:
             await worker.ended.wait()
 
 
-def _as_text(changes: Changes) -> dict[str, str | None]:
+def as_text(changes: Changes) -> dict[str, str | None]:
     """Latin-1 carries any bytes through JSON."""
     return {
         path: None if change.new is None else change.new.decode("latin-1")

@@ -30,8 +30,9 @@ class RepairOptions(Record):
     )
     patch: list[Path] = Field(default=[], description="solve: a patch file to try first.")
     rivals: bool = Field(
-        default=False, description="solve: look for passing patches that behave differently."
+        default=False, description="Search for what the tests do not hold of the patch."
     )
+    rivals_timeout: float = Field(default=40, gt=0, description="Seconds for that search.")
     apply: bool = Field(
         default=False,
         description="Apply the patch to the project, if it is verified.",
@@ -110,7 +111,7 @@ def read(source: str | None, options: RepairOptions) -> RepairProblem:
         "base": base,
         "head": head,
     }
-    shared = options.model_dump(include=set(RepairProblem.model_fields) - {"rivals"})
+    shared = options.model_dump(include=set(RepairProblem.model_fields))
     return validate(RepairProblem, shared | fields, root=root)
 
 

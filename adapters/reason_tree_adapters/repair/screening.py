@@ -35,6 +35,8 @@ class Screening:
     hung: bool = False
     results: tuple[tuple[str, str, str], ...] = ()
     """For display: a few tests, and how each fared before and after."""
+    error: str = ""
+    """For display: that of the test which the note names."""
 
 
 class Screener:
@@ -55,7 +57,7 @@ class Screener:
 
     @staticmethod
     async def prepare(
-        pool: WorkerPool, baseline: Baseline, changes: Changes, screening: Screening, inputs: bool
+        pool: WorkerPool, baseline: Baseline, changes: Changes, screening: Screening
     ) -> "Screener":
         """Trace a run, and learn the time limits. Raises `Undecided` if the tests are flaky."""
         suite, sources, failing = baseline.suite, baseline.sources, screening.failing
@@ -63,7 +65,7 @@ class Screener:
         limits = {it: 2 + 20 * suite[it].seconds for it in screening.order}
         limits |= {it: 0.2 for it in screening.order if suite[it].outcome == "hung"}
         waiting = [(name, limit, name not in failing) for name, limit in limits.items()]
-        tracing = {"sources": sources, "inputs": inputs, "imports_fail": bool(suite.broken)}
+        tracing = {"sources": sources, "imports_fail": bool(suite.broken)}
         while waiting:  # A test that kills its process costs the rest of that run.
             outcomes += await pool.run(Variant(changes), waiting, 0, **tracing)
             reached = {each["test"] for each in outcomes}
@@ -191,7 +193,10 @@ class Screener:
             name = test.partition("::")[2] or test
             note = f"breaks {name}" if verb == "breaks" else f"{name} {'hangs' if hung else verb}"
         order, failing = self.screening.order, self.screening.failing
-        return Screening(order, failing, note, hung=hung, results=self._results(outcomes))
+        error = outcomes[0].get("note", "") if outcomes and not hung else ""
+        return Screening(
+            order, failing, note, hung=hung, results=self._results(outcomes), error=error
+        )
 
     def _results(self, outcomes: list[WorkerReport]) -> tuple[tuple[str, str, str], ...]:
         failing = self.screening.failing

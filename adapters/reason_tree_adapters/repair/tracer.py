@@ -1,18 +1,15 @@
-"""Watch a test run: which lines it reaches, what types it meets, and how it calls the project.
+"""Watch a test run: which lines it reaches, and what types it meets.
 
 Runs under the project's interpreter: Python 3.8 or later, and the standard library alone.
 """
 
 from __future__ import annotations
 
-import ast
 import inspect
 import sys
 from contextlib import suppress
 from types import FrameType
 from typing import Any
-
-MAX_CALLS = 20
 
 
 class Tracer:
@@ -23,13 +20,11 @@ class Tracer:
         self.start(0)
         self.stop()
 
-    def start(self, events: int, closely: bool = False, inputs: bool = False) -> None:
+    def start(self, events: int, closely: bool = False) -> None:
         """Tracing is slow, so it ends after this many events, and the test goes on without it."""
-        self.left, self.closely, self.wants_inputs = events, closely, inputs
+        self.left, self.closely = events, closely
         self.lines: set[tuple[str, int]] = set()
         self.looks: dict[Any, int] = {}
-        self.inputs: list[dict[str, Any]] = []
-        self.objects: dict[int, tuple[Any, dict[str, Any]]] = {}
         sys.settrace(self._enter)
 
     def stop(self) -> dict[str, Any]:
@@ -38,7 +33,7 @@ class Tracer:
         lines: dict[str, list[int]] = {}
         for file, line in self.lines:
             lines.setdefault(self.sources[file], []).append(line or 0)
-        seen = {"lines": lines, "whole": whole, "inputs": self.inputs}
+        seen = {"lines": lines, "whole": whole}
         types = {"types": self.types, "attributes": self.attributes}
         return {**seen, **types} if self.closely else seen
 
@@ -48,11 +43,6 @@ class Tracer:
             sys.settrace(None)
         if frame.f_code.co_filename not in self.sources:
             return None
-        if self.wants_inputs and len(self.inputs) < MAX_CALLS and frame.f_back:
-            outside = frame.f_back.f_code.co_filename not in self.sources
-            if outside and frame.f_lineno == frame.f_code.co_firstlineno:
-                with suppress(Exception):  # Looking at an object may raise; the test must not.
-                    self._note_input(frame)
         if self.closely:
             self._look(frame)
         return self._step
@@ -91,31 +81,6 @@ class Tracer:
                     items = part.values() if isinstance(part, dict) else part
                     types.setdefault(f"{text}[]", type(next(iter(items))).__name__)
 
-    def _note_input(self, frame: FrameType) -> None:
-        """A call with literal arguments; for a method, after the calls that made its object."""
-        name, spec = frame.f_code.co_name, inspect.getargvalues(frame)
-        count, values = frame.f_code.co_argcount, spec.locals
-        given = [*(values[it] for it in spec.args[:count]), *values.get(spec.varargs or "", ())]
-        named = {each: values[each] for each in spec.args[count:]}
-        named.update(values.get(spec.keywords or "", {}))
-        module, owner, earlier = sys.modules[frame.f_globals["__name__"]], None, []
-        if spec.args[:1] == ["cls"]:
-            kind = given.pop(0)
-            name, module = f"{kind.__name__}.{name}", sys.modules[kind.__module__]
-        elif spec.args[:1] == ["self"]:
-            owner = given.pop(0)
-            module = sys.modules[type(owner).__module__]
-            if name == "__init__":
-                name = type(owner).__name__
-            else:
-                earlier = self.objects.pop(id(owner), (None, _made_from_fields(owner)))[1]["calls"]
-        if not earlier and not hasattr(module, name.partition(".")[0]):
-            return
-        file, calls = self.sources[module.__file__ or ""], [*earlier, _call(name, given, named)]
-        entry = {"file": file, "module": module.__name__, "calls": calls}
-        self.inputs.append(entry)
-        self.objects[id(owner)] = owner, entry
-
 
 def _fields(value: Any) -> dict[str, Any]:
     try:
@@ -123,24 +88,3 @@ def _fields(value: Any) -> dict[str, Any]:
     except AttributeError:
         return {}
     return fields if type(fields) is dict and len(fields) < 50 else {}
-
-
-def _made_from_fields(owner: Any) -> dict[str, Any]:
-    """A dataclass's constructor is generated code, which is never traced."""
-    try:
-        names = [name for name, field in owner.__dataclass_fields__.items() if field.init]
-        return {"calls": [_call(type(owner).__name__, [], {n: getattr(owner, n) for n in names})]}
-    except (AttributeError, ValueError, SyntaxError):
-        return {}
-
-
-def _call(name: str, given: list[Any], named: dict[str, Any]) -> dict[str, Any]:
-    keywords = {key: _literal(value) for key, value in named.items()}
-    return {"name": name, "arguments": [_literal(each) for each in given], "keywords": keywords}
-
-
-def _literal(value: Any) -> str:
-    text = repr(value) if type(value).__module__ == "builtins" else ""
-    if len(text) > 2000 or ast.literal_eval(text) != value:
-        raise ValueError(text)
-    return text

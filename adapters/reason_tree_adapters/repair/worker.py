@@ -117,7 +117,8 @@ class Screen:
             following = plan[index + 1][0] if index + 1 < len(plan) else ""
             # A fixed test may take longer than it did to fail, so each pass raises the limit.
             limit = seconds if passed else max(seconds, min(seconds * trust, job["patience"]))
-            outcome = self._run_one(name, following, limit, passed, job)
+            events = EVENTS_IF_PASSING if passed else EVENTS_IF_FAILING
+            outcome = self.run_one(name, following, limit, events, not passed)
             trust = trust * 4 if outcome == "passed" else 1
             if outcome != "passed" and passed and known and not self.tracer:
                 return
@@ -126,13 +127,12 @@ class Screen:
         starts = "" if name == "." else (f"{name}::", f"{name}/")
         return [key for key in self.items if key.startswith(starts)]
 
-    def _run_one(self, name: str, following: str, limit: float, passed: bool, job: Any) -> str:
+    def run_one(self, name: str, following: str, limit: float, *tracing: Any) -> str:
         self.say(start=name, seconds=limit)
         self.error, self.clean, began = None, True, self.clock()
         signal.setitimer(signal.ITIMER_PROF, limit, limit)
         if self.tracer:
-            events = EVENTS_IF_PASSING if passed else EVENTS_IF_FAILING
-            self.tracer.start(events, closely=not passed, inputs=job["inputs"])
+            self.tracer.start(*tracing)
         outcome = self._call(name) if name in self.plain else self._protocol(name, following)
         seen = self.tracer.stop() if self.tracer else {}
         signal.setitimer(signal.ITIMER_PROF, 0)
@@ -184,7 +184,7 @@ def _failure(error: BaseException | None) -> dict[str, Any]:
 
 def forked(screen: Screen, files: dict[str, Any], work: Callable[[], None], seconds: float) -> Any:
     """Do the work in a child, with these files in place. Returns what it said of each test."""
-    kept, litter = _write(files), set(os.listdir(os.environ["TMPDIR"]))
+    kept, litter = write_files(files), set(os.listdir(os.environ["TMPDIR"]))
     reading, screen.pipe = os.pipe()
     child = os.fork()
     if child == 0:
@@ -216,14 +216,14 @@ def forked(screen: Screen, files: dict[str, Any], work: Callable[[], None], seco
     if current:
         hung = hung or status == signal.SIGPROF
         results.append({"test": current, "outcome": "hung" if hung else "failed"})
-    _write(kept)
+    write_files(kept)
     for name in set(os.listdir(os.environ["TMPDIR"])) - litter:
         path = os.path.join(os.environ["TMPDIR"], name)
         shutil.rmtree(path, ignore_errors=True) if os.path.isdir(path) else os.unlink(path)
     return results
 
 
-def _write(files: dict[str, Any]) -> dict[str, Any]:
+def write_files(files: dict[str, Any]) -> dict[str, Any]:
     """Write files, given as Latin-1 text. Returns their old contents."""
     kept: dict[str, Any] = dict.fromkeys(files)
     for name, text in files.items():

@@ -58,11 +58,11 @@ class Witness(Record):
     probe: Probe
     patched: Annotated[str, Field(pattern=OUTPUT)]
     other: Annotated[str, Field(pattern=OUTPUT)]
-    """The output on the old source; for gutted code, that of the rival."""
+    """The output on the old source; for the last two kinds of finding, that of the rival."""
 
 
 class PatchFinding(Record):
-    kind: Literal["new crash", "special case", "unheld change", "hollow tests"]
+    kind: Literal["new crash", "special case", "unheld change", "hidden error", "hollow tests"]
     witness: Witness | None = None
     beside: Witness | None = None
     """Of a special case: a call next to the witness, which the patch leaves as it was."""

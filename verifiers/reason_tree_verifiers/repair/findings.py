@@ -7,7 +7,7 @@ brings would be, so nothing of the search's own runner is trusted.
 from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from reason_tree.contract import Gap, InputError, Rejected, Solved, Verdict
 from reason_tree_verifiers.repair import claims
@@ -40,9 +40,12 @@ _SHAPES = {
     "new crash": [(True, False, False)],
     "special case": [(True, True, False)],
     "unheld change": [(True, False, True)],
+    "hidden error": [(True, False, True)],
     "hollow tests": [(True, False, True), (False, False, True)],
 }
 """Whether a finding of each kind has a witness, a call beside it, and a rival."""
+_RAISING = {"new crash": (True, False), "hidden error": (False, True)}
+"""Whether the call raises with the patch, and on the other side."""
 
 
 class PatchRuns(Protocol):
@@ -152,6 +155,7 @@ _SETTLE = {
     "special case": "Fix the cause, and not only the tests' inputs. If the call beside them is "
     "right as it is, add a test that says so.",
     "unheld change": "Take that change out of the patch. If it is meant, add a test that shows it.",
+    "hidden error": "Catch only the errors that you expect, and add a test of each.",
     "hollow tests": "Add a test that calls the new code and asserts what it gives.",
 }
 
@@ -163,7 +167,7 @@ class _Examiner:
         self.runs, self.runner, problem = runs, runs.runner, runs.problem
         self.versions = Versions(self.runner.sandbox.project, runs.patch, bool(problem.base))
 
-    async def confirm(self, finding: PatchFinding) -> dict[str, str]:
+    async def confirm(self, finding: PatchFinding) -> dict[str, Any]:
         """The finding in words, with its witness and the test to paste. Raises `_Unfounded`."""
         suite, patch = await self.runs.after(self.runs.patch), self.runs.patch
         command = self.runs.problem.test_command
@@ -171,10 +175,11 @@ class _Examiner:
         old = {path: change.old for path, change in source.items()}
         rival = self._rival(finding.rival, source) if finding.rival else None
         if witness := finding.witness:
-            others = [] if finding.kind == "hollow tests" else [old]
+            others = [] if finding.kind in ("hidden error", "hollow tests") else [old]
             await self._differs(witness, others + ([rival] if rival else []))
-        if finding.kind == "new crash" and witness and not _is_crash(witness):
-            raise _Unfounded("the call does not work on the old source and raise with the patch")
+            raising = tuple(it.startswith("raises") for it in (witness.patched, witness.other))
+            if raising != _RAISING.get(finding.kind, raising):
+                raise _Unfounded("the call does not raise on that side alone")
         if beside := finding.beside:
             if beside.patched != beside.other:
                 raise _Unfounded("the patch changes the call beside the tests' own too")
@@ -183,11 +188,13 @@ class _Examiner:
             )
         if rival:
             await self._passes(rival, suite)
-        report = {"kind": finding.kind, "finding": _words(finding, sorted(rival or ()))}
+        report: dict[str, Any] = {"kind": finding.kind, "rival": finding.rival}
+        report["finding"] = _words(finding, sorted(rival or ()))
+        report["calls"] = [[it.probe.call, it.other, it.patched] for it in (witness, beside) if it]
         if shown := beside or witness:
             expected = shown.patched if finding.kind == "hollow tests" else shown.other
             test = shown.probe.test(expected, [shown.patched, shown.other], negated=bool(beside))
-            report |= {"test_to_add": test, "file": shown.probe.file}
+            report |= {"test_to_add": test, "file": shown.probe.file, "line": shown.probe.line}
         return report
 
     def _rival(self, diff: str, source: Changes) -> Contents:
@@ -254,22 +261,20 @@ class _Examiner:
         return b"".join([*lines[: probe.line], f"\n{test}\n".encode(), *lines[probe.line :]])
 
 
-def _is_crash(witness: Witness) -> bool:
-    return witness.patched.startswith("raises") and not witness.other.startswith("raises")
-
-
 def _words(finding: PatchFinding, files: list[str]) -> str:
+    """It says only what was run. How the rival differs is for its diff to show."""
     witness, beside = finding.witness, finding.beside
-    passes = f"Every test still passes with part of the patch to {some(files)}"
+    passes = f"A rival that changes {some(files)} passes the same tests"
     if not witness:
-        return f"{passes} gutted or undone."
+        return f"{passes}, so they do not hold the code that it takes out."
     call, ours, theirs = map(_short, (witness.probe.call, witness.patched, witness.other))
-    if finding.kind == "hollow tests":
-        return f"{passes} gutted. Then `{call}` {theirs}; with the whole patch it {ours}."
-    if finding.kind == "unheld change":
-        then = f"Then `{call}` {theirs}, as on the old source"
-        return f"{passes} undone. {then}; with the whole patch it {ours}."
-    changed = f"`{call}` {theirs} on the old source, and {ours} with the patch"
+    call = f"`{call}`" + ", with a function mocked," * ("mock.patch(" in witness.probe.setup)
+    if finding.rival:
+        as_before = " and on the old source" * (finding.kind == "unheld change")
+        return (
+            f"{passes}, yet {call} {ours} with the patch, and {theirs} with the rival{as_before}."
+        )
+    changed = f"{call} {theirs} on the old source, and {ours} with the patch"
     if not beside:
         return f"{changed}."
     return f"{changed}, yet `{_short(beside.probe.call)}` {_short(beside.other)} on both."

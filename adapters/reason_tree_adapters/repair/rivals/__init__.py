@@ -1,0 +1,1 @@
+"""`--rivals`: search for what the tests do not hold of a patch."""

@@ -1,0 +1,205 @@
+"""Rivals of a patch: it with a part undone, its new code gutted, or one small edit."""
+
+import ast
+import builtins
+from collections.abc import Iterator, Mapping, Sequence
+from copy import copy
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+from reason_tree_adapters.repair.rivals.parts import Atom, is_support, names_in, parts_of, shape
+from reason_tree_adapters.repair.rivals.reading import PatchCode, places
+from reason_tree_adapters.repair.rivals.swaps import Swap, swapped
+from reason_tree_adapters.repair.source import Function, SourceFile
+
+MAX_ITEMS = 4
+_ASKING = ("startswith", "endswith", "join", "format", "find", "index", "count", "split")
+_ADJUSTING = ("abs", "int", "round", "sorted", "reversed", "set", "max", "min", "float", "bool")
+_BROAD = ("Exception", "BaseException")
+_NEAR_SIGNS: dict[type, type] = {
+    ast.Lt: ast.LtE,
+    ast.Gt: ast.GtE,
+    ast.Add: ast.Sub,
+    ast.And: ast.Or,
+}
+_NEAR_SIGNS |= {other: sign for sign, other in _NEAR_SIGNS.items()}
+
+
+@dataclass(frozen=True, eq=False)
+class Rival:
+    kind: Literal["undo", "gut", "narrow", "mutant"]
+    name: str
+    swaps: Sequence[Swap] = ()
+    atoms: tuple[Atom, ...] = ()
+    is_trim: bool = False
+    """Whether it takes out only a piece of its one atom."""
+    files: Mapping[str, bytes | None] | None = None
+    """For a file that is not Python, which is only undone whole."""
+
+    @cached_property
+    def contents(self) -> Mapping[str, bytes | None]:
+        return self.files or swapped(self.swaps)
+
+
+def _where(swap: Swap) -> str:
+    return f"{swap.source.path}:{swap.line}"
+
+
+def _brief(nodes: Sequence[ast.AST]) -> str:
+    text = ast.unparse(nodes[0]).partition("\n")[0] if nodes else ""
+    return f"`{text[:60]}{'…' * (len(text) > 60)}`"
+
+
+def undoing(atoms: tuple[Atom, ...]) -> Rival:
+    first = next((it for it in atoms if not is_support(it)), atoms[0])
+    what = f"undo {_brief(first.added)}" if first.added else f"restore {_brief(first.removed)}"
+    more = f" and {len(atoms) - 1} more" * (len(atoms) > 1)
+    swaps = [swap for atom in atoms for swap in atom.swaps]
+    return Rival("undo", f"{_where(first.swaps[0])} {what}{more}", swaps, atoms)
+
+
+def undone_parts(code: PatchCode, everything: bool) -> Iterator[Rival]:
+    """`everything` is whether the whole patch may be undone too. A fix's tests rule that out."""
+    atoms = [it for it in code.atoms if not is_support(it)]
+    for part in parts_of(atoms, code.atoms):
+        if everything or code.unread_code or not set(atoms) <= set(part):
+            yield undoing(part)
+    for path in code.unread_code:
+        if code.old_version[path] is not None:
+            yield Rival("undo", f"undo {path}", files={path: code.old_version[path]})
+
+
+def trimmed(code: PatchCode) -> Iterator[Rival]:
+    """Without one piece of the new code. A bad part may sit in the very expression that fixes."""
+    for atom in code.atoms:
+        source = atom.swaps[0].source
+        for node in (it for top in atom.added for it in ast.walk(top)):
+            if any(
+                isinstance(it, ast.Raise | ast.JoinedStr | ast.arg) for it in source.ancestors(node)
+            ):
+                continue
+            for piece, swaps in _trims(source, node, node in atom.added):
+                yield Rival(
+                    "undo", f"{_where(swaps[0])} leave out {_brief([piece])}", swaps, (atom,), True
+                )
+
+
+def _trims(source: SourceFile, node: ast.AST, is_top: bool) -> Iterator[tuple[ast.AST, list[Swap]]]:
+    match node:
+        case ast.If() | ast.Expr(ast.Call()) | ast.AugAssign() if not is_top:
+            yield node, [Swap.of(source, node, None)]
+        case ast.Assign([ast.Name(name)], value) if not is_top and name in names_in(value):
+            yield node, [Swap.of(source, node, None)]
+        case ast.IfExp(_, one, other) | ast.BinOp(one, _, other):
+            yield other, [Swap.of(source, node, one)]
+            yield one, [Swap.of(source, node, other)]
+        case ast.Call(ast.Attribute(inner, name)) if hasattr(str, name) and name not in _ASKING:
+            yield node, [Swap.of(source, node, inner)]
+        case ast.Call(ast.Name(name), [inner, *_]) if name in _ADJUSTING:
+            yield node, [Swap.of(source, node, inner)]
+        case ast.BoolOp(_, items) | ast.List(items) | ast.Set(items) | ast.Tuple(items) if items[
+            1:
+        ] and isinstance(getattr(node, "ctx", ast.Load()), ast.Load):
+            yield from ((it, [Swap.of(source, it, None)]) for it in items[::-1][:MAX_ITEMS])
+        case ast.Dict(keys) if keys[1:]:
+            for at in range(len(keys))[::-1][:MAX_ITEMS]:
+                yield (
+                    keys[at] or node,
+                    [Swap(source, node, it, [], at, at + 1) for it in ("keys", "values")],
+                )
+
+
+def gutted(code: PatchCode) -> Iterator[Rival]:
+    """With the new functions empty and the rest undone; and with all that it touches empty."""
+    kept = [it for it in code.atoms if not is_support(it) and it.within(Function)]
+    undone = [swap for atom in kept for swap in atom.swaps]
+    for routines, others in [(code.added, undone), (code.changed, [])]:
+        nothing = ast.parse("return None").body
+        swaps = [
+            Swap(
+                it.source,
+                it.node,
+                "body",
+                nothing,
+                bool(ast.get_docstring(it.node)),
+                len(it.node.body),
+            )
+            for it in routines
+        ]
+        if swaps and (others or routines is code.added or len(routines) > len(code.added)):
+            names = ", ".join(it.node.name for it in routines[:3]) + ", …" * (len(routines) > 3)
+            yield Rival("gut", f"gut {names}", [*swaps, *others])
+
+
+@dataclass(frozen=True)
+class Guard:
+    """Code whose errors a patch has begun to catch."""
+
+    source: SourceFile
+    body: list[ast.stmt]
+    catcher: ast.ExceptHandler | ast.withitem
+    kinds: ast.expr | None
+
+    @cached_property
+    def places(self) -> set[str]:
+        return {place for node in self.body for place in places(self.source, node)}
+
+    @property
+    def is_broad(self) -> bool:
+        return not self.kinds or any(getattr(it, "id", "") in _BROAD for it in ast.walk(self.kinds))
+
+    def narrowed(self, faults: Mapping[str, list[str]]) -> Rival | None:
+        """It catches only what the tests raise there."""
+        seen = sorted({name for place in self.places for name in faults.get(place, ())})
+        known = [it for it in seen if hasattr(builtins, it) or it in self.source.text]
+        kinds: Any = ast.parse(f"({', '.join(known)})", mode="eval").body
+        if isinstance(self.catcher, ast.withitem):
+            swap = Swap(self.source, self.catcher.context_expr, "args", [kinds], 0, 99)
+        else:
+            swap = Swap(self.source, self.catcher, "type", kinds)
+        if shape(kinds) == shape(self.kinds):
+            return None
+        return Rival("narrow", f"{_where(swap)} catch {' and '.join(known) or 'nothing'}", [swap])
+
+
+def guards(code: PatchCode) -> Iterator[Guard]:
+    for source in code.new.values():
+        atoms = [it for it in code.atoms if it.swaps[0].source is source]
+        new = {node for atom in atoms for top in atom.added for node in ast.walk(top)}
+        new |= {it.within(ast.ExceptHandler | ast.withitem) or source.tree for it in atoms}
+        for node in (it for it in source.parents if it in new):
+            owner: Any = source.parents[node]
+            if isinstance(node, ast.ExceptHandler) and not isinstance(node.body[-1], ast.Raise):
+                yield Guard(source, owner.body, node, node.type)
+            match node:
+                case ast.withitem(ast.Call(name, kinds)) if "suppress" in ast.unparse(name):
+                    yield Guard(source, owner.body, node, ast.Tuple(kinds, ast.Load()))
+
+
+def mutants(code: PatchCode) -> Iterator[Rival]:
+    """Of the new statements. One that survives is a hint, and no more."""
+    for source, statement in code.new_statements:
+        own = (it for it in ast.iter_child_nodes(statement) if isinstance(it, ast.expr))
+        for node in (it for top in own for it in ast.walk(top)):
+            if not isinstance(statement, ast.Raise) and (other := _mutated(node)):
+                swap = Swap.of(source, node, other)
+                yield Rival(
+                    "mutant", f"{_where(swap)} {_brief([other])} for {_brief([node])}", [swap]
+                )
+
+
+def _mutated(node: ast.AST) -> ast.AST | None:
+    twin: Any = copy(node)
+    match node:
+        case ast.Compare(_, [sign]) if type(sign) in _NEAR_SIGNS:
+            twin.ops = [_NEAR_SIGNS[type(sign)]()]
+        case ast.BinOp(op=sign) | ast.BoolOp(op=sign) if type(sign) in _NEAR_SIGNS:
+            twin.op = _NEAR_SIGNS[type(sign)]()
+        case ast.Constant(bool(value)):
+            twin.value = not value
+        case ast.Constant(int(value)):
+            twin.value = value + 1
+        case _:
+            return None
+    return twin  # type: ignore[no-any-return]

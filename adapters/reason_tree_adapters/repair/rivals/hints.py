@@ -1,0 +1,266 @@
+"""What the code says of its inputs: values worth trying, and preconditions to keep."""
+
+import ast
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
+from functools import cache, lru_cache
+from itertools import zip_longest
+from typing import Any
+
+from reason_tree_adapters.repair.rivals.parts import Atom, names_in
+from reason_tree_adapters.repair.rivals.reading import PatchCode, Routine, constants
+from reason_tree_adapters.repair.rivals.scenarios import is_literal
+
+MAX_CONSTANTS = 16
+SAMPLES = {
+    "int": ["3", "12"],
+    "float": ["2.5"],
+    "bool": ["True", "False"],
+    "str": ["'ab c'"],
+    "bytes": ["b'ab c'"],
+    "bytearray": ["bytearray(b'ab')"],
+    "None": ["None"],
+    "Optional": ["None"],
+    "Decimal": ["Decimal('2.5')"],
+    "Fraction": ["Fraction(5, 2)"],
+    "Path": ["Path('a/b')"],
+    "date": ["date(2020, 2, 29)"],
+    "datetime": ["datetime(2020, 2, 29, 12, 30)"],
+    "timedelta": ["timedelta(2, 90)"],
+}
+"""By the name of a type."""
+_MODULES = {"Decimal": "decimal", "Fraction": "fractions", "Path": "pathlib"}
+_MODULES |= dict.fromkeys(["date", "datetime", "timedelta"], "datetime")
+SAMPLE_IMPORTS = {name: f"from {module} import {name}" for name, module in _MODULES.items()}
+_CONTAINERS = dict.fromkeys(["list", "sequence", "iterable", "collection"], "[{0}, {1}, {0}]")
+_CONTAINERS |= {"tuple": "({0}, {1})", "set": "{{{0}, {1}}}", "dict": "{{{0}: {1}}}"}
+_CONTAINERS |= {"mapping": _CONTAINERS["dict"]}
+_NO_LOWER = (
+    r"positive|non-?\s?(negative|zero)|(not|never)( be)? (negative|zero)|greater than|>=? ?\d"
+)
+_NO_LOWER += r"|at least|natural number|unsigned|PositiveInt"
+_BOUNDED = r"between -?\d|from -?[\d.]+ to|in (the )?range|(at most|less than|<=?) ?\d"
+_BOUNDED += r"|\[-?\d[\d., ]*[\])]|\b\d+ ?(-|to|\.\.) ?\d+\b"
+_NOT_EMPTY = r"non-?\s?empty|(not|never)( be)? empty|at least|one or more"
+_SAME_SIZE = r"(same|equal) (length|size)|exactly \w+|(even|odd) (length|number)"
+_ORDERED = r"sorted|ascending|descending|increasing|decreasing|monoton"
+_DISTINCT = r"unique|distinct|no duplicate"
+
+
+def in_turns(lanes: Iterable[Iterable[Any]]) -> Iterator[Any]:
+    """The first of each lane, then the second of each, and so on."""
+    return (it for row in zip_longest(*lanes) for it in row if it is not None)
+
+
+class Hints:
+    def __init__(self, code: PatchCode) -> None:
+        self.code = code
+        self.routines = [*code.before, *code.changed, *code.callers]
+        """The old ones first: what a patch has dropped is known only from them."""
+        self.numbers: list[Any] = []
+        self.texts: list[Any] = []
+        self._take_constants(code.atoms, [it.node for it in code.before + code.changed])
+        old = "\n".join(_code_of(it) for it in code.before)
+        self.takes_negatives = bool(re.search(r"< 0\b|>= 0\b|\babs\(|'-'|negative|\bsign", old))
+        self.takes_infinity = bool(re.search(r"is(inf|nan|finite)|\binf\b|\bnan\b", old))
+        self.seen: dict[str, dict[str, None]] = {}
+        """By a parameter's name, the expressions that tests and examples give it."""
+        self.options = cache(self._options)
+
+    def _take_constants(self, atoms: Sequence[Atom], others: Sequence[ast.AST]) -> None:
+        """Those that only one side of the patch has come first."""
+        old, new = (
+            constants(it for atom in atoms for it in getattr(atom, side))
+            for side in ("removed", "added")
+        )
+        pieces = [
+            [w for it in side if isinstance(it, str | bytes) for w in _words(it)]
+            for side in (old, new)
+        ]
+        one_sided = [it for it in old + new if (it in old) != (it in new)]
+        one_sided += [it for it in pieces[0] + pieces[1] if (it in pieces[0]) != (it in pieces[1])]
+        found = [*one_sided, *old, *new, *pieces[0], *pieces[1], *constants(others)]
+        every = {repr(it): it for it in found if len(repr(it)) < 60}.values()
+        self.numbers = [it for it in every if isinstance(it, int | float)][:MAX_CONSTANTS]
+        self.texts = [it for it in every if isinstance(it, str | bytes) and it][:MAX_CONSTANTS]
+        self.keywords = [it for it in one_sided if isinstance(it, str) and it.isidentifier()][:3]
+        """What a function that takes any keyword may look for."""
+
+    def about(self, atoms: Sequence[Atom]) -> "Hints":
+        """With the constants in and around one part of the patch."""
+        narrow = copy(self)
+        around = filter(None, (it.within(ast.stmt) for it in atoms))
+        narrow._take_constants(atoms or self.code.atoms, list(around))
+        return narrow
+
+    def called(self, call: ast.Call) -> list[Routine]:
+        name = getattr(call.func, "attr", None) or getattr(call.func, "id", "")
+        for each in self.code.lineage(name):
+            if found := [it for it in self.routines if it.name == each]:
+                return found
+        return []
+
+    def arguments(self, call: ast.Call) -> dict[str, ast.expr]:
+        """By the names of the parameters."""
+        names = [it.arg for routine in self.called(call)[:1] for it in routine.parameters]
+        given = dict(zip(names, call.args, strict=False))
+        return given | {it.arg: it.value for it in call.keywords if it.arg and names}
+
+    def learn(self, tree: ast.AST) -> None:
+        for call in (it for it in ast.walk(tree) if isinstance(it, ast.Call)):
+            for name, value in self.arguments(call).items():
+                if is_literal(value) and len(self.seen.setdefault(name, {})) < 200:
+                    self.seen[name][ast.unparse(value)] = None
+
+    def choices(self, name: str, routines: Iterable[Routine]) -> list[str]:
+        """The texts that a parameter is compared with, which are then all that it may be."""
+        found = []
+        for routine in routines:
+            found += [it for kind, it in _uses(name, routine) if kind == "equals"]
+            annotation = _annotation(name, routine)
+            found += re.findall(r"'[^']*'", annotation) if "Literal[" in annotation else []
+        return [it for it in dict.fromkeys(found) if re.fullmatch(r"'\w[\w -]*'", it)]
+
+    def _options(self, name: str, routine: Routine) -> list[str]:
+        """Expressions that the code itself shows to be fit for a parameter."""
+        # A caller often hands a parameter on under the same name.
+        kin = [routine, *(it for it in self.code.before if name in [p.arg for p in it.parameters])]
+        found = [it for each in kin for _, it in _uses(name, each)]
+        default = routine.defaults.get(name)
+        if default and is_literal(default):
+            value = ast.literal_eval(default)
+            found += [repr(not value)] if isinstance(value, bool) else []
+            found += [repr(value + 1), repr(value * 2 + 3)] if type(value) in (int, float) else []
+            found.append(repr(value))
+        if choices := self.choices(name, kin):
+            return list(dict.fromkeys([*choices, *found]))
+        seen = list(self.seen.get(name, ()))
+        found = list(
+            in_turns([found, _samples(_annotation(name, routine)), seen[:: len(seen) // 4 + 1]])
+        )
+        if not _annotation(name, routine) and set(found) <= {"None", "''", "0"}:
+            typed = re.search(
+                rf"\b{name} \(([^)]*)\)|:type {name}:(.*)|:param (\w+) {name}:",
+                routine.documentation,
+            )
+            found += _samples(typed[typed.lastindex or 0]) if typed else []
+        return list(dict.fromkeys(found))
+
+    def allows(self, name: str, routines: Iterable[Routine], value: Any) -> bool:
+        """Whether the parameter's annotation, if it has one, allows a value of this type."""
+        written = [it for each in routines if (it := _annotation(name, each))]
+        return all(re.search(rf"(?i)\b({type(value).__name__}|Any|object)\b", it) for it in written)
+
+    def keeps(self, was: Any, value: Any, name: str, routines: Sequence[Routine]) -> bool:
+        """Whether a value keeps what the documentation asks for, as the tests' own did."""
+        prose = _demands(name, (*routines, *self.code.before, *self.code.changed))
+
+        def says(pattern: str) -> bool:
+            return bool(re.search(pattern, prose, re.IGNORECASE))
+
+        if type(was) is not type(value):
+            return True
+        if type(was) in (int, float):
+            if value < 0 <= was and not self.takes_negatives:
+                return False
+            low = says(_NO_LOWER) and value < min(was, 1)
+            if not low and (bounded := re.search(rf"({_BOUNDED}).*", prose, re.IGNORECASE)):
+                ends = [was, *map(float, re.findall(r"-?\d+\.?\d*", bounded[0]))]
+                return bool(min(ends) < value < max(ends) or value == was)
+            return not low
+        if not isinstance(was, str | bytes | list | tuple | dict | set):
+            return True
+        if (was and not value and says(_NOT_EMPTY)) or (
+            len(was) != len(value) and says(_SAME_SIZE)
+        ):
+            return False
+        if isinstance(was, list | tuple):
+            if (
+                _is_ordered(was)
+                and not _is_ordered(value)
+                and (says(_ORDERED) or "bisect" in prose)
+            ):
+                return False
+            if says(_DISTINCT) and len(set(map(repr, value))) < len(value):
+                return len(set(map(repr, was))) < len(was)
+        return True
+
+
+@lru_cache(maxsize=1000)
+def _demands(name: str, routines: tuple[Routine, ...]) -> str:
+    """The sentences that may state a precondition of this parameter, one a line.
+
+    They are those that name it or make a demand, and each docstring's first.
+    """
+    found = []
+    for routine in routines:
+        text = re.sub(r"(?m)^\s*(>>>|\.\.\.) .*", "", routine.documentation).strip()
+        first, *rest = re.split(r"(?<=\.)\s+|\n\s*\n|\n\s*(?=:|\w+( \(.*\))?:)", text)
+        rest += re.findall(r"# (.*)", routine.source.of(routine.node))
+        wanted = rf"(?i)must|should be|assum|requir|expect|precond|\b{name or 'only'}\b"
+        found += [first, *(it for it in rest if it and re.search(wanted, it))]
+        found += [routine.name, *(ast.unparse(it) for it in routine.parameters if it.arg == name)]
+        found += sorted(it for it in names_in(routine.node) if "bisect" in it)
+    return "\n".join(" ".join(it.split()) for it in found)
+
+
+def _code_of(routine: Routine) -> str:
+    return ast.unparse(ast.Module(routine.node.body[bool(ast.get_docstring(routine.node)) :], []))
+
+
+def _is_ordered(items: Any) -> bool:
+    try:
+        return (
+            list(items) in (sorted(items), sorted(items, reverse=True)) and items[:1] <= items[-1:]
+        )
+    except TypeError:
+        return False
+
+
+def _words(text: Any) -> list[Any]:
+    """Of a pattern or a set of characters, the pieces that an input might hold."""
+    plain = text.decode("latin-1") if isinstance(text, bytes) else text
+    found = re.findall(r"[A-Za-z]{2,}|[^\w()\[\]|?*+^$\\]", re.sub(r"\\[a-zA-Z]", " ", plain))
+    return [it.encode("latin-1") if isinstance(text, bytes) else it for it in dict.fromkeys(found)]
+
+
+def _annotation(name: str, routine: Routine) -> str:
+    found = next((it.annotation for it in routine.parameters if it.arg == name), None)
+    return (
+        str(getattr(found, "value", ""))
+        if isinstance(found, ast.Constant)
+        else ast.unparse(found)
+        if found
+        else ""
+    )
+
+
+def _samples(annotation: str) -> list[str]:
+    """Values of a type, as it is written. Unknown types give none."""
+    found = []
+    union = re.sub(r"^(?:\w+\.)?(?:Union|Optional)\[(.*)\]$", r"\1", annotation.strip())
+    for outer, inner in re.findall(r"(\w+)(?![\w.])(?:\[(.*?)\](?!\]))?", union):
+        if form := _CONTAINERS.get(outer.lower()):
+            items = _samples(inner) if inner else ["1", "2"]
+            found += [form.format(items[0], items[-1])] if items else []
+        elif not inner:
+            found += SAMPLES.get(outer, [])
+    return found + ["None"] * ("Optional[" in annotation)
+
+
+def _uses(name: str, routine: Routine) -> Iterator[tuple[str, str]]:
+    """Values that the code tells apart in a parameter, each with how it does."""
+    for node in ast.walk(routine.node):
+        match node:
+            case ast.Compare(ast.Name(id=left), [sign], [right]) if left == name and is_literal(
+                right
+            ):
+                value = ast.literal_eval(right)
+                if isinstance(sign, ast.In | ast.NotIn):
+                    among = [] if isinstance(value, str | bytes) else sorted(value, key=repr)
+                    yield from (("equals", repr(it)) for it in among)
+                elif isinstance(sign, ast.Eq | ast.NotEq | ast.Is | ast.IsNot):
+                    yield "equals", repr(value)
+            case ast.Call(ast.Name("isinstance"), [ast.Name(id=left), kinds]) if left == name:
+                yield from (("is a", it) for it in _samples(ast.unparse(kinds)))

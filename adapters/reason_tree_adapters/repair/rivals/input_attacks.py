@@ -1,0 +1,172 @@
+"""The opponent's first moves: calls, on the old source and with the patch."""
+
+import ast
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from itertools import islice
+
+from reason_tree_adapters.repair.rivals import edits, special_cases, suspicion
+from reason_tree_adapters.repair.rivals.hints import Hints, in_turns
+from reason_tree_adapters.repair.rivals.opponent import Aftermath, Attack, quoted
+from reason_tree_adapters.repair.rivals.scenarios import Scenario
+from reason_tree_adapters.repair.rivals.seeds import Seeds
+from reason_tree_adapters.repair.rivals.suspicion import raises
+from reason_tree_adapters.repair.rivals.variation import Variations
+from reason_tree_adapters.repair.rivals.workshop import Contrast, Workshop, plainness
+from reason_tree_verifiers.repair.certificate import PatchFinding, Witness
+from reason_tree_verifiers.shared.wording import count
+
+MAX_VARIED = 10
+"""Scenarios that are varied at first. To be varied in turn, a variation must reach a new line."""
+VARIATIONS = 40
+MAX_SPECIAL = 6
+MAX_WITNESSES = 4
+"""Tried for one finding, in case some do not repeat."""
+
+
+class InputAttacks:
+    def __init__(self, shop: Workshop) -> None:
+        self.shop, self.hints = shop, Hints(shop.code)
+        self.seeds = Seeds(shop.code, self.hints, shop.reports, shop.modules)
+        self.guards = list(edits.guards(shop.code))
+        self.findings: dict[str, PatchFinding] = {}
+        self.contrasts: dict[Scenario, Contrast] = {}
+        """Of inputs that keep every evident precondition."""
+        self.silenced: list[Contrast] = []
+        """Of inputs that are meant to fail, and that the patch lets through."""
+        self._shown: list[Contrast] = []
+        """The tests' own scenarios and calls."""
+        self._reached: set[tuple[bool, str]] = set()
+
+    @property
+    def changed(self) -> list[Contrast]:
+        return sorted((it for it in self.contrasts.values() if it.step is not None), key=plainness)
+
+    def __call__(self) -> Iterator[Attack]:
+        seeds = self.seeds
+        if own := list(in_turns([seeds.tests, seeds.calls])):
+            yield Attack("replay the tests' calls", partial(self._replay, own, True))
+        others = {"docstring examples": seeds.examples, "calls made from signatures": seeds.guesses}
+        for name, scenarios in others.items():
+            if scenarios:
+                yield Attack(f"run {name}", partial(self._replay, scenarios, False))
+        yield from islice(self._special_cases(), MAX_SPECIAL)
+        for guard in self.guards:
+            if scenarios := self.provoking(guard):
+                line = f"{guard.source.path}:{guard.body[0].lineno}"
+                yield Attack(f"cause an error at {line}", partial(self._provoke, scenarios))
+        yield from map(
+            self._varying, islice(self.worth_varying(self.contrasts.values()), MAX_VARIED)
+        )
+
+    async def _run(self, scenarios: Iterable[Scenario]) -> list[Contrast]:
+        new = [it for it in dict.fromkeys(scenarios) if it not in self.contrasts]
+        found = await self.shop.contrast(new)
+        self.contrasts.update(zip(new, found, strict=True))
+        return found
+
+    async def _replay(self, scenarios: list[Scenario], are_tests: bool) -> Aftermath:
+        found = await self._run(scenarios)
+        self._shown += found if are_tests else []
+        self.novel(found)
+        return await self._crash(found) or Aftermath(tally(found))
+
+    def provoking(self, guard: edits.Guard) -> list[Scenario]:
+        inside = [it for it in self.contrasts.values() if it.patched.lines & guard.places]
+        seeds = [it.scenario for it in sorted(inside, key=lambda it: len(it.scenario.body))[:3]]
+        found = [each for it in seeds for each in islice(Variations(it, self.hints).misfits(), 16)]
+        if guard.is_broad:
+            found += islice(
+                in_turns(suspicion.with_fault(it, guard, self.shop) for it in seeds), VARIATIONS
+            )
+        return list(dict.fromkeys(found))
+
+    async def _provoke(self, scenarios: list[Scenario]) -> Aftermath:
+        found = await self.shop.contrast(scenarios)
+        quiet = [it for it in found if suspicion.is_silenced(it, self.guards)]
+        self.silenced += quiet
+        return Aftermath(f"{count(len(found), 'call')}, {len(quiet)} no longer raise")
+
+    def worth_varying(self, contrasts: Iterable[Contrast]) -> Iterator[Scenario]:
+        """One for each function that is called, then for each way through the old code."""
+        ways: dict[object, dict[object, list[Contrast]]] = {}
+        for each in sorted(
+            contrasts, key=lambda it: (it.step is None, len(it.scenario.body) // 80)
+        ):
+            outputs = [*each.patched.outputs.values(), *each.other.outputs.values()]
+            if (each.patched.lines or each.other.lines) and not all(map(raises, outputs)):
+                calls = (it for it in ast.walk(each.scenario.tree) if isinstance(it, ast.Call))
+                called = frozenset(it.name for call in calls for it in self.hints.called(call))
+                way = each.other.lines, each.step is None
+                ways.setdefault(called, {}).setdefault(way, []).append(each)
+        ordered = in_turns(in_turns(groups.values()) for groups in ways.values())
+        return (
+            it
+            for it in (each.scenario for each in ordered)
+            if next(Variations(it, self.hints).all(), None)
+        )
+
+    async def vary(self, scenario: Scenario, hints: Hints) -> list[Contrast]:
+        fresh = (it for it in Variations(scenario, hints).all() if it not in self.contrasts)
+        return await self._run(islice(fresh, VARIATIONS))
+
+    def _varying(self, scenario: Scenario) -> Attack:
+        async def play() -> Aftermath:
+            found = await self.vary(scenario, self.hints)
+            novel = self.novel(found)[:2]
+            further = (lambda: map(self._varying, novel)) if novel else None
+            return await self._crash(found) or Aftermath(tally(found), further=further)
+
+        return Attack(f"vary {quoted(scenario.gist)}", play)
+
+    def novel(self, found: list[Contrast]) -> list[Scenario]:
+        """Those that work on the old source, and reach a line that none had."""
+        novel = []
+        for each in found:
+            lines = {(False, it) for it in each.patched.lines} | {
+                (True, it) for it in each.other.lines
+            }
+            novel += (
+                [each.scenario] if lines - self._reached and not raises(each.outputs[1]) else []
+            )
+            self._reached |= lines
+        return novel
+
+    async def _crash(self, found: list[Contrast]) -> Aftermath | None:
+        crashes = [it for it in found if suspicion.is_new_crash(it, self.shop, self._shown)]
+        for each in sorted(crashes, key=plainness)[:MAX_WITNESSES]:
+            if "new crash" in self.findings:
+                break
+            witness = await self.shop.witness(each.cut, [self.shop.old])
+            if witness and raises(witness.patched):
+                self.findings["new crash"] = PatchFinding(kind="new crash", witness=witness)
+                return Aftermath(f"{quoted(witness.probe.call)} now {witness.patched}", True)
+        return None
+
+    def _special_cases(self) -> Iterator[Attack]:
+        echoes = special_cases.Echoes(self.shop.code)
+        changed = {it.cut.body: it for it in self._shown[::-1] if it.step is not None}
+        for seed in sorted(changed.values(), key=plainness):
+            near = special_cases.neighbours(seed, echoes, self.hints)
+            if near and "special case" not in self.findings:
+                yield Attack(
+                    f"try beside {quoted(seed.cut.gist)}", partial(self._beside, seed, near)
+                )
+
+    async def _beside(self, seed: Contrast, near: list[special_cases.Neighbour]) -> Aftermath:
+        shop = self.shop
+        own, *found = await shop.contrast([seed.cut, *(it.scenario for it in near)])
+        still = special_cases.left_alone(own, list(zip(near, found, strict=True)))
+        witness = await shop.witness(seed.cut, [shop.old]) if still else None
+        for each in still[:MAX_WITNESSES] if witness else ():
+            if steady := await shop.steady(each.scenario, [shop.patched, shop.old]):
+                scenario, (ours, theirs) = steady
+                beside = Witness(probe=scenario.probe(shop.blank), patched=ours, other=theirs)
+                finding = PatchFinding(kind="special case", witness=witness, beside=beside)
+                self.findings[finding.kind] = finding
+                return Aftermath(f"{quoted(scenario.gist)} is left as it was", True)
+        return Aftermath(tally(found))
+
+
+def tally(found: Sequence[Contrast]) -> str:
+    return f"{count(len(found), 'call')}, {sum(it.step is not None for it in found)} changed"

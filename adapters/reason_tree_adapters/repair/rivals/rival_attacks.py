@@ -1,0 +1,169 @@
+"""The opponent's later moves: rivals, and calls that tell one which passes from the patch."""
+
+import ast
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import islice
+from typing import Any
+
+from reason_tree_adapters.inputs.diffs import write_diff
+from reason_tree_adapters.repair.rivals import edits, suspicion
+from reason_tree_adapters.repair.rivals.edits import Rival
+from reason_tree_adapters.repair.rivals.hints import Hints
+from reason_tree_adapters.repair.rivals.input_attacks import MAX_WITNESSES, InputAttacks, tally
+from reason_tree_adapters.repair.rivals.lab import Lab
+from reason_tree_adapters.repair.rivals.opponent import Aftermath, Attack, quoted
+from reason_tree_adapters.repair.rivals.parts import Atom, whole
+from reason_tree_adapters.repair.rivals.reading import places
+from reason_tree_adapters.repair.rivals.scenarios import Scenario
+from reason_tree_adapters.repair.rivals.workshop import Contrast, plainness
+from reason_tree_verifiers.repair.certificate import PatchFinding, Witness
+from reason_tree_verifiers.shared.patches import Change
+
+MAX_RIVALS, MAX_GROUPS, MAX_TRIMS = 16, 8, 10
+MAX_MUTANTS = 4
+MAX_REPLAYED = 40
+MAX_PURSUED = 20
+"""Scenarios that are varied in all, to reach the parts that no test needs."""
+PURSUED_FOR_ONE = 6
+
+
+class RivalAttacks:
+    def __init__(self, inputs: InputAttacks, asks_for_fix: bool) -> None:
+        self.inputs, self.shop, self.code = inputs, inputs.shop, inputs.shop.code
+        self.findings, self.asks_for_fix = inputs.findings, asks_for_fix
+        self.unneeded: list[Rival] = []
+        """Parts that no test needs, and that no call was seen to depend on."""
+        self.surviving_mutants: list[Rival] = []
+        self._losses = self._losses_in(inputs.changed) + inputs.silenced
+        self._tried: set[str] = {""}
+        self._pursued = 0
+
+    def _losses_in(self, found: Iterable[Contrast]) -> list[Contrast]:
+        return [it for it in found if suspicion.is_loss(it, self.shop, self.inputs.guards)]
+
+    def parts(self) -> Iterator[Attack]:
+        return self._attacks(self._parts())
+
+    def mutants(self) -> Iterator[Attack]:
+        return islice(self._attacks(edits.mutants(self.code)), MAX_MUTANTS)
+
+    def _attacks(self, rivals: Iterable[Rival]) -> Iterator[Attack]:
+        for rival in rivals:
+            if self._is_settled:
+                return
+            if (diff := self._diff(rival)) not in self._tried:
+                self._tried.add(diff)
+                yield Attack(rival.name, partial(self._play, rival))
+
+    @property
+    def _is_settled(self) -> bool:
+        return not {"unheld change", "hidden error", "hollow tests"}.isdisjoint(self.findings)
+
+    def _parts(self) -> Iterator[Rival]:
+        yield from edits.gutted(self.code) if self.asks_for_fix else ()
+        yield from filter(None, (it.narrowed(self.shop.faults) for it in self.inputs.guards))
+        parts = edits.undone_parts(self.code, everything=not self.asks_for_fix)
+        ranked = sorted(parts, key=lambda it: (not self._behind(it, self._losses), len(it.atoms)))
+        yield from islice((it for it in ranked if len(it.atoms) <= 1), MAX_RIVALS)
+        yield from islice((it for it in ranked if len(it.atoms) > 1), MAX_GROUPS)
+        atoms = [atom for it in self.unneeded for atom in it.atoms]
+        yield from [edits.undoing(whole(atoms, self.code.atoms))] if atoms else ()
+        trims = (it for it in edits.trimmed(self.code) if it.atoms[0] not in atoms)
+        yield from islice(trims, MAX_TRIMS)
+
+    def _behind(self, rival: Rival, found: list[Contrast]) -> list[Contrast]:
+        """Those that ran code of this part, on either side."""
+        if not rival.atoms or not all(map(self.code.is_inside, rival.atoms)):
+            return found
+        new = {place for atom in rival.atoms for place in _places(atom, atom.added)}
+        old = {place for atom in rival.atoms for place in _places(atom, atom.removed)}
+        return [it for it in found if it.patched.lines & new or it.other.lines & old]
+
+    def _diff(self, rival: Rival) -> str:
+        read = self.code.versions.read
+        changes = {path: Change(read(path), it) for path, it in rival.contents.items()}
+        return write_diff({path: it for path, it in changes.items() if it.old != it.new})
+
+    async def _play(self, rival: Rival) -> Aftermath:
+        diff = self._diff(rival)
+        if test := await self.shop.failure(rival.contents):
+            return Aftermath(f"caught by {test.partition('::')[2] or test}", diff=diff)
+        if rival.kind == "mutant":
+            self.surviving_mutants.append(rival)
+            return Aftermath("no test fails", diff=diff)
+        if rival.kind == "gut":
+            return self._found("hollow tests", rival, await self._tell_gutted())
+        if witness := await self._tell_undone(rival, self._losses):
+            return self._found("unheld change", rival, witness)
+        if rival.kind == "narrow" and (witness := await self._tell_narrowed()):
+            return self._found("hidden error", rival, witness)
+        known = {atom for it in self.unneeded if not it.is_trim for atom in it.atoms}
+        if rival.atoms and known.issuperset(rival.atoms):
+            return Aftermath("no test fails", diff=diff)
+        self.unneeded.append(rival)
+        return Aftermath("no test fails", diff=diff, further=partial(self._pursuit, rival))
+
+    def _found(self, kind: Any, rival: Rival, witness: Witness | None) -> Aftermath:
+        diff = self._diff(rival)
+        self.findings[kind] = PatchFinding(kind=kind, witness=witness, rival=diff)
+        differs = f", yet {quoted(witness.probe.call)} changes" if witness else ""
+        return Aftermath(f"no test fails{differs}", True, diff)
+
+    def _pursuit(self, rival: Rival, seeds: Iterable[Scenario] | None = None) -> Iterator[Attack]:
+        """Vary the calls that come nearest to a part, with that part's own constants first."""
+        every = list(self.inputs.contrasts.values())
+        near = self._behind(rival, every) or every
+        hints = self.inputs.hints.about(rival.atoms)
+        for seed in islice(seeds or self.inputs.worth_varying(near), PURSUED_FOR_ONE):
+            if not self._is_settled and self._pursued < MAX_PURSUED:
+                self._pursued += 1
+                yield Attack(f"vary {quoted(seed.gist)}", partial(self._pursue, rival, seed, hints))
+
+    async def _pursue(self, rival: Rival, seed: Scenario, hints: Hints) -> Aftermath:
+        found = await self.inputs.vary(seed, hints)
+        if witness := await self._tell_undone(rival, sorted(self._losses_in(found), key=plainness)):
+            self.unneeded.remove(rival)
+            return self._found("unheld change", rival, witness)
+        novel = self.inputs.novel(found)[:2]
+        return Aftermath(
+            tally(found), further=partial(self._pursuit, rival, novel) if novel else None
+        )
+
+    async def _tell_undone(self, rival: Rival, losses: list[Contrast]) -> Witness | None:
+        """The rival must give what the old source gave, or it could be broken in its own way."""
+        shop, suspects = self.shop, self._behind(rival, losses)
+        suspects = suspects[:: len(suspects) // MAX_REPLAYED + 1]
+        if suspects:
+            await shop.load_rival(rival.contents)
+        seen = await shop.observe(shop.rival, [it.scenario for it in suspects])
+        pairs = zip(suspects, seen, strict=True)
+        back = [it for it, ours in pairs if ours.outputs.get(it.step or 0) == it.outputs[1]]
+        return await self._tell(back, shop.old)
+
+    async def _tell_narrowed(self) -> Witness | None:
+        """Code that is new has no old behaviour. To catch every error in it is still suspect."""
+        guards = [it for it in self.inputs.guards if it.is_broad]
+        asked = [each for it in guards for each in self.inputs.provoking(it)]
+        found = await self.shop.contrast(asked, self.shop.rival)
+        return await self._tell([it for it in found if suspicion.is_silenced(it, guards)])
+
+    async def _tell_gutted(self) -> Witness | None:
+        inside = [it.scenario for it in self.inputs.contrasts.values() if it.patched.lines]
+        found = await self.shop.contrast(inside[:MAX_REPLAYED], self.shop.rival)
+        return await self._tell(sorted((it for it in found if it.step is not None), key=plainness))
+
+    async def _tell(self, changed: list[Contrast], *others: Lab) -> Witness | None:
+        for each in changed[:MAX_WITNESSES]:
+            if witness := await self.shop.witness(each.cut, [self.shop.rival, *others]):
+                return witness
+        return None
+
+
+def _places(atom: Atom, nodes: list[ast.AST]) -> set[str]:
+    """The lines of an atom on one side. For a piece of a statement, those of the statement."""
+    is_piece = not any(isinstance(it, ast.stmt) for it in atom.added + atom.removed)
+    around = [atom.within(ast.stmt)] if is_piece and nodes == atom.added else []
+    return {
+        place for it in filter(None, nodes + around) for place in places(atom.swaps[0].source, it)
+    }

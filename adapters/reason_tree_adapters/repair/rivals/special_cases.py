@@ -1,0 +1,144 @@
+"""Tell a fix that is tied to the tests' own values from one that is only narrow.
+
+An honest fix for a boundary also changes few calls. So two things must meet: the patch's new code
+names a value of the test, and calls that the old source treats as it treats the test's are left
+as they were.
+"""
+
+import ast
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+from reason_tree_adapters.repair.rivals.hints import Hints, in_turns
+from reason_tree_adapters.repair.rivals.reading import PatchCode, constants
+from reason_tree_adapters.repair.rivals.scenarios import Scenario
+from reason_tree_adapters.repair.rivals.variation import Variations
+from reason_tree_adapters.repair.rivals.workshop import Contrast
+from reason_tree_adapters.repair.source import Function
+
+MAX_NEIGHBOURS = 48
+_COMPARING = re.compile(r"startswith|endswith|match|fullmatch|search|get|isclose|count|find|index")
+
+
+@dataclass(frozen=True)
+class Neighbour:
+    scenario: Scenario
+    was: Any
+    """The value of the test that is changed in it."""
+
+
+class Echoes:
+    """The constants that a patch brings: those that it tests for, and all of them."""
+
+    def __init__(self, code: PatchCode) -> None:
+        known = {repr(it) for each in code.before for it in constants([each.node])}
+        known |= {repr(it) for atom in code.atoms for it in constants(atom.removed)}
+        self.tested: list[Any] = []
+        self.every: list[Any] = []
+        for atom in code.atoms:
+            source, owner = atom.swaps[0].source, atom.swaps[0].owner
+            if isinstance(owner, ast.Dict | ast.List | ast.Set | ast.Tuple) and not atom.within(
+                Function
+            ):
+                continue  # One more row of a table that was there.
+            for node in (it for top in atom.added for it in ast.walk(top)):
+                values = constants([node]) if isinstance(node, ast.Constant) else []
+                around = source.ancestors(node) if values else []
+                if (
+                    values
+                    and not any(isinstance(it, ast.Raise) for it in around)
+                    and not isinstance(around[0], ast.Expr)
+                ):
+                    self.every += values
+                    self.tested += values if any(map(_tests, around)) else []
+        self.fresh = [it for it in self.every if repr(it) not in known]
+
+    def names(self, value: Any, outputs: str) -> bool:
+        """Whether the patch singles out this input, or spells out what the test expects."""
+        if isinstance(value, str) and re.fullmatch(r"-?\d+(\.\d+)?", value):
+            value = float(value)
+        spells = [it for it in self.fresh if _is_distinctive(it) and _is_in_output(it, outputs)]
+        return bool(self.tested) and (
+            bool(spells)
+            or any(_is_about(it, value) for it in self.tested if it in self.fresh or it == value)
+        )
+
+
+def _tests(node: ast.AST) -> bool:
+    """Whether the constants in it may decide which way the code goes."""
+    if isinstance(node, ast.Call):
+        return bool(_COMPARING.fullmatch(getattr(node.func, "attr", "")))
+    return isinstance(node, ast.Compare | ast.Dict | ast.Set | ast.Tuple | ast.List | ast.pattern)
+
+
+def _is_distinctive(value: Any) -> bool:
+    if isinstance(value, str | bytes):
+        return len(re.findall(r"[^\W_]", repr(value).lstrip("b"))) >= 2 and not re.fullmatch(
+            r"b?'__\w+__'", repr(value)
+        )
+    return isinstance(value, int | float) and value not in (-1, 0, 1)
+
+
+def _is_in_output(constant: Any, output: str) -> bool:
+    value = output.partition(" ")[2]
+    if isinstance(constant, str | bytes):
+        return repr(constant) in value
+    return value in (repr(constant), repr(float(constant)))
+
+
+def _is_about(constant: Any, value: Any) -> bool:
+    if not _is_distinctive(constant):
+        return False
+    if isinstance(value, list | tuple):
+        return constant == len(value) or any(_is_about(constant, it) for it in value)
+    if isinstance(value, int | float) and isinstance(constant, int | float):
+        return bool(abs(constant - value) <= abs(value) / 100)
+    texts = [it.decode("latin-1") if isinstance(it, bytes) else str(it) for it in (constant, value)]
+    part, whole = (" ".join(it.split()).lower() for it in texts)
+    is_phrase = len(re.findall(r"\w+", part)) > 1
+    return part == whole or (part in whole and is_phrase) or (len(whole) > 2 and whole in part)
+
+
+def neighbours(seed: Contrast, echoes: Echoes, hints: Hints) -> list[Neighbour]:
+    """Of the values that the patch echoes. `seed` ends in the step that the patch changes."""
+    scenario, output = seed.cut, seed.outputs[0]
+    variations = Variations(scenario, hints)
+    lanes: list[Iterator[Neighbour]] = [
+        (
+            Neighbour(each, was)
+            for was, each in variations.nearest(slot)
+            if echoes.names(was, output)
+        )
+        for slot in variations.slots
+    ]
+    lanes.append(_renamed(scenario, echoes))
+    return list(islice({it.scenario: it for it in in_turns(lanes)}.values(), MAX_NEIGHBOURS))
+
+
+def _renamed(scenario: Scenario, echoes: Echoes) -> Iterator[Neighbour]:
+    """A patch may also look for the name of a class or function that the test defines."""
+    for node in ast.walk(scenario.tree):
+        if isinstance(node, ast.ClassDef | Function) and node.name in echoes.tested:
+            for suffix in "23":
+                body = re.sub(rf"\b{node.name}\b", node.name + suffix, scenario.body)
+                yield Neighbour(scenario.with_body(body), node.name)
+
+
+def left_alone(seed: Contrast, found: list[tuple[Neighbour, Contrast]]) -> list[Contrast]:
+    """The neighbours that keep the old behaviour, the likest to the seed first.
+
+    `seed` is the cut scenario's own run. A neighbour counts only if the old source takes the same
+    way for it, since otherwise it may never have had the bug.
+    """
+    verb = seed.outputs[1].partition(" ")[0]
+    by_value: dict[str, list[Contrast]] = {}
+    for neighbour, each in found:
+        same_way = each.other.lines == seed.other.lines and each.outputs[1].startswith(verb)
+        if same_way and (verb != "raises" or each.outputs[1] == seed.outputs[1]):
+            by_value.setdefault(repr(neighbour.was), []).append(each)
+    still = [[it for it in group if len({*it.outputs}) == 1] for group in by_value.values()]
+    kept = [it for group in still if len(group) >= 2 for it in group]
+    return sorted(kept, key=lambda it: it.outputs[1] != seed.outputs[1])

@@ -1,0 +1,262 @@
+"""The labs for one patch: record its tests, and run scenarios and rivals beside it."""
+
+import os
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
+
+from anyio.abc import TaskGroup
+
+from reason_tree_adapters.repair.rivals.hints import in_turns
+from reason_tree_adapters.repair.rivals.lab import Lab, Observed
+from reason_tree_adapters.repair.rivals.reading import PatchCode
+from reason_tree_adapters.repair.rivals.scenarios import Scenario
+from reason_tree_verifiers.repair.certificate import Witness
+from reason_tree_verifiers.repair.problem import RepairProblem
+from reason_tree_verifiers.shared.calls import agree
+from reason_tree_verifiers.shared.calls.probes import TEST_NAME
+from reason_tree_verifiers.shared.calls.versions import Contents
+from reason_tree_verifiers.shared.pytest_runs.junit import CommandRunner
+from reason_tree_verifiers.shared.pytest_runs.runner import Runner
+from reason_tree_verifiers.shared.pytest_runs.suite import family_of, file_of
+from reason_tree_verifiers.shared.sandbox import Sandbox, Undecided
+from reason_tree_verifiers.shared.sandbox.variables import passed_through
+from reason_tree_verifiers.shared.tasks import gather
+
+MAX_SHORTENINGS = 25
+_TEST_MODULE = re.compile(r"(.*/)?(test_[^/]*|[^/]*_tests?|tests?)\.py")
+_FRACTION = re.compile(r"\d+\.\d+(e[-+]?\d+)?")
+
+
+@dataclass(frozen=True, eq=False)
+class Contrast:
+    """One scenario on the patched project, and on another version."""
+
+    scenario: Scenario
+    patched: Observed
+    other: Observed
+
+    @cached_property
+    def step(self) -> int | None:
+        """The first whose output differs. Two errors do not, nor does rounding noise."""
+        shared = sorted(self.patched.outputs.keys() & self.other.outputs.keys())
+        return next((at for at in shared if not alike(*self.outputs_at(at))), None)
+
+    def outputs_at(self, step: int) -> tuple[str, str]:
+        return self.patched.outputs.get(step, ""), self.other.outputs.get(step, "")
+
+    @property
+    def outputs(self) -> tuple[str, str]:
+        return self.outputs_at(len(self.scenario.steps) - 1 if self.step is None else self.step)
+
+    @property
+    def cut(self) -> Scenario:
+        return self.scenario if self.step is None else self.scenario.up_to(self.step)
+
+
+def alike(one: str, other: str) -> bool:
+    return agree(
+        *(_FRACTION.sub(lambda it: f"{float(it[0]):.9e}", each) for each in (one, other))
+    ) or agree(one, other)
+
+
+def plainness(each: Contrast) -> tuple[int, int]:
+    return each.step or 0, len(each.scenario.body) + sum(map(len, each.outputs))
+
+
+class Workshop:
+    def __init__(
+        self, problem: RepairProblem, sandbox: Sandbox, code: PatchCode, group: TaskGroup
+    ) -> None:
+        self.problem, self.code, self._isolated = problem, code, bool(sandbox.bubblewrap)
+        how = sandbox, problem.tests, problem.test_timeout, problem.base, problem.build
+        command = problem.test_command
+        self._runner = runner = CommandRunner(*how, command) if command else Runner(*how)
+        modules = [it for it in code.test_paths + code.paths if _TEST_MODULE.fullmatch(it)]
+        names = (
+            os.path.join(os.path.dirname((modules or [""])[0]), f"{TEST_NAME}{n or ''}.py")
+            for n in range(99)
+        )
+        self.blank = next(it for it in names if it not in code.paths)
+        """Where a test that needs no other goes."""
+        secrets = passed_through(problem.env)
+        lab = partial(Lab, runner, code.versions, blank=self.blank, secrets=secrets, group=group)
+        self.patched, self.old, self.rival = lab({}), lab(code.old_version), lab({})
+        self.reports: list[dict[str, Any]] = []
+        """Of the passing tests that reach the change, those that the patch brings first."""
+        self.passing: list[dict[str, Any]] = []
+        self.lines: set[str] = set()
+        self.faults: dict[str, list[str]] = {}
+        self.modules: dict[str, str] = {}
+        self.recorded_all = False
+        self.calls = self.programs = 0
+        self._loaded: Contents | None = None
+        self._collected: list[str] = []
+
+    async def record(self, seconds: float) -> None:
+        """Watch the tests with the patch, the likeliest to reach it first."""
+        if self.problem.test_command:
+            self.passing = [{"test": it} for it in await self._passing_by_command({})]
+            self.recorded_all = True
+            return
+        code = self.code
+        loaded = await self.patched.load({}, None, watched=code.watched(False), watch_imports=True)
+        if not loaded:
+            return
+        self.modules, self.lines = loaded["modules"], set(loaded["lines"])
+        tests = self._likeliest_first(loaded["tests"])
+        wanted = [it.place for it in code.changed + code.callers if it.is_public]
+        seen = await self.patched.tests(
+            dict.fromkeys(tests, self.problem.test_timeout), seconds, wanted=wanted
+        )
+        self.recorded_all = len(seen) == len(tests)
+        self.passing = [it for it in seen if it["outcome"] == "passed"]
+        self.reports = self._most_telling_first([it for it in self.passing if it.get("lines")])
+        for report in self.reports:
+            self.lines.update(report["lines"])
+            for place, names in report["faults"].items():
+                self.faults[place] = sorted({*self.faults.get(place, ()), *names})
+        await self.old.load({}, self._files, watched=code.watched(True))
+
+    def _likeliest_first(self, tests: list[str]) -> list[str]:
+        """Whole files are moved, since a test may need those before it."""
+        files = list(dict.fromkeys(map(file_of, tests)))
+        near = self.code.mentioning({it.name for it in self.code.changed}, files)
+        return sorted(
+            tests, key=lambda it: (file_of(it) not in self.code.test_paths, file_of(it) not in near)
+        )
+
+    def _most_telling_first(self, reports: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        """Tests in or near the lines that the patch adds, and one case of each before a second."""
+        patch = self.code.versions.patch
+        added = {
+            path: set((patch[path].new or b"").splitlines())
+            - set((patch[path].old or b"").splitlines())
+            for path in self.code.test_paths
+        }
+        rows = {path: (patch[path].new or b"").splitlines() for path in added}
+
+        def is_new(report: dict[str, Any]) -> bool:
+            path, line = report.get("place", ("", 0))
+            near = rows.get(path, [])[line - 1 : line + 40]
+            ends = [at for at, it in enumerate(near) if re.match(rb"\s*(async )?def test", it)][1:2]
+            return path in added and not added[path].isdisjoint(near[: ends[0]] if ends else near)
+
+        families: dict[str, list[dict[str, Any]]] = {}
+        for report in reports:
+            families.setdefault(family_of(report["test"]), []).append(report)
+        # New cases are usually the last of their function.
+        new = [it[::-1] for it in families.values() if is_new(it[0])]
+        rest = [it for it in families.values() if not is_new(it[0])]
+        return list(in_turns([in_turns(new), in_turns(rest)]))
+
+    @property
+    def _screen(self) -> list[dict[str, Any]]:
+        """The tests that can tell a rival from the patch: all, if it changes what imports do."""
+        is_inside = all(map(self.code.is_inside, self.code.atoms)) and not self.code.unread_code
+        reached = {it["test"] for it in self.reports}
+        return [it for it in self.passing if it["test"] in reached or not (is_inside and reached)]
+
+    @property
+    def _files(self) -> list[str]:
+        return sorted({file_of(it["test"]) for it in self._screen})
+
+    async def load_rival(self, rival: Contents) -> None:
+        if rival != self._loaded:
+            self._loaded = None
+            self._collected = (await self.rival.load(rival, self._files) or {}).get("tests", [])
+            self._loaded = rival
+
+    async def failure(self, rival: Contents) -> str | None:
+        """The first test that passes with the patch, and not with this rival."""
+        self.programs += 1
+        if self.problem.test_command:
+            passing = await self._passing_by_command(rival)
+            return next((it["test"] for it in self.passing if it["test"] not in passing), None)
+        await self.load_rival(rival)
+        tests = {it["test"]: 1 + 10 * it["seconds"] for it in self._screen}
+        # By family, since the id of a case may differ from run to run.
+        if lost := set(map(family_of, tests)) - set(map(family_of, self._collected)):
+            return min(lost)
+        runnable = tests.keys() & self._collected
+        seen = await self.rival.tests(tests, sum(tests.values()))
+        passed = {it["test"] for it in seen if it["outcome"] == "passed"}
+        return next((it for it in tests if it in runnable and it not in passed), None)
+
+    async def _passing_by_command(self, version: Contents) -> list[str]:
+        versions = self.code.versions
+        with suppress(Undecided):
+            suite = await self._runner.run(versions.changes(version), versions.patch, patched=True)
+            return [test for test, each in suite.tests.items() if each.passes]
+        return []
+
+    async def observe(
+        self, lab: Lab, scenarios: Sequence[Scenario], last_only: bool = False, seed: int = 0
+    ) -> list[Observed]:
+        if self.problem.test_command:
+            return [Observed()] * len(scenarios)
+        by_test: dict[str, list[Scenario]] = {}
+        for each in scenarios:
+            by_test.setdefault(each.setting.test if each.setting else "", []).append(each)
+        seen: dict[Scenario, Observed] = {}
+        for test, group in by_test.items():
+            results = await lab.scenarios(
+                test, [it.code(True) if last_only else it.watched for it in group], seed
+            )
+            seen.update(zip(group, results, strict=True))
+        return [seen[it] for it in scenarios]
+
+    async def across(
+        self,
+        labs: Sequence[Lab],
+        scenarios: Sequence[Scenario],
+        last_only: bool = False,
+        seed: int = 0,
+    ) -> list[list[Observed]]:
+        """Without isolation, two runs at once could need the same port or file."""
+        jobs = [partial(self.observe, lab, scenarios, last_only, seed) for lab in labs]
+        return await gather(jobs) if self._isolated else [await job() for job in jobs]
+
+    async def contrast(
+        self, scenarios: Sequence[Scenario], other: Lab | None = None
+    ) -> list[Contrast]:
+        sides = await self.across([self.patched, other or self.old], scenarios)
+        self.calls += sum(bool(it.outputs) for it in sides[0])
+        return list(map(Contrast, scenarios, *sides))
+
+    async def steady(
+        self, scenario: Scenario, labs: Sequence[Lab]
+    ) -> tuple[Scenario, list[str]] | None:
+        """The shortest form of a scenario whose last step gives the same, time after time."""
+
+        async def outputs(each: Scenario, seed: int = 0) -> list[str]:
+            sides = await self.across(labs, [each], True, seed)
+            return [it[0].outputs.get(len(each.steps) - 1, "") for it in sides]
+
+        wanted = await outputs(scenario)
+        if not all(wanted) or await outputs(scenario, 1) != wanted:
+            return None
+        tries, passed_over = 0, 0
+        while tries < MAX_SHORTENINGS and (forms := list(scenario.shorter())[passed_over:]):
+            tries += 1
+            if await outputs(forms[0]) == wanted:
+                scenario = forms[0]
+            else:
+                passed_over += 1
+        alone = next(scenario.shorter(), scenario)
+        if scenario.setting and not alone.setting and await outputs(alone) == wanted:
+            scenario = alone
+        return scenario, wanted
+
+    async def witness(self, scenario: Scenario, others: Sequence[Lab]) -> Witness | None:
+        """If the last step gives one thing with the patch, and another in all these labs."""
+        steady = await self.steady(scenario, [self.patched, *others])
+        if not steady:
+            return None
+        shortest, (ours, *theirs) = steady
+        if len({*theirs}) > 1 or alike(ours, theirs[0]):
+            return None
+        return Witness(probe=shortest.probe(self.blank), patched=ours, other=theirs[0])
