@@ -36,6 +36,8 @@ def invalid(error: ValidationError, where: str = "", row: int | None = None) -> 
     field = place_of(first)
     others = [each for each in error.errors() if place_of(each) == field]
     message = ": ".join(filter(None, [where, field, complaint(first, others)]))
+    if where and first["type"] != "value_error" and int in map(type, first["loc"]):
+        message += " (lists are counted from 0)"
     past_limit = first["type"] in ("too_large", "too_long", "string_too_long")
     return InputError(message, "too_large" if past_limit else "bad_input", field or None, row)
 

@@ -28,6 +28,7 @@ from reason_tree.view.text import STOPS
 
 MAX_TREE_NODES = 5000
 
+_MEND = "Mend what the verifier names. If that is not in your input, report it as a bug."
 _REMEDIES = {
     "nodes": ("budget", "Search further with a higher --max-nodes."),
     "depth": ("budget", "Search deeper with a higher --max-depth."),
@@ -152,9 +153,7 @@ def _shortfall(
         return Reason(code=verdict.code, message=verdict.reason), [remedy]
     if isinstance(verdict, Rejected):
         message = f"the verifier rejected the evidence: {verdict.reason}"
-        return Reason(code="rejected", message=message), [
-            "Mend what the verifier names. If that is not in your input, report it as a bug."
-        ]
+        return Reason(code="rejected", message=message), [_MEND]
     match gate.label(verdict)[0]:
         case "verified":
             return None, []
@@ -168,6 +167,7 @@ def _shortfall(
     message = f"{STOPS[stopped_by]}, and nothing was proved"
     if log.rejected:
         message += f"; the verifier turned down {log.rejected} (last: {log.last_objection})"
+        remedy = _MEND if stopped_by == "settled" else remedy
     own = None if stopped_by == "interrupt" else candidate.reason
     return own or Reason(code=code, message=message), [remedy]
 

@@ -37,7 +37,7 @@ class Clock:
     def ticks(self, start: float, end: float) -> Iterator[tuple[float, str]]:
         """Round hours within a day or so, and midnights beyond."""
         length = end - start
-        every = 1 if length <= 8 * HOUR else 3 if length <= 1.5 * DAY else 24
+        every = 1 if length <= 12 * HOUR else 3 if length <= 1.5 * DAY else 24
         if length > MAX_DAYS * DAY:
             yield start, f"{self.wall(start):%Y-%m-%d}"
             return

@@ -6,6 +6,7 @@ stays whole, so that it can be copied, and its line runs over.
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import zip_longest
 
 from rich.cells import cell_len
@@ -32,15 +33,16 @@ def line(text: str, style: str = "") -> Line:
     return [Segment(printable(text), Style.parse(style))]
 
 
-def wrapped(text: str, width: int) -> list[str]:
-    lines = []
+def wrapped(text: str, width: int, hang: int = GUTTER) -> list[str]:
+    """In a text of several lines, what runs on is indented, to tell it from the next line."""
+    lines, margin = [], " " * hang * ("\n" in text.strip())
     for paragraph in printable(text).expandtabs().split("\n"):
         lines.append("")
         for phrase in _PHRASE.findall(paragraph.rstrip()):
-            fits = cell_len(phrase.strip()) <= width
+            fits = cell_len(margin + phrase.strip()) <= width
             for piece in [phrase] if fits else _WORD.findall(phrase):
                 if lines[-1] and cell_len(lines[-1] + piece) > width:
-                    lines.append(piece.lstrip())
+                    lines.append(margin + piece.lstrip())
                 else:
                     lines[-1] += piece
     return lines
@@ -103,5 +105,5 @@ def _column_sizes(rows: list[list[str]], width: int) -> list[int] | None:
 
 
 def _row(cells: Sequence[str], sizes: list[int], style: str) -> Iterator[Line]:
-    for parts in zip_longest(*map(wrapped, cells, sizes), fillvalue=""):
+    for parts in zip_longest(*map(partial(wrapped, hang=0), cells, sizes), fillvalue=""):
         yield line((" " * GUTTER).join(map(padded, parts, sizes)).rstrip(), style)

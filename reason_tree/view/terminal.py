@@ -15,6 +15,9 @@ from reason_tree.view.terminal_pictures import INDENT, draw, indented
 from reason_tree.view.terminal_tree import tree_lines
 from reason_tree.view.text import answer_of, effort_of, pictures_of, why_of
 
+MAX_WRONG_LINES = 6
+"""Whoever gave a wrong answer has it already, and is waiting to read what is wrong with it."""
+
 _AS_RECORDED = "`reason-tree verify` checks the outcome, answer and claim, and nothing below."
 
 
@@ -62,7 +65,12 @@ class FullView:
             name = "Left open"
         words = [("Why", why_of(result)), ("Claim", result.claim), ("Caution", caution_of(result))]
         words += [("" if index else "To settle", text) for index, text in enumerate(result.settle)]
-        rows = [(name, in_own_zone(answer_of(result), self.pictures))]
+        answer = answer_of(result).split("\n")
+        if result.outcome == "refuted" and len(answer) > MAX_WRONG_LINES:
+            answer[MAX_WRONG_LINES - 1 :] = [
+                f"and {len(answer) - MAX_WRONG_LINES + 1:,} more lines"
+            ]
+        rows = [(name, in_own_zone("\n".join(answer), self.pictures))]
         rows += [(label, quoted(text or "")) for label, text in words]
         return [row for row in rows if row[1]]
 

@@ -14,7 +14,7 @@ from reason_tree.view.text import sign_of
 
 SHOWN_RIVALS = 5
 """Rivals shown beside the first step. Later steps show two."""
-MAX_ROWS = 60
+MAX_ROWS = 24
 
 _STYLES = {"✓": "green", "→": "yellow", "✗": "red", "⊘": "red", "○": "dim", "!": "bold"}
 
@@ -70,7 +70,7 @@ class _Outline:
             rows += [self._row(main, main.note, 0)] if main else []
             rows += self._rivals([node for node in level if node is not main], room, main)
             level, room = self._children[main.id] if main else [], 2
-        rows += [_Row("… and so on", "dim")] * bool(level)
+        rows += [_Row("and so on; --html draws the rest", "dim", indent=2)] * bool(level)
         # If no answer was verified, also list those that the verifier rejected deeper in the tree.
         tree = self._result.tree
         rejected = [it for it in tree if it.fate == "rejected" and it.id not in self._shown]

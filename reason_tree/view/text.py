@@ -23,7 +23,7 @@ STOPS = {
 """Each value of `search.stopped_by`, in words."""
 
 _USUAL_MEANINGS = {
-    "marked": "the answer",
+    "marked": "proposed",
     "clash": "clash",
     "solid": "busy",
     "muted": "unavailable",

@@ -57,3 +57,9 @@ def test_a_complaint_says_what_the_value_must_be_and_what_it_is(given, message):
         validate(Form, given)
     assert caught.value.message == message
     assert caught.value.field == message.partition(":")[0]
+
+
+def test_a_place_in_a_list_says_how_it_is_counted():
+    with pytest.raises(InputError) as caught:
+        validate(Form, {"names": ["a", 3]}, where="f.yaml")
+    assert caught.value.message == "f.yaml: names.1: must be text, not 3 (lists are counted from 0)"

@@ -89,6 +89,18 @@ def test_a_tree_that_only_repeats_the_answer_is_left_out():
     assert "step" in shown(altered(tree=tree([0, 1, 1])))
 
 
+def test_a_long_wrong_answer_does_not_bury_the_claim():
+    rows = "\n".join(f"row {number}" for number in range(300))
+    assert "row 299" in shown(altered(answer_text=rows))
+    text = shown(altered(answer_text=rows, outcome="refuted"))
+    assert re.search(r"row 4\n +and 295 more lines\n  Claim", text)
+
+
+def test_a_line_that_runs_on_is_told_from_the_next():
+    text = shown(solved(), Text("1. a first line that is too long\n2. next"), width=30)
+    assert "  1. a first line that is too\n    long\n  2. next\n" in text
+
+
 def test_a_rival_to_a_guess_is_said_to_be_rated_lower():
     nodes = [node | {"score": -node["id"]} for node in tree([0, 0, 2])]
     assert "step 2  rated lower; then step 3" in shown(altered(tree=nodes, **GUESS))

@@ -40,7 +40,7 @@ class Clock {
   // Round hours within a day or so, and midnights beyond.
   ticks(start, end) {
     if (end - start > MAX_DAYS * DAY) return [[start, this.wall(start).date]];
-    const every = end - start <= 8 * HOUR ? 1 : end - start <= 1.5 * DAY ? 3 : 24;
+    const every = end - start <= 12 * HOUR ? 1 : end - start <= 1.5 * DAY ? 3 : 24;
     const ticks = [];
     for (let time = Math.ceil(start / 60) * 60; time < end; ) {
       const wall = this.wall(time);
