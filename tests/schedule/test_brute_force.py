@@ -1,5 +1,6 @@
 """Seeded random problems around clock changes, against a minute-by-minute brute force."""
 
+import json
 import os
 from collections import Counter
 from pathlib import Path
@@ -11,7 +12,7 @@ from schedule.helpers import check, solve
 from stress import Said
 from stress.domains.schedule.brute import Brute
 from stress.domains.schedule.claims import oracle
-from stress.domains.schedule.problems import forget_a_zone, random_problem
+from stress.domains.schedule.problems import forget_a_zone, random_problem, random_rota
 from stress.domains.schedule.reading import minute_of, stamp
 
 pytestmark = pytest.mark.slow
@@ -24,6 +25,11 @@ def seeded(count, meetings=1):
         yield random_problem(Random(f"{count} {meetings} {seed}"), meetings)
 
 
+def rotas(count, meetings, aims=0):
+    for seed in range(count * SCALE):
+        yield random_rota(Random(f"{count} {meetings} {aims} {seed}"), meetings, aims)
+
+
 def outcomes(results):
     """Each must be decided, with every part of its claim true."""
     found = Counter()
@@ -32,6 +38,9 @@ def outcomes(results):
         assert oracle(Said(r.problem, r.answer, r.label, r.outcome, r.claim, Path())), r
         assert r.details.get("minimal", True), r
         found[r.outcome] += 1
+        if r.objective:
+            found["costly"] += r.objective.value not in (0, [0, 0], [0, 0, 0])
+            found["optimal"] += r.objective.optimal
     return found
 
 
@@ -68,3 +77,35 @@ def test_check_agrees_at_the_edges_of_free_time():
 def test_an_unknown_zone_is_read_at_every_offset():
     results = [solve(forget_a_zone(each)) for each in seeded(8)]
     assert outcomes(each for each in results if each.label != "unverified")["unknown"] > 3
+
+
+@pytest.mark.parametrize("meetings", [1, 2, 4])
+def test_pools_rooms_rests_and_weekly_caps_give_a_timetable_or_a_minimal_conflict(meetings):
+    found = outcomes(map(solve, rotas(25, meetings)))
+    assert min(found["solved"], found["no_solution"]) > 2
+
+
+def test_options_with_pools_that_overlap_are_the_best_few():
+    assert outcomes(solve(each, options=3) for each in rotas(20, 1))["solved"] > 4
+
+
+@pytest.mark.parametrize(("meetings", "aims"), [(1, 2), (3, 1), (2, 3)])
+def test_the_least_cost_is_found_and_proved(meetings, aims):
+    found = outcomes(map(solve, rotas(20, meetings, aims)))
+    assert found["optimal"] == found["solved"] >= found["costly"] > 3
+
+
+def test_check_agrees_on_any_crew_at_any_start_and_prices_it():
+    def results():
+        for seed, data in enumerate(rotas(60, 2, 1)):
+            brute, rng, entries = Brute(data), Random(seed), []
+            for name in brute.meetings:
+                spans, people = rng.choice([*brute.ways(name)] or [([brute.grid], [])])
+                if rng.random() < 0.1:
+                    people = rng.sample(sorted(brute.people), len(people))
+                start = stamp(spans[0].start + rng.choice([*[0] * 8, 7, -60]))
+                entries.append({"name": name, "start": start, "attendees": people})
+            yield check(data, json.dumps(entries))
+
+    found = outcomes(results())
+    assert min(found["solved"], found["refuted"]) > 5

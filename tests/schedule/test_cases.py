@@ -9,8 +9,9 @@ from reason_tree.contract import NoSolution, Rejected, validate
 from reason_tree_adapters.schedule.lenient import LenientSchedule
 from reason_tree_adapters.schedule.masks import StartMasks
 from reason_tree_adapters.schedule.timetables import ConfineStart, Timetables
+from reason_tree_verifiers.schedule.bounds import CaseChecker
 from reason_tree_verifiers.schedule.certificate import StartSplit
-from reason_tree_verifiers.schedule.verify import _CaseChecker, _Constraints
+from reason_tree_verifiers.schedule.verify import _Constraints
 from schedule.helpers import verdict
 from stress.domains.schedule.brute import Brute
 
@@ -81,7 +82,7 @@ def test_the_rules_strike_all_that_the_search_does_and_no_start_that_works(batch
         placed = [dict(zip(brute.meetings, ways, strict=True)) for ways in every]
         working = [{n: w[0][0].start * 60 for n, w in p.items()} for p in placed if brute.works(p)]
         read = problem.diaries()
-        rules = _CaseChecker(_Constraints(problem, read.agendas({}, cautious=False)))
+        rules = CaseChecker(_Constraints(problem, read.agendas({}, cautious=False)))
         masks = StartMasks(problem, read, {}, cautious=False)
         search = Timetables(masks, masks.strict())
         state, left, changed = search.state(problem), rules.whole(), set(problem.named)

@@ -1,11 +1,12 @@
 """Set the search up: read the calendars, say what was assumed, and choose the adapter."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from reason_tree.contract import TRY_ALL, InputError, Run
 from reason_tree_adapters.inputs.times import hours_caution, zone_caution
 from reason_tree_adapters.schedule.conflicts import RESTARTS
 from reason_tree_adapters.schedule.masks import StartMasks
+from reason_tree_adapters.schedule.readings import in_doubt
 from reason_tree_adapters.schedule.slots import Slots
 from reason_tree_adapters.schedule.timetables import Timetables
 from reason_tree_verifiers.schedule.problem import Schedule
@@ -25,12 +26,12 @@ def adapter(run: Run[Schedule]) -> Slots | Timetables:
 
 
 def adapter_for(masks: StartMasks) -> Slots | Timetables:
-    return Timetables(masks, masks.strict()) if masks.problem.meetings[1:] else Slots(masks)
+    return Slots(masks) if masks.problem.ranks_slots else Timetables(masks, masks.strict())
 
 
 def strategy_for(problem: Schedule) -> str:
     """The first slot is in the first day that has one. The best few may be in any."""
-    return RESTARTS if problem.meetings[1:] else TRY_ALL if problem.options else "dfs"
+    return RESTARTS if not problem.ranks_slots else TRY_ALL if problem.options else "dfs"
 
 
 def read_diaries(run: Run[Schedule]) -> Diaries:
@@ -41,10 +42,13 @@ def read_diaries(run: Run[Schedule]) -> Diaries:
         who: [[*map(stamp, span)] for span in Intervals(d.events).within(*problem.span)]
         for who, d in read.items()
     }
+    if doubtful := in_doubt(read, problem.span):
+        run.details["in_doubt"] = doubtful
     if run.options.assumed:
         run.warn(run.options.assumed)
     invited = {who for meeting in problem.meetings for who in meeting.invited}
-    always = [who for who, each in problem.people.items() if who in invited and not each.hours]
+    movable = {who for m in problem.meetings if not (m.start or m.hours) for who in m.invited}
+    always = [who for who, each in problem.people.items() if who in movable and not each.hours]
     if always:
         run.warn(f"No working hours are given for {listed(always)}, so any time of day counts.")
     if spare := [who for who in problem.everyone if who not in invited]:
@@ -64,6 +68,7 @@ def _cautions(problem: Schedule) -> Iterator[str]:
     zones = [problem.zone, *(person.zone for person in problem.everyone.values())]
     zones += [meeting.repeat.zone for meeting in problem.meetings if meeting.repeat]
     yield from filter(None, map(zone_caution, filter(None, zones)))
+    yield from _idle_aims(problem)
     advice = "If an afternoon is meant, use the 24-hour clock."
     for who, person in problem.everyone.items():
         for key, hours in (("hours", person.hours), ("preferred hours", person.preferred)):
@@ -72,6 +77,20 @@ def _cautions(problem: Schedule) -> Iterator[str]:
         for text in person.busy:
             if person.hours and _is_off_duty_at_night(text, person.hours):
                 yield f"The busy time {text} of {who} is at night, outside their hours. {advice}"
+
+
+def _idle_aims(problem: Schedule) -> Iterator[str]:
+    needs: dict[str, tuple[str, Sequence[object]]] = {
+        "inconvenience": (
+            "nobody has preferred hours",
+            [p.preferred for p in problem.everyone.values()],
+        ),
+        "load": ("no meeting has a pool of people under one_of", [*problem.pooled]),
+        "moves": ("no meeting says where it is currently", [m.currently for m in problem.meetings]),
+    }
+    for aim in problem.minimize:
+        if not any(needs[aim][1]):
+            yield f"Minimizing {aim} changes nothing, since {needs[aim][0]}."
 
 
 def _is_off_duty_at_night(period: str, hours: str) -> bool:

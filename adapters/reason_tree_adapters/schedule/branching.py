@@ -6,18 +6,22 @@ so where few meetings can take a step, it pays to ask which of them does.
 """
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import pairwise
 from math import inf
 from statistics import median
 from typing import NamedTuple
 
 from reason_tree_adapters.schedule.capacity import CapacityBounds, Tally, cover_of
+from reason_tree_adapters.schedule.costs import Costs
 from reason_tree_adapters.schedule.masks import bits, lowest, runs
 from reason_tree_adapters.schedule.propagation import OpenChoices, members
+from reason_tree_adapters.schedule.staffing import Place
 
 _DETAIL = 20
 """The branching factor that is assumed for an exact start or a room, to decide those last."""
+_SETTLED = 100
+"""The factor by which a meeting that can stay where it is waits for those that cannot."""
 _FEW_STARTS = 128
 """The most starts that are ranked and tried one by one."""
 
@@ -33,15 +37,23 @@ class ConfineStart(NamedTuple):
 class ChoosePerson(NamedTuple):
     meeting: int
     group: int
+    passed: int
+    """Those who were tried before. Groups with the same members need not try them again."""
     who: int
 
 
 class Branching:
     def __init__(
-        self, capacity: CapacityBounds, whole: OpenChoices, liked: list[int], past: list[int]
+        self,
+        capacity: CapacityBounds,
+        costs: Costs,
+        whole: OpenChoices,
+        liked: list[int],
+        past: list[int],
     ) -> None:
         """For each meeting, `liked` has the starts to try first, and `past` its dead ends."""
         self.capacity, self.rules, self.liked, self.past = capacity, capacity.rules, liked, past
+        self.costs, self.pooled = costs, self.rules.mask(self.rules.masks.problem.pooled)
         self.lengths = [-(-each.duration // self.rules.step) for each in self.rules.meetings]
         tallies = capacity.tallies(whole, -1).values()
         crowded = any(2 * tally.need > tally.once.bit_count() for tally in tallies)
@@ -57,6 +69,9 @@ class Branching:
         breadths = [*before]
         for index in members(touched):
             breadths[index] = self._breadth(plan, index) / (1 + self.past[index])
+            if "moves" in self.costs.aims:
+                unmoved = self.rules.masks.unmoved(self.rules.meetings[index].name)
+                breadths[index] *= _SETTLED if unmoved > 0 and unmoved & plan.starts[index] else 1
         for clique, tally in tallies.items():
             breadths[len(self.lengths) + clique], _ = _scarce_steps(tally)
         return breadths
@@ -68,15 +83,23 @@ class Branching:
         return [*meetings, *(variable for variable, (held, _) in cliques if not mask & ~held)]
 
     def branches(
-        self, plan: OpenChoices, variable: int, guide: OpenChoices | None
+        self,
+        plan: OpenChoices,
+        variable: int,
+        guide: OpenChoices | None,
+        staff: Mapping[Place, int],
     ) -> Iterator[ConfineStart | ChoosePerson]:
         if variable >= len(self.lengths):
             return self._takers(plan, variable - len(self.lengths), guide)
         starts = plan.starts[variable]
         if not starts & starts - 1:
-            return self._people(plan, variable, guide)
+            return self._people(plan, variable, guide, staff)
         split = self._periods if self.in_periods[variable] else self._stretches
-        return split(plan, variable, _saved(guide, variable) & starts)
+        return split(plan, variable, _saved(guide, variable) & self.costs.cheapest(plan, variable))
+
+    def _liked(self, plan: OpenChoices, index: int) -> int:
+        cheapest = self.costs.cheapest(plan, index)
+        return cheapest & self.liked[index] or cheapest
 
     def _breadth(self, plan: OpenChoices, index: int) -> float:
         """Which stretch a meeting goes in comes first: its exact start and room seldom matter."""
@@ -90,18 +113,27 @@ class Branching:
         return (pieces if pieces > 1 else _DETAIL) + starts.bit_count() / 10
 
     def _people(
-        self, plan: OpenChoices, index: int, guide: OpenChoices | None
+        self, plan: OpenChoices, index: int, guide: OpenChoices | None, staff: Mapping[Place, int]
     ) -> Iterator[ChoosePerson]:
+        """First whoever minds least; then the flow's choice, the guide's, or the least loaded."""
         sizes = enumerate(people.bit_count() for people in plan.groups[index])
         _, group = min((size, group) for group, size in sizes if size > 1)
-        people = plan.groups[index][group]
-        saved = guide.groups[index][group] if guide else people
-        for part in (people & saved, people & ~saved):
-            yield from (ChoosePerson(index, group, who) for who in members(part))
+        saved, passed = guide.groups[index][group] if guide else 0, 0
+        aims = self.rules.limits or self.rules.masks.problem.minimize[:1]
+
+        def rank(who: int) -> tuple[int, ...]:
+            cost = self.rules.dislike(plan, index, who) if "inconvenience" in aims else 0
+            load = plan.duties[who].bit_count() * (self.pooled >> who & 1)
+            unfavoured = staff.get(Place(index, group)) != who, ~saved >> who & 1
+            return cost, *unfavoured, self.rules.seats[who], load
+
+        for who in sorted(members(plan.groups[index][group]), key=rank):
+            yield ChoosePerson(index, group, passed, who)
+            passed |= 1 << who
 
     def _stretches(self, plan: OpenChoices, index: int, saved: int) -> Iterator[ConfineStart]:
         """Its unbroken stretches of starts; of a single stretch, its two halves."""
-        starts, liked = plan.starts[index], self.liked[index]
+        starts, liked = plan.starts[index], self._liked(plan, index)
         edges = sorted(low for part in (liked, ~liked) for low, _ in runs(starts & part))
         if len(edges) == 1:
             edges.append(edges[0] + max(starts.bit_count() // 2, 1))
@@ -113,7 +145,11 @@ class Branching:
         """Each start: the guide's, and then those that other meetings have least need of."""
         if saved:
             yield ConfineStart(index, lowest(saved), saved.bit_length())
-        starts, length, liked = plan.starts[index] & ~saved, self.lengths[index], self.liked[index]
+        starts, length, liked = (
+            plan.starts[index] & ~saved,
+            self.lengths[index],
+            self._liked(plan, index),
+        )
         rivals = Counter(
             (theirs, self.lengths[other])
             for other in self.rules.neighbours(plan.present[index])

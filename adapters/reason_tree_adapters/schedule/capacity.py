@@ -1,5 +1,7 @@
 """Capacity bounds: more meetings than there is time for, however they are arranged."""
 
+from collections import Counter
+from collections.abc import Iterable
 from functools import lru_cache, reduce
 from itertools import groupby
 from operator import and_, itemgetter, or_
@@ -7,7 +9,7 @@ from typing import NamedTuple
 
 from reason_tree_adapters.schedule.masks import bits, lowest
 from reason_tree_adapters.schedule.propagation import OpenChoices, Propagator, members, spread
-from reason_tree_verifiers.schedule.certificate import CapacityBound, DailyCapBound
+from reason_tree_verifiers.schedule.certificate import CapacityBound, CapPrice, PriceBound
 
 _Cover = tuple[int, int, int]
 """The steps that a meeting may take up, how many it needs, and its index."""
@@ -33,10 +35,7 @@ class CapacityBounds:
         self._tightest_first = sorted(
             range(len(plan.starts)), key=lambda index: plan.starts[index].bit_count()
         )
-        self._attended = [0] * len(rules.people)
-        for index, people in enumerate(plan.present):
-            for who in members(people):
-                self._attended[who] |= 1 << index
+        self._attended = plan.duties
         self._rivals = [
             reduce(or_, (self._attended[who] for who in members(people)), 0) & ~(1 << index)
             for index, people in enumerate(plan.present)
@@ -48,10 +47,12 @@ class CapacityBounds:
         self._kinds = [kinds.setdefault(each, len(kinds)) for each in alike]
         """Equal for meetings of one length among the same people."""
         self.pools = [
-            (pool, self._lengths(needing, min(rules.buffers[who] for who in members(pool))))
+            (pool, self._lengths(needing.elements(), min(rules.gaps[who] for who in members(pool))))
             for pool in dict.fromkeys(group for groups in plan.groups for group in groups)
-            if (needing := self._needing(plan, pool)).bit_count() > pool.bit_count()
+            if sum((needing := self._needing(plan, pool)).values()) > pool.bit_count()
+            and any(plan.starts[index].bit_count() > 1 for index in needing)
         ]
+        """A meeting is listed once for each person that it needs. `Staffing` sees to fixed ones."""
 
     def tallies(self, plan: OpenChoices, changed: int) -> dict[int, Tally]:
         """For each clique in which a meeting has changed, by its number."""
@@ -79,8 +80,8 @@ class CapacityBounds:
         return Tally(need, once, twice, thrice, sure)
 
     def find(
-        self, plan: OpenChoices, moved: int | None, tallies: dict[int, Tally]
-    ) -> tuple[CapacityBound | DailyCapBound, list[int]] | None:
+        self, plan: OpenChoices, moved: int | None, touched: int, tallies: dict[int, Tally]
+    ) -> tuple[CapacityBound | PriceBound, list[int]] | None:
         """A bound that this plan breaks, and the meetings that it is about."""
         for clique, tally in tallies.items():
             meetings, lengths = self.cliques[clique]
@@ -97,42 +98,42 @@ class CapacityBounds:
             if found := _overfull([(self._lanes(plan, i, n, pool), n, i) for i, n in lengths]):
                 return self._bound(*found, pool)
         for who in members(self.rules.capped):
-            if self._over_cap(plan, who):
-                return DailyCapBound(capped=self.rules.people[who]), list(
-                    self.rules.loads(plan, who)
-                )
+            for kind in self.rules.caps[who] if plan.duties[who] & touched else ():
+                if bound := self._over_cap(plan, who, kind):
+                    return bound, [*members(plan.duties[who])]
         return None
 
     def _clique(self, who: int) -> tuple[int, tuple[tuple[int, int], ...]]:
         """This person's meetings and, without a buffer to count, others that clash with all."""
-        meetings, buffer = self._attended[who], self.rules.buffers[who]
+        meetings, buffer = self._attended[who], self.rules.gaps[who]
         if meetings and not buffer:
             joinable = reduce(and_, (self._rivals[index] for index in members(meetings)))
             for index in self._tightest_first if joinable else ():
                 if joinable >> index & 1:
                     meetings |= 1 << index
                     joinable &= self._rivals[index]
-        return meetings, self._lengths(meetings, buffer)
+        return meetings, self._lengths(members(meetings), buffer)
 
-    def _needing(self, plan: OpenChoices, pool: int) -> int:
-        return sum(
-            1 << index
+    def _needing(self, plan: OpenChoices, pool: int) -> Counter[int]:
+        """How many of the pool each meeting needs."""
+        needs = (
+            (plan.present[index] & pool).bit_count() + sum(not group & ~pool for group in groups)
             for index, groups in enumerate(plan.groups)
-            if plan.present[index] & pool or any(not group & ~pool for group in groups)
         )
+        return +Counter(dict(enumerate(needs)))
 
-    def _lengths(self, meetings: int, buffer: int) -> tuple[tuple[int, int], ...]:
+    def _lengths(self, meetings: Iterable[int], buffer: int) -> tuple[tuple[int, int], ...]:
         rules = self.rules
         return tuple(
             (index, -(-(rules.meetings[index].duration + buffer) // rules.step))
-            for index in members(meetings)
+            for index in meetings
         )
 
     def _lanes(self, plan: OpenChoices, index: int, length: int, pool: int) -> int:
         """The time that it may take of each of the pool, laid end to end with gaps between."""
         rules, lanes = self.rules, 0
-        width = 3 * len(rules.masks.grid) + 2 * 86_400 // rules.step + 2
-        able = plan.present[index] | sum(plan.groups[index])
+        width = 3 * len(rules.masks.grid) + (86_400 * 2 + max(rules.gaps)) // rules.step + 2
+        able = reduce(or_, plan.groups[index], plan.present[index])
         for lane, who in enumerate(members(pool)):
             if able >> who & 1:
                 lanes |= (
@@ -140,23 +141,27 @@ class CapacityBounds:
                 )
         return lanes
 
-    def _over_cap(self, plan: OpenChoices, who: int) -> bool:
-        loads = self.rules.loads(plan, who)
-        days = {day for ways in loads.values() for load in ways for day, _ in load}
-        rooms = [max(self.rules.room(who, day), 0) for day in days]
-        counts = self.rules.masks.problem.everyone[self.rules.people[who]].counts_meetings
-        amounts = [
-            1 if counts else meeting.duration
-            for meeting in (self.rules.meetings[index] for index in loads)
-            for _ in range(meeting.repeat.times if meeting.repeat else 1)
-        ]
-        return any(
-            sum(amount // unit for amount in amounts) > sum(room // unit for room in rooms)
-            for unit in {1, *amounts}
+    def _over_cap(self, plan: OpenChoices, who: int, kind: str) -> PriceBound | None:
+        """Their meetings need more whole units than their possible periods have left."""
+        rules, loads = self.rules, self.rules.loads(plan, who, kind)
+        if all(len(ways) == 1 for ways in loads.values()):  # Then propagation has counted them.
+            return None
+        firsts = dict.fromkeys(
+            first for ways in loads.values() for load in ways for first, _ in load
         )
+        rooms = [max(rules.room(who, kind, first), 0) for first in firsts]
+        amounts = [
+            rules.weight(who, kind, i) for i in loads for _ in range(rules.meetings[i].times)
+        ]
+        for unit in sorted({1, *amounts}):
+            if sum(amount // unit for amount in amounts) > sum(room // unit for room in rooms):
+                name = rules.people[who]
+                caps = [CapPrice(who=name, kind=kind, first=f, unit=unit, price=1) for f in firsts]
+                return PriceBound(time={}, caps=caps, aims={})
+        return None
 
     def _bound(self, indexes: list[int], unit: int, pool: int) -> tuple[CapacityBound, list[int]]:
-        names = [self.rules.meetings[index].name for index in sorted(indexes)]
+        names = [self.rules.meetings[index].name for index in sorted({*indexes})]
         people = [self.rules.people[who] for who in members(pool)]
         return CapacityBound(crowd=names, unit=unit, pool=people), indexes
 

@@ -8,6 +8,7 @@ from reason_tree_adapters.schedule import readings
 from reason_tree_adapters.schedule.adapter import adapter_for, strategy_for
 from reason_tree_adapters.schedule.conflicts import RESTARTS, SIDE_NODES, explain
 from reason_tree_adapters.schedule.masks import MaskSearch, StartMasks, bits
+from reason_tree_adapters.schedule.optimum import minimize
 from reason_tree_adapters.schedule.slots import Slots
 from reason_tree_adapters.schedule.timetables import Timetables
 from reason_tree_verifiers.schedule import certificate as cert
@@ -24,13 +25,21 @@ _Finding = Finding[Any, Any]
 async def conclude(run: Run[Schedule], finding: _Finding) -> Candidate:
     if finding.kind == "stopped":
         return Candidate(None)
+    if run.rejections and getattr(run.rejections[-1].candidate.certificate, "floors", None):
+        run.warn(f"The answer is not shown to be the best: {run.rejections[-1].reason}.")
+        return Candidate(run.rejections[-1].candidate.answer, cert.Found())
     if run.rejections:
         message = f"the verifier rejected the evidence: {run.rejections[0].reason}"
         return Candidate(None, reason=Reason(code="rejected", message=message))
     sure = finding.adapter_as(MaskSearch).masks
+    if run.problem.minimize and finding.survivors:
+        first = finding.adapter_as(Timetables).placements(finding.best.state)
+        cheapest, floors = await minimize(run, sure, first)
+        answer = Answer(meetings=_with_guests(sure, cheapest).meetings, alternatives=[])
+        return Candidate(answer, cert.Found(floors=floors))
     safe = await _answer(run, finding)
     settled = bool(safe) or not sure.diaries.doubts
-    if safe and len(run.problem.meetings) == 1:
+    if safe and run.problem.ranks_slots:
         slots, places = finding.adapter_as(Slots), _best_places(finding)
         if not run.problem.options and slots.passes_over_better(places[0]):
             run.warn("A later slot suits more optional attendees or preferences; see --options.")
@@ -43,7 +52,7 @@ async def conclude(run: Run[Schedule], finding: _Finding) -> Candidate:
         return await _candidate(run, hopeful, None, sure)
     if worlds := await _two_worlds(run, sure, best, safe):
         unsafe = None
-        if run.problem.meetings[1:] and all(world.answer for world in worlds):
+        if not run.problem.ranks_slots and all(world.answer for world in worlds):
             refutation = await _refutation(run, finding)
             if refutation.proof:
                 unsafe = refutation.adapter_as(Timetables).cases(refutation.proof)
@@ -112,7 +121,7 @@ async def _two_worlds(
 async def _answer(run: Run[Schedule], finding: _Finding) -> Answer | None:
     if finding.kind == "stopped" or not finding.survivors:
         return None
-    if run.problem.meetings[1:]:
+    if not run.problem.ranks_slots:
         adapter = finding.adapter_as(Timetables)
         found = [adapter.placements(finding.best.state)]
         while len(found) < (run.problem.options or 1):
@@ -151,7 +160,8 @@ def _with_guests(masks: StartMasks, placements: list[Placement]) -> Timetable:
     for name in series:
         for who in masks.problem.named[name].optional:
             theirs = [span for other in series if who in present[other] for span in spans[other]]
-            if readings.is_free(masks.agendas[who], theirs + spans[name]):
+            fits = masks.problem.everyone[who].holds(masks.problem.named[name].size)
+            if fits and readings.is_free(masks.agendas[who], theirs + spans[name]):
                 present[name].append(who)
     entries = [each for name in series for each in written_out(name, spans[name], present[name])]
     return Timetable(meetings=sorted(entries, key=lambda entry: entry.start))

@@ -19,8 +19,22 @@ MAX_UNDECIDED = 2
 """After this many go unanswered, that part of the explanation stands as it is."""
 EASINGS = [minutes * MINUTE for minutes in (15, 30, 45, 60, 90, 120, 180, 240, 480)]
 
-_DROP_FIRST = ("meeting", "order", "cap", "buffer", "busy", "hours")
+_DROP_FIRST = (
+    "meeting",
+    "order",
+    "size",
+    "weekly_cap",
+    "cap",
+    "rest",
+    "buffer",
+    "busy",
+    "meeting_hours",
+    "hours",
+)
 """Hours go last: a conflict between working hours is more useful than one between events."""
+_WHOLE = ("meeting", "size")
+"""These can be dropped, but not eased by minutes."""
+_OF_MEETINGS = ("meeting", "order", "size", "meeting_hours")
 
 
 async def explain(
@@ -100,7 +114,7 @@ class _ConflictExplainer:
         return [
             (kind, *names)
             for kind, *names in constraints
-            if set(names) <= (meetings if kind in ("meeting", "order") else people)
+            if set(names) <= (meetings if kind in _OF_MEETINGS else people)
         ]
 
     async def ease_one(
@@ -109,7 +123,7 @@ class _ConflictExplainer:
         """Ease one constraint as little as will do. Only one in the conflict can be enough."""
         strict, best, easings = masks.strict(), None, EASINGS
         for constraint in conflict:
-            while easings and constraint[0] != "meeting":
+            while easings and constraint[0] not in _WHOLE:
                 found = await self.timetable(masks, strict | {constraint: easings[-1]})
                 if found is None:
                     break
@@ -131,7 +145,7 @@ class _ConflictExplainer:
         """Ease everything until a timetable opens, or drop every meeting; then restore each."""
         constraints = sorted(self.problem.constraints, key=self._expendable)
         for seconds in EASINGS:
-            slack = {each: 0 if each[0] == "meeting" else seconds for each in constraints}
+            slack = {each: 0 if each[0] in _WHOLE else seconds for each in constraints}
             if best := await self.timetable(masks, slack):
                 break
         else:

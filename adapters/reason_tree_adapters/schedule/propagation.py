@@ -1,14 +1,25 @@
 """Constraint propagation: the starts that other meetings lose by a choice."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import date
 from functools import cache, reduce
 from itertools import chain
 from operator import and_, or_
 
-from reason_tree_adapters.schedule.masks import Load, Slack, StartMasks, bits, held, lowest
+from reason_tree_adapters.schedule.masks import (
+    Load,
+    Slack,
+    StartMasks,
+    bits,
+    held,
+    lowest,
+    partition,
+)
+from reason_tree_verifiers.schedule.problem import Aim
+from reason_tree_verifiers.shared.calendars.people import Person
+from reason_tree_verifiers.shared.calendars.pools import matching
 
 
 class Wipeout(Exception):
@@ -32,11 +43,15 @@ class OpenChoices:
     """Who is sure to attend."""
     free: list[dict[int, int]]
     """The starts at which each person could."""
+    duties: list[int]
+    """For each person, the meetings that they are sure to attend."""
 
     def copy(self) -> "OpenChoices":
         if not any(self.groups):  # Then only the starts ever change.
-            return OpenChoices(self.starts[:], self.groups, self.present, self.free)
-        return OpenChoices(self.starts[:], self.groups[:], self.present[:], self.free[:])
+            return OpenChoices(self.starts[:], self.groups, self.present, self.free, self.duties)
+        return OpenChoices(
+            self.starts[:], self.groups[:], self.present[:], self.free[:], self.duties[:]
+        )
 
 
 def members(mask: int) -> Iterator[int]:
@@ -56,22 +71,33 @@ def spread(mask: int, length: int) -> int:
 
 
 class Propagator:
-    def __init__(self, masks: StartMasks, slack: Slack) -> None:
+    def __init__(self, masks: StartMasks, slack: Slack, limits: Mapping[Aim, int]) -> None:
         problem = masks.problem
         self.masks, self.slack, self.step = masks, slack, masks.grid.step
-        self.meetings = held(problem, slack)
+        self.meetings, self.limits = held(problem, slack), limits
         self.people = list(problem.everyone)
         self.number = {who: index for index, who in enumerate(self.people)}
-        self.buffers = [
-            max(person.buffer - slack.get(("buffer", who), person.buffer), 0)
+        self.gaps = [
+            max(0, *(each - slack.get((kind, who), each) for kind, each in _spacings(person)))
             for who, person in problem.everyone.items()
         ]
-        self.buffer = cache(lambda people: max(self.buffers[who] for who in members(people)))
-        self.capped = self.mask([who for who in self.people if ("cap", who) in slack])
+        """The time that each person needs between two meetings."""
+        self.gap = cache(lambda people: max(self.gaps[who] for who in members(people)))
+        self.caps = [
+            [kind for kind in person.caps if (kind, who) in slack]
+            + ["load"] * ("load" in limits and who in problem.pooled)
+            for who, person in problem.everyone.items()
+        ]
+        """The kinds of cap that each person has, the shortest period first."""
+        self.capped = sum(1 << who for who, kinds in enumerate(self.caps) if kinds)
+        self.seats = [person.capacity or 0 for person in problem.everyone.values()]
+        self._overlapping = [
+            len({*chain(*m.groups)}) < sum(map(len, m.groups)) for m in self.meetings
+        ]
         self._on_call = self.mask({who for m in self.meetings for g in m.groups for who in g})
         self._durations = [meeting.duration for meeting in self.meetings]
         self._series = [meeting.repeat is not None for meeting in self.meetings]
-        self._reach = max(self._durations, default=0) + 2 * max(self.buffers, default=0)
+        self._reach = max(self._durations, default=0) + 2 * max(self.gaps, default=0)
         self.concerning = [0] * len(self.people)
         """For each person, the meetings in which they may fill a role."""
         for index, meeting in enumerate(self.meetings):
@@ -91,11 +117,14 @@ class Propagator:
 
     def whole(self) -> OpenChoices:
         """Each meeting taken alone; not yet narrowed."""
-        plan = OpenChoices([], [], [], [])
-        for meeting in self.meetings:
+        plan = OpenChoices([], [], [], [], [0] * len(self.people))
+        for index, meeting in enumerate(self.meetings):
+            for who in meeting.attendees:
+                plan.duties[self.number[who]] |= 1 << index
             needed = chain(*meeting.roles)
             free = {who: self.masks.free(meeting.name, who, self.slack) for who in needed}
-            inside = self.masks.inside[meeting.name]
+            eased = self.slack.get(("meeting_hours", meeting.name))
+            inside = self.masks.inside[meeting.name] & ~self.masks.off_hours(meeting.name, eased)
             plan.starts.append(reduce(and_, map(free.__getitem__, meeting.attendees), inside))
             plan.groups.append(tuple(map(self.mask, meeting.groups)))
             plan.present.append(self.mask(meeting.attendees))
@@ -123,14 +152,17 @@ class Propagator:
             if plan.groups[index]:
                 before = present[index]
                 keep(index, self._staff(plan, index))
-                if joined := present[index] & ~before:
-                    changed += [i for i, p in enumerate(present) if p & joined and i not in changed]
+                for who in members(present[index] & ~before):
+                    plan.duties[who] |= 1 << index
+                    # Those that are placed have taken their time out of `free` already.
+                    theirs = (i for i in members(plan.duties[who]) if i not in changed)
+                    changed += [i for i in theirs if starts[i] & starts[i] - 1]
             mine, here, duration = starts[index], present[index], durations[index]
             first, last = (mine & -mine).bit_length() - 1, mine.bit_length() - 1
             if (last - first) * step < duration + self._reach:
                 for other in self.neighbours(here):
                     if other != index and (shared := here & present[other]):
-                        clashes = self._clashes(index, first, last, other, self.buffer(shared))
+                        clashes = self._clashes(index, first, last, other, self.gap(shared))
                         if starts[other] & clashes:
                             keep(other, ~clashes)
             if first == last and here & self._on_call:
@@ -139,8 +171,9 @@ class Propagator:
                 reached = spread(mine, most - least + 1) if least <= most else 0
                 keep(other, reached << least if least >= 0 else reached >> -least)
             for who in members(here & self.capped):
-                for other, mask in self._within_cap(plan, who):
-                    keep(other, mask)
+                for kind in self.caps[who]:
+                    for other, mask in self._within_cap(plan, who, kind):
+                        keep(other, mask)
         return touched
 
     def _link_orders(self) -> None:
@@ -160,18 +193,26 @@ class Propagator:
 
     def _staff(self, plan: OpenChoices, index: int) -> int:
         """Drop from its groups those who cannot come. Returns the starts that all can staff."""
-        starts, free, groups = plan.starts[index], plan.free[index], []
-        for group in plan.groups[index]:
-            able = anyone = 0
-            for who in members(group):
-                if free[who] & starts:
-                    able |= 1 << who
-                    anyone |= free[who]
-            groups.append(able)
-            starts &= anyone
-            if able.bit_count() == 1:
-                plan.present[index] |= able
-        plan.groups[index] = tuple(groups)
+        starts, free, groups = plan.starts[index], plan.free[index], plan.groups[index]
+        while True:
+            sole, narrowed = sum({group for group in groups if not group & group - 1}), []
+            for group in groups:
+                able = anyone = 0
+                for who in members(group & ~sole if group & group - 1 else group):
+                    if free[who] & starts:
+                        able |= 1 << who
+                        anyone |= free[who]
+                narrowed.append(able)
+                starts &= anyone
+            if not self._overlapping[index] or groups == (*narrowed,):
+                break
+            groups = (*narrowed,)
+        plan.groups[index] = (*narrowed,)
+        plan.present[index] |= sum({group for group in narrowed if not group & group - 1})
+        if self._overlapping[index]:
+            pools = [[*members(group)] for group in narrowed]
+            parts = partition(starts, {who: free[who] for who in chain(*pools)})
+            starts = sum(part for able, part in parts if matching(pools, able))
         return starts
 
     def _clashes(self, index: int, first: int, last: int, other: int, buffer: int) -> int:
@@ -185,38 +226,53 @@ class Propagator:
     def _engage(self, plan: OpenChoices, index: int, place: int) -> Iterator[int]:
         """Its people cannot stand for another meeting then. Yields each that this affects."""
         for other in self.neighbours(plan.present[index]):
-            for who in members(
-                sum(plan.groups[other]) & plan.present[index] & ~plan.present[other]
-            ):
+            anyone = reduce(or_, plan.groups[other], 0)
+            for who in members(anyone & plan.present[index] & ~plan.present[other]):
                 free = plan.free[other][who]
-                lost = free & self._clashes(index, place, place, other, self.buffers[who])
+                lost = free & self._clashes(index, place, place, other, self.gaps[who])
                 if lost & plan.starts[other]:
                     plan.free[other] = plan.free[other] | {who: free & ~lost}
                     yield other
 
-    def room(self, who: int, day: date) -> int:
+    def room(self, who: int, kind: str, first: date | None) -> int:
         name = self.people[who]
-        return self.masks.room(name, day, self.slack["cap", name])
+        return (
+            self.masks.room(name, kind, first, self.slack[kind, name])
+            if first
+            else self.limits["load"]
+        )
 
-    def loads(self, plan: OpenChoices, who: int) -> dict[int, dict[Load, int]]:
-        """For each of this person's meetings, the ways in which it may still load their days."""
-        return {
-            index: {
-                load: mask
-                for load, mask in self.masks.loads(meeting.name, self.people[who]).items()
-                if mask & plan.starts[index]
-            }
-            for index, meeting in enumerate(self.meetings)
-            if plan.present[index] >> who & 1
-        }
+    def weight(self, who: int, kind: str, index: int) -> int:
+        """What one occurrence of a meeting takes of a cap."""
+        counts = kind == "load" or self.masks.problem.everyone[self.people[who]].counts(kind)
+        return 1 if counts else self._durations[index]
 
-    def _within_cap(self, plan: OpenChoices, who: int) -> Iterator[tuple[int, int]]:
-        loads = self.loads(plan, who)
-        used: Counter[date] = Counter()
+    def dislike(self, plan: OpenChoices, index: int, who: int) -> int:
+        """The fewest minutes of this meeting that can fall outside their preferred hours."""
+        costs = self.masks.dislikes(self.meetings[index].name, self.people[who]).items()
+        return min(cost for cost, mask in costs if mask & plan.starts[index])
+
+    def ways(self, index: int, who: int, kind: str, starts: int) -> dict[Load, int]:
+        """The ways in which a meeting may load one of this person's caps, from these starts."""
+        loads = self.masks.loads(self.meetings[index].name, self.people[who], kind)
+        return loads if len(loads) == 1 else {k: mask for k, mask in loads.items() if mask & starts}
+
+    def loads(self, plan: OpenChoices, who: int, kind: str) -> dict[int, dict[Load, int]]:
+        """The same for each of this person's meetings."""
+        return {i: self.ways(i, who, kind, plan.starts[i]) for i in members(plan.duties[who])}
+
+    def _within_cap(self, plan: OpenChoices, who: int, kind: str) -> Iterator[tuple[int, int]]:
+        loads = self.loads(plan, who, kind)
+        used: Counter[date | None] = Counter()
         for ways in loads.values():
-            if len(ways) == 1:
-                used.update(dict(*ways))
+            for first, amount in next(iter(ways)) if len(ways) == 1 else ():
+                used[first] += amount
         for index, ways in loads.items():
             for load, mask in ways.items():
-                if any(used[d] + more * (len(ways) > 1) > self.room(who, d) for d, more in load):
+                open_ = len(ways) > 1
+                if any(used[d] + more * open_ > self.room(who, kind, d) for d, more in load):
                     yield index, ~mask
+
+
+def _spacings(person: Person) -> list[tuple[str, int]]:
+    return [("buffer", person.buffer), ("rest", person.rest or 0)]

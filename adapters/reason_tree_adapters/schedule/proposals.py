@@ -8,13 +8,24 @@ from reason_tree.contract import Candidate, InputError, Run
 from reason_tree_adapters.schedule.adapter import adapter_for, read_diaries, strategy_for
 from reason_tree_adapters.schedule.answers import read_proposal, rows_as_answer
 from reason_tree_adapters.schedule.conclude import in_doubt
+from reason_tree_adapters.schedule.conflicts import SIDE_NODES
 from reason_tree_adapters.schedule.masks import StartMasks
+from reason_tree_adapters.schedule.optimum import floors_under
 from reason_tree_adapters.schedule.readings import favouring, is_free, likeliest, variations
-from reason_tree_verifiers.schedule.certificate import Answer, Proposed, ScheduleWorld, TwoReadings
+from reason_tree_verifiers.schedule.certificate import (
+    Answer,
+    Floor,
+    Placement,
+    Proposed,
+    ScheduleWorld,
+    TwoReadings,
+)
 from reason_tree_verifiers.schedule.problem import MAX_STARTS, Schedule
 from reason_tree_verifiers.shared.calendars.diary import Reading
 from reason_tree_verifiers.shared.calendars.people import Agenda, Diaries
-from reason_tree_verifiers.shared.times.timetable import Timetable
+from reason_tree_verifiers.shared.calendars.pools import matching
+from reason_tree_verifiers.shared.times.clock import Interval
+from reason_tree_verifiers.shared.times.timetable import Occurrence, Timetable
 
 _DENIAL = re.compile(r"\b(?:no|none|not|impossible|infeasible|unsolvable)\b", re.IGNORECASE)
 _MINUTE = 60
@@ -41,7 +52,8 @@ async def read_answer(run: Run[Schedule], text: str) -> Candidate:
 
     surely_broken = (all if local else any)(broken({}, cautious=False))
     if surely_broken or not any(broken({}, cautious=True)):
-        return Candidate(answer, Proposed(local=local))
+        floors = [] if surely_broken else await _floors(run, diaries, offered[0])
+        return Candidate(answer, Proposed(local=local, floors=floors))
 
     together = Timetable(meetings=[entry for each in offered for entry in each.meetings])
     favourable = (favouring(diaries, {}, each) for each in (together, *offered))
@@ -58,6 +70,23 @@ async def read_answer(run: Run[Schedule], text: str) -> Candidate:
     return in_doubt(problem, answer, diaries.doubts)
 
 
+async def _floors(run: Run[Schedule], diaries: Diaries, timetable: Timetable) -> list[Floor]:
+    """How little a timetable could cost. A floor says nothing of starts between the steps."""
+    problem = run.problem
+    if not problem.minimize or any(s not in problem.grid for s in timetable.starts().values()):
+        return []
+    given = [
+        Placement(meeting=name, start=first.start, chosen=_chosen(problem, first) or [])
+        for name, (first, *_) in timetable.series().items()
+    ]
+    masks = StartMasks(problem, diaries, {}, cautious=False)
+    return await floors_under(run, masks, given, SIDE_NODES)
+
+
+def _chosen(problem: Schedule, entry: Occurrence) -> list[str] | None:
+    return matching(problem.named[entry.name].groups, entry.attendees)
+
+
 async def _may_fit_only_between_steps(run: Run[Schedule], diaries: Diaries) -> bool:
     """`check` takes any start, so "no solution" must hold for more than the step's multiples."""
 
@@ -70,7 +99,7 @@ async def _may_fit_only_between_steps(run: Run[Schedule], diaries: Diaries) -> b
         return False
     finer = run.problem.model_copy(update={"step": _MINUTE})
     vars(finer).pop("grid", None)  # The copy has the cached grid of the old step.
-    occurrences = sum(each.repeat.times if each.repeat else 1 for each in finer.meetings)
+    occurrences = sum(each.times for each in finer.meetings)
     return len(finer.grid) * occurrences > MAX_STARTS or not await has_none(finer)
 
 
@@ -86,13 +115,22 @@ def _works(problem: Schedule, agendas: dict[str, Agenda], timetable: Timetable) 
             spans == problem.occurrences(meeting, spans[0][0]),
             first <= spans[0][0] and spans[-1][1] <= last,
             all(sorted(e.attendees) == sorted({*present.attendees}) for e in series[meeting.name]),
-            all(len({*role} & {*present.attendees}) == 1 for role in meeting.roles),
+            len({*present.attendees} - {*meeting.optional}) == len(meeting.roles),
+            matching(meeting.roles, present.attendees) is not None,
+            not meeting.start or spans[0][0] in problem.starts(meeting),
+            not meeting.hours or all(not problem.hours(meeting).gaps(*span) for span in spans),
             {*present.attendees} <= {*meeting.invited},
             all(after.min_gap <= gap <= after.most for after, gap in gaps),
         ]
-        if not all(needs):
+        if not all(needs) or not all(
+            agendas[w].person.holds(meeting.size) for w in present.attendees
+        ):
             return False
-    return all(is_free(agenda, timetable.spans_of(who)) for who, agenda in agendas.items())
+    theirs: dict[str, list[Interval]] = {who: [] for who in agendas}
+    for entry in timetable.meetings:
+        for who in entry.attendees:
+            theirs[who].append(entry.span)
+    return all(is_free(agendas[who], spans) for who, spans in theirs.items())
 
 
 def _answer(offered: list[Timetable]) -> Answer:

@@ -37,9 +37,11 @@ def is_free(
     for layer in agenda.busy if "busy" in limits else ():
         if any(all(each.overlap(a - pad, b + pad) for each in layer) for a, b in spans):
             return False
-    added = agenda.added(spans) if "cap" in limits else {}
-    within_cap = all(agenda.booked(day) + more <= person.cap for day, more in added.items())
-    return within_cap and all(a[1] + pad <= b[0] for a, b in pairwise(sorted(spans)))
+    used = agenda.usage(spans).items()
+    if any(more > agenda.room(*period) for period, more in used if period.kind in limits):
+        return False
+    gap = max(pad, (person.rest or 0) * ("rest" in limits))
+    return all(a[1] + gap <= b[0] for a, b in pairwise(sorted(spans)))
 
 
 def _inside(agenda: Agenda, hours: list[Intervals], spans: list[Interval]) -> bool:

@@ -2,16 +2,25 @@
 
 from collections.abc import Iterator
 from functools import reduce
+from itertools import chain
 from operator import or_
 from typing import Any
 
 from reason_tree.contract import Check, GeneralExtras, Status
-from reason_tree_adapters.schedule.masks import MaskSearch, StartMasks, bits, lowest
+from reason_tree_adapters.schedule.masks import MaskSearch, StartMasks, bits, lowest, partition
 from reason_tree_verifiers.schedule.certificate import Placement
+from reason_tree_verifiers.shared.calendars.pools import matching, pools
 from reason_tree_verifiers.shared.times.clock import DAY, span_text, spoken, stamp
 from reason_tree_verifiers.shared.wording import listed
 
-_LIMITS = {"hours": "working hours", "busy": "busy times", "buffer": "buffer", "cap": "daily cap"}
+_LIMITS = {
+    "hours": "working hours",
+    "busy": "busy times",
+    "buffer": "buffer",
+    "cap": "daily cap",
+    "weekly_cap": "weekly cap",
+    "rest": "rest",
+}
 
 Shortfall = tuple[int, int]
 """How many optional attendees cannot come, and how many who come prefer other hours."""
@@ -41,7 +50,7 @@ class Slots(MaskSearch, GeneralExtras[range | None, range]):
         if not free:
             return Check(Status.FAIL, note=f"ruled out by {'; '.join(obstacles)}")
         first = spoken(self.masks.grid[lowest(free)], zone := self.masks.problem.zone)
-        note = f"{first} {zone or 'UTC'} suits everyone who must come"
+        note = f"{first} {zone or 'UTC'} suits everyone who must come{self.proviso()}"
         return Check(Status.PASS, note=note)
 
     def describe(self, state: range | None, action: range) -> str:
@@ -67,14 +76,23 @@ class Slots(MaskSearch, GeneralExtras[range | None, range]):
 
     def _obstacles(self) -> Iterator[tuple[str, str, int]]:
         masks, name = self.masks, self.meeting.name
-        yield "the end of", "the window", ~masks.inside[name]
+        limit = ("the fixed start of", name) if self.meeting.start else ("the end of", "the window")
+        yield *limit, ~masks.inside[name]
+        yield "the hours set for", name, masks.off_hours(name)
+        for who in self.meeting.attendees:
+            yield (
+                "the capacity of",
+                who,
+                -(not masks.problem.everyone[who].holds(self.meeting.size)),
+            )
         for kind, words in _LIMITS.items():
             for who in self.meeting.attendees:
                 unsure = " (in doubt)" * bool(masks.cautious and masks.agendas[who].doubts)
                 yield f"the {words} of", who + unsure, masks.blocked(name, kind, who, 0)
-        for group in self.meeting.groups:
-            anyone = reduce(or_, (masks.free(name, who) for who in group))
-            yield "the need for", listed(group, "or"), ~anyone
+        for pool in pools(self.meeting.groups):
+            people = listed([*dict.fromkeys(chain(*pool))], "or")
+            need = f"the need for {len(pool)} of" if pool[1:] else "the need for"
+            yield need, people, ~reduce(or_, self._staffed(pool))
 
     def best(self, free: int) -> list[int]:
         """The places of as many of these starts as were asked for, best first."""
@@ -120,26 +138,38 @@ class Slots(MaskSearch, GeneralExtras[range | None, range]):
         masks, meeting = self.masks, self.meeting
         absent = [~masks.free(meeting.name, who) for who in meeting.optional]
         displeased = []
-        for role in meeting.roles + [[who] for who in meeting.optional]:
-            able = {who: masks.free(meeting.name, who) for who in role}
-            glad = (able[who] & ~masks.blocked(meeting.name, "preferred", who, 0) for who in role)
-            displeased.append(reduce(or_, able.values()) & ~reduce(or_, glad))
+        for pool in pools(meeting.roles + [[who] for who in meeting.optional]):
+            staffed = self._staffed(pool)
+            displeased += [reduce(or_, staffed[number:]) for number in range(1, len(staffed))]
         return {
             (absentees, unhappy): tier
             for absentees, mask in _by_count(free, absent).items()
             for unhappy, tier in _by_count(mask, displeased).items()
         }
 
+    def _staffed(self, pool: list[list[str]]) -> list[int]:
+        """The starts at which these groups can be filled, by how many must then be displeased."""
+        masks, name = self.masks, self.meeting.name
+        offers = {}
+        for who in chain(*pool):
+            free, disliked = masks.free(name, who), masks.blocked(name, "preferred", who, 0)
+            offers[False, who], offers[True, who] = free & ~disliked, free & disliked
+        found = [0] * (len(pool) + 1)
+        if len(pool) == 1:
+            found[0] = reduce(or_, (offers[False, who] for who in pool[0]))
+            return [found[0], reduce(or_, offers.values()) & ~found[0]]
+        for able, starts in partition(masks.inside[name], offers):
+            minds = {who: displeased for displeased, who in sorted(able)}
+            if chosen := matching(pool, minds):
+                found[sum(minds[who] for who in chosen)] |= starts
+        return found
+
     def placement(self, place: int) -> Placement:
         """From each group comes the first who is free and likes the time, or else who is free."""
         masks, name = self.masks, self.meeting.name
-        chosen = [
-            min(
-                (who for who in group if masks.free(name, who) >> place & 1),
-                key=lambda who: masks.blocked(name, "preferred", who, 0) >> place & 1,
-            )
-            for group in self.meeting.groups
-        ]
+        able = (who for who in chain(*self.meeting.groups) if masks.free(name, who) >> place & 1)
+        ranked = sorted(able, key=lambda who: masks.blocked(name, "preferred", who, 0) >> place & 1)
+        chosen = matching(self.meeting.groups, ranked) or []
         return Placement(meeting=name, start=stamp(masks.grid[place]), chosen=chosen)
 
 

@@ -7,14 +7,17 @@ from typing import Any, NamedTuple
 from reason_tree.contract import Check, GeneralExtras, Proof, Status
 from reason_tree_adapters.schedule.branching import Branching, ChoosePerson, ConfineStart
 from reason_tree_adapters.schedule.capacity import CapacityBounds
+from reason_tree_adapters.schedule.costs import Costs
 from reason_tree_adapters.schedule.masks import MaskSearch, Slack, StartMasks, bits, lowest
 from reason_tree_adapters.schedule.propagation import OpenChoices, Propagator, Wipeout
+from reason_tree_adapters.schedule.staffing import Place, Shortage, Staffing
 from reason_tree_verifiers.schedule import certificate as cert
-from reason_tree_verifiers.schedule.certificate import CapacityBound, DailyCapBound
+from reason_tree_verifiers.schedule.certificate import CapacityBound, PriceBound
+from reason_tree_verifiers.schedule.problem import Aim
 from reason_tree_verifiers.shared.times.clock import span_text, spoken, stamp
-from reason_tree_verifiers.shared.wording import listed
+from reason_tree_verifiers.shared.wording import some
 
-Action = ConfineStart | ChoosePerson | CapacityBound | DailyCapBound
+Action = ConfineStart | ChoosePerson | CapacityBound | PriceBound
 
 
 class TimetableState(NamedTuple):
@@ -23,9 +26,11 @@ class TimetableState(NamedTuple):
     """The meeting that the last action was about."""
     breadths: Sequence[float]
     failure: str = ""
-    bound: CapacityBound | DailyCapBound | None = None
+    bound: CapacityBound | PriceBound | None = None
     """A bound that ends this branch. It is the only action, so that the proof records it."""
     culprits: Sequence[int] = ()
+    staff: Mapping[Place, int] = {}
+    """Someone for each open place, so that no cap is passed."""
 
 
 class Timetables(MaskSearch, GeneralExtras[TimetableState, Action]):
@@ -39,8 +44,9 @@ class Timetables(MaskSearch, GeneralExtras[TimetableState, Action]):
         slack: Slack,
         failures: Counter[str] | None = None,
         barred: Mapping[str, int] | None = None,
+        limits: Mapping[Aim, int] | None = None,
     ) -> None:
-        self.masks, self.rules = masks, Propagator(masks, slack)
+        self.masks, self.rules = masks, Propagator(masks, slack, limits or {})
         self.names = [meeting.name for meeting in self.rules.meetings]
         self.failures: Counter[str] = Counter() if failures is None else failures
         self.whole = self.rules.whole()
@@ -55,10 +61,11 @@ class Timetables(MaskSearch, GeneralExtras[TimetableState, Action]):
             likes.append(liked)
         self.capacity = CapacityBounds(self.rules, self.whole)
         past = [self.failures[name] for name in self.names]
-        self.branching = Branching(self.capacity, self.whole, likes, past)
+        self.costs, self.staffing = Costs(self.rules), Staffing(self.rules, self.whole)
+        self.branching = Branching(self.capacity, self.costs, self.whole, likes, past)
 
     def state(self, problem: Any) -> TimetableState:
-        return self._narrowed(self.whole.copy(), None, self.branching.nothing_open)
+        return self._narrowed(self.whole.copy(), None, self.branching.nothing_open, {})
 
     def actions(self, state: TimetableState) -> Iterator[Action]:
         return self.branches(state, state.breadths.index(min(state.breadths)), None)
@@ -71,22 +78,25 @@ class Timetables(MaskSearch, GeneralExtras[TimetableState, Action]):
     ) -> Iterator[Action]:
         if state.bound:
             return iter([state.bound])
-        return self.branching.branches(state.plan, variable, guide.plan if guide else None)
+        return self.branching.branches(
+            state.plan, variable, guide.plan if guide else None, state.staff
+        )
 
     def culprits(self, state: TimetableState) -> Sequence[int]:
         return state.culprits
 
     def transition(self, state: TimetableState, action: Action) -> TimetableState:
-        if isinstance(action, CapacityBound | DailyCapBound):
+        if isinstance(action, CapacityBound | PriceBound):
             return state._replace(failure="there is not enough time", bound=None)
         plan, index = state.plan.copy(), action.meeting
         if isinstance(action, ConfineStart):
             plan.starts[index] &= bits(action.low, action.high)
         else:
-            groups = list(plan.groups[index])
+            among = plan.groups[index][action.group]
+            groups = [g & ~action.passed if g == among else g for g in plan.groups[index]]
             groups[action.group] = 1 << action.who
             plan.groups[index] = tuple(groups)
-        return self._narrowed(plan, index, state.breadths)
+        return self._narrowed(plan, index, state.breadths, state.staff)
 
     def check(self, state: TimetableState) -> Check:
         if state.failure:
@@ -95,22 +105,24 @@ class Timetables(MaskSearch, GeneralExtras[TimetableState, Action]):
         placed = [*map(int.bit_count, plan.starts)].count(1)
         done = placed == len(plan.starts) and not state.bound
         if done and all(group.bit_count() == 1 for groups in plan.groups for group in groups):
-            return Check(Status.PASS, placed, "every meeting has its time")
+            return Check(Status.PASS, placed, f"every meeting has its time{self.proviso()}")
         return Check(Status.OPEN, placed)
 
     def describe(self, state: TimetableState, action: Action) -> str:
         if isinstance(action, CapacityBound):
-            return f"fit in {listed(action.crowd)}"
-        if isinstance(action, DailyCapBound):
-            return f"keep the daily cap of {action.capped}"
+            return f"fit in {some(action.crowd, 10)}"
+        if isinstance(action, PriceBound):
+            people = dict.fromkeys([*(each.who for each in action.caps), *action.time])
+            return f"count what {some([*people]) or 'the pools'} can take on"
         name = self.names[action.meeting]
         if isinstance(action, ChoosePerson):
             return f"{name} with {self.rules.people[action.who]}"
         starts = state.plan.starts[action.meeting] & bits(action.low, action.high)
         first, last = self.masks.grid[lowest(starts)], self.masks.grid[starts.bit_length() - 1]
+        zone = self.masks.problem.zone
         if first == last:
-            return f"{name} at {spoken(first)} UTC"
-        return f"{name} starts {span_text(first, last)}"
+            return f"{name} at {spoken(first, zone)} {zone or 'UTC'}"
+        return f"{name} starts {span_text(first, last, zone)}"
 
     def snapshot(self, state: TimetableState) -> Any:
         if state.moved is None:
@@ -147,20 +159,38 @@ class Timetables(MaskSearch, GeneralExtras[TimetableState, Action]):
         return cases
 
     def _narrowed(
-        self, plan: OpenChoices, moved: int | None, breadths: Sequence[float]
+        self,
+        plan: OpenChoices,
+        moved: int | None,
+        breadths: Sequence[float],
+        staff: Mapping[Place, int],
     ) -> TimetableState:
+        changed = [*range(len(self.names))] if moved is None else [moved]
+        touched = 0
         try:
-            changed = [*range(len(self.names))] if moved is None else [moved]
-            touched = self.rules.narrow(plan, changed)
+            while changed:
+                touched |= self.rules.narrow(plan, changed)
+                for index, starts in (lost := self.costs.too_dear(plan)).items():
+                    plan.starts[index] &= ~starts
+                    changed.append(index)
+                if dear := [index for index in lost if not plan.starts[index]]:
+                    culprits = self._blame(dear if moved is None else {moved, *dear})
+                    return TimetableState(
+                        plan, moved, breadths, "it costs too much", culprits=culprits
+                    )
         except Wipeout as wipeout:
             culprits = self._blame({wipeout.lost, wipeout.cause})
             failure = f"no start is left for {self.names[wipeout.lost]}"
             return TimetableState(plan, moved, breadths, failure, culprits=culprits)
         tallies = self.capacity.tallies(plan, touched)
-        if found := self.capacity.find(plan, moved, tallies):
+        if found := self.capacity.find(plan, moved, touched, tallies):
             return TimetableState(plan, moved, breadths, "", found[0], self._blame(found[1]))
+        if isinstance(filled := self.staffing.fill(plan, staff), Shortage):
+            return TimetableState(
+                plan, moved, breadths, "", filled.bound, self._blame(filled.meetings)
+            )
         breadths = self.branching.breadths(plan, touched, tallies, breadths)
-        return TimetableState(plan, moved, breadths)
+        return TimetableState(plan, moved, breadths, staff=filled)
 
     def _blame(self, meetings: Collection[int]) -> list[int]:
         self.failures.update(self.names[index] for index in meetings)

@@ -22,6 +22,7 @@ from stress.domains.schedule.problems import (
     export_calendars,
     forget_a_zone,
     random_problem,
+    random_rota,
 )
 from stress.domains.schedule.reading import minute_of, stamp
 
@@ -38,7 +39,11 @@ def results(folder: Path, rng: Random) -> Iterator[Result]:
             problem = forget_a_zone(problem)
         elif turn % 4 == 2:
             problem = export_calendars(problem, folder / f"calendars-{turn}", rng)
-        if turn % 3 == 2:
+        if turn % 3 == 1 and turn % 4 in (0, 3):
+            yield reason_tree.solve(
+                "schedule", random_rota(rng, rng.randint(1, 3), rng.randint(0, 2))
+            )
+        elif turn % 3 == 2:
             yield reason_tree.check("schedule", problem, any_proposal(problem, rng))
         else:
             options = rng.choice([*[{}] * 5, {"options": 2}, {"options": 3}, {"max_nodes": 1}])
@@ -59,6 +64,8 @@ def near(place: Place, value: Any, result: dict[str, Any]) -> Iterator[Any]:
             yield shifted if isinstance(value, list) else shifted[0]
     if place[-1] in ("cases", "unsafe"):
         yield [None]
+    if place[-1] == "floors":
+        yield from ([floor | {"least": floor["least"] + 1}] for floor in value[:1])
     if place == ("certificate",):
         yield from ({"kind": "found"}, {"kind": "proposed"})
     if isinstance(value, str) and value in result["problem"]["people"]:

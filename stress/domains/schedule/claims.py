@@ -17,12 +17,20 @@ _SLOT = re.compile(
     rf"(\S+) on {_TIME}(?:-\S+| to \w{{3}} \S+ \S+) UTC(?: and \d+ more times up to .{{20}} UTC)? "
     r"with (\w+(?:, \w+)*(?: and \w+)?)"
 )
+_CLASH = re.compile(r"(\w+) overlaps (\w+) (.*), \d\d:\d\d to ")
+_COST = re.compile(
+    r"(?:hours is|pool has is|It moves) ([\d,]+) \w+(; no [^.]* has less(?: than (\d+))?)?"
+)
 _CONSTRAINTS = {
     "meeting": r"(?:the meeting|leave out) (\w+)",
     "hours": r"the working hours of (\w+)",
     "busy": r"the busy times? of (\w+)",
     "buffer": r"buffer of (\w+)",
     "cap": r"the daily cap of (\w+)",
+    "weekly_cap": r"the weekly cap of (\w+)",
+    "rest": r"rest of (\w+)",
+    "meeting_hours": r"the hours set for (\w+)",
+    "size": r"(?:the size of|hold) (\w+)",
     "order": r"(?:the order of|the gap between) (\w+) and (\w+)",
 }
 
@@ -91,6 +99,8 @@ def _is_solved(world: Brute, offered: list[Placed], claim: str, options: int | N
         shown = [f"{local(s.start, world.people[who].zone):%H:%M}" for s in offered[0][name][0]]
         if was != shown[0] or now not in shown or now == was:
             return False
+    if world.aims and not _is_priced(world, offered[0], claim):
+        return False
     starts = [start for each in _starts(offered) for start in each.values()]
     if claim.startswith("The proposal keeps"):
         return True
@@ -100,6 +110,17 @@ def _is_solved(world: Brute, offered: list[Placed], claim: str, options: int | N
         return _in_scope(world, claim) and starts == [world.first_start()]
     only = claim.startswith("The only slots")
     return _in_scope(world, claim) and starts == world.best((options or 0) + only)
+
+
+def _is_priced(world: Brute, placed: Placed, claim: str) -> bool:
+    """Each cost is the timetable's, and none on the grid is under the bounds that are claimed."""
+    stated = _COST.findall(claim)
+    values = [int(value.replace(",", "")) for value, *_ in stated]
+    bounds = [
+        int(than or value) if has_less else 0
+        for value, (_, has_less, than) in zip(values, stated, strict=True)
+    ]
+    return values == world.value(placed) and not world.cheaper_than(bounds)
 
 
 def _is_refuted(world: Brute, offered: list[Placed], claim: str) -> bool:
@@ -113,6 +134,9 @@ def _is_refuted(world: Brute, offered: list[Placed], claim: str) -> bool:
     }
     strained |= {("buffer", who) for kind, who in strained if kind == "busy"}
     named = _constraints(claim) | {("busy", who) for who in re.findall(r"(\w+) is busy", claim)}
+    for line in _CLASH.finditer(claim):
+        if not any(_clash(each, *line.groups()) for each in offered):
+            return False
     for who, bound, amount in re.findall(r"(\w+) is busy for (at least )?(\w+)", claim):
         spans = [span for each in offered for span in world.theirs(who, each)]
         taken = [world.strains(who, (span,)).get("busy", 0) for span in spans]
@@ -120,6 +144,12 @@ def _is_refuted(world: Brute, offered: list[Placed], claim: str) -> bool:
             return False
     failing = [not world.works(each) for each in offered]
     return named <= strained and (any if "has an option" in claim else all)(failing)
+
+
+def _clash(placed: Placed, one: str, other: str, people: str) -> bool:
+    (spans, present), (theirs, also) = placed[one], placed[other]
+    shared = {*re.findall(r"(?:for|in) (\w+)", people)} <= {*present} & {*also}
+    return shared and any({*a} & {*b} for a in spans for b in theirs)
 
 
 def _constraints(text: str) -> set[Constraint]:
@@ -174,5 +204,5 @@ def _is_a_gap(problem: Any, root: Path, worlds: list[Brute], claim: str) -> bool
         if not true:
             return False
         answers.append(answer)
-    finds_one = len(worlds[0].meetings) > 1 and "The proposal" not in claim
+    finds_one = (len(worlds[0].meetings) > 1 or worlds[0].aims) and "The proposal" not in claim
     return len(set(answers)) == 2 and not (finds_one and worlds[0].feasible(also=worlds))

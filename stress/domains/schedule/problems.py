@@ -2,11 +2,12 @@
 
 import json
 from datetime import datetime
+from itertools import chain
 from pathlib import Path
 from random import Random
 from typing import Any
 
-from stress.domains.schedule.reading import DAYS, clock, local, minute_of, stamp
+from stress.domains.schedule.reading import DAYS, clock, local, minute_of, stamp, wall
 
 Json = dict[str, Any]
 
@@ -89,6 +90,67 @@ def random_problem(rng: Random, meetings: int = 1) -> Json:
     step = rng.choice([1, 5, 15, 30] if meetings == 1 else [30, 60] if repeats else [20, 30])
     window = {"from": stamp(start), "to": stamp(end)}
     return {"window": window, "step": f"{step}m", "people": people, "meetings": wanted}
+
+
+def random_rota(rng: Random, meetings: int, aims: int = 0) -> Json:
+    """With pools, rooms, rests and weekly caps, from a clock change into the next week."""
+    zone, day = rng.choice(CHANGES)
+    change = int(datetime.fromisoformat(day).replace(tzinfo=clock(zone)).timestamp()) // 60
+    step = rng.choice([180, 240, 360]) if meetings > 1 else rng.choice([30, 60])
+    start = change - 1440 * (rng.random() < 0.3)
+    start -= wall(start, zone) % 1440  # Midnight itself may be skipped.
+    grid = range(
+        start + -(wall(start, zone) % 1440) % step, start + rng.randrange(1500, 2700), step
+    )
+
+    def hours(chance: float) -> str | None:
+        opens, length = rng.randrange(6, 24), rng.randrange(5, 20)
+        text = (
+            f"{','.join(DAYS)} {opens:02}:{rng.choice(['00', '20'])}-{(opens + length) % 24:02}:00"
+        )
+        return text if rng.random() < chance else None
+
+    people: Json = {}
+    for name in ["ana", "ben", "cy", "dee"][: rng.randint(3, 4)]:
+        away = rng.randrange(start - 3000, grid[-1] + 3000)
+        people[name] = {
+            "zone": zone if rng.random() < 0.7 else rng.choice(ZONES),
+            "hours": hours(0.15),
+            "preferred": hours(0.7),
+            "busy": [f"{stamp(away)}/{stamp(away + rng.choice([60, 200, 1440]))}"],
+            "buffer": rng.choice(["0m", "0m", "0m", "30m"]),
+            "rest": rng.choice([*[None] * (2 + aims), "2h", "11h", "22h"]),
+            "daily_cap": rng.choice([*[None] * 4, 1, "9h"]),
+            "weekly_cap": rng.choice([*[None] * (2 + 2 * aims), 1, 2, "7h", "12h"]),
+        }
+    rooms = {"den": {"capacity": 4}, "hall": {"capacity": rng.choice([6, 7, None])}}
+    wanted = []
+    for index in range(meetings):
+        names = rng.sample(list(people), len(people))
+        pool = names[(required := rng.choice([0, 0, 1])) :]
+        meeting: Json = {
+            "name": f"m{index}",
+            "duration": f"{rng.choice([60, 150, 240, 360])}m",
+            "attendees": names[:required],
+            "one_of": rng.choice(
+                [[pool], [pool, pool], [pool, pool[:2]], [pool[:2]], [pool[:2], pool[1:]]]
+            ),
+            "room": rng.choice([[], [], ["den", "hall"]]),
+            "size": rng.choice([None, 4, 5, 5, 7]),
+            "hours": hours(0.1 if aims else 0.3),
+            "start": stamp(rng.choice(grid[:-1])) if rng.random() < 0.4 else None,
+            "currently": stamp(rng.choice(grid[:4])) if rng.random() < 0.7 else None,
+        }
+        if names[-1] not in chain(*meeting["one_of"]):
+            meeting["optional"] = names[-1:]
+        if index == 0 and rng.random() < 0.3:
+            meeting["repeat"] = {"every": "day", "times": 2, "zone": zone}
+            meeting["start"] = meeting["start"] and stamp(grid[0])
+        wanted.append(meeting)
+    window = {"from": stamp(start), "to": stamp(grid.stop)}
+    problem = {"zone": zone, "window": window, "step": f"{step}m", "people": people, "rooms": rooms}
+    minimize = rng.sample(["inconvenience", "load", "moves"], aims)
+    return problem | {"meetings": wanted, "minimize": minimize}
 
 
 def any_proposal(problem: Json, rng: Random) -> str:

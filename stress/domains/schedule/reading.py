@@ -108,7 +108,9 @@ class Person:
     preferred: str
     events: set[range]
     buffer: int
-    cap: int | str | None
+    caps: dict[str, int | str | None]
+    rest: int
+    capacity: int | None
 
 
 def doubts(problem: Any, root: Path) -> dict[str, list[str]]:
@@ -142,9 +144,9 @@ def read_person(name: str, given: Any, root: Path, reading: Reading, last: int) 
         if clipped and reading.get(f"the time that {file['path']} does not cover") == "busy":
             events.add(range(clipped, last + 2 * 1440))
     hours, preferred = ("; ".join(many(given.get(key))) for key in ("hours", "preferred"))
-    return Person(
-        zone, hours, preferred, events, minutes(given.get("buffer")), given.get("daily_cap")
-    )
+    caps = {"cap": given.get("daily_cap"), "weekly_cap": given.get("weekly_cap")}
+    buffer, rest = (minutes(given.get(key)) for key in ("buffer", "rest"))
+    return Person(zone, hours, preferred, events, buffer, caps, rest, given.get("capacity"))
 
 
 @lru_cache(maxsize=1000)

@@ -116,6 +116,7 @@ class CaseChecker:
         self.spans = cache(lambda name, start: tuple(rules.spans(self.meetings[name], start)))
         self.free, self.usage = cache(rules.free), cache(self._usage)
         self.gap = cache(lambda who: max(rules.spacing(kind, who) for kind in ("buffer", "rest")))
+        self.known: dict[tuple[str, Aim], dict[int, int]] = {}
         self.moved = cache(partial(_moved, problem))
         self.dislike = cache(lambda who, spans: _dislike(rules.agendas[who], spans))
 
@@ -302,11 +303,19 @@ class CaseChecker:
     def _costs(self, case: _OpenCase, name: str) -> _Struck:
         """A start goes if it costs too much even with every other meeting at its cheapest."""
         for aim in self.limits.keys() - {"load"}:
-            costs = {n: self._cheapest(case, n, {aim: 1}) for n in self.meetings}
+            costs = {n: self._priced(case, n, aim) for n in self.meetings}
             least = {n: min(each.values(), default=0) for n, each in costs.items()}
             spare = self.limits[aim] - sum(least.values())
             for n, each in costs.items():
-                yield n, [start for start in each if each[start] - least[n] <= spare]
+                yield n, [start for start in each if each[start] <= least[n] + spare]
+
+    def _priced(self, case: _OpenCase, name: str, aim: Aim) -> dict[int, int]:
+        """What each start costs in one aim. With no group to fill, that never changes."""
+        known, starts = self.known.setdefault((name, aim), {}), case.starts[name]
+        if case.groups[name] or not known.keys() >= set(starts):
+            known.update(found := self._cheapest(case, name, {aim: 1}))
+            return found
+        return {start: known[start] for start in starts}
 
     def _cheapest(
         self,

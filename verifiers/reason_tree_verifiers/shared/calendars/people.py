@@ -93,7 +93,7 @@ class Person(Record):
                 raise ValueError(f"{key} is a number of meetings, such as 3, or a time, such as 4h")
         return self
 
-    @property
+    @cached_property
     def limits(self) -> list[str]:
         """The kinds of constraint that they state."""
         busy = self.busy or self.calendars
@@ -124,16 +124,6 @@ class Person(Record):
 
     def holds(self, size: int | None) -> bool:
         return size is None or self.capacity is None or size <= self.capacity
-
-    @property
-    def counts_meetings(self) -> bool:
-        return isinstance(self.daily_cap, int)
-
-    @cached_property
-    def cap(self) -> int:
-        """The daily cap, in meetings or in seconds."""
-        cap = self.daily_cap or 0
-        return cap if isinstance(cap, int) else notation.parse_duration(strict_duration(cap))
 
 
 def surroundings(window: Interval) -> Interval:
@@ -284,15 +274,6 @@ class Agenda:
 
         worst = [max(load(*spans) for spans in each.choices.values()) for each in self.doubts]
         return load() + sum(each - load() for each in worst if self.cautious)
-
-    def day(self, instant: int) -> date:
-        return local(instant, self.person.zone).date()
-
-    def added(self, meetings: Iterable[Interval]) -> Counter[date]:
-        return Counter({p.first: n for p, n in self.usage(meetings).items() if p.kind == "cap"})
-
-    def booked(self, day: date) -> int:
-        return self.person.cap - self.room("cap", day)
 
     def _weekly(self, hours: str | None) -> list[Intervals]:
         return [weekly(hours, clock, self.window) for clock in self.clocks] if hours else []

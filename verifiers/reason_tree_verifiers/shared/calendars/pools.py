@@ -2,17 +2,20 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from itertools import chain
+from typing import TypeVar
+
+T = TypeVar("T")
 
 
-def matching(groups: Sequence[Collection[str]], people: Iterable[str]) -> list[str] | None:
+def matching(groups: Sequence[Collection[T]], people: Iterable[T]) -> list[T] | None:
     """Who stands for each group, or `None` if these people cannot fill them all.
 
     Each is taken in turn if a place can be made for them. So if they come cheapest first, no
     other choice costs less: the sets that can be placed together form a matroid.
     """
-    chosen: dict[int, str] = {}
+    chosen: dict[int, T] = {}
 
-    def place(who: str, tried: set[int]) -> bool:
+    def place(who: T, tried: set[int]) -> bool:
         theirs = [index for index, group in enumerate(groups) if who in group]
         for index in sorted(theirs, key=chosen.__contains__):
             if index not in tried:

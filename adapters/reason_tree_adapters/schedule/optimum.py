@@ -1,0 +1,121 @@
+"""From any timetable to the best one, and the proof that none is better.
+
+Each question is a search for a timetable within a limit. One that is found lowers the cost, and a
+search that is exhausted raises the floor, with its case split as the certificate.
+"""
+
+from typing import NamedTuple
+
+from reason_tree.contract import Run
+from reason_tree_adapters.schedule.conflicts import RESTARTS
+from reason_tree_adapters.schedule.costs import costs_of
+from reason_tree_adapters.schedule.masks import StartMasks
+from reason_tree_adapters.schedule.timetables import Timetables
+from reason_tree_verifiers.schedule.certificate import Floor, Placement
+from reason_tree_verifiers.schedule.problem import MAX_STARTS, Aim, Schedule
+
+PATIENCE = 20_000
+"""The nodes that an aim may spend on unanswered questions, or a tenth of a larger budget."""
+MAX_PROOF = 300_000
+"""Cases times meetings. A longer proof might outlast the verifier's time limit."""
+
+
+class Optimum(NamedTuple):
+    placements: list[Placement]
+    floors: list[Floor]
+
+
+async def minimize(run: Run[Schedule], sure: StartMasks, first: list[Placement]) -> Optimum:
+    """The answer must work whatever is in doubt, and the floors hold however it turns out."""
+    patience = max(PATIENCE, (run.budget.nodes or 0) // 10)
+    best = await _descend(run, sure, first, patience)
+    if sure.cautious and sure.diaries.doubts:
+        floors = await floors_under(run, sure.hopeful({}), best.placements, patience)
+        return Optimum(best.placements, floors)
+    return best
+
+
+async def floors_under(
+    run: Run[Schedule], masks: StartMasks, given: list[Placement], patience: int
+) -> list[Floor]:
+    """How little any timetable can cost, up to the first aim in which this one costs more."""
+    floors = (await _descend(run, masks, given, patience)).floors
+    return _as_far_as_met(masks, Optimum(given, floors)).floors
+
+
+async def _descend(
+    run: Run[Schedule], masks: StartMasks, best: list[Placement], patience: int
+) -> Optimum:
+    limits: dict[Aim, int] = {}
+    floors = []
+    for aim in run.problem.minimize:
+        bracket = _Bracket(run, masks, limits, aim, best)
+        await bracket.count()
+        await bracket.search(patience)
+        best, limits = bracket.best, limits | {aim: bracket.value}
+        floors.append(bracket.floor)
+    return _as_far_as_met(masks, Optimum(best, floors))
+
+
+def _as_far_as_met(masks: StartMasks, found: Optimum) -> Optimum:
+    """A floor says nothing of a timetable that is dearer in an earlier aim."""
+    costs, kept = costs_of(masks, found.placements), []
+    for aim, floor in zip(masks.problem.minimize, found.floors, strict=False):
+        kept.append(floor)
+        if floor.least != costs[aim]:
+            break
+    return Optimum(found.placements, kept)
+
+
+class _Bracket:
+    """The least cost in one aim, within the limits on earlier ones, is from `low` to `value`."""
+
+    def __init__(
+        self,
+        run: Run[Schedule],
+        masks: StartMasks,
+        limits: dict[Aim, int],
+        aim: Aim,
+        best: list[Placement],
+    ) -> None:
+        self.run, self.masks, self.limits, self.aim = run, masks, limits, aim
+        self.best, self.value = best, costs_of(masks, best)[aim]
+        self.low, self.floor = 0, Floor(least=0, cases=[])
+        problem = masks.problem
+        self._checkable = (
+            sum(len(problem.starts(m)) * m.times for m in problem.meetings) <= MAX_STARTS
+        )
+
+    async def count(self) -> None:
+        """Raise the floor as far as the bounds go with no case split."""
+        high = self.value
+        while self.low < high:
+            limit = high - 1 if high == self.value else (self.low + high) // 2
+            if not await self.ask(limit, nodes=1):
+                high = limit
+            high = min(high, self.value)
+
+    async def search(self, patience: int) -> None:
+        """Try the floor, then limits ever nearer the best; with more nodes if none is answered."""
+        nodes = 200 + 3 * sum(1 + len(each.groups) for each in self.masks.problem.meetings)
+        unanswered = self.low - 1  # The highest limit for which this many nodes were too few.
+        while self.low < self.value and patience > 0:
+            limit = self.low if unanswered < self.low else (unanswered + self.value) // 2
+            if limit > unanswered and not await self.ask(limit, nodes):
+                unanswered, patience = limit, patience - nodes
+            if unanswered >= self.value - 1:
+                unanswered, nodes = self.low - 1, 4 * nodes
+
+    async def ask(self, limit: int, nodes: int) -> bool:
+        """Whether the search could tell if any timetable costs no more than this."""
+        masks, problem = self.masks, self.masks.problem
+        search = Timetables(masks, masks.strict(), limits=self.limits | {self.aim: limit})
+        finding = await self.run.explore(search, problem, RESTARTS, nodes=nodes)
+        if finding.kind == "goal":
+            self.best = search.placements(finding.best.state)
+            self.value = costs_of(masks, self.best)[self.aim]
+        elif finding.kind == "exhausted":
+            self.low, cases = limit + 1, search.cases(finding.proof) if finding.proof else []
+            if self._checkable and 0 < len(cases) * len(problem.meetings) <= MAX_PROOF:
+                self.floor = Floor(least=self.low, cases=cases)
+        return finding.kind != "stopped"
