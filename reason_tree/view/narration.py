@@ -29,7 +29,9 @@ def narrate(result: Result) -> str:
         steps = [node.action for node in line[:MAX_STEPS]] + ["…"] * (len(line) > MAX_STEPS)
         kind = "best branch found" if result.label == "unverified" else "branch that survived"
         sentences.append(f"The {kind} is {' → '.join(steps)}")
-    sentences += [f"{node.action} fails: {node.note}" for node in beaten_rivals(result)[:2]]
+    for node in beaten_rivals(result)[:2]:
+        what = f"The opponent's reply is {node.action}" if node.opponent else f"{node.action} fails"
+        sentences.append(f"{what}: {node.note}")
     if result.claim:
         sentences.append(f"The verifier confirmed: {result.claim}")
     if result.reason:

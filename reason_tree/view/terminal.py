@@ -7,7 +7,7 @@ from typing import Any
 from rich.console import Console, ConsoleOptions, RenderResult
 from rich.segment import Segment
 
-from reason_tree.contract import Domain, Picture, Result
+from reason_tree.contract import Domain, Picture, Result, Table
 from reason_tree.trust.wording import brief, caution_of, heading, quoted
 from reason_tree.view.clock import in_own_zone
 from reason_tree.view.layout import Line, labelled, line, prose
@@ -15,8 +15,8 @@ from reason_tree.view.terminal_pictures import INDENT, draw, indented
 from reason_tree.view.terminal_tree import tree_lines
 from reason_tree.view.text import answer_of, effort_of, pictures_of, why_of
 
-MAX_WRONG_LINES = 6
-"""Whoever gave a wrong answer has it already, and is waiting to read what is wrong with it."""
+SHOWN_LINES = 5
+MAX_REPEATED_LINES = 20
 
 _AS_RECORDED = "`reason-tree verify` checks the outcome, answer and claim, and nothing below."
 
@@ -65,14 +65,20 @@ class FullView:
             name = "Left open"
         words = [("Why", why_of(result)), ("Claim", result.claim), ("Caution", caution_of(result))]
         words += [("" if index else "To settle", text) for index, text in enumerate(result.settle)]
-        answer = answer_of(result).split("\n")
-        if result.outcome == "refuted" and len(answer) > MAX_WRONG_LINES:
-            answer[MAX_WRONG_LINES - 1 :] = [
-                f"and {len(answer) - MAX_WRONG_LINES + 1:,} more lines"
-            ]
-        rows = [(name, in_own_zone("\n".join(answer), self.pictures))]
+        rows = [(name, in_own_zone(self._answer(), self.pictures))]
         rows += [(label, quoted(text or "")) for label, text in words]
         return [row for row in rows if row[1]]
+
+    def _answer(self) -> str:
+        """Whole, unless it would bury what is wrong with it, or a table below gives it again."""
+        lines = answer_of(self.result).split("\n")
+        tables = [it for it in self.pictures if isinstance(it, Table) and isinstance(it.rows, list)]
+        is_tabled = any(len(it.rows) * (len(it.columns) - 1) >= len(lines) for it in tables)
+        is_wrong = self.result.outcome == "refuted" and len(lines) > SHOWN_LINES + 1
+        if is_wrong or (is_tabled and len(lines) > MAX_REPEATED_LINES):
+            rest = len(lines) - SHOWN_LINES
+            lines[SHOWN_LINES:] = [f"and {rest:,} more lines, in --json and --html"]
+        return "\n".join(lines)
 
 
 def full_view(result: Result, domain: Domain[Any] | None, recorded: bool = False) -> FullView:

@@ -99,17 +99,17 @@ def sign_of(node: TreeNode, result: Result) -> str:
 
 
 def key_of(bars: Bars) -> dict[str, str]:
-    """What each kind of span stands for: the label that all of them share, or else a usual word."""
+    """What each kind of span stands for: the label that they share or, on a clock, a usual word."""
     labels: dict[str, set[str]] = {kind: set() for kind in _USUAL_MEANINGS}
     for span in (Span(*span) for _, spans in bars.rows for span in spans):
         labels.get(span.kind, set()).add(span.label)
-    if bars.zone is None and not any(map(any, labels.values())):
-        return {}  # The domain's own legend explains it.
-    return {
-        kind: min(found) if len(found) == 1 and all(found) and kind != "clash" else usual
-        for kind, usual in _USUAL_MEANINGS.items()
-        if (found := labels[kind])
-    }
+    key = {}
+    for kind, found in labels.items():
+        if len(found) == 1 and all(found) and kind != "clash":
+            key[kind] = min(found)
+        elif found and (bars.zone is not None or kind in ("clash", "unknown")):
+            key[kind] = _USUAL_MEANINGS[kind]
+    return key
 
 
 def pictures_of(

@@ -93,7 +93,13 @@ def test_a_long_wrong_answer_does_not_bury_the_claim():
     rows = "\n".join(f"row {number}" for number in range(300))
     assert "row 299" in shown(altered(answer_text=rows))
     text = shown(altered(answer_text=rows, outcome="refuted"))
-    assert re.search(r"row 4\n +and 295 more lines\n  Claim", text)
+    assert re.search(r"row 4\n +and 295 more lines.*\n  Claim", text)
+
+
+def test_a_long_answer_that_a_table_gives_again_is_cut_short():
+    result = altered(answer_text="\n".join(f"duty {number}" for number in range(30)))
+    assert "duty 29" in shown(result, Table(["Day", "early", "late"], [["1", "a", "b"]] * 14))
+    assert "duty 29" not in shown(result, Table(["Day", "early", "late"], [["1", "a", "b"]] * 15))
 
 
 def test_a_line_that_runs_on_is_told_from_the_next():
@@ -136,7 +142,7 @@ def test_a_chart_keeps_the_zone_that_the_problem_names(system_zone):
 
 def test_a_clash_is_drawn_over_all_else_and_the_key_names_it():
     spans = [Span(4, 5, "clash"), Span(4, 8, "marked", "call"), Span(0, 5), Span(9, 10, "unknown")]
-    text = shown(solved(), Bars(0, 10, [("a", spans)]), width=64)
+    text = shown(solved(), Bars(0, 10, [("a", spans)], zone=""), width=64)
     assert re.search(r"a ▒+X+█+·+\?+\n", text)
     assert "█ call   X clash   ▒ busy   ? not known" in text
 
