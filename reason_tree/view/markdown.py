@@ -6,7 +6,7 @@ from typing import Any
 
 from reason_tree.contract import Domain, Result, Table, Text
 from reason_tree.trust.wording import caution_of, heading, printable
-from reason_tree.view.text import answer_of, pictures_of, why_of
+from reason_tree.view.text import answer_of, checked, pictures_of, why_of
 
 MAX_BLOCK = 5000
 MAX_FINDINGS = 5
@@ -18,7 +18,7 @@ def review(result: Result, domain: Domain[Any] | None) -> str:
     """The verdict and its findings come first, and the answer last."""
     findings: list[str] = []
     diffs: list[str] = []
-    for picture in pictures_of(result, domain):
+    for picture in map(checked, pictures_of(result, domain)):
         if isinstance(picture, Text):
             is_diff = picture.kind == "diff"
             (diffs if is_diff else findings).append(_fenced(picture.title, picture.text, is_diff))

@@ -13,7 +13,7 @@ from reason_tree.view.clock import in_own_zone
 from reason_tree.view.layout import Line, labelled, line, prose
 from reason_tree.view.terminal_pictures import INDENT, draw, indented
 from reason_tree.view.terminal_tree import tree_lines
-from reason_tree.view.text import answer_of, effort_of, pictures_of, why_of
+from reason_tree.view.text import answer_of, checked, effort_of, pictures_of, why_of
 
 SHOWN_LINES = 5
 MAX_REPEATED_LINES = 20
@@ -72,7 +72,7 @@ class FullView:
     def _answer(self) -> str:
         """Whole, unless it would bury what is wrong with it, or a table below gives it again."""
         lines = answer_of(self.result).split("\n")
-        tables = [it for it in self.pictures if isinstance(it, Table) and isinstance(it.rows, list)]
+        tables = [it for it in self.pictures if isinstance(it, Table)]
         is_tabled = any(len(it.rows) * (len(it.columns) - 1) >= len(lines) for it in tables)
         is_wrong = self.result.outcome == "refuted" and len(lines) > SHOWN_LINES + 1
         if is_wrong or (is_tabled and len(lines) > MAX_REPEATED_LINES):
@@ -82,4 +82,4 @@ class FullView:
 
 
 def full_view(result: Result, domain: Domain[Any] | None, recorded: bool = False) -> FullView:
-    return FullView(result, pictures_of(result, domain), recorded)
+    return FullView(result, [*map(checked, pictures_of(result, domain))], recorded)

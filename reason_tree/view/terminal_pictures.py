@@ -4,11 +4,9 @@ import math
 from collections.abc import Iterator
 from itertools import groupby
 
-from pydantic import ConfigDict, TypeAdapter, ValidationError
 from rich.cells import cell_len
 
 from reason_tree.contract import Bars, Grid, Picture, Table, Text
-from reason_tree.contract.errors import invalid
 from reason_tree.trust.wording import brief, printable, quoted
 from reason_tree.view.clock import Clock
 from reason_tree.view.layout import Line, line, padded, prose, table
@@ -16,7 +14,6 @@ from reason_tree.view.text import key_of
 
 INDENT = 2
 
-_DRAWABLE = ConfigDict(coerce_numbers_to_str=True, allow_inf_nan=False)
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 # Each is drawn over those above it.
 _SPANS = {
@@ -30,12 +27,10 @@ _SPANS = {
 
 
 def draw(picture: Picture, width: int) -> list[Line]:
-    try:  # A domain may have filled it from a stranger's file.
-        picture = TypeAdapter(type(picture), config=_DRAWABLE).validate_python(tuple(picture))
+    try:
         return _drawn(picture, width)
-    except (ValueError, LookupError, TypeError, OverflowError, OSError) as error:
-        why = invalid(error) if isinstance(error, ValidationError) else error
-        return _drawn(Text(f"The picture could not be drawn: {why}"), width)
+    except (ValueError, LookupError, OverflowError, OSError) as error:  # No such zone or time.
+        return _drawn(Text(f"The picture could not be drawn: {error}"), width)
 
 
 def indented(lines: Iterator[Line] | list[Line]) -> list[Line]:

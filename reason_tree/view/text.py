@@ -4,7 +4,10 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import Any
 
+from pydantic import ConfigDict, TypeAdapter, ValidationError
+
 from reason_tree.contract import Bars, Domain, InputError, Picture, Result, Span, Text, TreeNode
+from reason_tree.contract.errors import invalid
 from reason_tree.trust.no_solution import as_searched
 from reason_tree.trust.wording import brief, compact, headline, quoted
 
@@ -22,6 +25,7 @@ STOPS = {
 }
 """Each value of `search.stopped_by`, in words."""
 
+_DRAWABLE = ConfigDict(coerce_numbers_to_str=True, allow_inf_nan=False)
 _USUAL_MEANINGS = {
     "marked": "proposed",
     "clash": "clash",
@@ -121,6 +125,14 @@ def pictures_of(
         return list(domain.picture(searched, node)) if domain and domain.picture else []
     except Exception as error:
         return [Text(f"The picture could not be drawn: {type(error).__name__}: {error}")]
+
+
+def checked(picture: Picture) -> Picture:
+    """A domain may have filled it from a stranger's file."""
+    try:
+        return TypeAdapter(type(picture), config=_DRAWABLE).validate_python(tuple(picture))
+    except ValidationError as error:
+        return Text(f"The picture could not be drawn: {invalid(error)}")
 
 
 def one_line(number: int, row: Result | InputError) -> str:
