@@ -6,6 +6,7 @@ from datetime import datetime
 import pytest
 
 from reason_tree.contract import Bars, Span, Table, Text
+from reason_tree.view import notebook
 from viewer.results import drawing, solved
 
 pytestmark = pytest.mark.browser
@@ -58,6 +59,16 @@ def test_the_copy_button_gives_the_exact_text(draw):
     tab = draw(Text(PATCH, kind="diff"))
     tab.click(".copy")
     assert (tab.text_content(".copy"), pasted(tab)) == ("Copied", PATCH)
+
+
+def test_the_copy_button_works_in_a_notebooks_frame(show, monkeypatch):
+    patch = f"{PATCH}+ not yet on the clipboard\r\n"
+    domain = drawing(lambda result, node: [] if node else [Text(patch, kind="diff")])
+    monkeypatch.setattr(notebook, "domain_if_installed", lambda name: domain)
+    tab = show(None, markup='<meta charset="utf-8">' + notebook.bundle(solved())["text/html"])
+    tab.frame_locator("iframe").locator(".copy").click()
+    tab.click("summary")
+    assert pasted(tab) == patch
 
 
 def test_a_patch_selected_by_hand_keeps_its_blank_lines(draw):
