@@ -193,3 +193,11 @@ def test_another_program_s_calendar_is_read_by_title_address_and_location(tmp_pa
         event("panel", "1000", "DURATION:PT90M", "STATUS:CANCELLED"),
     )
     assert entries(check(DAY, path)) == MEANT
+
+
+def test_a_time_alone_is_staffed_by_different_people_in_a_room_that_holds_them():
+    meeting = {"duration": "1h", "one_of": {"count": 2, "from": [*DAY["people"]]}, "size": 50}
+    data = DAY | {"rooms": {"attic": {"capacity": 9}, "hall": {}}}
+    data["meetings"] = [meeting | {"room": ["attic", "hall"]}]
+    result = check(data, "name,start\nmeeting,2027-01-04 10:00\n")
+    assert (result.outcome, entries(result)[0][3]) == ("solved", {"Zoë", "Lee, Ann", "hall"})

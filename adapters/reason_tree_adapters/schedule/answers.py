@@ -24,6 +24,7 @@ from reason_tree_adapters.schedule.sheets.rows import Listing
 from reason_tree_verifiers.schedule.problem import Schedule
 from reason_tree_verifiers.shared.calendars.meetings import Meeting, Name
 from reason_tree_verifiers.shared.calendars.people import Agenda, Diaries
+from reason_tree_verifiers.shared.calendars.pools import matching, pools
 from reason_tree_verifiers.shared.refusals import refuse_unknown
 from reason_tree_verifiers.shared.times.clock import Interval, spoken, stamp, zone
 from reason_tree_verifiers.shared.times.notation import instant, instants, is_date, parse_time
@@ -157,6 +158,9 @@ def _from_data(run: Run[Schedule], text: str) -> list[list[_ProposedEntry]]:
 def _attending(agendas: _Agendas, meeting: Meeting, spans: list[Interval]) -> list[str]:
     """Whoever is surely free comes. For a group, someone who may be free will do."""
     people = meeting.attendees + [w for w in meeting.optional if is_free(agendas[0][w], spans)]
-    for group in meeting.groups:
-        people += [who for each in agendas for who in group if is_free(each[who], spans)][:1]
+    for pool in pools(meeting.groups):
+        members = dict.fromkeys(who for group in pool for who in group)
+        fitting = [who for who in members if agendas[0][who].person.holds(meeting.size)]
+        able = [*dict.fromkeys(w for each in agendas for w in fitting if is_free(each[w], spans))]
+        people += matching(pool, able) or able[: len(pool) - 1]
     return people

@@ -4,12 +4,13 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 from reason_tree.contract import Bars, Span
+from reason_tree_adapters.schedule.sheets.rows import NO_ZONE
 from reason_tree_verifiers.schedule.problem import Schedule
 from reason_tree_verifiers.shared.times.clock import DAY, HOUR, WEEK, Interval, instant_of
 from reason_tree_verifiers.shared.times.intervals import Intervals, weekly
 from reason_tree_verifiers.shared.times.timetable import Occurrence
 
-MAX_ROWS = 40
+MAX_ROWS = 24
 MAX_CHARTS = 3
 _Rows = dict[str, list[Span]]
 
@@ -35,6 +36,10 @@ class Timeline:
         rows = self._marks(offered)
         invited = (who for meeting in self.problem.meetings for who in meeting.invited)
         rows |= {who: [] for who in invited if who not in rows}
+        if len(rows) > MAX_ROWS and (
+            rooms := {w: rows[w] for w in self.problem.rooms if w in rows}
+        ):
+            rows = rooms  # A conference is read by its rooms.
         spans = [entry.span for entries in offered for entry in entries]
         return self._bars(rows, self._around(spans), "Who is busy when")
 
@@ -106,7 +111,9 @@ class Timeline:
         legend = f"the first {MAX_ROWS} of {len(marks):,} people and rooms" * (
             len(marks) > MAX_ROWS
         )
-        return Bars(start, end, rows, (), legend, title, self.problem.clock or "UTC")
+        source = self.problem.source
+        zone = "" if source and NO_ZONE in source.notes else self.problem.clock or "UTC"
+        return Bars(start, end, rows, (), legend, title, zone)
 
     def _background(self, who: str, axis: Interval) -> Iterable[Span]:
         person, working = self.problem.everyone[who], self._working(who, axis)

@@ -124,7 +124,7 @@ def _weekday(word: str) -> int | None:
 
 def _read_day(text: str) -> tuple[Day | None, str]:
     """The date at the start of the text, and the rest."""
-    if nth := re.match(r"day ?([1-9]\d?)\b(?!:)", text):
+    if nth := re.match(r"day ?([1-9]\d?)\b(?!:\d)", text):
         day, rest = _read_day(re.sub(r"^[\s:,(–-]*|\)$", "", text[nth.end() :][:100]))
         return day if day and day.numbers else Day(nth=int(nth[1])), rest
     word = re.match(r"([a-z]{2,})\.?,? ?", text)

@@ -11,7 +11,14 @@ from icalendar.parser import unescape_backslash
 
 from reason_tree_adapters.schedule.sheets.cells import tidy
 from reason_tree_adapters.schedule.sheets.names import NameReader, Spellings, is_placeholder
-from reason_tree_adapters.schedule.sheets.rows import Layout, Listing, Row, Setting, at_line
+from reason_tree_adapters.schedule.sheets.rows import (
+    NO_ZONE,
+    Layout,
+    Listing,
+    Row,
+    Setting,
+    at_line,
+)
 from reason_tree_verifiers.shared.calendars.diary import CALENDAR_RULES, Diary
 from reason_tree_verifiers.shared.calendars.events import CalendarEvent
 from reason_tree_verifiers.shared.calendars.lines import Component, UnreadableEntry, read_calendars
@@ -101,14 +108,17 @@ def read_icalendar(data: bytes, where: str, layout: Layout, setting: Setting) ->
                 raise at_line(where, line, "its time has no zone; give --zone")
             zones.add(own or iana_name(start.zone or "") or start.zone)
             name, people, rooms = guests.of(component)
-            has_end = start.is_date or event.period.reach
+            # An event with no end takes no time, unless a problem says how long it is.
+            has_end = start.is_date or event.period.reach or not setting.has_problem
             for first, last in spans:
                 if first < window[1] and max(last, first + 1) > window[0]:
                     end = last if has_end else None
                     listing.add(Row(line, name, first, end, people[:], rooms[:], is_free))
     listing.note_lines(free, "all-day events that are marked free are left out")
     if None in zones and not setting.zone:
-        listing.notes.append("times that name no zone are read as UTC")
+        listing.notes.append(
+            NO_ZONE if len(zones) == 1 else "times that name no zone are read as UTC"
+        )
     listing.zone = iana_name(next(iter(zones)) or "") if len(zones) == 1 else None
     listing.rows.sort(key=lambda row: (row.line, row.start))
     if names.placeholders:

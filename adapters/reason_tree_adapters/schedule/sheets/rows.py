@@ -11,6 +11,8 @@ from reason_tree_verifiers.shared.times.clock import Interval, local, stamp
 from reason_tree_verifiers.shared.times.timetable import MAX_OCCURRENCES
 from reason_tree_verifiers.shared.wording import some
 
+NO_ZONE = "times name no zone, and are shown as UTC"
+
 
 class Layout(Record):
     """Each of these overrides a guess."""

@@ -15,7 +15,7 @@ from reason_tree_adapters.schedule.sheets.dates import (
     read_moment,
 )
 from reason_tree_adapters.schedule.sheets.names import is_placeholder
-from reason_tree_adapters.schedule.sheets.rows import Layout, Listing, Setting, at_line
+from reason_tree_adapters.schedule.sheets.rows import NO_ZONE, Layout, Listing, Setting, at_line
 from reason_tree_verifiers.shared.times import clock
 from reason_tree_verifiers.shared.times.clock import DAY, HOUR
 from reason_tree_verifiers.shared.times.notation import instant, parse_duration
@@ -206,8 +206,7 @@ class Spans:
         name = name or self.setting.zone
         if name is None and not self.setting.has_problem and self._is_zoneless:
             name = "UTC"
-            if (note := "times name no zone, and are shown as UTC") not in self.listing.notes:
-                self.listing.notes.append(note)
+            self.listing.notes += [NO_ZONE] * (NO_ZONE not in self.listing.notes)
         return instant(f"{wall:%Y-%m-%dT%H:%M:%S}", clock.zone(name) if name else None)
 
     def _stated_zone(self, line: Line) -> str | None:
