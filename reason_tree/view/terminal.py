@@ -65,8 +65,10 @@ class FullView:
             name = "Left open"
         words = [("Why", why_of(result)), ("Claim", result.claim), ("Caution", caution_of(result))]
         words += [("" if index else "To settle", text) for index, text in enumerate(result.settle)]
-        rows = [(name, in_own_zone(self._answer(), self.pictures))]
-        rows += [(label, quoted(text or "")) for label, text in words]
+        answer = in_own_zone(self._answer(), self.pictures)
+        rows = [(label, quoted(text or "")) for label, text in words]
+        # Most of a long wrong answer is right, so what is wrong with it comes first.
+        rows.insert(2 if result.outcome == "refuted" and "\n" in answer else 0, (name, answer))
         return [row for row in rows if row[1]]
 
     def _answer(self) -> str:

@@ -1,5 +1,6 @@
 """A timetable that is checked for clashes with no problem file."""
 
+import re
 from itertools import combinations
 
 import pytest
@@ -253,3 +254,58 @@ def test_the_verdict_is_that_of_comparing_every_pair(rows):
         for a, b in combinations(rows, 2)
     )
     assert alone(HEADER + "".join(lines)).outcome == ("refuted" if expected else "solved")
+
+
+@pytest.mark.parametrize("other", ["Hall.", "ｈａｌｌ", " HALL "])  # noqa: RUF001
+def test_a_room_is_one_however_it_is_typed(other):
+    assert len(clashes(sheet(("ann", "hall"), ("bob", other)))) == 1
+
+
+def courses(*rows, dates=""):
+    lines = (
+        f'course {n},"{cells}",9:00 AM,9:50 AM,205{more}\n' for n, (cells, more) in enumerate(rows)
+    )
+    return f"Title,Days,Start,End,Room{dates}\n" + "".join(lines)
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "shared"),
+    [
+        ("MWF", "TR", []),
+        ("MWF", "W", ["Wed"]),
+        ("TTh", "TuTh", ["Tue", "Thu"]),
+        ("T", "TH", []),
+        ("M W F", "Mon/Fri", ["Mon", "Fri"]),
+        ("Mon - Wed", "Wednesday and Thursday", ["Wed"]),
+        ("Sat-Mon", "M-F", ["Mon"]),
+        ("SaSu", "U", ["Sun"]),
+    ],
+)
+def test_a_course_meets_on_each_of_its_weekdays(one, other, shared):
+    found = clashes(courses((one, ""), (other, "")))
+    assert sorted(re.search(r" on (\w+) 2024", line)[1] for line in found) == sorted(shared)
+
+
+def test_letters_that_may_be_other_days_are_refused():
+    with pytest.raises(InputError, match="line 2: cannot read 'MTWTF'"):
+        alone(courses(("MTWTF", ""), ("M", "")))
+
+
+def test_a_course_with_a_term_is_a_series_and_not_one_long_event():
+    term, half = ",2027-01-11,2027-04-30", ",2027-04-26,2027-06-30"
+    dates = ",Start Date,End Date"
+    assert alone(courses(("MWF", term), ("TR", term), dates=dates)).outcome == "solved"
+    assert alone(courses(("Mon", term), ("Tue", term), dates=dates)).outcome == "solved"
+    [clash] = clashes(courses(("MWF", term), ("W", half), dates=dates))
+    assert "Wed 2027-04-28" in clash
+
+
+def test_weekdays_from_a_date_need_a_last_date():
+    with pytest.raises(InputError, match="add a column `end date`"):
+        alone(courses(("MWF", ",2027-01-11"), dates=",Date"))
+
+
+def test_the_terminal_gives_the_clash_before_the_rows(cli, tmp_path):
+    (tmp_path / "t.csv").write_text(sheet(("ann", "hall"), ("bob", "hall")))
+    shown = cli("check", "schedule", "t.csv", cwd=tmp_path).stdout
+    assert "talk 0 overlaps talk 1 in hall" in shown.splitlines()[2]

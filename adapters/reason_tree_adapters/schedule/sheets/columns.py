@@ -21,7 +21,7 @@ _HEADERS = {
         "shift( name)?|duty|talk|event|lesson|course|activity|module|exam|task|session|topic",
     ],
     "date": ["((start|event|session|exam|shift) )?date|datum|fecha|data|beginnt am|start day"],
-    "day": ["(week ?)?day( of (the )?week)?|(wochen)?tag|jour|día"],
+    "day": ["(week ?|meeting )?days?( of (the )?week)?|(wochen)?tag|jour|día"],
     "start": [
         "((event|session|shift|scheduled) )?(starts?|begins?)( ?(date )?(time|at))?|time start|"
         "dtstart|beginn|beginnt um|startzeit|début|inicio",
@@ -40,7 +40,7 @@ _HEADERS = {
     "status": ["status|(proposal )?state"],
     "all day": ["all day( event)?"],
     "week": ["week( type)?|woche"],
-    "building": ["building|campus|site|gebäude"],
+    "building": ["building|bldg|campus|site|gebäude"],
     "room": [
         r"((building( and)?|class|meeting|exam|lecture) ?)?rooms?( (name|no|number))?|"
         "raum|saal|salle|sala|aula|meeting resources",

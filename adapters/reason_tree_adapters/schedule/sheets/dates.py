@@ -14,6 +14,9 @@ _MONTHS = (
 )
 _DAY_NAMES = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _GERMAN_DAYS = ("montag", "dienstag", "mittwoch", "donnerstag", "freitag", "samstag", "sonntag")
+_DAY_CODES = {name[:2]: day for day, name in enumerate(_DAY_NAMES)} | {
+    letter: day for day, letter in enumerate("mtwrfsu")
+}
 _MONTH = rf"(?P<month>{'|'.join(name[:3] for name in _MONTHS)})[a-z]*\.?"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _YEAR = r"(?P<year>\d{4}|(?<=[-/])\d\d)(?![\d:])"
@@ -120,6 +123,28 @@ def _weekday(word: str) -> int | None:
         if len(found := [n for n, name in enumerate(names) if name.startswith(word)]) == 1:
             return found[0]
     return None
+
+
+@lru_cache(maxsize=4096)
+def read_weekdays(cell: str) -> tuple[int, ...]:
+    """Of `Mon`, `Mon/Wed`, `Mon-Fri` or a course catalogue's `MWF`. Empty for anything else."""
+    days: list[int] = []
+    for part in re.split(r"(?:[,;/&+. ]|\band\b)+", re.sub(r"\b ?[-–] ?\b", "-", cell.lower())):
+        ends = [_weekdays_in(word) for word in part.split("-")]
+        if len(ends) == 2 and [*map(len, ends)] == [1, 1]:
+            days += [day % 7 for day in range(ends[0][0], ends[1][0] + 1 + 7 * (ends[1] < ends[0]))]
+        elif part and (ends[1:] or not ends[0]):
+            return ()
+        else:
+            days += ends[0]
+    return tuple(days) if len({*days}) == len(days) else ()
+
+
+def _weekdays_in(word: str) -> list[int]:
+    if word[1:] and (day := _weekday(word)) is not None:
+        return [day]
+    codes = re.findall("|".join(_DAY_CODES), word)
+    return [_DAY_CODES[code] for code in codes] if "".join(codes) == word else []
 
 
 def _read_day(text: str) -> tuple[Day | None, str]:

@@ -56,13 +56,15 @@ def listed_meetings(
         except ValueError as error:
             raise at_line(where, line.number, error) from None
         if line.number in starts:
-            start, end = starts[line.number]
+            (start, end), *later = starts[line.number]
+            if later:
+                raise at_line(where, line.number, "this meets on several days; give each a row")
             keys["start"] = written(start, setting.zone)
             keys |= {"duration": duration_text(end - start)} if end else {}
         elif not is_placeholder(sheet.cell(line, "date") or sheet.cell(line, "day")):
             listing.notes.append(f"the day in line {line.number} is ignored, as it has no time")
         if line.number in now:
-            keys["currently"] = written(now[line.number][0], setting.zone)
+            keys["currently"] = written(now[line.number][0][0], setting.zone)
         yield line.number, usual | keys
     _report(sheet, listing, names)
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable
 from itertools import chain
+from unicodedata import normalize
 
 from reason_tree_adapters.schedule.sheets.cells import tidy
 
@@ -30,7 +31,8 @@ _LONGEST_NAME = 8
 
 
 def key(name: str) -> str:
-    return " ".join(tidy(name).split()).casefold()
+    """The same for the ways in which people type one name."""
+    return " ".join(normalize("NFKC", tidy(name)).split()).casefold().removesuffix(".")
 
 
 def is_placeholder(name: str, *, room: bool = False) -> bool:

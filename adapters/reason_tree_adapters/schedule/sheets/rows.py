@@ -73,10 +73,13 @@ class Listing:
     """What was left out or assumed, as clauses."""
 
     def add(self, row: Row) -> None:
-        if len(self.rows) == MAX_OCCURRENCES:
+        self.allow(len(self.rows) + 1)
+        self.rows.append(row)
+
+    def allow(self, occurrences: int) -> None:
+        if occurrences > MAX_OCCURRENCES:
             limit = f"past the limit of {MAX_OCCURRENCES:,} occurrences; check a part at a time"
             raise InputError(f"{self.where}: {limit}", "too_large")
-        self.rows.append(row)
 
     def note_lines(self, lines: list[int], what: str) -> None:
         if lines:

@@ -1,6 +1,7 @@
 """When each line of a sheet starts and ends."""
 
 import re
+from collections.abc import Iterator
 from datetime import date, datetime, timedelta, timezone
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from reason_tree_adapters.schedule.sheets.dates import (
     Moment,
     heading_day,
     read_moment,
+    read_weekdays,
 )
 from reason_tree_adapters.schedule.sheets.names import is_placeholder
 from reason_tree_adapters.schedule.sheets.rows import NO_ZONE, Layout, Listing, Setting, at_line
@@ -23,6 +25,7 @@ from reason_tree_verifiers.shared.times.notation import instant, parse_duration
 TIME_ROLES = ("date", "day", "start", "end date", "end", "duration", "zone", "all day")
 _ANY_WEEK = date(2024, 1, 1), date(2024, 1, 7)
 _MIDNIGHT = Clock(0, 0)
+_LETTERS = "as a day, T is Tuesday, and R or Th is Thursday"
 
 
 class _Written(NamedTuple):
@@ -74,18 +77,46 @@ class Spans:
         self._zones: set[str | None] = set()
         self._overnight: list[int] = []
 
-    def by_line(self) -> dict[int, tuple[int, int | None]]:
-        """Lines with no time are left out."""
-        spans = {}
+    def by_line(self) -> dict[int, list[tuple[int, int | None]]]:
+        """Each line's occurrences. Lines with no time are left out."""
+        spans, total = {}, 0
         for each in self._written:
             try:
                 if each.start or (each.day and each.day.numbers and self._is_all_day(each.line)):
-                    spans[each.line.number] = self._span(each)
+                    spans[each.line.number] = [*map(self._span, self._occurrences(each))]
+                    self.listing.allow(total := total + len(spans[each.line.number]))
             except ValueError as error:
                 raise at_line(self.sheet.where, each.line.number, error) from None
         self.listing.note_lines(self._overnight, "an end before its start is on the next day")
         self.listing.zone = next(iter(self._zones)) if len(self._zones) == 1 else None
         return spans
+
+    def _occurrences(self, written: _Written) -> Iterator[_Written]:
+        """A course meets on its weekdays: in one week, or from its first date to its last."""
+        cell = self.sheet.cell(written.line, "day")
+        weekdays, day, end_day = read_weekdays(cell), written.day, written.end_day
+        if re.fullmatch("(?i)[mtwrfsuh ]+", cell) and "t" in cell.lower() and weekdays:
+            self.listing.notes += [_LETTERS] * (_LETTERS not in self.listing.notes)
+        if weekdays and day and day.numbers and end_day:
+            first, last = self._calendar.place(day), self._calendar.place(end_day)
+            if weekdays[1:] or (last - first).days >= 7:
+                for each in self._dates(first, last, weekdays):
+                    yield written._replace(day=Day((each.month, each.day), each.year), end_day=None)
+                return
+        if not weekdays[1:]:
+            yield written
+        elif day and day.numbers:
+            raise ValueError(f"it meets on {cell} from a date; add a column `end date`")
+        else:
+            yield from (written._replace(day=Day(weekday=each)) for each in weekdays)
+
+    def _dates(self, first: date, last: date, weekdays: tuple[int, ...]) -> list[date]:
+        dates = [first + timedelta(n) for n in range((last - first).days + 1)]
+        if not (dates := [each for each in dates if each.weekday() in weekdays]):
+            raise ValueError("none of its weekdays lies from its first date to its last")
+        if self.setting.has_problem or not (window := self._calendar.window):
+            return dates
+        return [each for each in dates if window[0] - timedelta(1) <= each <= window[1]]
 
     def _read_cells(self) -> list[_Written]:
         """A date that is merged over several rows, or heads them, is saved only once."""
@@ -116,8 +147,11 @@ class Spans:
         day = start.day or dated.day
         if "date" not in self.sheet.roles and not day:
             number = self.sheet.cell(line, "day")
-            is_nth = re.fullmatch(r"[1-9]", number)
-            day = Day(nth=int(number)) if is_nth else self._moment(line, "day").day
+            if weekdays := read_weekdays(number):
+                day = Day(weekday=weekdays[0])
+            else:
+                is_nth = re.fullmatch(r"[1-9]", number)
+                day = Day(nth=int(number)) if is_nth else self._moment(line, "day").day
         if "start" not in self.sheet.roles:
             start = dated
         if "end" not in self.sheet.roles:

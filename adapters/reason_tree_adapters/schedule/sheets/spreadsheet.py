@@ -39,7 +39,8 @@ def read_spreadsheet(text: str, where: str, layout: Layout, setting: Setting) ->
             places = (names.rooms(line.cells[index]) for index in sheet.roles.get("room", ()))
             rooms = [*dict.fromkeys(chain(*places))]
             name, who = " ".join(sheet.cell(line, "name").split()), people_in(sheet, line, names)
-            listing.add(Row(line.number, name, *spans[line.number], who, rooms))
+            for start, end in spans[line.number]:
+                listing.add(Row(line.number, name, start, end, who[:], rooms[:]))
         elif sum(map(bool, line.cells)) > 1:
             untimed.append(line.number)
     listing.note_lines(untimed, "rows with no time are left out")
