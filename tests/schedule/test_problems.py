@@ -88,7 +88,7 @@ def test_values_at_their_limits_are_read():
     data["meetings"].append(CALL | {"name": "next", "after": after})
     data["window"]["to"] = "2029-01-23T00:00Z"
     read = validate(LenientSchedule, data | {"step": "24h"})
-    assert read.everyone["ana"].cap == 0
+    assert read.everyone["ana"].caps == {"cap": 0}
     assert validate(LenientSchedule, data | {"step": read.step}).step == 86_400
 
 

@@ -54,6 +54,8 @@ class Branching:
         """For each meeting, `liked` has the starts to try first, and `past` its dead ends."""
         self.capacity, self.rules, self.liked, self.past = capacity, capacity.rules, liked, past
         self.costs, self.pooled = costs, self.rules.mask(self.rules.masks.problem.pooled)
+        self.shares: list[dict[tuple[int, int], float]] = []
+        """Once the problem has been priced, what each meeting leaned to. That is tried first."""
         self.lengths = [-(-each.duration // self.rules.step) for each in self.rules.meetings]
         tallies = capacity.tallies(whole, -1).values()
         crowded = any(2 * tally.need > tally.once.bit_count() for tally in tallies)
@@ -98,6 +100,10 @@ class Branching:
         return split(plan, variable, _saved(guide, variable) & self.costs.cheapest(plan, variable))
 
     def _liked(self, plan: OpenChoices, index: int) -> int:
+        if self.shares:
+            shares, starts = self.shares[index].items(), plan.starts[index]
+            if left := [(share, at) for (at, who), share in shares if who < 0 and starts >> at & 1]:
+                return 1 << max(left)[1]
         cheapest = self.costs.cheapest(plan, index)
         return cheapest & self.liked[index] or cheapest
 
@@ -121,8 +127,10 @@ class Branching:
         saved, passed = guide.groups[index][group] if guide else 0, 0
         aims = self.rules.limits or self.rules.masks.problem.minimize[:1]
 
-        def rank(who: int) -> tuple[int, ...]:
-            cost = self.rules.dislike(plan, index, who) if "inconvenience" in aims else 0
+        def rank(who: int) -> tuple[float, ...]:
+            cost: float = self.rules.dislike(plan, index, who) if "inconvenience" in aims else 0
+            if self.shares:
+                cost = -self.shares[index].get((lowest(plan.starts[index]), who), 0)
             load = plan.duties[who].bit_count() * (self.pooled >> who & 1)
             unfavoured = staff.get(Place(index, group)) != who, ~saved >> who & 1
             return cost, *unfavoured, self.rules.seats[who], load

@@ -2,6 +2,8 @@
 
 from collections import Counter
 from functools import cache, lru_cache, reduce
+from itertools import chain
+from math import gcd
 from operator import or_
 from typing import Literal
 
@@ -25,6 +27,14 @@ def costs_of(masks: StartMasks, placements: list[Placement]) -> dict[Aim, int]:
             loads[who] += meeting.times * (who in problem.pooled)
             minutes += masks.dislike(each.meeting, who, place)
     return {"inconvenience": minutes, "load": max(loads.values()), "moves": moves}
+
+
+def grain(masks: StartMasks) -> int:
+    """The minutes of which every inconvenience is a multiple."""
+    meetings = masks.problem.meetings
+    return (
+        gcd(*{c for m in meetings for w in chain(*m.roles) for c in masks.dislikes(m.name, w)}) or 1
+    )
 
 
 class Costs:

@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 from reason_tree.contract import Run
 from reason_tree_adapters.schedule.conflicts import RESTARTS
-from reason_tree_adapters.schedule.costs import costs_of
+from reason_tree_adapters.schedule.costs import costs_of, grain
 from reason_tree_adapters.schedule.masks import StartMasks
+from reason_tree_adapters.schedule.prices import price
 from reason_tree_adapters.schedule.timetables import Timetables
-from reason_tree_verifiers.schedule.certificate import Floor, Placement
+from reason_tree_verifiers.schedule.certificate import CaseNode, Floor, Placement
 from reason_tree_verifiers.schedule.problem import MAX_STARTS, Aim, Schedule
 
 PATIENCE = 20_000
@@ -51,6 +52,7 @@ async def _descend(
     for aim in run.problem.minimize:
         bracket = _Bracket(run, masks, limits, aim, best)
         await bracket.count()
+        bracket.price()
         await bracket.search(patience)
         best, limits = bracket.best, limits | {aim: bracket.value}
         floors.append(bracket.floor)
@@ -81,7 +83,8 @@ class _Bracket:
         self.run, self.masks, self.limits, self.aim = run, masks, limits, aim
         self.best, self.value = best, costs_of(masks, best)[aim]
         self.low, self.floor = 0, Floor(least=0, cases=[])
-        problem = masks.problem
+        self.shares: list[dict[tuple[int, int], float]] = []
+        problem, self.grain = masks.problem, grain(masks) if aim == "inconvenience" else 1
         self._checkable = (
             sum(len(problem.starts(m)) * m.times for m in problem.meetings) <= MAX_STARTS
         )
@@ -95,6 +98,21 @@ class _Bracket:
                 high = limit
             high = min(high, self.value)
 
+    def price(self) -> None:
+        """Raise the floor by a Lagrangian bound, and learn from it what to try first."""
+        if self.aim == "load" or self.low >= self.value:
+            return
+        search = Timetables(self.masks, self.masks.strict(), limits=self.limits)
+        if priced := price(search.rules, search.state(None).plan, self.aim, self.value):
+            self.shares = priced.shares
+            if priced.least > self.low:
+                self._raise(priced.least, [priced.bound])
+
+    def _raise(self, least: int, cases: list[CaseNode]) -> None:
+        self.low = least + -least % self.grain
+        if self._checkable and 0 < len(cases) * len(self.masks.problem.meetings) <= MAX_PROOF:
+            self.floor = Floor(least=self.low, cases=cases)
+
     async def search(self, patience: int) -> None:
         """Try the floor, then limits ever nearer the best; with more nodes if none is answered."""
         nodes = 200 + 3 * sum(1 + len(each.groups) for each in self.masks.problem.meetings)
@@ -102,20 +120,21 @@ class _Bracket:
         while self.low < self.value and patience > 0:
             limit = self.low if unanswered < self.low else (unanswered + self.value) // 2
             if limit > unanswered and not await self.ask(limit, nodes):
-                unanswered, patience = limit, patience - nodes
+                unanswered, patience = limit - limit % self.grain + self.grain - 1, patience - nodes
             if unanswered >= self.value - 1:
                 unanswered, nodes = self.low - 1, 4 * nodes
 
     async def ask(self, limit: int, nodes: int) -> bool:
         """Whether the search could tell if any timetable costs no more than this."""
         masks, problem = self.masks, self.masks.problem
-        search = Timetables(masks, masks.strict(), limits=self.limits | {self.aim: limit})
+        search = Timetables(
+            masks, masks.strict(), limits=self.limits | {self.aim: limit - limit % self.grain}
+        )
+        search.branching.shares = self.shares
         finding = await self.run.explore(search, problem, RESTARTS, nodes=nodes)
         if finding.kind == "goal":
             self.best = search.placements(finding.best.state)
             self.value = costs_of(masks, self.best)[self.aim]
         elif finding.kind == "exhausted":
-            self.low, cases = limit + 1, search.cases(finding.proof) if finding.proof else []
-            if self._checkable and 0 < len(cases) * len(problem.meetings) <= MAX_PROOF:
-                self.floor = Floor(least=self.low, cases=cases)
+            self._raise(limit + 1, search.cases(finding.proof) if finding.proof else [])
         return finding.kind != "stopped"

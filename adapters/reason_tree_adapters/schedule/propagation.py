@@ -103,7 +103,7 @@ class Propagator:
         for index, meeting in enumerate(self.meetings):
             for who in chain(*meeting.roles):
                 self.concerning[self.number[who]] |= 1 << index
-        self.neighbours = cache(self._neighbours)
+        self.neighbours, self.unit = cache(self._neighbours), cache(self._unit)
         self.orders: list[list[tuple[int, int, int]]] = [[] for _ in self.meetings]
         """For each meeting: (another meeting, the fewest and most places that it starts later)."""
         self._link_orders()
@@ -246,6 +246,10 @@ class Propagator:
         """What one occurrence of a meeting takes of a cap."""
         counts = kind == "load" or self.masks.problem.everyone[self.people[who]].counts(kind)
         return 1 if counts else self._durations[index]
+
+    def _unit(self, who: int, kind: str) -> int:
+        """The least that any meeting takes of this cap."""
+        return min(self.weight(who, kind, index) for index in members(self.concerning[who]))
 
     def dislike(self, plan: OpenChoices, index: int, who: int) -> int:
         """The fewest minutes of this meeting that can fall outside their preferred hours."""

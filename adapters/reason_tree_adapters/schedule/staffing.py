@@ -39,11 +39,21 @@ class Shortage(NamedTuple):
 
 _Node = Place | int
 _SINK = -1
+_PHASES = 3
+
+
+def networks(rules: Propagator, whole: OpenChoices) -> "list[Staffing]":
+    """A network counts each fixed meeting at one instant. Round the clock, a rest ties a night
+    shift to the day before and to the day after, so it takes several to see every shortage."""
+    first = Staffing(rules, whole, 0)
+    phases = first.longest_run() if first.meetings and any(rules.gaps) else 1
+    found = [first, *(Staffing(rules, whole, phase) for phase in range(1, min(phases, _PHASES)))]
+    return found if first.meetings else []
 
 
 class Staffing:
-    def __init__(self, rules: Propagator, whole: OpenChoices) -> None:
-        self.rules = rules
+    def __init__(self, rules: Propagator, whole: OpenChoices, phase: int) -> None:
+        self.rules, self.phase = rules, phase
         fixed = [index for index, starts in enumerate(whole.starts) if starts.bit_count() == 1]
         wanted = {
             *fixed,
@@ -54,7 +64,7 @@ class Staffing:
         self._numbers: dict[Supply, int] = {}
         self._starts = {i: rules.masks.grid[lowest(whole.starts[i])] for i in fixed}
         self._instants = cache(self._shared_instants)
-        self.path, self.unit = cache(self._path), cache(self._unit)
+        self.path = cache(self._path)
 
     def fill(self, plan: OpenChoices, before: Mapping[Place, int]) -> dict[Place, int] | Shortage:
         """Someone for each open place, keeping what still holds of an earlier answer."""
@@ -71,23 +81,23 @@ class Staffing:
                 return self._shortage(reached)
         return flow.chosen
 
+    def longest_run(self) -> int:
+        """The most fixed meetings that one person's instant stands for."""
+        runs = (Counter(self._instants(who).values()) for who in range(len(self.rules.people)))
+        return max((count for run in runs for count in run.values()), default=1)
+
     def _shortage(self, reached: Mapping[_Node, object]) -> Shortage:
         inside = [self.supplies[node] for node in reached if isinstance(node, int)]
         time, caps = defaultdict[str, Counter[int]](Counter), []
         for who, kind, which, _ in (each for each in inside if each.within not in reached):
             name = self.rules.people[who]
             if not isinstance(which, int):
-                unit = self.unit(who, kind)
+                unit = self.rules.unit(who, kind)
                 caps.append(CapPrice(who=name, kind=kind, first=which, unit=unit, price=1))
             elif kind == "instant":
                 time[name][which] += 1
         meetings = sorted({node.meeting for node in reached if isinstance(node, Place)})
         return Shortage(PriceBound(time={**time}, caps=caps, aims={}), meetings)
-
-    def _unit(self, who: int, kind: str) -> int:
-        """The least that any meeting takes of this cap."""
-        rules = self.rules
-        return min(rules.weight(who, kind, index) for index in members(rules.concerning[who]))
 
     def _path(self, index: int, who: int, starts: int) -> list[int]:
         """The supplies that this meeting surely takes of this person's, the narrowest first."""
@@ -110,8 +120,8 @@ class Staffing:
         rules, starts, found, instant = self.rules, self._starts, {}, None
         theirs = (index for index in members(rules.concerning[who]) if index in starts)
         ends = {i: starts[i] + rules.meetings[i].duration + rules.gaps[who] for i in theirs}
-        for index in sorted(ends, key=ends.__getitem__):
-            if instant is None or instant < starts[index]:
+        for number, index in enumerate(sorted(ends, key=ends.__getitem__)):
+            if instant is None or instant < starts[index] or number == self.phase:
                 instant = ends[index] - 1
             found[index] = instant
         return found
@@ -188,11 +198,11 @@ class _Flow:
         who, kind, which, _ = self.network.supplies[number]
         if isinstance(which, int):
             return 1
-        whole = max(self.rules.room(who, kind, which), 0) // self.network.unit(who, kind)
+        whole = max(self.rules.room(who, kind, which), 0) // self.rules.unit(who, kind)
         return whole - self._taken(who, kind)[which]
 
     def _taken_for_sure(self, who: int, kind: str) -> Counter[date | None]:
-        taken, unit = Counter[date | None](), self.network.unit(who, kind)
+        taken, unit = Counter[date | None](), self.rules.unit(who, kind)
         for ways in self.rules.loads(self.plan, who, kind).values():
             for first, amount in next(iter(ways)) if len(ways) == 1 else ():
                 taken[first] += amount // unit

@@ -9,13 +9,17 @@ from reason_tree_adapters.schedule.branching import Branching, ChoosePerson, Con
 from reason_tree_adapters.schedule.capacity import CapacityBounds
 from reason_tree_adapters.schedule.costs import Costs
 from reason_tree_adapters.schedule.masks import MaskSearch, Slack, StartMasks, bits, lowest
+from reason_tree_adapters.schedule.prices import Priced, price
 from reason_tree_adapters.schedule.propagation import OpenChoices, Propagator, Wipeout
-from reason_tree_adapters.schedule.staffing import Place, Shortage, Staffing
+from reason_tree_adapters.schedule.staffing import Place, Shortage, networks
 from reason_tree_verifiers.schedule import certificate as cert
 from reason_tree_verifiers.schedule.certificate import CapacityBound, PriceBound
 from reason_tree_verifiers.schedule.problem import Aim
 from reason_tree_verifiers.shared.times.clock import span_text, spoken, stamp
 from reason_tree_verifiers.shared.wording import some
+
+_HARD = 16
+"""Dead ends."""
 
 Action = ConfineStart | ChoosePerson | CapacityBound | PriceBound
 
@@ -60,8 +64,10 @@ class Timetables(MaskSearch, GeneralExtras[TimetableState, Action]):
                 liked &= masks.free(meeting.name, who)
             likes.append(liked)
         self.capacity = CapacityBounds(self.rules, self.whole)
+        self._dead_ends = 0
+        self._priced: Priced | None = None
         past = [self.failures[name] for name in self.names]
-        self.costs, self.staffing = Costs(self.rules), Staffing(self.rules, self.whole)
+        self.costs, self.networks = Costs(self.rules), networks(self.rules, self.whole)
         self.branching = Branching(self.capacity, self.costs, self.whole, likes, past)
 
     def state(self, problem: Any) -> TimetableState:
@@ -78,6 +84,8 @@ class Timetables(MaskSearch, GeneralExtras[TimetableState, Action]):
     ) -> Iterator[Action]:
         if state.bound:
             return iter([state.bound])
+        if state.moved is None and (bound := self._priced_out(state.plan)):
+            return iter([bound])
         return self.branching.branches(
             state.plan, variable, guide.plan if guide else None, state.staff
         )
@@ -185,13 +193,23 @@ class Timetables(MaskSearch, GeneralExtras[TimetableState, Action]):
         tallies = self.capacity.tallies(plan, touched)
         if found := self.capacity.find(plan, moved, touched, tallies):
             return TimetableState(plan, moved, breadths, "", found[0], self._blame(found[1]))
-        if isinstance(filled := self.staffing.fill(plan, staff), Shortage):
-            return TimetableState(
-                plan, moved, breadths, "", filled.bound, self._blame(filled.meetings)
-            )
+        for network in self.networks:
+            if isinstance(filled := network.fill(plan, staff), Shortage):
+                culprits = self._blame(filled.meetings)
+                return TimetableState(plan, moved, breadths, "", filled.bound, culprits)
+            staff = filled
         breadths = self.branching.breadths(plan, touched, tallies, breadths)
-        return TimetableState(plan, moved, breadths, staff=filled)
+        return TimetableState(plan, moved, breadths, staff=staff)
+
+    def _priced_out(self, root: OpenChoices) -> PriceBound | None:
+        """Once staffing has proved hard, see at the next restart whether prices rule it out."""
+        if self.networks and self._dead_ends >= _HARD and self._priced is None:
+            self._priced = price(self.rules, root, None, 1)
+            if self._priced and not self.branching.shares:
+                self.branching.shares = self._priced.shares
+        return self._priced.bound if self._priced and self._priced.least > 0 else None
 
     def _blame(self, meetings: Collection[int]) -> list[int]:
+        self._dead_ends += 1
         self.failures.update(self.names[index] for index in meetings)
         return self.branching.variables(meetings)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import date
 from functools import cache, partial
 from itertools import accumulate, chain, combinations, compress, pairwise
+from math import gcd
 from typing import Protocol
 
 from reason_tree.contract import Objective
@@ -99,7 +100,7 @@ class CaseChecker:
 
     def __init__(self, rules: _Rules, limits: Mapping[Aim, int] | None = None) -> None:
         problem, dropped = rules.problem, rules.dropped
-        self.rules, self.grid, self.limits = rules, problem.grid, limits or {}
+        self.rules, self.grid, self.limits = rules, problem.grid, dict(limits or {})
         self.meetings = {m.name: m for m in problem.meetings if ("meeting", m.name) not in dropped}
         self.orders = [
             (after, name)
@@ -122,7 +123,9 @@ class CaseChecker:
 
     def check(self, nodes: list[cert.CaseNode]) -> None:
         """Reject a case split unless it shows that no timetable on the grid exists."""
-        pending = [(self.whole(), set(self.meetings))]
+        pending = [(whole := self.whole(), set(self.meetings))]
+        if "inconvenience" in self.limits:
+            self.limits["inconvenience"] -= self.limits["inconvenience"] % self.grain(whole)
         for number, node in enumerate(nodes):
             require(pending, "stray_cases", "the case split goes on after its last case")
             case, changed = pending.pop()
@@ -135,6 +138,12 @@ class CaseChecker:
             elif alive:
                 require(self.closes(case, node), "open_case", f"case {number} is not ruled out")
         require(not pending, "cases_left_out", "the case split leaves cases out")
+
+    def grain(self, case: _OpenCase) -> int:
+        """The minutes of which every inconvenience is a multiple, so that a limit rounds down."""
+        people = {name: set(chain(*each.roles)) for name, each in self.meetings.items()}
+        spans = ((name, self.spans(name, s)) for name in people for s in case.starts[name])
+        return gcd(*{self.dislike(who, at) for name, at in spans for who in people[name]}) or 1
 
     def closes(self, case: _OpenCase, node: cert.CaseNode) -> bool:
         if isinstance(node, cert.PriceBound):
@@ -346,9 +355,8 @@ class CaseChecker:
         """
         quotas: dict[str, list[cert.CapPrice]] = {who: [] for who in self.caps}
         for each in bound.caps:
-            if each.kind not in self.caps.get(each.who, ()) or bool(each.first) == (
-                each.kind == "load"
-            ):
+            has_its_period = bool(each.first) == (each.kind != "load")
+            if not (has_its_period and each.kind in self.caps.get(each.who, ())):
                 return False
             quotas[each.who].append(each)
         if not bound.aims.keys() <= self.limits.keys() - {"load"}:

@@ -77,7 +77,7 @@ class CapPrice(Record):
 
     who: str
     kind: str
-    first: date | None = None
+    first: date | None = Field(default=None, ge=date(1000, 1, 1), le=date(9999, 1, 1))
     unit: StrictInt = Field(default=1, ge=1)
     price: Price
 
