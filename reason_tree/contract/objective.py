@@ -66,8 +66,12 @@ class Objective(Record):
         return self.value, self.bound
 
     def __str__(self) -> str:
+        return self.in_words(None)
+
+    def in_words(self, cost: str | None) -> str:
+        """`cost` is the value with its unit, such as "60 minutes late"."""
         value, bound = (
             ", ".join(map(str, each)) if isinstance(each, list) else each for each in self._ends
         )
         standing = "optimal" if self.optimal else f"not proved best (bound {bound})"
-        return f"cost {value}, {standing}"
+        return f"{cost or f'cost {value}'}, {standing}"

@@ -34,7 +34,14 @@ def heading(result: Result | Audit) -> str:
 
 def headline(result: Result | Audit) -> str:
     """The heading, with the answer's cost if it has one."""
-    return heading(result) + (f": {result.objective}" if result.objective else "")
+    return heading(result) + (f": {cost_of(result)}" if result.objective else "")
+
+
+def cost_of(result: Result | Audit) -> str:
+    """With its unit, if the domain words it in `details.cost_text`."""
+    words = result.details.get("cost_text") if isinstance(result, Result) else None
+    cost = brief(words, 120) if isinstance(words, str) else None
+    return result.objective.in_words(cost) if result.objective else ""
 
 
 def caution_of(result: Result | Audit) -> str:

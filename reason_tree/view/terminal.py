@@ -8,7 +8,7 @@ from rich.console import Console, ConsoleOptions, RenderResult
 from rich.segment import Segment
 
 from reason_tree.contract import Domain, Picture, Result, Table
-from reason_tree.trust.wording import brief, caution_of, heading, quoted
+from reason_tree.trust.wording import brief, caution_of, cost_of, heading, quoted
 from reason_tree.view.clock import in_own_zone
 from reason_tree.view.layout import Line, labelled, line, prose
 from reason_tree.view.terminal_pictures import INDENT, draw, indented
@@ -39,7 +39,7 @@ class FullView:
         colour = {"solved": "green", "unknown": "yellow"}.get(result.outcome, "red")
         parts = [(brief(result.domain, 40), "")]
         if result.objective:
-            parts += [(str(result.objective), "bold" + " yellow" * (not result.objective.optimal))]
+            parts += [(cost_of(result), "bold" + " yellow" * (not result.objective.optimal))]
         lines = [line(heading(result).upper(), f"bold {colour}")]
         for text, style in parts + [("as recorded", "dim")] * self.recorded:
             lines += [[]] * (Segment.get_line_length(lines[-1]) + 2 + len(text) > width)

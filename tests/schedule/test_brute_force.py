@@ -35,7 +35,8 @@ def outcomes(results):
     found = Counter()
     for r in results:
         assert r.label != "unverified", (r.reason, r.problem)
-        assert oracle(Said(r.problem, r.answer, r.label, r.outcome, r.claim, Path())), r
+        cost = r.objective and r.objective.model_dump()
+        assert oracle(Said(r.problem, r.answer, r.label, r.outcome, r.claim, Path(), cost)), r
         assert r.details.get("minimal", True), r
         found[r.outcome] += 1
         if r.objective:

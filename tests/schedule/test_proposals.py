@@ -60,7 +60,7 @@ NEXT = at(10, name="next")
         (
             morning(None, {}),
             [at(10), NEXT],
-            ["call overlaps next for ana, 10:00 to 11:00 on Mon 2027-01-04 (UTC)"],
+            ["call overlaps next for ana, 10:00 to 11:00 on Mon 2027-01-04"],
         ),
         (
             morning({"ana": OUT_AT_NINE | {"daily_cap": 1}}),

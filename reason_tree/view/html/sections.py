@@ -8,7 +8,7 @@ from typing import Any
 
 from reason_tree.contract import InputError, Result
 from reason_tree.trust.plugins import PluginError, load_verifier
-from reason_tree.trust.wording import brief, caution_of, printable, quoted
+from reason_tree.trust.wording import brief, caution_of, cost_of, printable, quoted
 from reason_tree.view.text import STOPS, answer_of, gist, why_of
 
 MAX_PROBLEM = 100_000
@@ -40,7 +40,7 @@ def verdict(result: Result) -> str:
         "Caution": _list(cautions),
         "Problem": _problem(result.problem),
     }
-    cost = f' <span class="cost">{text(result.objective)}</span>' if result.objective else ""
+    cost = f' <span class="cost">{text(cost_of(result))}</span>' if result.objective else ""
     return f"""<header id="verdict" class="{standing}">
 <div class="words">
 <p class="kicker"><bdi>{text(brief(result.domain, 40))}</bdi> · as recorded</p>

@@ -12,11 +12,12 @@ from stress import Said, TooHard
 from stress.domains.schedule.brute import Brute, Constraint, Placed
 from stress.domains.schedule.reading import doubts, everyone, local, many, minute_of, minutes
 
-_TIME = r"\w{3} (\d{4}-\d\d-\d\d \d\d:\d\d)"
+_TIME = r"\w{3} (\d{4}-\d\d-\d\d \d\d:\d\d(?: \(UTC\S{6}\))?)"
 _SLOT = re.compile(
-    rf"(\S+) on {_TIME}(?:-\S+| to \w{{3}} \S+ \S+) UTC(?: and \d+ more times up to .{{20}} UTC)? "
+    rf"(\S+) on {_TIME}(?:-| to )[^;.]*? ([A-Z][\w/]+)(?: and \d+ more times up to [^;.]*?)? "
     r"with (\w+(?:, \w+)*(?: and \w+)?)"
 )
+_MANY = re.compile(rf"(\d+) meetings in {_TIME}")
 _CLASH = re.compile(r"(\w+) overlaps (\w+) (.*), \d\d:\d\d to ")
 _COST = re.compile(
     r"(?:hours is|pool has is|It moves) ([\d,]+) \w+(; no [^.]* has less(?: than (\d+))?)?"
@@ -41,6 +42,9 @@ def oracle(said: Said) -> bool:
         return False
     if re.search("the unreadable entry|the zone ['\"]|read either way| means ", said.claim):
         raise TooHard
+    ends = said.objective and [many(said.objective[end]) for end in ("value", "bound")]
+    if ends and ends != _costs(said.claim):
+        return False
     return _true(json.dumps([said.problem, said.answer]), said.outcome, said.claim, said.root)
 
 
@@ -60,7 +64,16 @@ def _true(data: str, outcome: str, claim: str, root: Path) -> bool:
     if outcome == "refuted":
         return all(_is_refuted(world, offered, claim) for world in worlds)
     right = all(_is_solved(world, offered, claim, problem.get("options")) for world in worlds)
+    if summed_up := _MANY.search(claim):
+        starts = _starts(offered)[0].values()
+        first = _minute(worlds[0], summed_up[2])
+        return right and (int(summed_up[1]), first) == (len(starts), min(starts))
     return right and _starts(_named(worlds[0], claim)) == _starts(offered)
+
+
+def _minute(world: Brute, time: str) -> int:
+    """A claim keeps the problem's clock, and gives the offset of a time that comes twice."""
+    return minute_of(re.sub(r" \(UTC(.*)\)", r"\1", time), world.zone or 0)
 
 
 def _placed(timetable: Any) -> Placed:
@@ -76,9 +89,11 @@ def _placed(timetable: Any) -> Placed:
 def _named(world: Brute, claim: str) -> list[Placed]:
     """The timetables that a claim spells out."""
     found: list[Placed] = [{}]
-    for name, start, people in _SLOT.findall(claim):
+    for name, start, zone, people in _SLOT.findall(claim):
+        assert zone == (world.zone or "UTC")
         found += [{}] * (name in found[-1])
-        found[-1][name] = world.occurrences(name, minute_of(start, 0)), re.split(", | and ", people)
+        spans = world.occurrences(name, _minute(world, start))
+        found[-1][name] = spans, re.split(", | and ", people)
     return found
 
 
@@ -87,8 +102,8 @@ def _starts(offered: list[Placed]) -> list[dict[str, int]]:
 
 
 def _in_scope(world: Brute, claim: str) -> bool:
-    found = re.search(rf"from {_TIME} to {_TIME} UTC, with starts every (\w+)", claim)
-    stated = found and (minute_of(found[1], 0), minute_of(found[2], 0), minutes(found[3]))
+    found = re.search(rf"from {_TIME} to {_TIME} \S+, with starts every (\w+)", claim)
+    stated = found and (_minute(world, found[1]), _minute(world, found[2]), minutes(found[3]))
     return stated == (world.first, world.last, world.step)
 
 
@@ -99,7 +114,7 @@ def _is_solved(world: Brute, offered: list[Placed], claim: str, options: int | N
         shown = [f"{local(s.start, world.people[who].zone):%H:%M}" for s in offered[0][name][0]]
         if was != shown[0] or now not in shown or now == was:
             return False
-    if world.aims and not _is_priced(world, offered[0], claim):
+    if world.aims and not offered[1:] and not _is_priced(world, offered[0], claim):
         return False
     starts = [start for each in _starts(offered) for start in each.values()]
     if claim.startswith("The proposal keeps"):
@@ -114,13 +129,18 @@ def _is_solved(world: Brute, offered: list[Placed], claim: str, options: int | N
 
 def _is_priced(world: Brute, placed: Placed, claim: str) -> bool:
     """Each cost is the timetable's, and none on the grid is under the bounds that are claimed."""
+    values, bounds = _costs(claim)
+    return values == world.value(placed) and not world.cheaper_than(bounds)
+
+
+def _costs(claim: str) -> list[list[int]]:
     stated = _COST.findall(claim)
     values = [int(value.replace(",", "")) for value, *_ in stated]
     bounds = [
         int(than or value) if has_less else 0
         for value, (_, has_less, than) in zip(values, stated, strict=True)
     ]
-    return values == world.value(placed) and not world.cheaper_than(bounds)
+    return [values, bounds]
 
 
 def _is_refuted(world: Brute, offered: list[Placed], claim: str) -> bool:
@@ -170,7 +190,7 @@ def _is_a_conflict(worlds: list[Brute], claim: str) -> bool:
     if change := re.search(rf"The smallest change,.* for a slot on {_TIME}", claim):
         world = worlds[0]
         (name,) = world.meetings
-        cost = world.cost(world.occurrences(name, minute_of(change[1], 0)))
+        cost = world.cost(world.occurrences(name, _minute(world, change[1])))
         if any(world.cost(spans) < cost for spans in world.slots(name)):
             return False
     if change := re.search(r"(?:opens a timetable:|constraint, is to) (.*?)\.", claim):
@@ -193,6 +213,8 @@ def _is_a_gap(problem: Any, root: Path, worlds: list[Brute], claim: str) -> bool
         condition, _, said = part.partition(": ")
         subject, _, choice = condition.partition(" is ")
         world = Brute(problem, root, {subject: choice})
+        if _MANY.search(said):
+            raise TooHard
         offered = _named(world, said)
         if said.startswith("No "):
             true, answer = _is_a_conflict([world], said), "none"

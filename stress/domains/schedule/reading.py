@@ -54,7 +54,9 @@ def stamp(minute: int) -> str:
 
 
 def minute_of(text: str, zone: Zone | None = None) -> int:
-    if not re.fullmatch(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:00)?Z?", text := text.upper()):
+    if not re.fullmatch(
+        r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:00)?(Z|[+-]\d\d:\d\d)?", text := text.upper()
+    ):
         raise TooHard
     time = datetime.fromisoformat(text)
     if time.tzinfo is None:

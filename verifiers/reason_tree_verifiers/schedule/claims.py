@@ -1,7 +1,7 @@
 """The wording of the claims."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import timedelta
 from typing import NamedTuple
@@ -18,7 +18,7 @@ from reason_tree_verifiers.shared.times.clock import (
     spoken,
 )
 from reason_tree_verifiers.shared.times.timetable import Timetable
-from reason_tree_verifiers.shared.wording import count, listed
+from reason_tree_verifiers.shared.wording import count, cut, few, listed
 
 _CONSTRAINTS = {
     "meeting": ("the meeting {0}", "leave out {0}"),
@@ -34,10 +34,12 @@ _CONSTRAINTS = {
 }
 """Each kind's name, and the words for easing it."""
 _AIMS = {
-    "inconvenience": ("The time outside preferred hours is {}", "minute"),
-    "load": ("The most that anyone in a pool has is {}", "meeting"),
-    "moves": ("It moves {}", "meeting"),
+    "inconvenience": ("minute", "The time outside preferred hours is {}", "{} of inconvenience"),
+    "load": ("meeting", "The most that anyone in a pool has is {}", "a load of {}"),
+    "moves": ("meeting", "It moves {}", "{} moved"),
 }
+"""Each aim's unit, and its words in the claim and in the heading."""
+_UNPROVED = "this is not proved best"
 _SHOWN = 10
 """How many of anything a claim spells out."""
 
@@ -51,8 +53,8 @@ class Violation(NamedTuple):
     text: str
     constraint: Constraint = ()
     amount: str = ""
-    clash: tuple[str, str, str] | None = None
-    """If two meetings overlap: which, for whom, and when."""
+    clash: tuple[int, str, str, str] | None = None
+    """If two meetings overlap: from what instant, which, for whom, and when."""
 
 
 def violation(
@@ -65,8 +67,8 @@ def violation(
         start, end = (local(span[0] + each, problem.clock) for each in (0, seconds))
         when = f"{start:%H:%M} to {end:%H:%M} on {spoken(span[0], problem.clock)[:14]}"
         whose = f"{'in' if who in problem.rooms else 'for'} {who}"
-        parts = f"{other} overlaps {name}", whose, f"{when} ({problem.clock or 'UTC'})"
-        return Violation("{} {}, {}".format(*parts), clash=parts)
+        parts = f"{other} overlaps {name}", whose, when
+        return Violation("{} {}, {}".format(*parts), clash=(span[0], *parts))
     when, after = span_text(*span, person.zone), f" after {other}" * (before != at)
     text = {
         "hours": f"{when} is outside the working hours of {who} ({person.hours})",
@@ -82,15 +84,15 @@ def violation(
 
 
 def unstaffed(name: str, pool: list[list[str]], sent: list[str], *, none_free: bool) -> str:
-    wanted = Counter(_few(group, "or") for group in pool)
+    wanted = Counter(few(group, "or") for group in pool)
     needs = [f"{'one' if number == 1 else number} of {names}" for names, number in wanted.items()]
-    has = f"it has {_few(sent) if len(sent) == len(pool) else len(sent)}"
+    has = f"it has {few(sent) if len(sent) == len(pool) else len(sent)}"
     return f"{name} needs {listed(needs)}, and {'none of them is free then' if none_free else has}"
 
 
 def found(problem: Schedule, offered: list[Timetable]) -> Solved:
-    texts, scope = [_timetable(each) for each in offered], _scope(problem)
-    numbered = "; ".join(f"({number}) {text}" for number, text in enumerate(texts, 1))
+    texts, scope = [_timetable(problem, each) for each in offered], _scope(problem)
+    numbered = "; ".join(cut([f"({number}) {text}" for number, text in enumerate(texts, 1)]))
     if problem.meetings[1:] and texts[1:]:
         claim = f"Each of these timetables keeps every constraint: {numbered}."
     elif not problem.ranks_slots:
@@ -111,7 +113,7 @@ def proposal(problem: Schedule, offered: list[Timetable], time: str | None) -> S
     if problem.source:
         rows = f"{count(len(offered[0].meetings), 'row')} read from {problem.source.words}"
         claim = f"Nobody and no room is booked twice at once in the {rows}."
-        return Solved(claim, text=_timetable(offered[0], 0))
+        return Solved(claim, text=_timetable(problem, offered[0], 0))
     claim = f"The proposal keeps every constraint: {_options(problem, offered, time)}."
     return _solved(problem, claim, offered[0])
 
@@ -119,41 +121,48 @@ def proposal(problem: Schedule, offered: list[Timetable], time: str | None) -> S
 def refutation(
     problem: Schedule, offered: list[Timetable], time: str | None, faults: list[list[Violation]]
 ) -> Refuted:
-    """A line for each fault, clashes first. Two meetings that overlap for many people get one."""
+    """A line for each fault, clashes first and in order of time, each once however many it hits."""
     every, whose = [fault for each in faults for fault in each], dict[tuple[str, str], list[str]]()
-    for pair, who, when in dict.fromkeys(fault.clash for fault in every if fault.clash):
+    clashes = dict.fromkeys(fault.clash for fault in every if fault.clash)
+    for _, pair, who, when in sorted(clashes, key=lambda clash: clash[0]):
         whose.setdefault((pair, when), []).append(who)
-    broken = [f"{pair} {_few(people)}, {when}" for (pair, when), people in whose.items()]
+    broken = [f"{pair} {few(people)}, {when}" for (pair, when), people in whose.items()]
     broken += dict.fromkeys(fault.text for fault in every if not fault.clash)
     more = [f"and {count(len(broken) - _SHOWN, 'more fault')}"] if broken[_SHOWN:] else []
     fails = "does not work" if all(faults) else "has an option that does not work"
     last = f"The proposal, {_options(problem, offered, time)}, {fails}."
     last = f"The rows are read from {problem.source.words}." if problem.source else last
-    text = _timetable(offered[0], 0) if offered[0].meetings[_SHOWN:] else None
-    return Refuted(
-        "\n".join([*broken[:_SHOWN], *more, last]), text=text, details={"broken": broken}
-    )
+    if clashes and (clock := problem.clock or "UTC") not in last:
+        last += f" The overlaps are in {clock} time."
+    text = _timetable(problem, offered[0], 0) if offered[0].meetings[_SHOWN:] else None
+    claim = "\n".join([*broken[:_SHOWN], *more, last])
+    return Refuted(claim, text=text, details={"broken": broken})
 
 
 def with_objective(verdict: Solved, problem: Schedule, objective: Objective) -> Solved:
     ends = (
         each if isinstance(each, list) else [each] for each in (objective.value, objective.bound)
     )
-    parts, rivals, tied = [verdict.claim], f"timetable {_scope(problem)},", True
+    fixed = all(each.start for each in problem.meetings)
+    scope = "" if fixed else f" {_scope(problem)},"
+    parts, costs, tied = [verdict.claim], list[str](), True
     for aim, value, bound in zip(problem.minimize, *ends, strict=True):
-        standing = f"no {rivals} has less than {bound}, but this is not proved best"
-        standing = standing if bound else "this is not proved best"
-        standing = f"no {rivals} has less" if value == bound else standing
-        text = _AIMS[aim][0].format(count(int(value), _AIMS[aim][1]))
+        unit, sentence, brief = _AIMS[aim]
+        rivals = f"timetable{' that ties so far' * bool(costs)}{scope}"
+        standing = f"no {rivals} has less than {bound}, but " * bool(bound)
+        standing = f"no {rivals} has less" if value == bound else standing + _UNPROVED
+        text = sentence.format(amount := count(int(value), unit))
         parts.append(f"{text}; {standing}." if value and tied else f"{text}.")
-        rivals, tied = f"timetable that ties so far, {_scope(problem)},", tied and value == bound
-    return replace(verdict, claim=" ".join(parts), objective=objective)
+        costs.append(brief.format(amount))
+        tied, scope = tied and value == bound, ", on the same steps," if scope and value else scope
+    details = {**verdict.details, "cost_text": ", ".join(costs)}
+    return replace(verdict, claim=" ".join(parts), objective=objective, details=details)
 
 
 def conflict(problem: Schedule, kept: set[Constraint], minimal: bool, doubt: bool) -> NoSolution:
     names = [_CONSTRAINTS[c[0]][0].format(*c[1:]) for c in problem.constraints if c in kept]
     what = "timetable" if problem.meetings[1:] else f"slot for {problem.meetings[0].name}"
-    cause = f"{'These collide' if names[1:] else 'The cause is'}: {_few(names)}."
+    cause = f"{'These collide' if names[1:] else 'The cause is'}: {few(names)}."
     if not names:
         cause = "It does not fit at any of those starts; widen the window."
     elif not minimal:
@@ -179,12 +188,12 @@ def with_change(
     ]
     how, alone = listed(easings), len(amounts) == 1
     lead = "Changing one constraint, the fewest possible," if alone else "This change"
-    sentence = f"{lead} opens a timetable: {_few(easings)}."
+    sentence = f"{lead} opens a timetable: {few(easings)}."
     if len(problem.meetings) == 1:
         sentence = (
             f"The smallest change{' that is sure to work' * doubt}, in the minutes by which a "
-            f"slot breaks each constraint, is to {_few(easings)} for a slot on "
-            f"{span_text(*change.meetings[0].span)}."
+            f"slot breaks each constraint, is to {few(easings)} for a slot on "
+            f"{span_text(*change.meetings[0].span, problem.zone)}."
         )
     details = {**verdict.details, "change": {"text": how, **change.model_dump()}}
     return NoSolution(f"{verdict.claim} {sentence}", details=details)
@@ -193,34 +202,36 @@ def with_change(
 def every_reading(doubts: dict[str, MissingFact]) -> str:
     zones = any("UTC" in doubt.choices for doubt in doubts.values())
     offsets = " (for a zone, each quarter hour from UTC-12:00 to UTC+14:00)" * zones
-    return f" This holds under every reading of {listed(list(doubts))}{offsets}." if doubts else ""
+    return f" This holds under every reading of {few(list(doubts))}{offsets}." if doubts else ""
+
+
+def at(problem: Schedule, *instants: int) -> str:
+    """On the clock that the answer is given on."""
+    return f"{few([spoken(each, problem.zone) for each in instants])} {problem.zone or 'UTC'}"
 
 
 def _scope(problem: Schedule) -> str:
     (start, end), grid, step = problem.span, problem.grid, duration_text(problem.step)
-    first = f" from {spoken(grid[0])} UTC" if grid and grid[0] != start else ""
-    return f"from {spoken(start)} to {spoken(end)} UTC, with starts every {step}{first}"
-
-
-def _few(items: Sequence[str], conjunction: str = "and") -> str:
-    more = [f"{len(items) - _SHOWN:,} more"] if items[_SHOWN + 1 :] else items[_SHOWN:]
-    return listed([*items[:_SHOWN], *more], conjunction)
+    first = f" from {at(problem, grid[0])}" if grid and grid[0] != start else ""
+    window = f"from {spoken(start, problem.zone)} to {at(problem, end)}"
+    return f"{window}, with starts every {step}{first}"
 
 
 def _options(problem: Schedule, offered: list[Timetable], time: str | None) -> str:
-    texts = " or ".join(map(_timetable, offered))
+    texts = " or ".join(cut([_timetable(problem, each) for each in offered]))
     return f"{time} in {problem.zone}, read either way ({texts})" if time else texts
 
 
-def _timetable(timetable: Timetable, most: int = 5) -> str:
-    parts = []
-    for name, series in timetable.series().items():
-        later = f" and {len(series) - 1} more times up to {spoken(series[-1].span[0])} UTC"
-        when = span_text(*series[0].span) + (later if series[1:] else "")
-        parts.append(f"{name} on {when} with {_few(series[0].attendees) or 'nobody'}")
-    if parts[most:]:
+def _timetable(problem: Schedule, timetable: Timetable, most: int = 3) -> str:
+    if len(named := timetable.series()) > most:
         starts, ends = zip(*(each.span for each in timetable.meetings), strict=True)
-        return f"{count(len(parts), 'meeting')} in {span_text(min(starts), max(ends))}"
+        when = span_text(min(starts), max(ends), problem.zone)
+        return f"{count(len(named), 'meeting')} in {when}"
+    parts = []
+    for name, series in named.items():
+        later = f" and {len(series) - 1} more times up to {at(problem, series[-1].span[0])}"
+        when = span_text(*series[0].span, problem.zone) + (later if series[1:] else "")
+        parts.append(f"{name} on {when} with {few(series[0].attendees) or 'nobody'}")
     return "; ".join(parts) or "an empty timetable"
 
 

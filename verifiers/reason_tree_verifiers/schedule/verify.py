@@ -54,9 +54,8 @@ class _Constraints:
         return sum(self.problem.hours(meeting).stretch(*span) for span in spans) if applies else 0
 
     def holds(self, meeting: Meeting, who: str) -> bool:
-        return ("size", meeting.name) in self.dropped or self.agendas[who].person.holds(
-            meeting.size
-        )
+        fits = self.agendas[who].person.holds(meeting.size)
+        return fits or ("size", meeting.name) in self.dropped
 
     def spacing(self, kind: str, who: str) -> int:
         """Their `buffer` or their `rest`."""
@@ -96,13 +95,8 @@ class _Constraints:
             used = agenda.usage(spans)
             for period, at in {agenda.period(kind, s[0]): at for at, s in enumerate(spans)}.items():
                 if (over := used[period] - agenda.room(*period)) > 0:
-                    start, end = spans[at]
-                    yield (
-                        kind,
-                        over * (end - start) // agenda.person.weight(kind, spans[at]),
-                        at,
-                        at,
-                    )
+                    (start, end), weight = spans[at], agenda.person.weight(kind, spans[at])
+                    yield kind, over * (end - start) // weight, at, at
 
     def free(self, who: str, spans: Sequence[Interval]) -> bool:
         return not any(self.breaches(who, spans))
@@ -176,21 +170,22 @@ class _Constraints:
 
     def _malformed(self, meeting: Meeting, series: list[Occurrence]) -> Iterator[str]:
         name, present, spans = meeting.name, series[0].attendees, [each.span for each in series]
-        window, outside = self.problem.span, False
+        window, zone, outside = self.problem.span, self.problem.zone, False
+        at = partial(claims.at, self.problem)
         for span in spans:
             if span[1] - span[0] != meeting.duration:
-                yield f"{name} at {spoken(span[0])} UTC must last {duration_text(meeting.duration)}"
+                yield f"{name} at {at(span[0])} must last {duration_text(meeting.duration)}"
             if min(span) < window[0] or max(span) > window[1]:
                 outside = True
-                yield f"{name} at {span_text(*span)} is outside the window ({span_text(*window)})"
+                when, allowed = span_text(*span, zone), span_text(*window, zone)
+                yield f"{name} at {when} is outside the window ({allowed})"
         if meeting.start and spans[0][0] not in (fixed := self.problem.starts(meeting)):
-            clock = self.problem.clock
-            yield f"{name} must start at {spoken(fixed[0], clock)} {clock or 'UTC'}"
+            yield f"{name} must start at {at(fixed[0])}"
         due = [start for start, _ in self.problem.occurrences(meeting, spans[0][0])]
         if not due:
-            yield f"{name} cannot repeat as asked from {spoken(spans[0][0])} UTC"
+            yield f"{name} cannot repeat as asked from {at(spans[0][0])}"
         elif [start for start, _ in spans] != due:
-            yield f"{name} must occur exactly at {listed([spoken(each) for each in due])} UTC"
+            yield f"{name} must occur exactly at {at(*due)}"
         if any(sorted(each.attendees) != sorted(set(present)) for each in series):
             yield f"{name} must list the same attendees each time, once each"
         yield from (f"{name} lacks {who}" for who in meeting.attendees if who not in present)
@@ -212,13 +207,10 @@ class _Constraints:
                 when = span_text(*span, self.problem.clock)
                 text = f"{name} at {when} is outside its hours ({meeting.hours})"
                 yield Violation(text, ("meeting_hours", name), duration_text(seconds))
-        for who in (
-            w for w in own[0].attendees if w in self.agendas and not self.holds(meeting, w)
-        ):
-            seats = self.agendas[who].person.capacity
-            yield Violation(
-                f"{name} is for {meeting.size}, and {who} holds {seats}", ("size", name)
-            )
+        for who in own[0].attendees:
+            if who in self.agendas and not self.holds(meeting, who):
+                seats = f"{who} holds {self.agendas[who].person.capacity}"
+                yield Violation(f"{name} is for {meeting.size}, and {seats}", ("size", name))
         for after in meeting.after:
             constraint = ("order", after.meeting, meeting.name)
             if after.meeting in series and constraint not in self.dropped:
@@ -268,7 +260,7 @@ class _ClaimChecker:
         faults = [self.sure.violations(each) for each in offered]
         if isinstance(proof, cert.Found):
             require(not any(faults), "broken", "; ".join(each.text for each in chain(*faults)))
-            return self.priced(self.found(offered), offered[0], proof.floors)
+            return self.priced(self.found(offered), offered, proof.floors)
         if proof.local is not None:
             self.meanings(proof.local, offered)
         if any(faults):
@@ -277,12 +269,13 @@ class _ClaimChecker:
             require(fails, "in_doubt", "whether it works depends on the reading")
             return claims.refutation(self.problem, offered, proof.local, faults)
         verdict = claims.proposal(self.problem, offered, proof.local)
-        return self.priced(verdict, offered[0], proof.floors)
+        return self.priced(verdict, offered, proof.floors)
 
-    def priced(self, verdict: Solved, timetable: Timetable, floors: list[cert.Floor]) -> Solved:
-        on_grid = all(start in self.problem.grid for start in timetable.starts().values())
+    def priced(self, verdict: Solved, offered: list[Timetable], floors: list[cert.Floor]) -> Solved:
+        """Several timetables have no one cost, so none is stated."""
+        on_grid = all(start in self.problem.grid for start in offered[0].starts().values())
         require(on_grid or not floors, "off_grid", "a floor holds only for starts on the grid")
-        found = objective(self.possible, timetable, floors)
+        found = None if offered[1:] else objective(self.possible, offered[0], floors)
         return claims.with_objective(verdict, self.problem, found) if found else verdict
 
     def found(self, offered: list[Timetable]) -> Solved:

@@ -56,10 +56,12 @@ def instant_of(stamped: str) -> int:
 
 
 def spoken(time: int, zone_name: str | None = None) -> str:
-    """Such as `Wed 2027-03-10 15:15`, in UTC by default."""
+    """Such as `Wed 2027-03-10 15:15`, in UTC by default. A time that comes twice has its offset."""
     wall = local(time, zone_name)
     seconds = f":{wall.second:02}" if wall.second else ""
-    return f"{WEEKDAYS[wall.weekday()]} {wall:%Y-%m-%d %H:%M}{seconds}"
+    twice = wall.utcoffset() != wall.replace(fold=1 - wall.fold).utcoffset()
+    offset = f" (UTC{wall.isoformat()[19:]})" if twice else ""
+    return f"{WEEKDAYS[wall.weekday()]} {wall:%Y-%m-%d %H:%M}{seconds}{offset}"
 
 
 def span_text(start: int, end: int, zone_name: str | None = None) -> str:
