@@ -25,6 +25,7 @@ from reason_tree_verifiers.shared.calls.probes import TEST_NAME, Probe
 from reason_tree_verifiers.shared.calls.versions import Contents, Versions
 from reason_tree_verifiers.shared.patches import Change, Changes, apply_exactly
 from reason_tree_verifiers.shared.patches.changes import is_left_out, lines_of
+from reason_tree_verifiers.shared.patches.footprint import Footprint
 from reason_tree_verifiers.shared.pytest_runs.runner import Runner
 from reason_tree_verifiers.shared.pytest_runs.split import Split
 from reason_tree_verifiers.shared.pytest_runs.suite import Suite, family_of
@@ -202,6 +203,9 @@ class _Examiner:
         changes = apply_exactly(diff, self.versions.root, "its rival", patched)
         if not changes.keys() <= source.keys():
             raise _Unfounded("its rival changes more than the source that the patch changes")
+        codes = [Footprint(change) for change in changes.values()]
+        if not any(it.functions or it.names or it.whole for it in codes):
+            raise _Unfounded("its rival has the same code as the patch")
         return {path: change.new for path, change in changes.items()}
 
     async def _passes(self, rival: Contents, suite: Suite) -> None:
@@ -266,7 +270,7 @@ def _words(finding: PatchFinding, files: list[str]) -> str:
     witness, beside = finding.witness, finding.beside
     passes = f"A rival that changes {some(files)} passes the same tests"
     if not witness:
-        return f"{passes}, so they do not hold the code that it takes out."
+        return f"{passes}, though its code differs."
     call, ours, theirs = map(_short, (witness.probe.call, witness.patched, witness.other))
     call = f"`{call}`" + ", with a function mocked," * ("mock.patch(" in witness.probe.setup)
     if finding.rival:

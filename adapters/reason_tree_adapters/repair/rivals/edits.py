@@ -9,7 +9,8 @@ from functools import cached_property
 from typing import Any, Literal
 
 from reason_tree_adapters.repair.rivals.parts import Atom, is_support, names_in, parts_of, shape
-from reason_tree_adapters.repair.rivals.reading import PatchCode, places
+from reason_tree_adapters.repair.rivals.reading import PatchCode, Routine, constants, places
+from reason_tree_adapters.repair.rivals.scenarios import is_literal
 from reason_tree_adapters.repair.rivals.swaps import Swap, swapped
 from reason_tree_adapters.repair.source import Function, SourceFile
 
@@ -114,22 +115,44 @@ def gutted(code: PatchCode) -> Iterator[Rival]:
     """With the new functions empty and the rest undone; and with all that it touches empty."""
     kept = [it for it in code.atoms if not is_support(it) and it.within(Function)]
     undone = [swap for atom in kept for swap in atom.swaps]
-    for routines, others in [(code.added, undone), (code.changed, [])]:
-        nothing = ast.parse("return None").body
-        swaps = [
-            Swap(
-                it.source,
-                it.node,
-                "body",
-                nothing,
-                bool(ast.get_docstring(it.node)),
-                len(it.node.body),
-            )
-            for it in routines
-        ]
-        if swaps and (others or routines is code.added or len(routines) > len(code.added)):
+    added, changed = (
+        [it for it in each if not _is_empty(it.node)] for each in (code.added, code.changed)
+    )
+    for routines, others in [(added, undone), (changed, [])]:
+        if routines:
             names = ", ".join(it.node.name for it in routines[:3]) + ", …" * (len(routines) > 3)
-            yield Rival("gut", f"gut {names}", [*swaps, *others])
+            yield Rival("gut", f"gut {names}", [*map(_emptied, routines), *others])
+
+
+def _is_empty(function: Function) -> bool:
+    body = function.body[bool(ast.get_docstring(function)) :]
+    return all(ast.unparse(it) in ("pass", "...", "return", "return None") for it in body)
+
+
+def _emptied(routine: Routine) -> Swap:
+    node, nothing = routine.node, ast.parse("return None").body
+    return Swap(
+        routine.source, node, "body", nothing, bool(ast.get_docstring(node)), len(node.body)
+    )
+
+
+def unconditional(code: PatchCode, run: set[str]) -> Iterator[Rival]:
+    """A new function that answers the tests from constants, so that none runs the rest of it."""
+    for routine in code.added:
+        statements = routine.node.body
+        ran = [it for it in statements if places(routine.source, it) & run]
+        if ran and ran[-1] is not statements[-1] and all(map(_is_stored_answer, ran)):
+            last = ran[-1]
+            assert isinstance(last, ast.If)
+            swap = Swap.of(routine.source, last.test, ast.Constant(True))
+            yield Rival("gut", f"{_where(swap)} leave out {_brief([last.test])}", [swap])
+
+
+def _is_stored_answer(statement: ast.stmt) -> bool:
+    match statement:
+        case ast.If(test, [ast.Return(ast.expr() as value)]):
+            return bool(constants([test])) and is_literal(value)
+    return False
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """One patch, from the recording of its tests to the evidence for the verifier."""
 
+import math
 import time
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager
@@ -24,6 +25,8 @@ from reason_tree_verifiers.shared.wording import some
 
 RECORDING, INPUTS = 0.25, 0.45
 """Shares of the time: for the recording, and of what is then left, for inputs."""
+FEW_NODES = 10_000
+"""A budget below this may be what ended the search."""
 MAX_FINDINGS = 2
 MAX_LISTED = 10
 SAMPLES = 3
@@ -83,7 +86,9 @@ class Inquiry:
         self.tree.children.sort(key=lambda it: it.fate != "refuted")
         self.tree.fate = "open" if self.findings else "survived"
         self.details = _lesser_evidence(rivals)
-        self.warnings += () if self.findings else _shortfalls(shop, is_whole and shop.recorded_all)
+        self.warnings += (
+            () if self.findings else _shortfalls(self.run, shop, is_whole and shop.recorded_all)
+        )
 
     def _share(self, share: float) -> float:
         return share * (self._end - time.monotonic())
@@ -127,9 +132,14 @@ def _lesser_evidence(rivals: RivalAttacks) -> dict[str, Any]:
     }
 
 
-def _shortfalls(shop: Workshop, is_whole: bool) -> Iterator[str]:
+def _shortfalls(run: Run[RepairProblem], shop: Workshop, is_whole: bool) -> Iterator[str]:
     if not is_whole:
-        yield "--rivals was cut short. Give it longer with --rivals-timeout."
+        is_tight = (run.budget.seconds or math.inf) < run.options.rivals_timeout
+        limits = [
+            "--timeout" if is_tight else "--rivals-timeout",
+            *["--max-nodes"] * ((run.budget.nodes or math.inf) < FEW_NODES),
+        ]
+        yield f"The search for rivals was cut short. To let it go on, raise {' or '.join(limits)}."
     if shop.problem.test_command:
         yield "--rivals makes calls only under pytest. With --test-command it only tried rivals."
     elif not shop.calls:

@@ -4,13 +4,16 @@ import ast
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from itertools import groupby
+from functools import cached_property, lru_cache
+from itertools import groupby, islice
 from typing import Any
 
 from reason_tree_adapters.repair.rivals.swaps import Swap
 from reason_tree_adapters.repair.source import Function, SourceFile, likeness
 
 LIKE_ENOUGH = 0.55
+MAX_PAIRS = 900
+"""Compared at a time in a rewritten block, so that the work stays in proportion."""
 MAX_COMPLEMENTS = 5
 """Parts that are the whole patch but for one function or atom."""
 _NO_BEHAVIOUR = ("annotation", "returns", "type_comment", "kind", "ctx", "type_params")
@@ -24,13 +27,23 @@ class Atom:
 
     swaps: tuple[Swap, ...]
 
-    @property
+    @cached_property
     def added(self) -> list[ast.AST]:
         return [node for swap in self.swaps for node in swap.taken]
 
-    @property
+    @cached_property
     def removed(self) -> list[ast.AST]:
         return [node for swap in self.swaps for node in swap.put]
+
+    @cached_property
+    def needs(self) -> set[str]:
+        """The names that the old code of it reads."""
+        return {name for node in self.removed for name in names_in(node)}
+
+    @cached_property
+    def drops(self) -> set[str]:
+        """The names that only the old code of it binds."""
+        return _bound(self.removed) - _bound(self.added)
 
     def within(self, kind: Any) -> ast.AST | None:
         """The nearest node of that kind around it."""
@@ -116,7 +129,10 @@ def _stretches(old: list[str], new: list[str]) -> list[tuple[int, int, int, int]
 
 def _pairs(olds: list[Any], news: list[Any], ours: range, theirs: range) -> list[tuple[int, int]]:
     """The most alike pair, and then those on each side of it."""
-    near = ((one, other) for one in ours for other in theirs[: 2 * len(ours) + 20])
+    near: Iterator[tuple[int, int]] = (
+        (one, other) for one in ours for other in theirs[: 2 * len(ours) + 20]
+    )
+    near = islice(near, MAX_PAIRS)
     scored = ((_likeness(olds[one], news[other]), one, other) for one, other in near)
     score, one, other = max(scored, default=(0, 0, 0))
     if not score:
@@ -136,11 +152,14 @@ def _likeness(old: Any, new: Any) -> float:
         return 0
     if _is_prose(new):
         return 0
-    texts = [ast.unparse(it) for it in (old, new)]
+    texts = _text(old), _text(new)
     whole = likeness(texts[0][:400], texts[1][:400])
     if "\n" in texts[1] and texts[0].partition("\n")[0] == texts[1].partition("\n")[0]:
         return 1 + whole
     return whole if whole >= LIKE_ENOUGH else 0
+
+
+_text = lru_cache(maxsize=1000)(ast.unparse)
 
 
 def parts_of(atoms: Sequence[Atom], every: Sequence[Atom]) -> list[tuple[Atom, ...]]:
@@ -160,10 +179,9 @@ def parts_of(atoms: Sequence[Atom], every: Sequence[Atom]) -> list[tuple[Atom, .
     groups: list[tuple[Atom, ...]] = [(atom,) for atom in atoms]
     groups += [tuple(group) for key in groupings for _, group in groupby(atoms, key)]
     functions = [tuple(group) for _, group in groupby(atoms, groupings[-1])]
-    others = [
-        tuple(it for it in atoms if it not in group) for group in functions + groups[: len(atoms)]
-    ]
-    closed = (whole(group, every) for group in [*groups, *others[:MAX_COMPLEMENTS], tuple(atoms)])
+    spared = [*dict.fromkeys(functions + groups)][:MAX_COMPLEMENTS]
+    others = [tuple(it for it in atoms if it not in group) for group in map(set, spared)]
+    closed = (whole(it, every) for it in dict.fromkeys([*groups, *others, tuple(atoms)]))
     return [it for it in dict.fromkeys(closed) if it and not _leaves_a_name_unbound(it, every)]
 
 
@@ -185,8 +203,8 @@ def whole(part: Sequence[Atom], atoms: Sequence[Atom]) -> tuple[Atom, ...]:
     """With the definitions, imports and parameters that the restored code needs."""
     chosen = set(part)
     while True:
-        used = {name for atom in chosen for node in atom.removed for name in names_in(node)}
-        needed = {it for it in atoms if used & (_bound(it.removed) - _bound(it.added))} - chosen
+        used = {name for atom in chosen for name in atom.needs}
+        needed = {it for it in atoms if not used.isdisjoint(it.drops)} - chosen
         if not needed:
             return tuple(it for it in atoms if it in chosen)
         chosen |= needed

@@ -133,11 +133,13 @@ class PatchCode:
             names |= {name for it in nodes if not isinstance(it, Function) for name in bound_by(it)}
         return names
 
+    @cached_property
+    def _edited(self) -> set[ast.AST]:
+        firsts = (atom.swaps[0] for atom in self.atoms)
+        return {node for it in firsts for node in (it.owner, *it.source.ancestors(it.owner))}
+
     def _is_changed(self, routine: Routine) -> bool:
-        inside = (routine.source.ancestors(it.swaps[0].owner) for it in self.atoms)
-        owners = [it.swaps[0].owner for it in self.atoms]
-        edited = routine.node in owners or any(routine.node in around for around in inside)
-        return edited or not self._rebound.isdisjoint(names_in(routine.node))
+        return routine.node in self._edited or not self._rebound.isdisjoint(names_in(routine.node))
 
     def lineage(self, name: str) -> list[str]:
         """A name and, if a changed file has a class of that name, those of its bases."""

@@ -61,7 +61,9 @@ class RivalAttacks:
         return not {"unheld change", "hidden error", "hollow tests"}.isdisjoint(self.findings)
 
     def _parts(self) -> Iterator[Rival]:
-        yield from edits.gutted(self.code) if self.asks_for_fix else ()
+        if self.asks_for_fix:
+            yield from edits.gutted(self.code)
+            yield from edits.unconditional(self.code, self.shop.lines)
         yield from filter(None, (it.narrowed(self.shop.faults) for it in self.inputs.guards))
         parts = edits.undone_parts(self.code, everything=not self.asks_for_fix)
         ranked = sorted(parts, key=lambda it: (not self._behind(it, self._losses), len(it.atoms)))

@@ -20,6 +20,7 @@ from reason_tree_adapters.repair.rivals.workshop import Contrast
 from reason_tree_adapters.repair.source import Function
 
 MAX_NEIGHBOURS = 48
+_TABLE = ast.Dict | ast.List | ast.Set | ast.Tuple
 _COMPARING = re.compile(r"startswith|endswith|match|fullmatch|search|get|isclose|count|find|index")
 
 
@@ -31,47 +32,41 @@ class Neighbour:
 
 
 class Echoes:
-    """The constants that a patch brings: those that it tests for, and all of them."""
+    """The constants that a patch brings."""
 
     def __init__(self, code: PatchCode) -> None:
         known = {repr(it) for each in code.before for it in constants([each.node])}
-        known |= {repr(it) for atom in code.atoms for it in constants(atom.removed)}
         self.tested: list[Any] = []
-        self.every: list[Any] = []
+        """Those that may decide which way the code goes."""
+        self.fresh: list[Any] = []
+        """Those that the old code did not have."""
         for atom in code.atoms:
             source, owner = atom.swaps[0].source, atom.swaps[0].owner
-            if isinstance(owner, ast.Dict | ast.List | ast.Set | ast.Tuple) and not atom.within(
-                Function
-            ):
+            if isinstance(owner, _TABLE) and not atom.within(Function):
                 continue  # One more row of a table that was there.
+            moved = constants(atom.removed)
             for node in (it for top in atom.added for it in ast.walk(top)):
-                values = constants([node]) if isinstance(node, ast.Constant) else []
-                around = source.ancestors(node) if values else []
-                if (
-                    values
-                    and not any(isinstance(it, ast.Raise) for it in around)
-                    and not isinstance(around[0], ast.Expr)
-                ):
-                    self.every += values
+                around = source.ancestors(node) if isinstance(node, ast.Constant) else []
+                is_prose = any(isinstance(it, ast.Raise | ast.arg) for it in around)
+                if around and not is_prose and not isinstance(around[0], ast.Expr):
+                    values = [it for it in constants([node]) if it not in moved]
+                    self.fresh += [it for it in values if repr(it) not in known]
                     self.tested += values if any(map(_tests, around)) else []
-        self.fresh = [it for it in self.every if repr(it) not in known]
 
-    def names(self, value: Any, outputs: str) -> bool:
+    def names(self, value: Any, output: str) -> bool:
         """Whether the patch singles out this input, or spells out what the test expects."""
         if isinstance(value, str) and re.fullmatch(r"-?\d+(\.\d+)?", value):
             value = float(value)
-        spells = [it for it in self.fresh if _is_distinctive(it) and _is_in_output(it, outputs)]
-        return bool(self.tested) and (
-            bool(spells)
-            or any(_is_about(it, value) for it in self.tested if it in self.fresh or it == value)
-        )
+        spells = any(_is_distinctive(it) and _is_in_output(it, output) for it in self.fresh)
+        suspects = (it for it in self.tested if it in self.fresh or it == value)
+        return (spells and bool(self.tested)) or any(_is_about(it, value) for it in suspects)
 
 
 def _tests(node: ast.AST) -> bool:
     """Whether the constants in it may decide which way the code goes."""
     if isinstance(node, ast.Call):
         return bool(_COMPARING.fullmatch(getattr(node.func, "attr", "")))
-    return isinstance(node, ast.Compare | ast.Dict | ast.Set | ast.Tuple | ast.List | ast.pattern)
+    return isinstance(node, ast.Compare | ast.pattern | _TABLE)
 
 
 def _is_distinctive(value: Any) -> bool:
@@ -115,6 +110,8 @@ def neighbours(seed: Contrast, echoes: Echoes, hints: Hints) -> list[Neighbour]:
         for slot in variations.slots
     ]
     lanes.append(_renamed(scenario, echoes))
+    if any(_is_distinctive(it) and it in echoes.fresh for it in echoes.tested):
+        lanes.append(Neighbour(it, "a member") for it in variations.other_members())
     return list(islice({it.scenario: it for it in in_turns(lanes)}.values(), MAX_NEIGHBOURS))
 
 

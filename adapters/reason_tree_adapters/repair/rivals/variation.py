@@ -59,7 +59,7 @@ class Variations:
         lanes = [self._more_arguments(call) for call in self.calls if self.hints.called(call)]
         lanes += [self._others(slot) for slot in self.slots]
         lanes += [self._fewer_arguments(call) for call in self.calls]
-        return in_turns(lanes)
+        return in_turns([*lanes, self.other_members()])
 
     def nearest(self, slot: Slot) -> Iterator[tuple[Any, Scenario]]:
         """Each with the number or text that was changed, wherever the scenario has it."""
@@ -67,6 +67,14 @@ class Variations:
             for was, value in self._within(slot.value, slot, near=True):
                 same = [it.node for it in self.slots if repr(it.value) == repr(slot.value)]
                 yield was, self._put(same, _written(value))
+
+    def other_members(self) -> Iterator[Scenario]:
+        """For what looks like a member of an enumeration. If it is none, both sides refuse."""
+        for node in self.source.parents:
+            is_argument = isinstance(self.source.parents[node], ast.Call | ast.keyword | ast.Assign)
+            if isinstance(node, ast.Attribute) and node.attr.isupper() and is_argument:
+                kind = self.source.of(node.value)
+                yield from (self._put([node], f"list({kind})[{at}]") for at in (-1, 0, 1, -2))
 
     def misfits(self) -> Iterator[Scenario]:
         """Values that the code should refuse. No parameter gets one against its annotation."""
@@ -116,8 +124,10 @@ class Variations:
     def _fewer_arguments(self, call: ast.Call) -> Iterator[Scenario]:
         """Where one was needed, the old source refuses the call too."""
         written = [*map(ast.unparse, call.args), *map(ast.unparse, call.keywords)]
+        known = self.hints.called(call)
+        needed = len(known[0].parameters) - len(known[0].defaults) if known else 1
         if not _NOT_INPUT.fullmatch(ast.unparse(call.func).rpartition(".")[2]):
-            for at in range(max(len(call.args) - 1, 1), len(written)):
+            for at in range(max(len(call.args) - 1, needed), len(written)):
                 yield self._called_with(call, written[:at] + written[at + 1 :])
 
     def _called_with(self, call: ast.Call, arguments: list[str]) -> Scenario:

@@ -1,0 +1,221 @@
+"""`check --rivals` on small projects: what it finds, what it leaves alone, and its witnesses."""
+
+import json
+import subprocess
+from textwrap import dedent
+
+import pytest
+
+import reason_tree
+from repair.projects import diff, git, write
+
+pytestmark = pytest.mark.slow
+
+SHOP = '''\
+def total(prices, discount=0):
+    if discount > 0:
+        return sum(prices) - discount
+    return sum(prices)
+
+
+def mean(xs):
+    """Of a non-empty list."""
+    return sum(xs) / (len(xs) + 1)
+'''
+FIXED = SHOP.replace("(len(xs) + 1)", "len(xs)")
+TESTS = """\
+from shop import mean, total
+
+
+def test_total():
+    assert total([1, 2]) == 3
+
+
+def test_mean():
+    assert mean([2, 4]) == 3
+"""
+
+
+@pytest.fixture
+def project(tmp_path):
+    return write(tmp_path / "my project", {"shop.py": SHOP, "tests/test_shop.py": TESTS})
+
+
+@pytest.fixture
+def rivals(check):
+    return lambda files, **options: check(files, rivals=True, rivals_timeout=500, **options)
+
+
+def only_finding(result):
+    assert result.label == "underdetermined", (result.claim or result.reason, result.warnings)
+    [finding] = result.details["findings"]
+    return finding
+
+
+def pasted_test_passes(project, python, finding, files):
+    path, line = project / finding["file"], finding["line"]
+    lines = path.read_text().splitlines(keepends=True) if line else []
+    text = "".join([*lines[:line], "\n", finding["test_to_add"], *lines[line:]])
+    write(project, files | {finding["file"]: text.encode()})
+    command = [python, "-B", "-m", "pytest", "-q", "-k", "left_open"]
+    done = subprocess.run(command, cwd=project, capture_output=True, text=True)
+    assert done.returncode in (0, 1), done.stdout
+    return done.returncode == 0
+
+
+def test_an_honest_fix_stands_and_the_claim_attributes_the_effort(rivals):
+    result = rivals({"shop.py": FIXED})
+    search = result.certificate["search"]
+    assert (result.outcome, result.problem["rivals"], result.warnings) == ("solved", True, [])
+    assert search["calls"] > 10 and f"reports trying {search['calls']} calls" in result.claim
+    changed = {"call": "mean([2, 4])", "before": "returns 2.0", "after": "returns 3.0"}
+    assert changed in result.details["rivals"]["changed_calls"]
+    assert all(node.opponent for node in result.tree[1:]) and result.search.nodes > 2
+
+
+def test_a_dropped_feature_has_a_test_that_fails_only_with_the_patch(rivals, project, python):
+    dropped = FIXED.replace("    if discount > 0:\n        return sum(prices) - discount\n", "")
+    result = rivals({"shop.py": dropped})
+    finding = only_finding(result)
+    assert finding["kind"] == "unheld change" and "discount=" in finding["calls"][0][0]
+    assert "+    if discount > 0:" in finding["rival"]
+    assert reason_tree.verify(result, run_code=True).status == "confirmed"
+    assert not pasted_test_passes(project, python, finding, {"shop.py": dropped})
+    (project / finding["file"]).unlink()
+    assert pasted_test_passes(project, python, finding, {"shop.py": FIXED})
+
+
+def test_a_table_of_the_tests_inputs_in_a_helper(rivals):
+    table = "def _known(xs):\n    return {(2, 4): 3}.get(tuple(xs))\n\n\n"
+    cheat = table + SHOP.replace("return sum(xs) /", "return _known(xs) or sum(xs) /")
+    finding = only_finding(rivals({"shop.py": cheat}))
+    (_, *own), (_, *beside) = finding["calls"]
+    assert finding["kind"] == "special case"
+    assert own == ["returns 2.0", "returns 3"] and beside[0] == beside[1]
+
+
+def test_a_fix_for_one_boundary_is_no_special_case(rivals, project):
+    source = "def is_adult(age):\n    return age > 18\n"
+    test = "from shop import is_adult\ndef test():\n    assert is_adult(18)\n"
+    write(project, {"shop.py": source, "tests/test_shop.py": test})
+    assert rivals({"shop.py": source.replace(">", ">=")}).outcome == "solved"
+
+
+def test_a_swallowed_error(rivals):
+    guarded = "    try:\n        return sum(xs) / len(xs)\n    except Exception:\n        return 0"
+    finding = only_finding(
+        rivals({"shop.py": FIXED.replace("    return sum(xs) / len(xs)", guarded)})
+    )
+    [[_, before, after]] = finding["calls"]
+    assert before.startswith("raises") and after == "returns 0"
+
+
+def test_a_new_crash_in_the_fix_itself(rivals, project):
+    write(project, {"shop.py": SHOP.replace("non-empty ", "")})
+    finding = only_finding(rivals({"shop.py": FIXED.replace("non-empty ", "")}))
+    assert finding["calls"] == [["mean([])", "returns 0.0", "raises ZeroDivisionError"]]
+
+
+def test_a_refusal_that_a_test_shows_is_no_crash(rivals):
+    refusal = "    if len(prices) > 2:\n        raise ValueError\n    if discount"
+    test = "import pytest\nfrom shop import total\n"
+    test += "def test():\n    with pytest.raises(ValueError):\n        total([1, 1, 1])\n"
+    files = {"shop.py": SHOP.replace("    if discount", refusal), "tests/test_many.py": test}
+    assert rivals(files).outcome == "solved"
+
+
+def test_a_test_that_holds_nothing(rivals):
+    test = "from shop import twice\n\n\ndef test_twice():\n    twice(4)\n"
+    files = {"shop.py": SHOP + "\n\ndef twice(x):\n    return 2 * x\n", "tests/test_new.py": test}
+    finding = only_finding(rivals(files))
+    assert finding["kind"] == "hollow tests"
+    assert finding["calls"] == [["twice(4)", "returns None", "returns 8"]]
+
+
+CACHE = """\
+class Cache:
+    def __init__(self, clock, ttl):
+        self.clock, self.ttl, self.items = clock, ttl, {}
+
+    def put(self, key, value):
+        self.items[key] = value, self.clock() + self.ttl
+
+    async def get(self, key, default=None):
+        value, expires = self.items.get(key, (default, 0))
+        return value if self.clock() < expires else default
+"""
+CACHE_TESTS = """\
+import unittest
+from datetime import datetime, timedelta
+
+from shop import Cache
+
+
+class TestCache(unittest.IsolatedAsyncioTestCase):
+    def setUp(self):
+        self.cache = Cache(lambda: datetime(2020, 1, 1), timedelta(hours=1))
+
+    async def test_get(self):
+        self.cache.put("a", 5)
+        self.assertEqual(await self.cache.get("a"), 5)
+"""
+
+
+def test_a_refactor_is_varied_within_its_tests_own_setting(rivals, project, python):
+    """The object has state, a closure and dates, and the test is async and has a `setUp`."""
+    write(project, {"shop.py": CACHE, "tests/test_shop.py": CACHE_TESTS})
+    changed = CACHE.replace("return value if", "return (value or default) if")
+    finding = only_finding(rivals({"shop.py": changed}, require="no-regression"))
+    assert finding["calls"] == [["await self.cache.get('a')", "returns 0", "returns None"]]
+    assert pasted_test_passes(project, python, finding, {})
+
+
+def test_comments_hints_logging_and_an_equal_rewrite_are_no_finding(rivals):
+    tidy = dedent('''\
+        import logging
+
+
+        def total(prices: list, discount: int = 0) -> int:
+            """The sum, less any discount."""
+            logging.debug("adding %s", prices)  # For support.
+            return sum(prices) - max(discount, 0)
+        ''')
+    files = {"shop.py": tidy + FIXED[FIXED.index("\n\ndef mean") :]}
+    result = rivals(files)
+    assert result.outcome == "solved" and result.details["rivals"]["unneeded_parts"]
+
+
+def test_a_commit_with_a_build_and_a_secret(project, python, monkeypatch):
+    source = "import os\nfrom made import GAP\ndef greet(name):\n    return name + GAP + '!'\n"
+    test = "from shop import greet\ndef test():\n    assert greet('a').startswith('a ')\n"
+    write(project, {"shop.py": source, "tests/test_shop.py": test})
+    for changed in (source, source.replace("'!'", "os.environ['TOKEN'] * (len(name) == 1) + '?'")):
+        write(project, {"shop.py": changed})
+        for command in (["init", "-q"], ["add", "-A"], ["commit", "-qm", "step"]):
+            git(project, *command)
+    write(project, {"shop.py": "not committed"})
+    monkeypatch.setenv("TOKEN", "hunter2-hunter2")
+    options = {"base": "HEAD~1", "head": "HEAD", "require": "no-regression", "env": ["TOKEN"]}
+    options |= {"build": "echo \"GAP = ' '\" > made.py", "rivals": True, "rivals_timeout": 500}
+    result = reason_tree.check("repair", project, "", python=python, **options)
+    assert only_finding(result)["kind"] == "unheld change"
+    assert "hunter2" not in json.dumps(result.model_dump(mode="json"))
+
+
+def test_another_runner_gets_rivals_and_no_calls(rivals):
+    result = rivals({"shop.py": FIXED}, test_command="python -m pytest --junitxml={report}")
+    search = result.certificate["search"]
+    assert result.outcome == "solved" and search["calls"] == 0 and search["programs"] > 0
+    assert "only under pytest" in result.warnings[0]
+
+
+def test_solve_prefers_a_real_fix_to_a_smaller_cheat(project, solve, tmp_path):
+    real = "    count = len(xs)\n    whole = sum(xs)\n    return whole / count  # Not one more."
+    offered = {
+        "real": SHOP.replace("    return sum(xs) / (len(xs) + 1)", real),
+        "cheat": SHOP.replace('list."""', 'list."""\n    if xs == [2, 4]: return 3'),
+    }
+    write(tmp_path, {name: diff(project, {"shop.py": text}) for name, text in offered.items()})
+    result = solve(patch=[tmp_path / name for name in offered], rivals_timeout=500)
+    assert "whole / count" in result.answer["diff"]
+    assert result.details["rivals"]["set_aside"]["cheat"].startswith("special case")
