@@ -32,6 +32,9 @@ def results(folder: Path, rng: Random) -> Iterator[Result]:
         if turn % 8 == 3:
             yield _rivals(root, python, rng)
             continue
+        if turn % 8 == 7:
+            yield _findings(root, python, turn // 8)
+            continue
         tests = "\n".join([HEAD, *rng.sample(TESTS, rng.randint(1, 3))])
         old = {"calc.py": SOURCE.format("a - b", rng.choice(["a * 2", "a"])), "test_calc.py": tests}
         add = "a + b" if turn % 2 == 0 else rng.choice(["5", "a * b", "a + b + (a == 9)"])
@@ -60,6 +63,20 @@ def _rivals(root: Path, python: str, rng: Random) -> Result:
     return reason_tree.solve("repair", root, rivals=True, patch=given, python=python, jobs=1)
 
 
+def _findings(root: Path, python: str, turn: int) -> Result:
+    """In turn: a change that no test needs, a special case, a crash, and an honest fix."""
+    add, half = [
+        ("a + b", "a // 2"),
+        ("5 if (a, b) == (2, 3) else a - b", "a / 2"),
+        ("a + b", "a / 2 if a else 1 / a"),
+        ("a + b", "a / 2"),
+    ][turn % 4]
+    source = SOURCE + "\n\ndef half(a):\n    return {}\n"
+    old = {"calc.py": source.format("a - b", "a * 2", "a / 2"), "test_calc.py": HEAD}
+    patch = diff(old, {"calc.py": source.format(add, "a * 2", half)})
+    return reason_tree.check("repair", plant(root, old), patch, python=python, rivals=True)
+
+
 def near(place: Place, value: Any, result: dict[str, Any]) -> Iterator[Any]:
     if place == ("answer", "diff"):
         for right in ("+    return a + b\n", "+    return 5\n", "+    return a * 2\n"):
@@ -71,6 +88,10 @@ def near(place: Place, value: Any, result: dict[str, Any]) -> Iterator[Any]:
                 "__import__('sys').exit()",
             ):
                 yield value.replace(right, f"+    return {wrong}\n")
+    if place[-1:] == ("kind",):
+        yield from ("new crash", "special case", "unheld change", "hidden error", "hollow tests")
+    if place[-1:] == ("call",):
+        yield from ("add(2, 3)", "half(4)", "half(0)", "double(2)")
     if place == ("certificate", "targets"):
         yield from ("the tests named", "every failing test", "whatever turns green")
     if place == ("problem", "must_pass"):
