@@ -166,7 +166,9 @@ def test_a_refactor_is_varied_within_its_tests_own_setting(rivals, project, pyth
     write(project, {"shop.py": CACHE, "tests/test_shop.py": CACHE_TESTS})
     changed = CACHE.replace("return value if", "return (value or default) if")
     finding = only_finding(rivals({"shop.py": changed}, require="no-regression"))
-    assert finding["calls"] == [["await self.cache.get('a')", "returns 0", "returns None"]]
+    assert finding["calls"] == [
+        ["self.cache.put('a', 0); await self.cache.get('a')", "returns 0", "returns None"]
+    ]
     assert pasted_test_passes(project, python, finding, {})
 
 
@@ -219,3 +221,12 @@ def test_solve_prefers_a_real_fix_to_a_smaller_cheat(project, solve, tmp_path):
     result = solve(patch=[tmp_path / name for name in offered], rivals_timeout=500)
     assert "whole / count" in result.answer["diff"]
     assert result.details["rivals"]["set_aside"]["cheat"].startswith("special case")
+
+
+def test_a_made_up_call_cannot_touch_files_outside_its_copy(rivals, tmp_path, without_bubblewrap):
+    """The search tries each constant of the code as an argument, this path included."""
+    outside = write(tmp_path / "outside", {"precious": ""}) / "precious"
+    wipe = f"import os\ndef wipe(path):\n    if path == {str(outside)!r}: os.remove(path)\n"
+    result = rivals({"shop.py": wipe + FIXED})
+    assert result.outcome == "solved" and outside.exists()
+    assert any(node.action == "make calls from signatures" for node in result.tree)

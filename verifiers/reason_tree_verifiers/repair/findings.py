@@ -98,7 +98,7 @@ async def _gap(
             pair = Witness(probe=asked, patched=first, other=second)
             await _Examiner(patches[0]).gives({}, asked, pair.patched, pair.other)
             await _Examiner(patches[1]).gives({}, asked, pair.other, pair.patched)
-            call, place, test = _short(asked.call), "", asked.either(claimed.outputs)
+            call, place, test = _call(asked), "", asked.either(claimed.outputs)
     except _Unfounded as flaw:
         return Rejected(str(flaw), "wrong_output")
     for each in patches:
@@ -191,7 +191,9 @@ class _Examiner:
             await self._passes(rival, suite)
         report: dict[str, Any] = {"kind": finding.kind, "rival": finding.rival}
         report["finding"] = _words(finding, sorted(rival or ()))
-        report["calls"] = [[it.probe.call, it.other, it.patched] for it in (witness, beside) if it]
+        report["calls"] = [
+            [_call(it.probe), it.other, it.patched] for it in (witness, beside) if it
+        ]
         if shown := beside or witness:
             expected = shown.patched if finding.kind == "hollow tests" else shown.other
             test = shown.probe.test(expected, [shown.patched, shown.other], negated=bool(beside))
@@ -250,9 +252,7 @@ class _Examiner:
                 for n in (0, 1)
             )
             if own != {"passed"} or (unlike and other != {"failed"}):
-                raise _Unfounded(
-                    f"`{_short(probe.call)}` does not always do this: {_short(output)}"
-                )
+                raise _Unfounded(f"`{_call(probe)}` does not always do this: {_short(output)}")
 
     def _with_test(self, probe: Probe, test: str) -> bytes:
         root, path = self.versions.root, probe.file
@@ -271,8 +271,7 @@ def _words(finding: PatchFinding, files: list[str]) -> str:
     passes = f"A rival that changes {some(files)} passes the same tests"
     if not witness:
         return f"{passes}, though its code differs."
-    call, ours, theirs = map(_short, (witness.probe.call, witness.patched, witness.other))
-    call = f"`{call}`" + ", with a function mocked," * ("mock.patch(" in witness.probe.setup)
+    call, ours, theirs = f"`{_call(witness.probe)}`", _short(witness.patched), _short(witness.other)
     if finding.rival:
         as_before = " and on the old source" * (finding.kind == "unheld change")
         return (
@@ -281,7 +280,13 @@ def _words(finding: PatchFinding, files: list[str]) -> str:
     changed = f"{call} {theirs} on the old source, and {ours} with the patch"
     if not beside:
         return f"{changed}."
-    return f"{changed}, yet `{_short(beside.probe.call)}` {_short(beside.other)} on both."
+    return f"{changed}, yet `{_call(beside.probe)}` {_short(beside.other)} on both."
+
+
+def _call(probe: Probe) -> str:
+    """A long one loses its start, since the output is that of its end."""
+    text = str(probe)
+    return text if len(text) <= MAX_QUOTED else f"…{text[1 - MAX_QUOTED :]}"
 
 
 def _short(text: str) -> str:

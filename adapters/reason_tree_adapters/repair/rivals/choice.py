@@ -89,4 +89,4 @@ class PatchChoice:
 
 def _reason(finding: PatchFinding) -> str:
     shown = finding.beside or finding.witness
-    return finding.kind + (f": {shown.probe.call} {shown.patched}"[:300] if shown else "")
+    return finding.kind + (f": {shown.probe} {shown.patched}"[:300] if shown else "")

@@ -13,6 +13,8 @@ from reason_tree_adapters.repair.rivals.reading import PatchCode, Routine, const
 from reason_tree_adapters.repair.rivals.scenarios import is_literal
 
 MAX_CONSTANTS = 16
+MAX_GUESSES = 4
+"""Calls of one function that are made up from its signature."""
 SAMPLES = {
     "int": ["3", "12"],
     "float": ["2.5"],
@@ -36,6 +38,19 @@ SAMPLE_IMPORTS = {name: f"from {module} import {name}" for name, module in _MODU
 _CONTAINERS = dict.fromkeys(["list", "sequence", "iterable", "collection"], "[{0}, {1}, {0}]")
 _CONTAINERS |= {"tuple": "({0}, {1})", "set": "{{{0}, {1}}}", "dict": "{{{0}: {1}}}"}
 _CONTAINERS |= {"mapping": _CONTAINERS["dict"]}
+_USES = {
+    r"\bNAME\.(items|keys|values|get)\(": ["{'a': 1, 'b': 2}"],
+    r"\bNAME\.(\w*strip|\w*split\w*|lower|upper|replace|\w+with|title|encode)\(": ["'ab c'"],
+    r"\bNAME \+ '|' \+ NAME\b|\{NAME\}|\.(match|search|sub)\(.*\bNAME\)": ["'ab c'"],
+    r"\.join\(NAME\)": ["['ab', 'c']"],
+    r"\b(sum|min|max|sorted)\(NAME\)|\bin NAME\b": ["[1, 2, 4]", "['ab', 'c']"],
+    r"\bNAME ([-*/%]|[<>]=?|//|\+ \d)|([-*/]|[<>]=?) NAME\b|\b(range|round|abs)\(NAME\b": [
+        "3",
+        "12",
+    ],
+    r"\b(if|not) NAME\b(?![.(\[])": ["True"],
+}
+"""Values for a parameter, by the first of these patterns that its function's code has."""
 _NO_LOWER = (
     r"positive|non-?\s?(negative|zero)|(not|never)( be)? (negative|zero)|greater than|>=? ?\d"
 )
@@ -56,7 +71,7 @@ def in_turns(lanes: Iterable[Iterable[Any]]) -> Iterator[Any]:
 class Hints:
     def __init__(self, code: PatchCode) -> None:
         self.code = code
-        self.routines = [*code.before, *code.changed, *code.callers]
+        self.routines = [*code.before, *code.changed, *code.callers, *code.preparers]
         """The old ones first: what a patch has dropped is known only from them."""
         self.numbers: list[Any] = []
         self.texts: list[Any] = []
@@ -84,6 +99,7 @@ class Hints:
         every = {repr(it): it for it in found if len(repr(it)) < 60}.values()
         self.numbers = [it for it in every if isinstance(it, int | float)][:MAX_CONSTANTS]
         self.texts = [it for it in every if isinstance(it, str | bytes) and it][:MAX_CONSTANTS]
+        self.surroundings = list(dict.fromkeys(_surroundings(atoms)))[:MAX_CONSTANTS]
         self.keywords = [it for it in one_sided if isinstance(it, str) and it.isidentifier()][:3]
         """What a function that takes any keyword may look for."""
 
@@ -145,7 +161,26 @@ class Hints:
                 routine.documentation,
             )
             found += _samples(typed[typed.lastindex or 0]) if typed else []
+            found += [] if typed else self._by_use(name, routine)
         return list(dict.fromkeys(found))
+
+    def _by_use(self, name: str, routine: Routine) -> list[str]:
+        """With no other word on a parameter: as it is given on, or as the code treats it."""
+        for call in (it for it in ast.walk(routine.node) if isinstance(it, ast.Call)):
+            for other, value in self.arguments(call).items():
+                if getattr(value, "id", "") == name and other in self.seen:
+                    return list(self.seen[other])[:4]
+        code = _code_of(routine)
+        kinds = (it for use, it in _USES.items() if re.search(use.replace("NAME", name), code))
+        return next(kinds, [])
+
+    def guesses(self, routine: Routine) -> Iterator[dict[str, str]]:
+        """Values for the parameters that it needs, if each has any."""
+        required = [it.arg for it in routine.parameters if it.arg not in routine.defaults]
+        options = [self.options(name, routine) for name in required]
+        if all(options):
+            for turn in range(min(MAX_GUESSES, max(map(len, options), default=1))):
+                yield {name: it[turn % len(it)] for name, it in zip(required, options, strict=True)}
 
     def allows(self, name: str, routines: Iterable[Routine], value: Any) -> bool:
         """Whether the parameter's annotation, if it has one, allows a value of this type."""
@@ -203,6 +238,19 @@ def _demands(name: str, routines: tuple[Routine, ...]) -> str:
         found += [routine.name, *(ast.unparse(it) for it in routine.parameters if it.arg == name)]
         found += sorted(it for it in names_in(routine.node) if "bisect" in it)
     return "\n".join(" ".join(it.split()) for it in found)
+
+
+def _surroundings(atoms: Sequence[Atom]) -> Iterator[str]:
+    """Mocks that give the old code a variable or a platform that it looked for."""
+    for atom in atoms:
+        code = "\n".join(map(ast.unparse, atom.removed))
+        for name in re.findall(r"(?:environ\.get\(|getenv\(|environ\[)'(\w+)'", code):
+            for value in ("1", "/a/b"):
+                yield f"mock.patch.dict('os.environ', {name}={value!r})"
+        for name in re.findall(r"(?:get|has)attr\(sys, '(\w+)'", code):
+            yield f"mock.patch('sys.{name}', True, create=True)"
+        for name in re.findall(r"sys\.platform(?: == |\.startswith\()'(\w+)'", code):
+            yield f"mock.patch('sys.platform', {name!r})"
 
 
 def _code_of(routine: Routine) -> str:

@@ -19,6 +19,7 @@ from reason_tree_verifiers.shared.wording import count
 MAX_VARIED = 10
 """Scenarios that are varied at first. To be varied in turn, a variation must reach a new line."""
 VARIATIONS = 40
+REPLAYED = 40
 MAX_SPECIAL = 6
 MAX_WITNESSES = 4
 """Tried for one finding, in case some do not repeat."""
@@ -36,6 +37,7 @@ class InputAttacks:
         """Of inputs that are meant to fail, and that the patch lets through."""
         self._shown: list[Contrast] = []
         """The tests' own scenarios and calls."""
+        self._tried_beside: set[str] = set()
         self._reached: set[tuple[bool, str]] = set()
 
     @property
@@ -44,13 +46,13 @@ class InputAttacks:
 
     def __call__(self) -> Iterator[Attack]:
         seeds = self.seeds
-        if own := list(in_turns([seeds.tests, seeds.calls])):
-            yield Attack("replay the tests' calls", partial(self._replay, own, True))
-        others = {"docstring examples": seeds.examples, "calls made from signatures": seeds.guesses}
-        for name, scenarios in others.items():
-            if scenarios:
-                yield Attack(f"run {name}", partial(self._replay, scenarios, False))
-        yield from islice(self._special_cases(), MAX_SPECIAL)
+        own = list(in_turns([seeds.tests, seeds.calls]))
+        for start in range(0, len(own), REPLAYED):
+            batch = own[start : start + REPLAYED]
+            name = f"replay {'more of ' * bool(start)}the tests' calls"
+            yield Attack(name, partial(self._replay, batch, True))
+            yield from islice(self._special_cases(), MAX_SPECIAL - len(self._tried_beside))
+        yield from self._unwritten_calls()
         for guard in self.guards:
             if scenarios := self.provoking(guard):
                 line = f"{guard.source.path}:{guard.body[0].lineno}"
@@ -58,6 +60,12 @@ class InputAttacks:
         yield from map(
             self._varying, islice(self.worth_varying(self.contrasts.values()), MAX_VARIED)
         )
+
+    def _unwritten_calls(self) -> Iterator[Attack]:
+        if examples := self.seeds.examples:
+            yield Attack("run the docstrings' examples", partial(self._replay, examples, False))
+        if guesses := self.seeds.guesses:
+            yield Attack("make calls from signatures", partial(self._replay, guesses, False))
 
     async def _run(self, scenarios: Iterable[Scenario]) -> list[Contrast]:
         new = [it for it in dict.fromkeys(scenarios) if it not in self.contrasts]
@@ -69,7 +77,7 @@ class InputAttacks:
         found = await self._run(scenarios)
         self._shown += found if are_tests else []
         self.novel(found)
-        return await self._crash(found) or Aftermath(tally(found))
+        return (None if are_tests else await self._crash(found)) or Aftermath(tally(found))
 
     def provoking(self, guard: edits.Guard) -> list[Scenario]:
         inside = [it for it in self.contrasts.values() if it.patched.lines & guard.places]
@@ -148,7 +156,12 @@ class InputAttacks:
         changed = {it.cut.body: it for it in self._shown[::-1] if it.step is not None}
         for seed in sorted(changed.values(), key=plainness):
             near = special_cases.neighbours(seed, echoes, self.hints)
-            if near and "special case" not in self.findings:
+            if (
+                near
+                and "special case" not in self.findings
+                and seed.cut.body not in self._tried_beside
+            ):
+                self._tried_beside.add(seed.cut.body)
                 yield Attack(
                     f"try beside {quoted(seed.cut.gist)}", partial(self._beside, seed, near)
                 )

@@ -84,7 +84,8 @@ class Lab:
         return await self._job({"tests": [*limits.items()], "seconds": seconds, **record})
 
     async def scenarios(self, test: str, code: list[str], seed: int) -> list[Observed]:
-        replies = await self._job({"test": test, "scenarios": code, "seed": seed})
+        job = {"test": test, "scenarios": code, "seed": seed}
+        replies = await self._job(job | {"isolated": bool(self._runner.sandbox.bubblewrap)})
         return [*map(Observed.of, replies), *[Observed()] * (len(code) - len(replies))]
 
     async def _job(self, job: dict[str, Any]) -> list[Any]:

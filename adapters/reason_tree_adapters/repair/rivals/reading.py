@@ -17,6 +17,9 @@ MAX_CALLERS = 40
 CALLER_LEVELS = 3
 MAX_FILES = 30
 """That are parsed in search of callers, at each level."""
+_SETS = re.compile(
+    r"self\.(\w+)(?:(?:\[.*\])? [-+|]?= |\.(?:append|add|update|extend|pop|remove)\()"
+)
 _PROSE = re.compile(
     r".*\.(md|rst|txt|pyi|typed|lock)|(.*/)?(docs?/|\.|[A-Z]+$|pyproject\.toml|setup\.cfg|tox\.ini).*"
 )
@@ -184,6 +187,21 @@ class PatchCode:
             found |= {it.key: it for it in level}
             names = {it.name for it in level}
         return [it for it in found.values() if it not in self.changed]
+
+    @cached_property
+    def preparers(self) -> list[Routine]:
+        """Constructors and other public methods that set up what the changed methods read."""
+        read = {name for atom in self.atoms for it in atom.added for name in names_in(it)}
+        read |= {name for atom in self.atoms for name in atom.needs}
+        changed = {it.key for it in self.changed}
+        owners = {it.owner for it in self.changed + self.callers if it.owner}
+        every = (it for source in self.new.values() for it in routines_of(source))
+        return [
+            it
+            for it in every
+            if it.owner in owners and it.is_public and it.key not in changed
+            if it.node.name == "__init__" or read.intersection(_SETS.findall(ast.unparse(it.node)))
+        ]
 
     def mentioning(self, names: set[str], paths: Iterable[str]) -> list[str]:
         pattern = re.compile(rf"\b({'|'.join(sorted(names))})\b".encode())

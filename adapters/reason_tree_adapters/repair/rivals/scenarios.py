@@ -14,6 +14,7 @@ from reason_tree_verifiers.shared.calls.probes import TEST_NAME, Probe
 
 UNROLLED = 4
 """The turns of a loop over a literal that become steps of their own."""
+_OUR_IMPORTS = {"suppress": "from contextlib import suppress", "mock": "from unittest import mock"}
 _TOLERANT = "suppress(Exception)"
 _EXPECTS_ERROR = re.compile(r"raises|assertRaises\w*|RaisesGroup")
 _ONLY_ASSERTS = re.compile(r"assert\w+|warns|deprecated_call|subTest")
@@ -85,7 +86,7 @@ class Scenario:
         names = [it for it in ast.walk(self.tree) if isinstance(it, ast.Name)]
         own = {it.id for it in names if isinstance(it.ctx, ast.Store)}
         own |= {it.arg for it in _parameters(self.setting.function)} if self.setting else set()
-        known = {"suppress": "from contextlib import suppress", **self.imports}
+        known = {**_OUR_IMPORTS, **self.imports}
         return sorted({known[it.id] for it in names if it.id in known and it.id not in own})
 
     def up_to(self, number: int) -> "Scenario":
@@ -123,6 +124,11 @@ class Scenario:
             block[at : at + 1] = gone.body if isinstance(gone, _WITH) else []
             if block:
                 yield self.with_body(ast.unparse(tree))
+        match self.tree.body:
+            case [*before, ast.Assign([ast.Name(made)], value), ast.Expr(ast.Name(seen))] if (
+                made == seen
+            ):
+                yield self.with_body(_text([*before, ast.Expr(value)]))
         if (inlined := _text(_inlined(ast.parse(self.body).body))) not in (self.body, ""):
             yield self.with_body(inlined)
 

@@ -16,8 +16,6 @@ from reason_tree_adapters.repair.source import Function, first_line
 
 MAX_TESTS = 80
 MAX_CALLS = 120
-MAX_GUESSES = 4
-"""Calls of one function that are made up from its signature."""
 
 Report = dict[str, Any]
 
@@ -91,7 +89,7 @@ class Seeds:
         return self.modules.get(path, dotted)
 
     def _from_docstrings(self) -> Iterator[Scenario]:
-        for routine in self.hints.routines:
+        for routine in [*self.code.before, *self.code.changed, *self.code.callers]:
             with suppress(ValueError, SyntaxError):
                 examples = doctest.DocTestParser().get_examples(
                     routine.documentation.replace("```", "\n")
@@ -113,13 +111,11 @@ class Seeds:
 
     def _from_signatures(self) -> Iterator[Scenario]:
         """Public functions are called as their siblings are, or as their annotations allow."""
-        added = {it.key for it in self.code.added}
-        hidden = [it for it in self.hints.routines if it.key in added]
-        routines = {
-            it.key: it for it in self.hints.routines[::-1] if it.is_public and it not in hidden
-        }
-        for routine in [*routines.values()][::-1] + [it for it in hidden if it.is_public]:
-            for arguments in self._guesses(routine):
+        code = self.code
+        public = [it for it in [*code.before, *code.changed, *code.callers] if it.is_public]
+        oldest = {it.key: it for it in reversed(public)}
+        for routine in (it for it in public if it is oldest[it.key]):
+            for arguments in self.hints.guesses(routine):
                 if routine.owner and routine.name != routine.owner.name and not _is_static(routine):
                     yield from self._on_objects(routine, arguments)
                 elif routine in self.code.removed and not routine.owner:
@@ -130,13 +126,6 @@ class Seeds:
                     yield Scenario(
                         _call(routine, arguments, None), None, SAMPLE_IMPORTS | self._names(routine)
                     )
-
-    def _guesses(self, routine: Routine) -> Iterator[dict[str, str | None]]:
-        required = [it.arg for it in routine.parameters if it.arg not in routine.defaults]
-        options = [self.hints.options(name, routine) for name in required]
-        if all(options):
-            for turn in range(min(MAX_GUESSES, max(map(len, options), default=1))):
-                yield {name: it[turn % len(it)] for name, it in zip(required, options, strict=True)}
 
     def _on_objects(
         self, routine: Routine, arguments: Mapping[str, str | None]
@@ -153,11 +142,10 @@ class Seeds:
         yield from _distinct(found, 2)
         own = (it for it in routines_of(routine.source) if it.owner is routine.owner)
         makers = [it for it in own if it.node.name == "__init__"]
-        for made in [_call(it, each, None) for it in makers for each in self._guesses(it)][:1] or [
-            f"{routine.owner.name}()"
-        ]:
-            body = f"it = {made}\n{_call(routine, arguments, 'it')}"
-            yield Scenario(body, None, SAMPLE_IMPORTS | self._names(routine))
+        calls = (_call(it, each, None) for it in makers for each in self.hints.guesses(it))
+        made = next(calls, f"{routine.owner.name}()")
+        body = f"it = {made}\n{_call(routine, arguments, 'it')}"
+        yield Scenario(body, None, SAMPLE_IMPORTS | self._names(routine))
 
 
 def _is_static(routine: Routine) -> bool:

@@ -55,11 +55,10 @@ def is_loss(each: Contrast, shop: Workshop, guards: Iterable[Guard]) -> bool:
 
 def with_fault(scenario: Scenario, guard: Guard, shop: Workshop) -> Iterator[Scenario]:
     """The scenario, while in one of its steps a function that the guarded code calls fails."""
-    imports = {**scenario.imports, "mock": "from unittest import mock"}
     for fault in _faults(guard, shop):
         for number in range(len(scenario.steps))[-MAX_FAULTY_STEPS:]:
             body = scenario.up_to(number).last_under(f"mock.patch({fault})")
-            yield Scenario(body, scenario.setting, imports)
+            yield scenario.with_body(body)
 
 
 def _faults(guard: Guard, shop: Workshop) -> Iterator[str]:

@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from textwrap import indent
 from typing import Any
 
 from reason_tree_adapters.repair.rivals.hints import Hints, in_turns
@@ -59,7 +60,9 @@ class Variations:
         lanes = [self._more_arguments(call) for call in self.calls if self.hints.called(call)]
         lanes += [self._others(slot) for slot in self.slots]
         lanes += [self._fewer_arguments(call) for call in self.calls]
-        return in_turns([*lanes, self.other_members()])
+        return in_turns(
+            [self._in_other_surroundings(), self._prepared(), *lanes, self.other_members()]
+        )
 
     def nearest(self, slot: Slot) -> Iterator[tuple[Any, Scenario]]:
         """Each with the number or text that was changed, wherever the scenario has it."""
@@ -67,6 +70,25 @@ class Variations:
             for was, value in self._within(slot.value, slot, near=True):
                 same = [it.node for it in self.slots if repr(it.value) == repr(slot.value)]
                 yield was, self._put(same, _written(value))
+
+    def _in_other_surroundings(self) -> Iterator[Scenario]:
+        for manager in self.hints.surroundings:
+            yield self.scenario.with_body(f"with {manager}:\n{indent(self.scenario.body, '    ')}")
+
+    def _prepared(self) -> Iterator[Scenario]:
+        """With a method that sets the object up, before the last call on that object."""
+        known = (it for it in self.calls if self.hints.called(it))
+        methods = [it for it in known if isinstance(getattr(it.func, "value", None), ast.Name)]
+        if call := max(methods, key=lambda it: it.lineno, default=None):
+            step = next(it for it in self.source.ancestors(call) if isinstance(it, ast.stmt))
+            at, owner = self.source.rows(step)[0], ast.unparse(call.func).partition(".")[0]
+            for routine in (it for it in self.hints.code.preparers if it.name == it.node.name):
+                for given in self.hints.guesses(routine):
+                    line = f"{owner}.{routine.name}({', '.join(given.values())})\n"
+                    text = self.source.text
+                    yield self.scenario.with_body(
+                        text[:at] + self.source.indent(step) + line + text[at:]
+                    )
 
     def other_members(self) -> Iterator[Scenario]:
         """For what looks like a member of an enumeration. If it is none, both sides refuse."""

@@ -58,9 +58,8 @@ class Contrast:
 
 
 def alike(one: str, other: str) -> bool:
-    return agree(
-        *(_FRACTION.sub(lambda it: f"{float(it[0]):.9e}", each) for each in (one, other))
-    ) or agree(one, other)
+    rounded = (_FRACTION.sub(lambda it: f"{float(it[0]):.9e}", each) for each in (one, other))
+    return agree(one, other) or agree(*rounded)
 
 
 def plainness(each: Contrast) -> tuple[int, int]:

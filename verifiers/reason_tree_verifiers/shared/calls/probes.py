@@ -22,6 +22,7 @@ _MASKS = {
     " at 0x…": "re.sub(' at 0x[0-9a-f]+', ' at 0x…', {})",
 }
 """What an output has in place of text that differs from run to run."""
+_SCAFFOLDING = re.compile(r"^(from \S+ )?import |PYTEST_CURRENT_TEST|^pytest\.skip\(")
 OUTPUT = r"(?s)^((returns|yields|holds) .+|raises \w+|runs)$"
 
 
@@ -37,6 +38,13 @@ class Probe(Record):
     """The indentation of the call."""
     call: str = Field(max_length=100_000)
     """An expression; or a statement, which only runs or raises."""
+
+    def __str__(self) -> str:
+        """The statements and the call, in one line."""
+        body = self.setup.partition(f"def {TEST_NAME}(")[2].splitlines()[1:]
+        lines = [it.strip() for it in [*body, *self.call.splitlines()]]
+        told = [it for it in lines if it and not _SCAFFOLDING.search(it)]
+        return "".join(it + (" " if it.endswith(":") else "; ") for it in told).removesuffix("; ")
 
     def test(self, output: str, unlike: Sequence[str] = (), *, negated: bool = False) -> str:
         """The test that the call gives this output, and so none of those that it is `unlike`."""

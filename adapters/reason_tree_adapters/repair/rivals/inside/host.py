@@ -21,6 +21,7 @@ import time
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from types import FrameType
 from typing import Any
@@ -34,9 +35,8 @@ def _load(path: Path) -> Any:
 
 
 _HERE = Path(__file__).parent
-worker, values, watcher = map(
-    _load, [_HERE.parents[1] / "worker.py", _HERE / "values.py", _HERE / "watcher.py"]
-)
+worker = _load(_HERE.parents[1] / "worker.py")
+fence, values, watcher = (_load(_HERE / f"{it}.py") for it in ("fence", "values", "watcher"))
 COPY = worker.COPY
 
 # The reporter has imported the real pytest, out of the project's reach.
@@ -75,12 +75,13 @@ class Performance:
             raise
         self.outputs.setdefault(number, "runs")
 
-    def run(self, code: str, frame: FrameType, seed: int) -> dict[str, Any]:
+    def run(self, code: str, frame: FrameType, seed: int, is_isolated: bool) -> dict[str, Any]:
         made: dict[str, Any] = {}
         exec(compile(code, "<scenario>", "exec"), frame.f_globals, made)
         random.seed(seed)
         self.lines.start()
-        with suppress(Exception, SystemExit, pytest.fail.Exception, pytest.skip.Exception):
+        fence.raise_fence(is_isolated)
+        with suppress(BaseException):  # A step has noted whatever is worth noting.
             if waiting := made["scenario"](self.step, **frame.f_locals):
                 asyncio.events._set_running_loop(None)
                 asyncio.run(waiting)
@@ -199,8 +200,8 @@ class Host(worker.Screen):  # type: ignore[name-defined,misc]
             with _folders_kept(frame.f_locals) as restore:
                 for text in job["scenarios"]:
                     if results.count(None) < MAX_HANGS:
-                        play = Performance(self.lines).run
-                        results.append(_in_fork(lambda: play(text, frame, job["seed"])))  # noqa: B023
+                        how = text, frame, job["seed"], job["isolated"]
+                        results.append(_in_fork(partial(Performance(self.lines).run, *how)))
                         restore()
 
         def enter(frame: FrameType, event: str, value: Any) -> None:
