@@ -22,7 +22,10 @@ def cases(path: Path) -> Iterator[Case[ChessProblem]]:
 
 
 def _puzzle(row: ChessRow) -> Case[ChessProblem]:
-    """A Lichess puzzle is set as its players see it: with no word of whether it is a mate."""
+    """A Lichess puzzle is set as its players see it: with no word of whether it is a mate.
+
+    A `Gain` column asks for a gain of so many points, as `--gain` does.
+    """
     notes, end = row.notes or {}, row.board.copy(stack=False)
     for move in row.solution:
         end.push_uci(move)
@@ -33,7 +36,8 @@ def _puzzle(row: ChessRow) -> Case[ChessProblem]:
         "mate": mate,
     }
     key = {"moves": row.solution[:1], "line": row.solution, "mate": mate}
-    return Case(row.problem(None), key, facts)
+    gain = int(notes["gain"]) if notes.get("gain") else None
+    return Case(row.problem(None, gain=gain), key, facts)
 
 
 def _test_position(row: ChessRow) -> Case[ChessProblem]:
@@ -64,6 +68,8 @@ def grade(result: Result, key: Any) -> dict[str, bool]:
         or (result.outcome == "no_solution" and bool(key["mate"] or not result.problem["mate"]))
         or (result.outcome == "refuted" and right),
     }
+    if result.problem.get("gain"):
+        marks["verified"], marks["verified and right"] = solved, solved and right
     if key["mate"]:
         marks["mate proved"] = in_time
     if key["line"]:
