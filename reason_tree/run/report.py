@@ -68,8 +68,9 @@ class RunLog:
     warnings: list[str] = field(default_factory=list)
 
     def stop(self, reason: str) -> None:
-        """Keep the first reason to stop: any later one follows from it."""
-        self.stopped_by = self.stopped_by or reason
+        """Keep the first limit that was met: any later one follows from it."""
+        if self.stopped_by in ("", "settled"):
+            self.stopped_by = reason
 
 
 @dataclass(frozen=True)

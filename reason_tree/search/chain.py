@@ -18,6 +18,7 @@ from reason_tree.search.single.try_all import try_all
 
 STRATEGIES = {
     "alphabeta": "games.alphabeta",
+    "settle": "games.settle",
     "proof": "games.proof",
     "beam": "single.beam",
     "dfs": "single.dfs",
@@ -30,7 +31,7 @@ STRATEGIES = {
 }
 """Each one's module, which has a function of the same name."""
 WITH_COSTS = {"astar", "branch-and-bound", "unique"}
-_WITHOUT_OPPONENT = {"alphabeta": "best-first", "proof": "dfs"}
+_WITHOUT_OPPONENT = {"alphabeta": "best-first", "settle": "best-first", "proof": "dfs"}
 """With no replies there is nothing to cut off, and one line is a proof."""
 
 GC_THRESHOLD = 100_000

@@ -1,11 +1,18 @@
 """Iterative deepening against an opponent. What looks like a win goes to the prover."""
 
 from dataclasses import dataclass
-from math import inf, nextafter
-from typing import Any, Generic, TypeVar
+from math import inf, nan, nextafter
+from typing import Generic, NamedTuple, TypeVar
 
 from reason_tree.contract import Node, Stop
-from reason_tree.search.games.lookahead import DECISIVE, MAX_PLIES, WIN, Lookahead, static_value
+from reason_tree.search.games.lookahead import (
+    DECISIVE,
+    MAX_PLIES,
+    WIN,
+    Lookahead,
+    Variation,
+    static_value,
+)
 from reason_tree.search.games.proof import certify, proof
 from reason_tree.search.search import Search
 
@@ -14,56 +21,76 @@ A = TypeVar("A")
 
 
 @dataclass(eq=False)
-class _RootAction(Generic[S, A]):
+class RootAction(Generic[S, A]):
     """An action at the root. Unless it is the best, its value is only an upper bound."""
 
     node: Node[S, A]
     value: float
     """To whoever moves at the root."""
-    variation: Any = None
+    variation: Variation = None
     nodes: int = 0
+
+
+class Estimate(NamedTuple):
+    """What is shown of an action at the root."""
+
+    value: float
+    variation: Variation
+    is_bound: bool = False
 
 
 async def alphabeta(search: Search[S, A], parameter: int | None = None) -> None:
     """The parameter is the deepest iteration. Tactics are still played out beyond it."""
-    if search.root.stop is not Stop.EXPAND or not search.max_depth:
-        await proof(search)
-        return
-    root = _AlphaBetaRoot(search)
-    await root.open()
-    believed = None
-    for depth in range(1, min(parameter or MAX_PLIES, search.max_depth, MAX_PLIES) + 1):
-        exact = await root.deepen(depth)
-        search.meter.depth = max(search.meter.depth, depth)
-        root.show()
-        value = root.options[0].value * root.sign if root.options else 0
-        if value > DECISIVE and believed != (root.options[0], value):
-            believed = root.options[0], value
-            await certify(search, search.best, int(WIN - value))
-        if exact:
-            break
-    else:
-        if parameter or search.depth_is_budget:
-            search.gave_up = "depth"
-            return
-    await proof(search)  # More depth has nothing to find, but the verdict lacks a certificate.
+    await AlphaBetaRoot(search).run(parameter)
 
 
-class _AlphaBetaRoot(Generic[S, A]):
+class AlphaBetaRoot(Generic[S, A]):
     def __init__(self, search: Search[S, A]) -> None:
         self.search, self.look = search, Lookahead(search)
         self.ours = search.rules.our_turn(search.root.state)
         self.sign = 1 if self.ours else -1
-        self.options: list[_RootAction[S, A]] = []
+        self.options: list[RootAction[S, A]] = []
+        self.leader: RootAction[S, A] | None = None
+        """The best action so far in the iteration that is under way."""
 
-    async def open(self) -> None:
+    async def run(self, deepest: int | None) -> None:
+        search = self.search
+        if search.root.stop is not Stop.EXPAND or not search.max_depth:
+            await proof(search)
+            return
+        await self._open()
+        believed = None
+        for depth in range(1, min(deepest or MAX_PLIES, search.max_depth, MAX_PLIES) + 1):
+            exact = await self.deepen(depth)
+            search.meter.depth = max(search.meter.depth, depth)
+            self.show()
+            value = self.options[0].value * self.sign if self.options else 0
+            if value > DECISIVE and believed != (self.options[0], value):
+                believed = self.options[0], value
+                await certify(search, search.best, int(WIN - value))
+            if exact:
+                break
+            if await self.may_stop(depth):
+                search.gave_up = "settled"
+                return
+        else:
+            if deepest or search.depth_is_budget:
+                search.gave_up = "depth"
+                return
+        await proof(search)  # More depth has nothing to find, but the verdict lacks a certificate.
+
+    async def may_stop(self, depth: int) -> bool:
+        """Whether to stop after this iteration, with budget to spare."""
+        return False
+
+    async def _open(self) -> None:
         """Take every action. The first stands as the answer until an iteration finishes."""
         search = self.search
         for action in await search.rules.list_actions(search.root.state):
             await search.meter.count()
             node = await search.rules.child(search.root, action)
             self.options.append(
-                _RootAction(node, self.sign * static_value(node.check, node.stop, 1))
+                RootAction(node, self.sign * static_value(node.check, node.stop, 1))
             )
             if search.best is search.root:
                 search.best = node
@@ -73,44 +100,55 @@ class _AlphaBetaRoot(Generic[S, A]):
         """Search every option, best first. Return whether the values are exact."""
         meter, guesses = self.search.meter, self.look.guesses
         margin = self.search.rules.margin or inf
-        alpha, best = -inf, 0
+        alpha = -inf
         for number, option in enumerate(self.options):
             before = meter.nodes
-            if number:
-                if await self._value(option, depth, alpha, nextafter(alpha, inf)) > alpha:
-                    await self._value(option, depth, alpha, inf)
-            else:  # An aspiration window around the last iteration's value.
+            if not number:  # An aspiration window around the last iteration's value.
+                self.leader = option
                 low, high = option.value - margin / 2, option.value + margin / 2
                 if not low < await self._value(option, depth, low, high) < high:
                     await self._value(option, depth, -inf, inf)
-            if option.value > alpha:
-                alpha, best = option.value, number
+            elif await self._value(option, depth, alpha, nextafter(alpha, inf)) > alpha:
+                beaten, self.leader = self.leader, option
+                if await self._value(option, depth, alpha, inf) <= alpha:
+                    self.leader = beaten
+            alpha = max(alpha, option.value)
             option.nodes = meter.nodes - before
         # Rivals that took the most nodes to beat are the likeliest to become best.
-        leader = self.options[best : best + 1]
-        self.options.sort(key=lambda option: (option not in leader, -option.nodes))
+        self.options.sort(key=lambda option: (option is not self.leader, -option.nodes))
         return self.look.guesses == guesses
 
     async def _value(
-        self, option: _RootAction[S, A], depth: int, alpha: float, beta: float
+        self, option: RootAction[S, A], depth: int, alpha: float, beta: float
     ) -> float:
-        node, visit = option.node, self.look.visit
-        if node.stop is Stop.EXPAND:
-            gain = self.sign * static_value(node.check, node.stop, 1)
-            if self.search.rules.our_turn(node.state) == self.ours:
-                value = await visit(node.state, gain, self.ours, depth - 1, alpha, beta, 1)
-            else:
-                value = -await visit(node.state, -gain, not self.ours, depth - 1, -beta, -alpha, 1)
-            option.value, option.variation = value, self.look.variations[1] or option.variation
+        if option.node.stop is Stop.EXPAND:
+            option.value = await self.search_option(option, self.look, depth, alpha, beta)
+            option.variation = self.look.variations[1] or option.variation
         return option.value
+
+    async def search_option(
+        self, option: RootAction[S, A], look: Lookahead, depth: int, alpha: float, beta: float
+    ) -> float:
+        node = option.node
+        gain = self.sign * static_value(node.check, node.stop, 1)
+        if node.stop is not Stop.EXPAND:
+            return gain
+        if self.search.rules.our_turn(node.state) == self.ours:
+            return await look.visit(node.state, gain, self.ours, depth - 1, alpha, beta, 1)
+        return -await look.visit(node.state, -gain, not self.ours, depth - 1, -beta, -alpha, 1)
+
+    def estimate(self, option: RootAction[S, A]) -> Estimate:
+        is_bound = option is not self.options[0] and option.node.stop is Stop.EXPAND
+        return Estimate(option.value, option.variation, is_bound)
 
     def show(self) -> None:
         """Publish a finished iteration: the best line, and each rival with the reply to it."""
         search = self.search
         search.root.children = []
         for option in self.options:
-            leads, value = option is self.options[0], option.value * self.sign
-            first = option.node
+            leads, first = option is self.options[0], option.node
+            value, line, is_bound = self.estimate(option)
+            value *= self.sign
             node = Node(first.state, first.check, first.stop, search.root, first.action, 1)
             search.root.children.append(node)
             node.value = value if abs(value) <= DECISIVE else value * inf
@@ -118,7 +156,11 @@ class _AlphaBetaRoot(Generic[S, A]):
                 node.fate = "refuted" if self.ours else "open"
             if node.stop is Stop.EXPAND and abs(value) > DECISIVE:
                 node.note = "seems to win by force" if value > 0 else "loses by force"
-            line, shown = option.variation, node.value
+            elif is_bound:
+                node.note = f"scores at {'most' if self.ours else 'least'} {value:+.2f}"
+                if line:
+                    node.note += f", after {search.rules.describe(node.state, line[0])}"
+            shown = nan if is_bound else node.value
             while line:
                 action, state, check, stop, line = line
                 node.children = [Node(state, check, stop, node, action, node.depth + 1)]

@@ -36,11 +36,17 @@ async def proof(search: Search[S, A], parameter: int | None = None) -> None:
 
 async def certify(search: Search[S, A], line: Node[S, A], length: int = 0) -> None:
     """Try to prove the first action of a line that seems to win, in about the line's length."""
-    root, meter = _ProofRoot(search), search.meter
-    bound = min(max(line.depth, length) + 2, search.max_depth, MAX_LENGTH)
-    first = line.actions[:1]
+    nodes = (search.meter.limit - search.meter.nodes) // 2
+    await try_to_prove(search, line.actions[:1], nodes, max(line.depth, length) + 2)
+
+
+async def try_to_prove(
+    search: Search[S, A], first: list[A], nodes: int, bound: int = MAX_LENGTH
+) -> None:
+    """Offer a win that starts with one of these actions, if so many nodes are enough to find it."""
+    root = _ProofRoot(search)
     if root.not_offered(first):
-        decided = await root.attempt(bound, (meter.limit - meter.nodes) // 2, first)
+        decided = await root.attempt(min(bound, search.max_depth, MAX_LENGTH), nodes, first)
         if decided and decided.won:
             await root.offer(decided)
 
