@@ -7,14 +7,15 @@ from pathlib import Path
 import chess
 from pydantic import Field
 
-from reason_tree.contract import Domain, InputError, Record, Result, Run, write_whole
+from reason_tree.contract import Budget, Domain, InputError, Record, Result, Run, write_whole
 from reason_tree_adapters.chess.benchmark import cases, grade
 from reason_tree_adapters.chess.checking import read_answer
-from reason_tree_adapters.chess.conclude import conclude
+from reason_tree_adapters.chess.conclude import choosing, conclude
 from reason_tree_adapters.chess.engine import searching
 from reason_tree_adapters.chess.notation import LenientChessProblem
 from reason_tree_adapters.chess.pictures import picture
 from reason_tree_adapters.chess.read import ChessRow, rows
+from reason_tree_adapters.chess.rules import IS_STAND_IN
 from reason_tree_verifiers.chess.problem import MAX_GAIN, MAX_MATE, MAX_WITHIN, ChessProblem
 
 _ONE_PROOF = "--pgn writes one proof; give one position, and any answer with --answer"
@@ -51,7 +52,7 @@ class Options(Record):
     )
     engine: Path | None = Field(
         default=None,
-        description="A UCI engine that proposes moves to the prover.",
+        description="A UCI engine that chooses the move, and advises the prover.",
         json_schema_extra={"runs": True},
     )
 
@@ -114,6 +115,8 @@ def act(run: Run[ChessProblem], result: Result) -> None:
 
 
 def interpret(run: Run[ChessProblem]) -> ChessProblem:
+    if IS_STAND_IN:
+        run.warn("rust-chess is not installed, so the search used python-chess's slower rules.")
     if move := run.problem.guessed_move:
         run.warn(
             f"The row was read as a Lichess puzzle, which starts after the first of Moves: {move}. "
@@ -124,10 +127,11 @@ def interpret(run: Run[ChessProblem]) -> ChessProblem:
 
 def strategy(run: Run[ChessProblem]) -> str:
     """Most mates fall to a short proof search. Alphabeta hands it any others that it sees."""
-    if run.problem.gain:  # This only chooses the move. The rest is for the proof of its gain.
-        return "proof@1%,alphabeta@4%"
-    share = 95 if run.problem.mate else 50 if run.options.engine else 10
-    return f"proof@{share}%,alphabeta"
+    if run.problem.mate:
+        return "proof@95%,alphabeta"
+    if run.options.engine:  # The engine chooses the move, and `conclude` takes it from there.
+        return "proof@1%"
+    return f"proof@1%,{choosing(run.problem)}"
 
 
 def examples(folder: Path) -> list[ChessProblem]:
@@ -151,6 +155,7 @@ domain = Domain[ChessProblem](
     ),
     act=act,
     strategy=strategy,
+    budget=Budget(nodes=2_000_000),
     conclude=conclude,
     judge=read_answer,
     picture=picture,

@@ -31,17 +31,6 @@ def points_won(board: chess.Board, line: list[str]) -> int:
     return balance[1] - balance[0]
 
 
-def loss_in_words(board: chess.Board, line: list[str]) -> str:
-    """Such as "loses the queen to Rxb8", if the reply takes a piece and the line ends well down."""
-    if len(line) < 2 or max(points_won(board, line), points_won(board, line[:3])) > -2:
-        return ""
-    after, reply = board.copy(stack=False), chess.Move.from_uci(line[1])
-    after.push_uci(line[0])
-    victim = after.piece_type_at(reply.to_square) or chess.PAWN
-    lost = "material" if victim == chess.PAWN else f"the {chess.piece_name(victim)}"
-    return f"loses {lost} to {after.san(reply)}"
-
-
 def rounded(value: float | None) -> float | None:
     return round(value, 2) + 0.0 if value is not None and math.isfinite(value) else None
 

@@ -21,6 +21,8 @@ CLAIM = "!"
 """Ends an action that claims the gain."""
 POINTS = (0, 1, 3, 3, 5, 9, 0, 0) * 2
 """By man."""
+CLAIM_EFFORT = 5
+"""The most that a claim costs the prover, and the least that any other move does."""
 
 _OPEN = Check()
 _KEPT = Check(Status.PASS, note="the gain is kept")
@@ -48,6 +50,12 @@ def _takes(position: Position, uci: str) -> int:
     return int(position.men[source] & 7 == PAWN and (target - source) & 7 != 0)  # En passant.
 
 
+def _captures(position: Position) -> list[str]:
+    """With the promotions, and the largest first."""
+    takes = sorted((-_takes(position, move), move) for move in threats.legal_moves(position))
+    return [move for points, move in takes if points]
+
+
 class MaterialGain(GeneralExtras[GainState, str], GameExtras[GainState, str]):
     """The side to move plays `first`, and has `moves` in all to win `points`."""
 
@@ -62,10 +70,9 @@ class MaterialGain(GeneralExtras[GainState, str], GameExtras[GainState, str]):
 
     def actions(self, state: GainState) -> list[str]:
         position = state.position
-        moves = [self._first] if state.is_start else threats.legal_moves(position)
         if state.stage == "captures" and not position.in_check:
-            takes = sorted((-_takes(position, move), move) for move in moves)
-            return [move for points, move in takes if points]
+            return _captures(position)
+        moves = [self._first] if state.is_start else threats.legal_moves(position)
         if state.stage != "attack" or not position.ours:
             return moves
         claims = [move + CLAIM for move in moves if state.surplus + _takes(position, move) >= 0]
@@ -97,7 +104,7 @@ class MaterialGain(GeneralExtras[GainState, str], GameExtras[GainState, str]):
             return _OPEN
         if state.surplus < 0:
             return _OPEN if position.ours else _NOT_KEPT
-        if not position.ours and self.actions(state):
+        if not position.ours and _captures(position):
             return _OPEN
         return _NOT_KEPT if position.board.is_stalemate() else _KEPT
 
@@ -124,8 +131,8 @@ class MaterialGain(GeneralExtras[GainState, str], GameExtras[GainState, str]):
     def effort(self, state: GainState) -> float:
         """A claim is settled quickly either way. An attack is harder the more it has to win."""
         if state.stage != "attack":
-            return 1 + 4 / (1 + max(state.surplus, 0))
-        return 5 + threats.mobility(state.position) + 4 * min(max(-state.surplus, 0), 9)
+            return 1 + (CLAIM_EFFORT - 1) / (1 + max(state.surplus, 0))
+        return CLAIM_EFFORT + threats.mobility(state.position) + 4 * min(max(-state.surplus, 0), 9)
 
     def describe(self, state: GainState, action: str) -> str:
         return self._chess.describe(state.position, action.removesuffix(CLAIM))

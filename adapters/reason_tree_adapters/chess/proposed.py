@@ -124,16 +124,16 @@ class ProposedMove:
 
     async def for_any_proof(self) -> Candidate:
         """Does it mate? If not, does it allow a mate that the best move avoids?"""
-        attack = await self._attack(None, "proof@10%")
+        attack = await self._attack(None, "proof@5%")
         if attack.kind == "goal":
             return self._mates(attack)
         budget = self.run.budget.nodes
         nodes = max(budget // (2 * self.among), 1) if budget and self.among > 1 else None
-        counter = await self._explore(self.them, None, self.move, "proof@5%,alphabeta@40%", nodes)
+        counter = await self._explore(self.them, None, self.move, "proof@3%,settle@40%", nodes)
         line, value = self._after_the_move(counter)
         if value == math.inf and (attack := await self._attack(None, "alphabeta")).kind == "goal":
             return self._mates(attack)
-        strategy = "alphabeta@20%" if counter.kind == "goal" else "alphabeta"
+        strategy = "settle@20%" if counter.kind == "goal" else "settle"
         ours, best = main_line(await self._explore(self.us, None, None, strategy, nodes))
         if counter.kind == "goal" and ours and ours[0] != self.move and best != -math.inf:
             return await self._allows(counter, ours[0]) or self._undecided(line, value, ours, best)

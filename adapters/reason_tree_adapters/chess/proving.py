@@ -1,6 +1,7 @@
 """Side searches for what the question asks of one move: a mate, a gain, or to be the only one."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import chess
@@ -8,6 +9,7 @@ import chess
 from reason_tree.contract import Candidate, Finding, Proof, Reason, Run
 from reason_tree_adapters.chess.adapter import Chess
 from reason_tree_adapters.chess.answers import answer_of
+from reason_tree_adapters.chess.engine import AdvisedGain, Engine
 from reason_tree_adapters.chess.gain import MaterialGain
 from reason_tree_adapters.chess.plans import defence_of, gain_plan, longest_line, plan_of
 from reason_tree_adapters.chess.trees import attack_tree, line_branch, tree_of, with_untried
@@ -31,8 +33,11 @@ class MoveProof:
 
 
 class MoveProver:
-    def __init__(self, run: Run[ChessProblem], problem: ChessProblem) -> None:
+    def __init__(
+        self, run: Run[ChessProblem], problem: ChessProblem, engine: Engine | None = None
+    ) -> None:
         self.run, self.problem, self.board = run, problem, chess.Board(problem.fen)
+        self._gaining = partial(AdvisedGain, engine, {}) if engine else MaterialGain
 
     async def decide(self, move: str, share: int = 100) -> MoveProof | None:
         """Whether the move does what was asked, on a share of the budget that is left."""
@@ -64,7 +69,7 @@ class MoveProver:
     async def _gain(
         self, move: str, points: int, moves: int, strategy: str, nodes: int | None = None
     ) -> MoveProof | None:
-        adapter = MaterialGain(self.problem, move, points, moves)
+        adapter = self._gaining(self.problem, move, points, moves)
         finding: Finding[Any, str]
         finding = await self.run.explore(adapter, self.problem, strategy, nodes=nodes)
         if finding.kind == "stopped" or not finding.proof:
@@ -86,7 +91,7 @@ class MoveProver:
                 most = wanted - 1
         line = longest_line(attack, expected)
         certificate = Gains(kind="gain", points=points, attack=attack)
-        tree = attack_tree(self.board, attack, line)
+        tree = attack_tree(self.board, attack, line, points)
         return Candidate(answer_of(self.board, line), certificate, tree=tree)
 
     async def finish(self, found: Candidate, *, checking: bool) -> Candidate:
@@ -101,7 +106,9 @@ class MoveProver:
             certificate = Cooked(kind="cooked", attack=found.certificate.attack, cook=cook)
             other = line_branch(board, longest_line(cook), "survived", "a cook: it works too")
             answer = answer_of(board, [key]) if checking else None
-            return Candidate(answer, certificate, tree=tree_of(board, shown, other))
+            message = f"the problem is cooked: {shown.action} and {other.action} both work"
+            reason, tree = Reason(code="cooked", message=message), tree_of(board, shown, other)
+            return Candidate(answer, certificate, reason=reason, tree=tree)
         tree = tree_of(board, shown, *self._failures(defences))
         if not undecided:
             only = OnlyMove(kind="only", key=found.certificate, defences=defences)

@@ -9,5 +9,6 @@ except ImportError:
         from reason_tree_adapters.chess import standin as rust_chess
 
 Board = rust_chess.Board
+IS_STAND_IN = rust_chess.__name__ != "rust_chess"
 
-__all__ = ["Board", "rust_chess"]
+__all__ = ["IS_STAND_IN", "Board", "rust_chess"]

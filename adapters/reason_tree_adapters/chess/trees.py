@@ -35,7 +35,7 @@ def line_branch(
     return branches[0]
 
 
-def attack_tree(board: chess.Board, attack: Plan, line: list[str]) -> Branch:
+def attack_tree(board: chess.Board, attack: Plan, line: list[str], points: int) -> Branch:
     """The line first, and then the other defences, breadth first, as far as there is room."""
     root = tree_of(board, line_branch(board, line, "survived"))
     waiting, room = deque([(root, attack[0])]), SHOWN_MOVES
@@ -46,6 +46,9 @@ def attack_tree(board: chess.Board, attack: Plan, line: list[str]) -> Branch:
             continue
         room -= len(step)
         position = chess.Board(branch.state["fen"])
+        if not step:
+            kept = f"keeps a gain of at least {points} point{'s' * (points != 1)}"
+            branch.note = "checkmate" if position.is_checkmate() else kept
         shown = {child.state["move"]: child for child in branch.children}
         for move, later in step.items():
             if move not in shown:
