@@ -11,7 +11,7 @@ from reason_tree.contract.extras import (
     SlowStepExtras,
 )
 from reason_tree.contract.finding import Branch, Finding, Node, Proof
-from reason_tree.contract.learning import RestartExtras
+from reason_tree.contract.learning import RestartExtras, SolverExtras
 from reason_tree.contract.model import Model, ModelError
 from reason_tree.contract.objective import Objective
 from reason_tree.contract.pictures import Bars, Grid, Picture, Span, Table, Text
@@ -77,6 +77,7 @@ __all__ = [
     "SearchSpace",
     "SlowStepExtras",
     "Solved",
+    "SolverExtras",
     "Span",
     "Status",
     "Stop",

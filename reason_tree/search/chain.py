@@ -23,6 +23,7 @@ STRATEGIES = {
     "beam": "single.beam",
     "dfs": "single.dfs",
     "restarts": "single.restarts",
+    "solver": "single.solver",
     "best-first": "single.best_first",
     "mcts": "mcts",
     "astar": "single.astar",

@@ -1,4 +1,4 @@
-"""dfs, beam and best-first."""
+"""dfs, restarts, beam and best-first."""
 
 import threading
 
@@ -11,7 +11,7 @@ from reason_tree import solve
 from reason_tree.contract import Candidate, Check, Domain, Status, Stop
 from toys import Counting, Endless, Nim, count_up
 
-LINES = ["dfs", "beam", "best-first"]
+LINES = ["dfs", "restarts", "beam", "best-first"]
 
 
 class Graph(Counting):
