@@ -1,6 +1,14 @@
+import sys
+
 import pytest
 
 from schedule.helpers import problem, write_calendar
+
+
+@pytest.fixture(autouse=True)
+def without_ortools(monkeypatch):
+    """Tests are of our own search, whatever is installed. Those of CP-SAT override this."""
+    monkeypatch.setitem(sys.modules, "ortools", None)
 
 
 @pytest.fixture

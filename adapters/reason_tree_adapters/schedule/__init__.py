@@ -36,7 +36,7 @@ domain = Domain(
     adapter=adapter,
     conclude=conclude,
     judge=read_answer,
-    strategy=lambda run: strategy_for(run.problem),
+    strategy=strategy_for,
     budget=Budget(nodes=200_000),
     picture=picture,
     act=_act,

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from reason_tree.contract import TRY_ALL, InputError, Run
 from reason_tree_adapters.inputs.times import hours_caution, zone_caution
-from reason_tree_adapters.schedule.conflicts import RESTARTS
 from reason_tree_adapters.schedule.masks import StartMasks
 from reason_tree_adapters.schedule.readings import in_doubt
 from reason_tree_adapters.schedule.slots import Slots
+from reason_tree_adapters.schedule.solver.proposer import TimetablesWithSolver, default_chain
 from reason_tree_adapters.schedule.timetables import Timetables
 from reason_tree_verifiers.schedule.problem import Schedule
 from reason_tree_verifiers.shared.calendars.people import Diaries
@@ -22,16 +22,18 @@ def adapter(run: Run[Schedule]) -> Slots | Timetables:
     if run.problem.source:
         message = "a timetable is checked, not solved: run reason-tree check schedule FILE"
         raise InputError(message, "usage")
-    return adapter_for(StartMasks(run.problem, read_diaries(run), {}, cautious=True))
+    return adapter_for(run, StartMasks(run.problem, read_diaries(run), {}, cautious=True))
 
 
-def adapter_for(masks: StartMasks) -> Slots | Timetables:
-    return Slots(masks) if masks.problem.ranks_slots else Timetables(masks, masks.strict())
+def adapter_for(run: Run[Schedule], masks: StartMasks) -> Slots | Timetables:
+    return Slots(masks) if masks.problem.ranks_slots else TimetablesWithSolver(run, masks)
 
 
-def strategy_for(problem: Schedule) -> str:
+def strategy_for(run: Run[Schedule]) -> str:
     """The first slot is in the first day that has one. The best few may be in any."""
-    return RESTARTS if not problem.ranks_slots else TRY_ALL if problem.options else "dfs"
+    if not run.problem.ranks_slots:
+        return default_chain(run)
+    return TRY_ALL if run.problem.options else "dfs"
 
 
 def read_diaries(run: Run[Schedule]) -> Diaries:

@@ -10,6 +10,7 @@ from reason_tree_adapters.schedule.conflicts import RESTARTS, SIDE_NODES, explai
 from reason_tree_adapters.schedule.masks import MaskSearch, StartMasks, bits
 from reason_tree_adapters.schedule.optimum import minimize
 from reason_tree_adapters.schedule.slots import Slots
+from reason_tree_adapters.schedule.solver.proposer import undecided
 from reason_tree_adapters.schedule.timetables import Timetables
 from reason_tree_verifiers.schedule import certificate as cert
 from reason_tree_verifiers.schedule.certificate import Answer, Placement, ScheduleWorld
@@ -24,7 +25,7 @@ _Finding = Finding[Any, Any]
 
 async def conclude(run: Run[Schedule], finding: _Finding) -> Candidate:
     if finding.kind == "stopped":
-        return Candidate(None)
+        return undecided(run)
     if run.rejections and getattr(run.rejections[-1].candidate.certificate, "floors", None):
         run.warn(f"The answer is not shown to be the best: {run.rejections[-1].reason}.")
         return Candidate(run.rejections[-1].candidate.answer, cert.Found())
@@ -74,8 +75,8 @@ def in_doubt(problem: Schedule, guess: Answer | None, doubts: dict[str, MissingF
 
 
 async def _search(run: Run[Schedule], reading: Reading, sure: StartMasks) -> _Finding:
-    adapter = adapter_for(sure.hopeful(reading))
-    return await run.explore(adapter, run.problem, strategy_for(run.problem))
+    adapter = adapter_for(run, sure.hopeful(reading))
+    return await run.explore(adapter, run.problem, strategy_for(run))
 
 
 async def _refutation(run: Run[Schedule], finding: _Finding) -> _Finding:

@@ -11,6 +11,7 @@ from reason_tree_adapters.schedule.conflicts import RESTARTS
 from reason_tree_adapters.schedule.costs import costs_of, grain
 from reason_tree_adapters.schedule.masks import StartMasks
 from reason_tree_adapters.schedule.prices import price
+from reason_tree_adapters.schedule.solver import proposer
 from reason_tree_adapters.schedule.timetables import Timetables
 from reason_tree_verifiers.schedule.certificate import CaseNode, Floor, Placement
 from reason_tree_verifiers.schedule.problem import MAX_STARTS, Aim, Schedule
@@ -29,7 +30,14 @@ class Optimum(NamedTuple):
 async def minimize(run: Run[Schedule], sure: StartMasks, first: list[Placement]) -> Optimum:
     """The answer must work whatever is in doubt, and the floors hold however it turns out."""
     patience = max(PATIENCE, (run.budget.nodes or 0) // 10)
-    best = await _descend(run, sure, first, patience)
+    with_solver = proposer.is_wanted(run)
+    head_start = proposer.handover(run.problem) if with_solver else patience
+    best = await _descend(run, sure, first, head_start)
+    if with_solver and not _is_proved(sure, best):
+        cheapest = await proposer.cheapest(run, sure, best.placements)
+        best = await _descend(run, sure, cheapest, patience)
+    if not _is_proved(sure, best):
+        proposer.warn_unproved(run)
     if sure.cautious and sure.diaries.doubts:
         floors = await floors_under(run, sure.hopeful({}), best.placements, patience)
         return Optimum(best.placements, floors)
@@ -57,6 +65,11 @@ async def _descend(
         best, limits = bracket.best, limits | {aim: bracket.value}
         floors.append(bracket.floor)
     return _as_far_as_met(masks, Optimum(best, floors))
+
+
+def _is_proved(masks: StartMasks, found: Optimum) -> bool:
+    costs = costs_of(masks, found.placements)
+    return [floor.least for floor in found.floors] == [costs[a] for a in masks.problem.minimize]
 
 
 def _as_far_as_met(masks: StartMasks, found: Optimum) -> Optimum:

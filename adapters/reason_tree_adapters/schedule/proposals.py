@@ -91,8 +91,8 @@ async def _may_fit_only_between_steps(run: Run[Schedule], diaries: Diaries) -> b
     """`check` takes any start, so "no solution" must hold for more than the step's multiples."""
 
     async def has_none(problem: Schedule) -> bool:
-        adapter: Any = adapter_for(StartMasks(problem, diaries, {}, cautious=False))
-        finding = await run.explore(adapter, problem, strategy_for(problem))
+        adapter: Any = adapter_for(run, StartMasks(problem, diaries, {}, cautious=False))
+        finding = await run.explore(adapter, problem, strategy_for(run))
         return finding.kind == "exhausted" and not finding.survivors
 
     if run.problem.step == _MINUTE or not await has_none(run.problem):

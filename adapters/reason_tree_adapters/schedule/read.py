@@ -52,6 +52,7 @@ class Options(LenientRecord, BookingOptions):
     options: int | None = Field(None, description="Give the best N slots, not just the first.")
     tentative: Blocks | None = Field(None, description="Tentative events. Default: busy.")
     declined: Blocks | None = Field(None, description="Declined events. Default: free.")
+    no_solver: bool = Field(False, description="Leave CP-SAT out, even if it is installed.")
     ics: Path | None = Field(
         None, description="Write the invitation here.", json_schema_extra={"writes": True}
     )
