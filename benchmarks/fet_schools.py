@@ -97,7 +97,23 @@ def problem(school):
     }
 
 
-def cp_sat(school, seconds):
+def from_problem(data):
+    """The reverse of `problem`. Everyone has the same hours, and each busy time is one hour."""
+    first, last = (datetime.fromisoformat(data["window"][end]) for end in ("from", "to"))
+    (hours,) = {person["hours"] for person in data["people"].values()}
+    opens, closes = int(hours[8:10]), int(hours[14:16])
+    days = 5 if hours.startswith("Mon-Fri") else (last - first).days
+
+    def cell(period):
+        start = datetime.fromisoformat(period.partition("/")[0])
+        return (start - first).days, start.hour - opens
+
+    lessons = [(int(each["duration"][:-1]), each["attendees"]) for each in data["meetings"]]
+    absent = {who: {*map(cell, each.get("busy", []))} for who, each in data["people"].items()}
+    return School(days, closes - opens, lessons, absent)
+
+
+def cp_sat(school):
     """One Boolean for each lesson and start, on one worker. Returns the solver's status."""
     from ortools.sat.python import cp_model
 
@@ -117,5 +133,4 @@ def cp_sat(school, seconds):
         model.add_at_most_one(rivals)
     solver = cp_model.CpSolver()
     solver.parameters.num_workers = 1
-    solver.parameters.max_time_in_seconds = seconds
     return solver.status_name(solver.solve(model))
