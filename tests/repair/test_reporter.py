@@ -159,6 +159,15 @@ def test_luck_is_noticed(really, source):
     assert really({"test_it.py": source}, watch=["test_it.py::test"]).chance
 
 
+@pytest.mark.parametrize("on_import", ["", "random.random()"])
+def test_a_plugin_that_seeds_brings_no_luck_and_hides_none(really, on_import):
+    files = {
+        "conftest.py": "import random\ndef pytest_runtest_protocol(): random.seed(0)",
+        "test_it.py": f"import random\n{on_import}\ndef test(): pass",
+    }
+    assert really(files, watch=["test_it.py::test"]).chance == bool(on_import)
+
+
 def test_modules_from_outside_the_copy(really, tmp_path):
     write(tmp_path / "site", dict.fromkeys(["pkg/__init__.py", "pkg/twin.py", "other.py"], ""))
     names = ["lib/pkg/__init__.py", "lib/pkg/twin.py", "lib/json.py", "lib/two/other.py"]

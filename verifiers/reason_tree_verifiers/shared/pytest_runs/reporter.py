@@ -35,10 +35,11 @@ _CLOCK = {"time", "time_ns", "now", "utcnow", "getpid"}
 _CLOCK |= {"monotonic", "monotonic_ns", "perf_counter", "perf_counter_ns"}
 _CHANCE = {"random", "getrandbits", "urandom"}
 _CHANCE |= {"start_new_thread", "start_joinable_thread", "fork_exec", "posix_spawn"}
+_JUST_SEEDED = random.Random(0).getstate()[1][-1]  # The position in the generator's state.
 _INFRASTRUCTURE = ("_pytest", "pluggy", "unittest", "logging", "tempfile", "__main__")
 _PLAIN_MODULES = ("datetime", "decimal", "fractions", "pathlib", "pathlib._local", "re", "uuid")
 _CALLS, _UNSET = f"{BASETEMP}.calls", f"{BASETEMP}.unset"
-_open = open  # A test may replace it.
+_open, _random_state = open, random.getstate  # A test may replace them.
 _ONE_PROCESS = {"numprocesses": 0, "dist": "no", "distload": False}
 _FRAMEWORKS = ("_pytest", "pytest", "pluggy", "unittest")
 
@@ -231,7 +232,7 @@ class Reporter:
     def __init__(self, channel: Channel, plan: dict[str, Any], selection: SuiteSelection) -> None:
         self.channel, self.plan, self.selection = channel, plan, selection
         self.clock, self.bytecode = time.monotonic, _installed_bytecode()
-        self.seed, self.deselected = random.getstate(), 0
+        self.seed, self.deselected = _random_state(), 0
         self.chance, self.calls = False, 0
         self.readers: dict[str, list[str]] = {}
         self.opened: set[str] = set()
@@ -267,6 +268,7 @@ class Reporter:
     def pytest_collection_finish(self, session: Any) -> None:
         self._note_unset(".")
         self.bytecode.save()
+        self._note_draws()
         holders, doctests = set(), {}
         for item in session.items:
             if hasattr(item, "dtest"):
@@ -334,6 +336,7 @@ class Reporter:
         yield
         if watched:
             sys.setprofile(None)
+        self._note_draws()
 
     pytest_runtest_setup = pytest_runtest_call
 
@@ -382,6 +385,11 @@ class Reporter:
         if self.chance or self.calls > 100_000:
             sys.setprofile(None)
 
+    def _note_draws(self) -> None:
+        """Some plugins seed the generator before each test. Only a draw from it is chance."""
+        state = _random_state()
+        self.chance |= state != self.seed and state[1][-1] != _JUST_SEEDED
+
     def _note_reader(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event != "open" or not isinstance(arguments[0], (str, os.PathLike)):
             return
@@ -408,9 +416,10 @@ class Reporter:
         self._note_unset(".")
         self.bytecode.save()
         files = (getattr(it, "__dict__", {}).get("__file__") for it in list(sys.modules.values()))
+        self._note_draws()
         self.channel.send(
             status=status,
-            chance=self.chance or random.getstate() != self.seed or "numpy.random" in sys.modules,
+            chance=self.chance or "numpy.random" in sys.modules,
             readers=self.readers,
             opened=sorted(self.opened),
             extensions=[
