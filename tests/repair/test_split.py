@@ -68,6 +68,13 @@ def test_edits_are_named(new, named):
     assert named in edit
 
 
+def test_an_expected_value_may_have_a_name():
+    old = "def test():\n    given = 1\n    expected = 2\n    assert_equal(expected, f(given))\n"
+    (edit,) = edits("test_it.py", old, old.replace("2", "3"))
+    assert edit == "test_it.py::test (expected value changed)"
+    assert edits("test_it.py", old, old.replace("1", "3")) == ["test_it.py::test (edited)"]
+
+
 @pytest.mark.parametrize(
     "path", ["conftest.py", "a/conftest.py", "pytest.ini", "pytest.py", "src/sitecustomize.py"]
 )

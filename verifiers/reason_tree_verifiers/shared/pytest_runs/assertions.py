@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 _ASSERTS = re.compile(r"(.*\.)?(_?assert\w*|raises|warns)")
 _EXACT = re.compile(r"Eq|Is|assert(\w*(?<!Not)(?<!Almost)(?<!Greater)(?<!Less)Equal|Is)|raises")
+_EXPECTED = re.compile(r"(?i)_?(expect|want)\w*")
 _INERT_FIXTURES = {"capsys", "capfd", "caplog", "tmp_path", "monkeypatch"}
 """Asking for one of these changes nothing until the test uses it."""
 _ESCAPES = (ast.Yield, ast.YieldFrom, ast.Global, ast.Nonlocal)
@@ -104,6 +105,15 @@ def _assertions(test: ast.stmt) -> Iterator[_Assertion]:
         yield _Assertion(ast.dump(subject), exact, text)
 
 
+def _expected_values(test: ast.stmt) -> list[str]:
+    """What it assigns to names such as `expected`."""
+    return [
+        ast.dump(node.value)
+        for node in ast.walk(test)
+        if isinstance(node, ast.Assign) and _EXPECTED.fullmatch(ast.unparse(node.targets[0]))
+    ]
+
+
 def what_changed(old: ast.stmt, new: ast.stmt) -> str:
     """In a few words, for the person who decides whether to allow it."""
     before, came, gone = list(_assertions(old)), list(_assertions(new)), []
@@ -121,4 +131,7 @@ def what_changed(old: ast.stmt, new: ast.stmt) -> str:
             kinds.add("assertion changed" if twin or came else "assertion removed")
         if twin or came:
             came.remove(twin or came[0])
+    was, now = _expected_values(old), _expected_values(new)
+    if was != now and len(was) == len(now):
+        kinds.add("expected value changed")
     return ", ".join(sorted(kinds)) or "edited"
