@@ -66,8 +66,9 @@ def test_a_verifier_names_each_shared_part_that_the_search_imports_too(graph, na
 @each_verifier
 def test_the_architecture_page_gives_a_verifiers_size_and_what_it_shares(name):
     page = (ROOT / "docs/architecture.md").read_text("utf-8")
-    lines, shares = re.search(rf"^\| {name} \| ([\d,]+) \| (.*?) \|", page, re.M).groups()
-    assert int(lines.replace(",", "")) == pytest.approx(lines_of(name), rel=0.1)
+    lines, shares = re.search(rf"^\| {name} \| (\d.*?) \| (.*?) \|", page, re.M).groups()
+    stated = sum(map(int, re.findall(r"\d+", lines.replace(",", ""))))
+    assert stated == pytest.approx(lines_of(name), rel=0.1)
     assert [part for part in load_verifier(name).shares if part not in shares] == []
 
 
