@@ -12,6 +12,7 @@ import anyio
 from pydantic import BaseModel, ValidationError
 
 from reason_tree.contract import ModelError, require_extra
+from reason_tree.contract.errors import invalid
 from reason_tree.contract.result import Usage
 from reason_tree.llm import recording
 from reason_tree.llm.allowance import Allowance
@@ -199,9 +200,8 @@ def parse(reply: Reply, schema: type[R]) -> R:
     try:
         return schema.model_validate_json(text)
     except ValidationError as error:
-        first = error.errors()[0]
-        where = ".".join(map(str, first["loc"]))[:60]
-        problem = f"{where}: {first['msg']}" if where else "it is not the JSON object asked for"
+        fault = invalid(error)
+        problem = fault.message[:120] if fault.field else "it is not the JSON object asked for"
         raise ModelError(f"the reply did not fit the schema ({problem})") from None
 
 

@@ -22,9 +22,10 @@ MIN_PROSE = 32
 """With fewer columns than this beside its label, a text goes below the label."""
 
 _WORD = re.compile(r"\s*\S+")
-# Quoted code, a numbered move, and a day with its time are each kept on one line if they fit.
+# Quoted code, a numbered move, a FEN and a day with its time each stay on one line if they fit.
 _PHRASE = re.compile(
     r"\s*(?:\(?‘[^’]{1,200}’|\(?\d{1,3}\.+ |… "
+    r"|(?:\w{1,8}/){7}\w{1,8} [wb] \S+ \S+(?: \d+ \d)?"
     r"|(?:\w{3} )?\d{4}-\d\d-\d\d \d\d:|\S)\S*"
 )
 

@@ -13,6 +13,7 @@ from rich.console import Console
 from reason_tree import solve
 from reason_tree.cli.show import show
 from reason_tree.contract import Bars, Candidate, Domain, Span, Table, Text
+from reason_tree.view.layout import wrapped
 from reason_tree.view.terminal import full_view
 from toys import Endless
 from viewer.results import altered, drawing, solved, tree
@@ -170,3 +171,8 @@ def test_warnings_follow_the_answer(tmp_path, capfd, monkeypatch):
     show([str(tmp_path / "saved.json")])
     lines = capfd.readouterr().out.splitlines()
     assert (lines[0][:6], lines[-1]) == ("SOLVED", "warning: Set ‘zone’.")
+
+
+def test_a_position_stays_on_one_line_where_it_fits():
+    fen = "r6k/6pp/7N/8/8/1Q6/8/6K1 w - - 0 1"
+    assert wrapped(f"White to move in {fen}.", 45) == ["White to move in", f"{fen}."]
