@@ -7,6 +7,7 @@ meaning is much the likelier, a `*_caution` function words the other, for a warn
 import re
 from collections.abc import Iterable
 from datetime import date, timedelta
+from functools import lru_cache
 
 from reason_tree.contract import did_you_mean
 from reason_tree_verifiers.shared.times import clock, respelling
@@ -113,6 +114,7 @@ def start_caution(typed: str, zones: Iterable[str]) -> str | None:
     return None
 
 
+@lru_cache(maxsize=4096)  # A school's teachers are away in the same few periods.
 def read_period(typed: str) -> str:
     """One instant is no period, so here `14:00-15:00` can only be a range."""
     text = _plain(typed)
@@ -134,6 +136,7 @@ def read_period(typed: str) -> str:
     return f"{first}/{last}"
 
 
+@lru_cache(maxsize=1024)
 def read_hours(typed: str) -> str:
     text = _plain(typed.strip().replace("\n", "; "))
     for pattern, replacement in _HOURS_WORDS.items():

@@ -35,10 +35,12 @@ def parse_zone(text: str) -> str:
     return text
 
 
+@lru_cache(maxsize=4096)
 def is_date(text: str) -> bool:
     return "T" not in strict_time(text)
 
 
+@lru_cache(maxsize=4096)
 def parse_time(text: str, *, closing: bool = False) -> datetime:
     """With or without an offset. A date is its first moment or, if `closing`, its last."""
     return datetime.fromisoformat(strict_time(text)) + timedelta(days=closing and is_date(text))
@@ -62,6 +64,7 @@ def instant(text: str, zone: tzinfo | None = None, *, closing: bool = False) -> 
     return first
 
 
+@lru_cache(maxsize=4096)
 def parse_period(text: str) -> tuple[str, str]:
     """Its two ends. A lone date is both."""
     start, slash, end = strict_period(text).partition("/")
