@@ -35,6 +35,8 @@ WITH_COSTS = {"astar", "branch-and-bound", "unique"}
 _WITHOUT_OPPONENT = {"alphabeta": "best-first", "settle": "best-first", "proof": "dfs"}
 """With no replies there is nothing to cut off, and one line is a proof."""
 
+SOLVER_PERCENT = 75
+"""A solver cannot prove that there is no goal, so it leaves something to the links after it."""
 GC_THRESHOLD = 100_000
 
 _LINK = re.compile(r"([a-z-]+)(?::(\d{1,9}|(?<=astar:)\d{1,9}\.\d{1,9}))?(?:@(100|[1-9]\d?)%)?")
@@ -48,8 +50,8 @@ class Link(NamedTuple):
 
 
 def parse_chain(text: str) -> list[Link]:
-    links = []
-    for part in text.lower().replace("_", "-").split(","):
+    links, parts = [], text.lower().replace("_", "-").split(",")
+    for number, part in enumerate(parts, 1):
         match = _LINK.fullmatch(part.strip())
         if not match or match[1] not in STRATEGIES:
             raise InputError(
@@ -58,7 +60,8 @@ def parse_chain(text: str) -> list[Link]:
                 field="strategy",
             )
         parameter = None if match[2] is None else exact(Fraction(match[2]))
-        links.append(Link(match[1], parameter, int(match[3] or 100)))
+        usual = SOLVER_PERCENT if match[1] == "solver" and number < len(parts) else 100
+        links.append(Link(match[1], parameter, int(match[3] or usual)))
     return links
 
 

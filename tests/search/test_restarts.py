@@ -185,7 +185,11 @@ def test_a_solvers_action_is_one_step_and_its_work_counts_as_nodes():
 def test_a_solver_that_finds_nothing_shows_nothing():
     assert advised(None).reason.code == "incomplete"
     assert advised(None, 500).reason.code == "budget"
-    assert advised(None, strategy="solver,dfs").outcome == "solved"
+
+
+def test_a_solver_leaves_some_of_the_budget_to_the_strategies_after_it():
+    assert advised(None, 500, strategy="solver,dfs").outcome == "solved"
+    assert advised(None, 500, strategy="solver@100%,dfs").reason.code == "budget"
 
 
 def test_the_strategy_solver_is_refused_where_there_is_none():

@@ -32,6 +32,7 @@ _INSTALL = 'Let CP-SAT try too: pip install "reason-tree[solver]"' + (
     "." if sys.version_info < (3, 15) else ", under Python 3.14 or earlier."
 )
 _FURTHER = "Search further with a higher --max-nodes or --timeout."
+_PROVE = "Search for a proof with --strategy restarts, and a higher --max-nodes or --timeout."
 
 
 def is_installed() -> bool:
@@ -148,7 +149,7 @@ def undecided(run: Run[Schedule]) -> Candidate:
         message = "CP-SAT's opinion is that no timetable is sure to work, but no proof was found"
         advice = "Leave out meetings, or ease constraints, until a timetable opens."
         reason = Reason(code="solver_opinion", message=message)
-        return Candidate(None, reason=reason, settle=[advice, _FURTHER])
+        return Candidate(None, reason=reason, settle=[advice, _PROVE])
     would_help = not (is_installed() or run.options.no_solver or run.problem.ranks_slots)
     return Candidate(None, settle=[_INSTALL, _FURTHER] if would_help else [])
 
