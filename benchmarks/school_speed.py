@@ -8,7 +8,8 @@ school of 100 to 1,000 lessons. Countries go in turn to `dev`, for tuning, and t
 `own` runs our search with no solver, on one school and on copies of it in other orders.
 
 Each side is a fresh process, measured in CPU time. Ours is the whole command, verifier included.
-CP-SAT's is the building and solving of its model, without start-up.
+CP-SAT's is the building and solving of its model, without start-up. It has 60 s; where ours is
+verified, it is stopped once it has taken longer than ours, and the ratio is an upper bound.
 """
 
 import json
@@ -21,13 +22,19 @@ from calendar_speed import cpu_seconds
 from fet_schools import School, problem, read_school
 
 PEER = f"""
-import json, resource, sys, time
+import json, os, sys, time
+from concurrent.futures import ThreadPoolExecutor, wait
 sys.path.insert(0, {str(Path(__file__).parent)!r})
 import fet_schools, ortools.sat.python.cp_model
 school = fet_schools.from_problem(json.load(open(sys.argv[1])))
-before = time.process_time()
-resource.setrlimit(resource.RLIMIT_CPU, (int(before) + 61,) * 2)
-print(fet_schools.cp_sat(school), time.process_time() - before)
+before, limit = time.process_time(), float(sys.argv[2])
+with ThreadPoolExecutor() as thread:
+    solving = thread.submit(fet_schools.cp_sat, school)
+    while not wait([solving], 0.05).done and time.process_time() - before < limit:
+        pass
+    status = solving.result() if solving.done() else "stopped"
+    print(status, time.process_time() - before, flush=True)
+    os._exit(0)
 """
 
 
@@ -39,7 +46,7 @@ def ours(path, *flags):
 def start_up(path, *flags):
     """The command's time on a school of two lessons."""
     path.write_text(json.dumps(problem(School(1, 2, [(1, ["a"])] * 2, {"a": set()}))))
-    return min(ours(path, *flags)[0] for _ in range(3))
+    return min(ours(path, *flags)[0] for _ in range(2))
 
 
 def compare(schools, *flags):
@@ -50,8 +57,9 @@ def compare(schools, *flags):
         print("| School | Lessons | CP-SAT | Ours | Outcome | Found by | Ratio, less start-up |")
         for name, data in schools:
             path.write_text(json.dumps(data))
-            status, peer = cpu_seconds("-c", PEER, path)[1].split() or ("UNKNOWN", 60)
             seconds, result = ours(path, *flags)
+            limit = min(seconds, 60) if result["label"] == "verified" else 60
+            status, peer = cpu_seconds("-c", PEER, path, limit)[1].split()
             asked = result["details"].get("solver", {}).get("opinion")
             ratio = (seconds - (with_solver if asked else alone)) / float(peer)
             print(
