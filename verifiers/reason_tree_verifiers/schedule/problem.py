@@ -1,7 +1,7 @@
 """A scheduling problem, strictly as it is saved: who is free when, and which meetings to hold."""
 
 from collections.abc import Iterable
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import chain
 from math import gcd
 from typing import Literal, Self
@@ -29,7 +29,6 @@ MAX_DAYS = 750
 MAX_MEETINGS = 2000
 MAX_PEOPLE = 10_000
 MAX_STARTS = 2_000_000
-_weekly = lru_cache(maxsize=MAX_MEETINGS)(weekly)
 
 Constraint = tuple[str, ...]
 """A kind from `Person.limits` or `Meeting.limits` and a name, or (`order`, earlier, later)."""
@@ -136,7 +135,7 @@ class Schedule(Problem):
         return range(start + -time_of_day(start, self.zone) % self.step, end, self.step)
 
     def hours(self, meeting: Meeting) -> Intervals:
-        return _weekly(meeting.hours or "00:00-24:00", self.clock or 0, self.span)
+        return weekly(meeting.hours or "00:00-24:00", self.clock or 0, self.span)
 
     def starts(self, meeting: Meeting) -> range:
         """Those on offer to one meeting. A fixed start is part of it, as its duration is."""

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import accumulate, chain, pairwise
 
 from reason_tree_verifiers.shared.times.clock import A_MONDAY, DAY, WEEK, Interval, local
@@ -52,6 +53,7 @@ class Intervals:
         return min(before + [first - start for first in self.starts[after : after + 1]])
 
 
+@lru_cache(maxsize=2048)
 def weekly(hours: str, clock: str | int, window: Interval) -> Intervals:
     """The instants at which a zone's clock, or one at a fixed offset, shows these hours."""
     first, last = window[0] - 8 * DAY, window[1] + 8 * DAY
