@@ -165,6 +165,22 @@ def test_a_slow_test_that_the_patch_breaks_is_not_taken_for_a_hang(project, chec
     assert check({"calc.py": FIXED}, test_timeout=3).outcome == "refuted"
 
 
+def test_a_shared_fixture_that_is_set_up_again_is_not_taken_for_a_hang(project, check):
+    """With the patch, the first test pays for the database. After a hang, the last one does."""
+    tests = """\
+        import calc, pytest, time
+        @pytest.fixture(scope="session")
+        def database(): time.sleep(0.5)
+        def test_first(database): pass
+        def test_hangs():
+            while calc.add(2, 3) != 5: time.sleep(0.1)
+        def test_last(database): pass
+        """
+    write(project, {"test_calc.py": tests})
+    result = check({"calc.py": FIXED}, test_timeout=2)
+    assert result.details["fixed"] == ["test_calc.py::test_hangs"]
+
+
 @pytest.mark.parametrize(
     "mark", ["skipif(calc.add(1, 1) != 2, reason='')", "xfail(calc.add(1, 1) != 2, reason='')"]
 )

@@ -183,6 +183,12 @@ class _TimeLimits:
     patched: bool
     pace: Suite | None
     has_hung: bool
+    inherited: float = 0
+
+    def leave_out_all_but(self, tests: Collection[str]) -> None:
+        """A test that is left out may have paid for a shared fixture, which another now sets up."""
+        reports = self.pace.tests.items() if self.pace else ()
+        self.inherited = max((it.seconds for name, it in reports if name not in tests), default=0)
 
     def seconds(self, test: str | None) -> float:
         """Seconds for a test, or with `None` for each step of starting and collecting."""
@@ -197,7 +203,7 @@ class _TimeLimits:
         floor = self.timeout / 10 if quick else self.timeout
         if self.pace and not known.passes and not self.has_hung:
             floor *= GRACE  # A slow pass mistaken for a hang would hide a regression.
-        return max(floor, 10 * known.seconds)
+        return max(floor, 10 * known.seconds) + GRACE * self.inherited
 
 
 async def _follow(
@@ -228,6 +234,7 @@ async def _follow(
         elif "collected" in event:
             on_collected()
             collected, suite.startup = set(event["collected"]), event["seconds"]
+            limits.leave_out_all_but(collected)
             suite.tests |= dict.fromkeys(event["spared"], CaseReport("passed"))
             suite.test_files.update(event["test_files"])
             suite.plugins.update(event["plugins"])
