@@ -92,6 +92,8 @@ def test_head_leaves_out_the_working_tree(root, gate):
     commit(root, {"calc.py": "import helper\n" + FIXED})
     assert code(gate({"helper.py": ""}, head="pr", **SAFE)) == "refuted"
     assert code(gate({"calc.py": BUGGY}, head="pr~1", **SAFE)) == "solved"
+    with pytest.raises(InputError, match="--head leaves out what is not committed"):
+        gate({"calc.py": FIXED}, head="main")
 
 
 def test_an_added_assertion_is_a_target(root, gate):

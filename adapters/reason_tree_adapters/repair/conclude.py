@@ -132,7 +132,8 @@ async def read_answer(run: Run[RepairProblem], answer: str) -> Candidate:
     if problem.base:
         changes = changes_since(root, problem.base, problem.head)
         if not changes and problem.require == "fix":
-            raise InputError("--base: the project has not changed since then", field="base")
+            why = "; --head leaves out what is not committed" if problem.head else ""
+            raise InputError(f"--base: the project has not changed since then{why}", field="base")
     elif "\n" in answer:
         changes = read_diff(answer, root, "--answer", warn=run.warn)
     else:

@@ -534,8 +534,8 @@ def _demand_allowed(edits: list[str], problem: RepairProblem) -> None:
         raise Undecided(
             "test_changes",
             f"the patch changes the tests or their configuration: {some(edits, 20)}",
-            "Read those changes. If they are right, allow each with --allow-test-change ID, or all "
-            "with --allow-test-changes.",
+            "Read those changes. If they are right, allow each with --allow-test-change and its "
+            "full name as given here, or all with --allow-test-changes.",
         )
 
 
