@@ -270,8 +270,11 @@ class Controller(Generic[P]):
         """End the search with `Settled`, or let it go on, with the verifier's objection if any."""
         finding = self._for_verifier(finding, provisional)
         conclude = self.domain.conclude or defaults.conclude
-        candidate = await self.interruptible(conclude, self, finding)
-        verdict = await self.examine(candidate) if candidate else None
+        candidate = verdict = None
+        # In one block, so that what is concluded as the time runs out still reaches the verifier.
+        with self.meter.suspended(clock_runs=True):
+            candidate = await self.interruptible(conclude, self, finding)
+            verdict = await self.examine(candidate) if candidate else None
         if self._trace and verdict:
             said = getattr(verdict, "claim", None) or getattr(verdict, "reason", None)
             self._trace.about(finding.best, "verdict", verdict=type(verdict).__name__, text=said)
