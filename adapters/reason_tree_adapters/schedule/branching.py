@@ -62,6 +62,8 @@ class Branching:
         short = crowded and median(self.lengths) <= 2
         self.in_periods = [short and each.bit_count() <= _FEW_STARTS for each in whole.starts]
         """Whether a meeting is like a lesson: diaries are full, and most take a step or two."""
+        self.contested = capacity.contested(whole)
+        """The meetings whose rooms or people are chosen as soon as they have a start."""
         self.nothing_open = [inf] * (len(self.lengths) + len(capacity.cliques))
 
     def breadths(
@@ -112,7 +114,8 @@ class Branching:
         starts = plan.starts[index]
         if not starts & starts - 1:
             sizes = (people.bit_count() for people in plan.groups[index])
-            return min((_DETAIL + size for size in sizes if size > 1), default=inf)
+            least = min((size for size in sizes if size > 1), default=inf)
+            return least / _SETTLED**2 if index in self.contested else _DETAIL + least
         if self.in_periods[index]:
             return starts.bit_count() / self.lengths[index]
         pieces = (starts & ~(starts << 1)).bit_count()

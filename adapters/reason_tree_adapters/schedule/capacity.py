@@ -54,6 +54,15 @@ class CapacityBounds:
         ]
         """A meeting is listed once for each person that it needs. `Staffing` sees to fixed ones."""
 
+    def contested(self, plan: OpenChoices) -> set[int]:
+        """The movable meetings that draw on a pool of which over a third is needed."""
+        found: set[int] = set()
+        for pool, lengths in self.pools:
+            supply = reduce(or_, (self._lanes(plan, i, length, pool) for i, length in lengths))
+            if 3 * sum(length for _, length in lengths) > supply.bit_count():
+                found.update(index for index, _ in lengths if plan.starts[index].bit_count() > 1)
+        return found
+
     def tallies(self, plan: OpenChoices, changed: int) -> dict[int, Tally]:
         """For each clique in which a meeting has changed, by its number."""
         cliques = enumerate(self.cliques)

@@ -106,17 +106,20 @@ class _Bracket:
         """Raise the floor as far as the bounds go with no case split."""
         high = self.value
         while self.low < high:
-            limit = high - 1 if high == self.value else (self.low + high) // 2
+            limit = self._round(high - 1 if high == self.value else (self.low + high) // 2)
             if not await self.ask(limit, nodes=1):
                 high = limit
             high = min(high, self.value)
+
+    def _round(self, cost: int) -> int:
+        return cost - cost % self.grain
 
     def price(self) -> None:
         """Raise the floor by a Lagrangian bound, and learn from it what to try first."""
         if self.aim == "load" or self.low >= self.value:
             return
         search = Timetables(self.masks, self.masks.strict(), limits=self.limits)
-        if priced := price(search.rules, search.state(None).plan, self.aim, self.value):
+        if priced := price(search.rules, search.state(None).plan, self.aim, self.value, self.grain):
             self.shares = priced.shares
             if priced.least > self.low:
                 self._raise(priced.least, [priced.bound])
@@ -133,7 +136,7 @@ class _Bracket:
         while self.low < self.value and patience > 0:
             limit = self.low if unanswered < self.low else (unanswered + self.value) // 2
             if limit > unanswered and not await self.ask(limit, nodes):
-                unanswered, patience = limit - limit % self.grain + self.grain - 1, patience - nodes
+                unanswered, patience = self._round(limit) + self.grain - 1, patience - nodes
             if unanswered >= self.value - 1:
                 unanswered, nodes = self.low - 1, 4 * nodes
 
@@ -141,7 +144,7 @@ class _Bracket:
         """Whether the search could tell if any timetable costs no more than this."""
         masks, problem = self.masks, self.masks.problem
         search = Timetables(
-            masks, masks.strict(), limits=self.limits | {self.aim: limit - limit % self.grain}
+            masks, masks.strict(), limits=self.limits | {self.aim: self._round(limit)}
         )
         search.branching.shares = self.shares
         finding = await self.run.explore(search, problem, RESTARTS, nodes=nodes)

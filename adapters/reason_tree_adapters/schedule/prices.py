@@ -7,66 +7,92 @@ algorithm (Barahona and Anbil, 2000) looks for good prices; the verifier adds th
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import date
 from functools import cache, reduce
 from itertools import chain
-from operator import mul, or_
-from typing import NamedTuple
+from operator import add, mul, or_
+from typing import NamedTuple, TypeVar
 
 from reason_tree_adapters.schedule.propagation import OpenChoices, Propagator, members
 from reason_tree_verifiers.schedule.certificate import CapPrice, PriceBound
 from reason_tree_verifiers.schedule.problem import Aim
 from reason_tree_verifiers.shared.calendars.pools import matching
 
-MAX_OFFERS = 40_000
+MAX_OFFERS = 200_000
 """Starts times people. A larger problem is not priced."""
-_WORK, _ROUNDS = 4_000_000, 1000
-"""The most offers to look at over all the rounds, and the most rounds."""
+_WORK, _ROUNDS = 10_000_000, 2000
+"""The most bundles and starts to look at over all the rounds, and the most rounds."""
+_WARM_UP = 300
 _SCALE = 10**6
+"""Prices are given to the verifier in whole millionths."""
 
+K = TypeVar("K")
+Shares = list[dict[tuple[int, int], float]]
+"""For each meeting, how much it leaned to each (start, person), or (start, -1) alone."""
 _Good = tuple[int, str, int | date | None]
 """A person, `instant` or a kind of cap, and which one."""
 
 
-class _Option(NamedTuple):
-    """One start of a meeting: what it costs and takes with its attendees, and with each other."""
+class _Bundle(NamedTuple):
+    """What it costs in the aim to have some people at some time, and the goods that it takes."""
 
-    place: int
     cost: int
-    goods: list[int]
-    offers: dict[int, tuple[int, list[int]]]
+    goods: tuple[int, ...]
+
+
+class _Crew(NamedTuple):
+    """The groups to fill at one start, who can come, and the bundle of each."""
+
+    groups: tuple[tuple[int, ...], ...]
+    people: tuple[int, ...]
+    bundles: tuple[int, ...]
+
+
+class _Menu(NamedTuple):
+    """A meeting's starts, with the number of the attendees' bundle and of the crew at each."""
+
+    places: list[int]
+    bundles: list[int]
+    crews: list[int]
+
+
+class _Trade(NamedTuple):
+    balance: float
+    excess: list[int]
+    """The demand for each good, less its supply."""
+    bought: list[tuple[int, int, int]]
+    """Each meeting, start and person, or -1 for the start alone."""
 
 
 class Priced(NamedTuple):
     least: int
     """What every timetable costs at least. With no aim, it is positive if there is none."""
     bound: PriceBound
-    shares: list[dict[tuple[int, int], float]]
-    """For each meeting, how much it leaned to each (start, person), or (start, -1) alone."""
+    shares: Shares
 
 
-def price(rules: Propagator, plan: OpenChoices, aim: Aim | None, target: int) -> Priced | None:
+def price(
+    rules: Propagator, plan: OpenChoices, aim: Aim | None, target: int, grain: int = 1
+) -> Priced | None:
     """The best prices found on the way to showing that nothing costs less than `target`."""
     people = (reduce(or_, groups, plan.present[i]) for i, groups in enumerate(plan.groups))
     sizes = zip(plan.starts, people, rules.meetings, strict=True)
     offers = sum(starts.bit_count() * each.bit_count() * m.times for starts, each, m in sizes)
-    if offers > MAX_OFFERS:
-        return None
-    return _Market(rules, plan, aim).settle(target, min(_ROUNDS, _WORK // offers))
+    return _Market(rules, plan, aim).settle(target, grain) if offers <= MAX_OFFERS else None
 
 
 class _Market:
+    """Meetings that are alike share bundles and crews, so that each is priced once a round."""
+
     def __init__(self, rules: Propagator, plan: OpenChoices, aim: Aim | None) -> None:
         self.rules, self.plan, self.aim = rules, plan, aim
         self.goods: dict[_Good, int] = {}
+        self.bundles: dict[_Bundle, int] = {}
+        self.crews: dict[_Crew, int] = {}
         self.spans = cache(lambda i, place: rules.masks.spans(rules.meetings[i].name, place))
         self.instants = cache(self._instants)
-        self.pools = [[[*members(group)] for group in groups] for groups in plan.groups]
-        self.options = [
-            [each for place in members(starts) if (each := self._option(index, place))]
-            for index, starts in enumerate(plan.starts)
-        ]
+        self.menus = [self._menu(index) for index in range(len(plan.starts))]
         self.supply = [
             1
             if isinstance(which, int)
@@ -74,90 +100,96 @@ class _Market:
             for who, kind, which in self.goods
         ]
 
-    def settle(self, target: int, rounds: int) -> Priced:
+    def settle(self, target: int, grain: int) -> Priced:
+        size = len(self.bundles) + len(self.goods) + sum(len(each.places) for each in self.menus)
         best = [0.0] * len(self.goods)
         most, excess, bought = self._trade(best, 1)
         slope, leanings = [*map(float, excess)], dict.fromkeys(bought, 1.0)
-        pace, idle, weight = 0.5, 0, 1.0
-        for turn in range(rounds):
+        pace, idle, weight, history = 0.5, 0, 1.0, [most]
+        for turn in range(min(_ROUNDS, _WORK // size)):
             rise = [s if s > 0 or p > 0 else 0.0 for p, s in zip(best, slope, strict=True)]
             # Once the average purchase fits the supply, no price can raise the balance.
-            if most > target - 0.999 or (norm := sum(map(mul, rise, rise))) < 1e-4:
+            norm = sum(map(mul, rise, rise))
+            # Or the gains of the last half of the rounds, made again, would not raise the floor.
+            spent = turn > _WARM_UP and most - history[turn // 2] < -most % grain
+            if most > target - 0.99 * grain or norm < 1e-4 or pace < 1e-4 or spent:
                 break
             step = pace * (1.05 * target - most) / norm
-            prices = [max(p + step * s, 0.0) for p, s in zip(best, rise, strict=True)]
+            prices = [p + step * s if p > -step * s else 0 for p, s in zip(best, rise, strict=True)]
             balance, excess, bought = self._trade(prices, 1)
-            blend = max(0.2 * 0.995**turn, 0.01)
+            blend = max(0.1 * 0.995**turn, 0.01)
             slope = [s + blend * (e - s) for s, e in zip(slope, excess, strict=True)]
             weight /= 1 - blend
             for each in bought:
                 leanings[each] = leanings.get(each, 0) + blend * weight
             if balance > most:
                 best, most, pace, idle = prices, balance, min(1.1 * pace, 2), 0
-            elif (idle := idle + 1) % 10 == 0:
+            elif (idle := idle + 1) % 20 == 0:
                 pace *= 0.66
+            history.append(most)
         whole = [round(each * _SCALE) for each in best]
-        found: list[dict[tuple[int, int], float]] = [{} for _ in self.options]
+        shares: Shares = [{} for _ in self.menus]
         for (index, place, who), share in leanings.items():
-            found[index][place, who] = share / weight
-        return Priced(-(-int(self._trade(whole, _SCALE)[0]) // _SCALE), self._bound(whole), found)
+            shares[index][place, who] = share / weight
+        least = -(-int(self._trade(whole, _SCALE).balance) // _SCALE)
+        return Priced(least, self._bound(whole), shares)
 
-    def _trade(
-        self, prices: Sequence[float], weight: int
-    ) -> tuple[float, list[int], list[tuple[int, int, int]]]:
-        """The balance, the demand for each good less its supply, and who was bought when."""
+    def _trade(self, prices: Sequence[float], weight: int) -> _Trade:
         balance, excess = -sum(map(mul, prices, self.supply)), [-each for each in self.supply]
-        price_of, bought = prices.__getitem__, []
-        for index, options in enumerate(self.options):
-            best: tuple[float, _Option, list[int]] | None = None
-            for option in options:
-                total, chosen = weight * option.cost + sum(map(price_of, option.goods)), []
-                if option.offers:
-                    asks = {
-                        w: weight * c + sum(map(price_of, g)) for w, (c, g) in option.offers.items()
-                    }
-                    chosen = matching(self.pools[index], sorted(asks, key=asks.__getitem__)) or []
-                    total += sum(asks[who] for who in chosen)
-                if best is None or total < best[0]:
-                    best = total, option, chosen
-            if best:
-                total, option, chosen = best
-                balance += total
-                bought += [(index, option.place, who) for who in (-1, *chosen)]
-                for good in chain(option.goods, *(option.offers[who][1] for who in chosen)):
-                    excess[good] += 1
-        return balance, excess, bought
+        price_of, bundles, crews, bought = prices.__getitem__, [*self.bundles], [*self.crews], []
+        asks = [weight * cost + sum(map(price_of, goods)) for cost, goods in bundles]
+        hires = [_hire(crew, [*map(asks.__getitem__, crew.bundles)]) for crew in crews]
+        wages = [wage for wage, _ in hires]
+        for index, menu in enumerate(self.menus):
+            parts = map(asks.__getitem__, menu.bundles), map(wages.__getitem__, menu.crews)
+            if totals := [*map(add, *parts)]:
+                at = totals.index(least := min(totals))
+                crew, (_, hired) = crews[menu.crews[at]], hires[menu.crews[at]]
+                balance += least
+                bought += [(index, menu.places[at], crew.people[each]) for each in hired]
+                bought.append((index, menu.places[at], -1))
+                for bundle in (menu.bundles[at], *(crew.bundles[each] for each in hired)):
+                    for good in bundles[bundle].goods:
+                        excess[good] += 1
+        return _Trade(balance, excess, bought)
 
-    def _option(self, index: int, place: int) -> _Option | None:
-        rules, meeting, free = self.rules, self.rules.meetings[index], self.plan.free[index]
-        able = (who for who in dict.fromkeys(chain(*self.pools[index])) if free[who] >> place & 1)
-        offers = {who: self._offer(index, place, who) for who in able}
-        if matching(self.pools[index], offers) is None:
-            return None
-        required = [self._offer(index, place, rules.number[who]) for who in meeting.attendees]
-        moved = self.aim == "moves" and not rules.masks.unmoved(meeting.name) >> place & 1
-        cost, goods = moved + sum(cost for cost, _ in required), [goods for _, goods in required]
-        return _Option(place, cost, [*chain(*goods)], offers)
+    def _menu(self, index: int) -> _Menu:
+        rules, plan, menu = self.rules, self.plan, _Menu([], [], [])
+        meeting, anyone = rules.meetings[index], reduce(or_, plan.groups[index], 0)
+        attendees = [rules.number[who] for who in meeting.attendees]
+        for place in members(plan.starts[index]):
+            able = [who for who in members(anyone) if plan.free[index][who] >> place & 1]
+            groups = [[n for n, w in enumerate(able) if g >> w & 1] for g in plan.groups[index]]
+            if matching(groups, range(len(able))) is not None:
+                moved = self.aim == "moves" and not rules.masks.unmoved(meeting.name) >> place & 1
+                theirs = (self._bundle(index, place, [who]) for who in able)
+                crew = _Crew((*map(tuple, groups),), (*able,), (*theirs,))
+                menu.places.append(place)
+                menu.bundles.append(self._bundle(index, place, attendees, moved))
+                menu.crews.append(_number(self.crews, crew))
+        return menu
 
-    def _offer(self, index: int, place: int, who: int) -> tuple[int, list[int]]:
-        """What it costs to have this person then, and the goods that it takes of theirs."""
+    def _bundle(self, index: int, place: int, people: list[int], cost: int = 0) -> int:
+        rules, name = self.rules, self.rules.meetings[index].name
+        if self.aim == "inconvenience":
+            cost += sum(rules.masks.dislike(name, rules.people[who], place) for who in people)
+        goods = (_number(self.goods, each) for w in people for each in self._goods(index, place, w))
+        return _number(self.bundles, _Bundle(cost, (*goods,)))
+
+    def _goods(self, index: int, place: int, who: int) -> Iterator[_Good]:
         rules, instants = self.rules, self.instants(who)
-        goods: list[_Good] = []
         for start, end in self.spans(index, place):
             low, high = (bisect_left(instants, each) for each in (start, end + rules.gaps[who]))
-            goods += [(who, "instant", each) for each in instants[low:high]]
+            yield from ((who, "instant", each) for each in instants[low:high])
         for kind in rules.caps[who]:
             for first, amount in chain(*rules.ways(index, who, kind, 1 << place)):
-                goods += [(who, kind, first)] * (amount // rules.unit(who, kind))
-        name, numbers = rules.meetings[index].name, self.goods
-        cost = rules.masks.dislike(name, rules.people[who], place) * (self.aim == "inconvenience")
-        return cost, [numbers.setdefault(each, len(numbers)) for each in goods]
+                yield from [(who, kind, first)] * (amount // rules.unit(who, kind))
 
     def _instants(self, who: int) -> list[int]:
         """Meetings that overlap all cover the start of the last of them, so those will do."""
-        theirs = members(self.rules.concerning[who])
+        theirs = [*members(self.rules.concerning[who])]
         spans = (self.spans(i, place) for i in theirs for place in members(self.plan.starts[i]))
-        return sorted({start for start, _ in chain(*spans)})
+        return sorted({start for start, _ in chain(*spans)}) if theirs[1:] else []
 
     def _bound(self, prices: list[int]) -> PriceBound:
         time, caps = defaultdict[str, dict[int, int]](dict), []
@@ -169,3 +201,17 @@ class _Market:
                 unit = self.rules.unit(who, kind)
                 caps.append(CapPrice(who=name, kind=kind, first=which, unit=unit, price=amount))
         return PriceBound(time=time, caps=caps, aims={self.aim: _SCALE} if self.aim else {})
+
+
+def _number(numbers: dict[K, int], key: K) -> int:
+    return numbers.setdefault(key, len(numbers))
+
+
+def _hire(crew: _Crew, asks: list[float]) -> tuple[float, list[int]]:
+    """The least that fills every group, and the places in the crew of those who then come."""
+    groups = crew.groups
+    if groups and groups.count(groups[0]) == len(groups):
+        hired = sorted(groups[0], key=asks.__getitem__)[: len(groups)]
+    else:
+        hired = matching(groups, sorted(range(len(asks)), key=asks.__getitem__)) or []
+    return sum(map(asks.__getitem__, hired)), hired

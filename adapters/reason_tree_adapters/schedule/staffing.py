@@ -64,7 +64,7 @@ class Staffing:
         self._numbers: dict[Supply, int] = {}
         self._starts = {i: rules.masks.grid[lowest(whole.starts[i])] for i in fixed}
         self._instants = cache(self._shared_instants)
-        self.path = cache(self._path)
+        self.path, self.rivals = cache(self._path), cache(self._rivals)
 
     def fill(self, plan: OpenChoices, before: Mapping[Place, int]) -> dict[Place, int] | Shortage:
         """Someone for each open place, keeping what still holds of an earlier answer."""
@@ -115,6 +115,17 @@ class Staffing:
             path.append(self._numbers[supply])
         return path[:0:-1]
 
+    def _rivals(self, index: int, gap: int) -> int:
+        """The fixed meetings that come within this gap of a fixed one."""
+        if (start := self._starts.get(index)) is None:
+            return 0
+        meetings = self.rules.meetings
+        return sum(
+            1 << other
+            for other, theirs in self._starts.items()
+            if -meetings[other].duration - gap < theirs - start < meetings[index].duration + gap
+        )
+
     def _shared_instants(self, who: int) -> dict[int, int]:
         """For each fixed meeting, an instant that it covers, with as few instants as will do."""
         rules, starts, found, instant = self.rules, self._starts, {}, None
@@ -134,18 +145,23 @@ class _Flow:
         self.users = defaultdict[int, dict[Place, None]](dict)
         """For each supply, the places that flow through it."""
         self.room, self._taken = cache(self._room), cache(self._taken_for_sure)
-        self.loads = Counter[int]()
+        self.held = plan.duties[:]
+        """For each person, the meetings that they are sure to attend or that flow through them."""
 
     def path(self, place: Place, who: int) -> list[int]:
         return self.network.path(place.meeting, who, self.plan.starts[place.meeting])
 
     def candidates(self, place: Place) -> list[int]:
-        """Those who mind least come first, then the smallest room, or whoever has least to do."""
+        """Those with no clash come first, since one network does not see them all.
+
+        Then those who mind least, the smallest room, or whoever has least to do.
+        """
         rules, (index, group) = self.rules, place
 
-        def rank(who: int) -> tuple[int, int, int]:
-            load = self.loads[who] + self.plan.duties[who].bit_count()
-            return rules.dislike(self.plan, index, who), rules.seats[who], load
+        def rank(who: int) -> tuple[int, ...]:
+            clashes = bool(self.held[who] & self.network.rivals(index, rules.gaps[who]))
+            dislike = rules.dislike(self.plan, index, who)
+            return clashes, dislike, rules.seats[who], self.held[who].bit_count()
 
         return sorted(members(self.plan.groups[index][group]), key=rank)
 
@@ -186,11 +202,11 @@ class _Flow:
 
     def _move(self, place: Place, who: int) -> None:
         if (before := self.chosen.get(place)) is not None:
-            self.loads[before] -= 1
+            self.held[before] ^= 1 << place.meeting
             for each in self.path(place, before):
                 del self.users[each][place]
         self.chosen[place] = who
-        self.loads[who] += 1
+        self.held[who] ^= 1 << place.meeting
         for each in self.path(place, who):
             self.users[each][place] = None
 

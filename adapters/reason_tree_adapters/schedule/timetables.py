@@ -35,6 +35,8 @@ class TimetableState(NamedTuple):
     culprits: Sequence[int] = ()
     staff: Mapping[Place, int] = {}
     """Someone for each open place, so that no cap is passed."""
+    agreed: bool = False
+    """Whether every network accepts that staff as it is."""
 
 
 class Timetables(MaskSearch, GeneralExtras[TimetableState, Action]):
@@ -104,7 +106,8 @@ class Timetables(MaskSearch, GeneralExtras[TimetableState, Action]):
             groups = [g & ~action.passed if g == among else g for g in plan.groups[index]]
             groups[action.group] = 1 << action.who
             plan.groups[index] = tuple(groups)
-        return self._narrowed(plan, index, state.breadths, state.staff)
+        agreed_at = state.plan.starts if state.agreed else None
+        return self._narrowed(plan, index, state.breadths, state.staff, agreed_at)
 
     def check(self, state: TimetableState) -> Check:
         if state.failure:
@@ -172,7 +175,9 @@ class Timetables(MaskSearch, GeneralExtras[TimetableState, Action]):
         moved: int | None,
         breadths: Sequence[float],
         staff: Mapping[Place, int],
+        agreed_at: list[int] | None = None,
     ) -> TimetableState:
+        """With `agreed_at`, the networks accepted the staff when these were the starts."""
         changed = [*range(len(self.names))] if moved is None else [moved]
         touched = 0
         try:
@@ -193,13 +198,14 @@ class Timetables(MaskSearch, GeneralExtras[TimetableState, Action]):
         tallies = self.capacity.tallies(plan, touched)
         if found := self.capacity.find(plan, moved, touched, tallies):
             return TimetableState(plan, moved, breadths, "", found[0], self._blame(found[1]))
-        for network in self.networks:
+        agreed, kept = True, agreed_at == plan.starts and _allows(plan, staff)
+        for network in () if kept else self.networks:
             if isinstance(filled := network.fill(plan, staff), Shortage):
                 culprits = self._blame(filled.meetings)
                 return TimetableState(plan, moved, breadths, "", filled.bound, culprits)
-            staff = filled
+            agreed, staff = agreed and filled.items() <= staff.items(), filled
         breadths = self.branching.breadths(plan, touched, tallies, breadths)
-        return TimetableState(plan, moved, breadths, staff=staff)
+        return TimetableState(plan, moved, breadths, staff=staff, agreed=agreed)
 
     def _priced_out(self, root: OpenChoices) -> PriceBound | None:
         """Once staffing has proved hard, see at the next restart whether prices rule it out."""
@@ -213,3 +219,7 @@ class Timetables(MaskSearch, GeneralExtras[TimetableState, Action]):
         self._dead_ends += 1
         self.failures.update(self.names[index] for index in meetings)
         return self.branching.variables(meetings)
+
+
+def _allows(plan: OpenChoices, staff: Mapping[Place, int]) -> bool:
+    return all(plan.groups[index][group] >> who & 1 for (index, group), who in staff.items())
