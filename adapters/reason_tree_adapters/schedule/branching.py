@@ -15,6 +15,7 @@ from typing import NamedTuple
 from reason_tree_adapters.schedule.capacity import CapacityBounds, Tally, cover_of
 from reason_tree_adapters.schedule.costs import Costs
 from reason_tree_adapters.schedule.masks import bits, lowest, runs
+from reason_tree_adapters.schedule.prices import Shares
 from reason_tree_adapters.schedule.propagation import OpenChoices, members
 from reason_tree_adapters.schedule.staffing import Place
 
@@ -54,7 +55,7 @@ class Branching:
         """For each meeting, `liked` has the starts to try first, and `past` its dead ends."""
         self.capacity, self.rules, self.liked, self.past = capacity, capacity.rules, liked, past
         self.costs, self.pooled = costs, self.rules.mask(self.rules.masks.problem.pooled)
-        self.shares: list[dict[tuple[int, int], float]] = []
+        self.shares: Shares = []
         """Once the problem has been priced, what each meeting leaned to. That is tried first."""
         self.lengths = [-(-each.duration // self.rules.step) for each in self.rules.meetings]
         tallies = capacity.tallies(whole, -1).values()

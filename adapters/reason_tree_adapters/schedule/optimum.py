@@ -4,22 +4,23 @@ Each question is a search for a timetable within a limit. One that is found lowe
 search that is exhausted raises the floor, with its case split as the certificate.
 """
 
+from itertools import chain, zip_longest
 from typing import NamedTuple
 
 from reason_tree.contract import Run
 from reason_tree_adapters.schedule.conflicts import RESTARTS
 from reason_tree_adapters.schedule.costs import costs_of, grain
 from reason_tree_adapters.schedule.masks import StartMasks
-from reason_tree_adapters.schedule.prices import price
+from reason_tree_adapters.schedule.prices import Priced, Target, price
 from reason_tree_adapters.schedule.solver import proposer
 from reason_tree_adapters.schedule.timetables import Timetables
 from reason_tree_verifiers.schedule.certificate import CaseNode, Floor, Placement
 from reason_tree_verifiers.schedule.problem import MAX_STARTS, Aim, Schedule
 
-PATIENCE = 20_000
-"""The nodes that an aim may spend on unanswered questions, or a tenth of a larger budget."""
-MAX_PROOF = 300_000
-"""Cases times meetings. A longer proof might outlast the verifier's time limit."""
+PATIENCE = 400_000
+"""The nodes times meetings that an aim may spend on unanswered questions; or twice the budget."""
+MAX_PROOF = 200_000
+"""Cases times the work of each. A longer proof might outlast the verifier's time limit."""
 
 
 class Optimum(NamedTuple):
@@ -29,13 +30,13 @@ class Optimum(NamedTuple):
 
 async def minimize(run: Run[Schedule], sure: StartMasks, first: list[Placement]) -> Optimum:
     """The answer must work whatever is in doubt, and the floors hold however it turns out."""
-    patience = max(PATIENCE, (run.budget.nodes or 0) // 10)
+    patience = max(PATIENCE, 2 * (run.budget.nodes or 0)) // max(len(run.problem.meetings), 20)
     with_solver = proposer.is_wanted(run)
     head_start = proposer.handover(run.problem) if with_solver else patience
-    best = await _descend(run, sure, first, head_start)
+    best = await _descend(run, sure, Optimum(first, []), head_start)
     if with_solver and not _is_proved(sure, best):
         cheapest = await proposer.cheapest(run, sure, best.placements)
-        best = await _descend(run, sure, cheapest, patience)
+        best = await _descend(run, sure, Optimum(cheapest, best.floors), patience)
     if not _is_proved(sure, best):
         proposer.warn_unproved(run)
     if sure.cautious and sure.diaries.doubts:
@@ -48,20 +49,16 @@ async def floors_under(
     run: Run[Schedule], masks: StartMasks, given: list[Placement], patience: int
 ) -> list[Floor]:
     """How little any timetable can cost, up to the first aim in which this one costs more."""
-    floors = (await _descend(run, masks, given, patience)).floors
+    floors = (await _descend(run, masks, Optimum(given, []), patience)).floors
     return _as_far_as_met(masks, Optimum(given, floors)).floors
 
 
-async def _descend(
-    run: Run[Schedule], masks: StartMasks, best: list[Placement], patience: int
-) -> Optimum:
+async def _descend(run: Run[Schedule], masks: StartMasks, known: Optimum, patience: int) -> Optimum:
     limits: dict[Aim, int] = {}
-    floors = []
-    for aim in run.problem.minimize:
-        bracket = _Bracket(run, masks, limits, aim, best)
-        await bracket.count()
-        bracket.price()
-        await bracket.search(patience)
+    best, floors = known.placements, []
+    for aim, floor in zip_longest(run.problem.minimize, known.floors):
+        bracket = _Bracket(run, masks, limits, aim, best, floor or Floor(least=0, cases=[]))
+        await bracket.close(patience)
         best, limits = bracket.best, limits | {aim: bracket.value}
         floors.append(bracket.floor)
     return _as_far_as_met(masks, Optimum(best, floors))
@@ -82,6 +79,15 @@ def _as_far_as_met(masks: StartMasks, found: Optimum) -> Optimum:
     return Optimum(found.placements, kept)
 
 
+def _most_cases(problem: Schedule) -> int:
+    """In each case, the verifier looks at every meeting, and for a sum at each start's crews."""
+    starts = [(len(problem.starts(each)) * each.times, each) for each in problem.meetings]
+    if sum(count for count, _ in starts) > MAX_STARTS:
+        return 0
+    offers = sum(count * len({*chain(*each.groups)}) for count, each in starts)
+    return 1 + MAX_PROOF // (len(starts) + offers // 20 * (problem.minimize != ["load"]))
+
+
 class _Bracket:
     """The least cost in one aim, within the limits on earlier ones, is from `low` to `value`."""
 
@@ -92,15 +98,30 @@ class _Bracket:
         limits: dict[Aim, int],
         aim: Aim,
         best: list[Placement],
+        floor: Floor,
     ) -> None:
         self.run, self.masks, self.limits, self.aim = run, masks, limits, aim
         self.best, self.value = best, costs_of(masks, best)[aim]
-        self.low, self.floor = 0, Floor(least=0, cases=[])
-        self.shares: list[dict[tuple[int, int], float]] = []
-        problem, self.grain = masks.problem, grain(masks) if aim == "inconvenience" else 1
-        self._checkable = (
-            sum(len(problem.starts(m)) * m.times for m in problem.meetings) <= MAX_STARTS
-        )
+        self.low, self.floor = floor.least, floor
+        self.priced: Priced | None = None
+        self._has_budget = True
+        self.grain = grain(masks) if aim == "inconvenience" else 1
+        self._most_cases = _most_cases(masks.problem)
+
+    @property
+    def is_open(self) -> bool:
+        return self.low < self.value and self._has_budget
+
+    async def close(self, patience: int) -> None:
+        await self.count()
+        if self.is_open and self.aim != "load":
+            self.price()
+        nodes = 200 + 3 * sum(1 + len(each.groups) for each in self.masks.problem.meetings)
+        while self.is_open:
+            patience -= nodes * await self.search(nodes)
+            if patience < 4 * nodes:
+                break
+            nodes = min(4 * nodes, patience // 2)
 
     async def count(self) -> None:
         """Raise the floor as far as the bounds go with no case split."""
@@ -111,46 +132,46 @@ class _Bracket:
                 high = limit
             high = min(high, self.value)
 
-    def _round(self, cost: int) -> int:
-        return cost - cost % self.grain
-
     def price(self) -> None:
         """Raise the floor by a Lagrangian bound, and learn from it what to try first."""
-        if self.aim == "load" or self.low >= self.value:
-            return
         search = Timetables(self.masks, self.masks.strict(), limits=self.limits)
-        if priced := price(search.rules, search.state(None).plan, self.aim, self.value, self.grain):
-            self.shares = priced.shares
-            if priced.least > self.low:
-                self._raise(priced.least, [priced.bound])
+        target = Target(self.aim, self.value, self.grain)
+        self.priced = price(search.rules, search.state(None).plan, target)
+        if self.priced and self.priced.least > self.low:
+            self._raise(self.priced.least, [self.priced.bound])
 
-    def _raise(self, least: int, cases: list[CaseNode]) -> None:
-        self.low = least + -least % self.grain
-        if self._checkable and 0 < len(cases) * len(self.masks.problem.meetings) <= MAX_PROOF:
-            self.floor = Floor(least=self.low, cases=cases)
-
-    async def search(self, patience: int) -> None:
-        """Try the floor, then limits ever nearer the best; with more nodes if none is answered."""
-        nodes = 200 + 3 * sum(1 + len(each.groups) for each in self.masks.problem.meetings)
-        unanswered = self.low - 1  # The highest limit for which this many nodes were too few.
-        while self.low < self.value and patience > 0:
-            limit = self.low if unanswered < self.low else (unanswered + self.value) // 2
-            if limit > unanswered and not await self.ask(limit, nodes):
-                unanswered, patience = self._round(limit) + self.grain - 1, patience - nodes
-            if unanswered >= self.value - 1:
-                unanswered, nodes = self.low - 1, 4 * nodes
+    async def search(self, nodes: int) -> int:
+        """Try the floor, then ever longer strides down. Returns the questions left unanswered."""
+        unanswered, stride = int(not await self.ask(self.low, nodes)), self.grain
+        untried = self.low + unanswered * self.grain
+        while self.is_open and untried < self.value:
+            limit = max(self.value - stride, self.low, untried)
+            if await self.ask(limit, nodes):
+                stride *= 2
+            else:
+                unanswered, stride, untried = unanswered + 1, self.grain, limit + self.grain
+        return unanswered
 
     async def ask(self, limit: int, nodes: int) -> bool:
         """Whether the search could tell if any timetable costs no more than this."""
         masks, problem = self.masks, self.masks.problem
-        search = Timetables(
-            masks, masks.strict(), limits=self.limits | {self.aim: self._round(limit)}
-        )
-        search.branching.shares = self.shares
+        search = Timetables(masks, masks.strict(), limits=self.limits | {self.aim: limit})
+        if self.priced:
+            search.follow(self.priced, Target(self.aim, limit + self.grain, self.grain))
         finding = await self.run.explore(search, problem, RESTARTS, nodes=nodes)
         if finding.kind == "goal":
             self.best = search.placements(finding.best.state)
             self.value = costs_of(masks, self.best)[self.aim]
         elif finding.kind == "exhausted":
             self._raise(limit + 1, search.cases(finding.proof) if finding.proof else [])
+        elif 2 * search.transitions < nodes - 1:
+            self._has_budget = False
         return finding.kind != "stopped"
+
+    def _round(self, cost: int) -> int:
+        return cost - cost % self.grain
+
+    def _raise(self, least: int, cases: list[CaseNode]) -> None:
+        self.low = least + -least % self.grain
+        if 0 < len(cases) <= self._most_cases:
+            self.floor = Floor(least=self.low, cases=cases)

@@ -70,16 +70,25 @@ class Priced(NamedTuple):
     """What every timetable costs at least. With no aim, it is positive if there is none."""
     bound: PriceBound
     shares: Shares
+    prices: dict[_Good, float]
+
+
+class Target(NamedTuple):
+    """To show that nothing costs less than this, in an aim whose costs are multiples of `grain`."""
+
+    aim: Aim | None
+    cost: int
+    grain: int = 1
 
 
 def price(
-    rules: Propagator, plan: OpenChoices, aim: Aim | None, target: int, grain: int = 1
+    rules: Propagator, plan: OpenChoices, target: Target, start: Priced | None = None
 ) -> Priced | None:
-    """The best prices found on the way to showing that nothing costs less than `target`."""
+    """The best prices found on the way to the target. Those of a wider plan make a quick start."""
     people = (reduce(or_, groups, plan.present[i]) for i, groups in enumerate(plan.groups))
     sizes = zip(plan.starts, people, rules.meetings, strict=True)
     offers = sum(starts.bit_count() * each.bit_count() * m.times for starts, each, m in sizes)
-    return _Market(rules, plan, aim).settle(target, grain) if offers <= MAX_OFFERS else None
+    return _Market(rules, plan, target.aim).settle(target, start) if offers <= MAX_OFFERS else None
 
 
 class _Market:
@@ -100,21 +109,21 @@ class _Market:
             for who, kind, which in self.goods
         ]
 
-    def settle(self, target: int, grain: int) -> Priced:
+    def settle(self, target: Target, start: Priced | None) -> Priced:
         size = len(self.bundles) + len(self.goods) + sum(len(each.places) for each in self.menus)
-        best = [0.0] * len(self.goods)
+        best = [start.prices.get(good, 0) if start else 0 for good in self.goods]
         most, excess, bought = self._trade(best, 1)
         slope, leanings = [*map(float, excess)], dict.fromkeys(bought, 1.0)
-        pace, idle, weight, history = 0.5, 0, 1.0, [most]
-        for turn in range(min(_ROUNDS, _WORK // size)):
+        pace, idle, weight, history = 0.02 if start else 0.5, 0, 1.0, [most]
+        for turn in range(min(_WARM_UP // 2 if start else _ROUNDS, _WORK // size)):
             rise = [s if s > 0 or p > 0 else 0.0 for p, s in zip(best, slope, strict=True)]
             # Once the average purchase fits the supply, no price can raise the balance.
             norm = sum(map(mul, rise, rise))
             # Or the gains of the last half of the rounds, made again, would not raise the floor.
-            spent = turn > _WARM_UP and most - history[turn // 2] < -most % grain
-            if most > target - 0.99 * grain or norm < 1e-4 or pace < 1e-4 or spent:
+            spent = turn > _WARM_UP and most - history[turn // 2] < -most % target.grain
+            if most > target.cost - 0.99 * target.grain or norm < 1e-4 or pace < 1e-4 or spent:
                 break
-            step = pace * (1.05 * target - most) / norm
+            step = pace * (1.05 * target.cost - most) / norm
             prices = [p + step * s if p > -step * s else 0 for p, s in zip(best, rise, strict=True)]
             balance, excess, bought = self._trade(prices, 1)
             blend = max(0.1 * 0.995**turn, 0.01)
@@ -132,7 +141,7 @@ class _Market:
         for (index, place, who), share in leanings.items():
             shares[index][place, who] = share / weight
         least = -(-int(self._trade(whole, _SCALE).balance) // _SCALE)
-        return Priced(least, self._bound(whole), shares)
+        return Priced(least, self._bound(whole), shares, dict(zip(self.goods, best, strict=True)))
 
     def _trade(self, prices: Sequence[float], weight: int) -> _Trade:
         balance, excess = -sum(map(mul, prices, self.supply)), [-each for each in self.supply]

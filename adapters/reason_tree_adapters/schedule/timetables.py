@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from math import inf
 from typing import Any, NamedTuple
 
 from reason_tree.contract import Check, GeneralExtras, Proof, Status
@@ -9,7 +10,7 @@ from reason_tree_adapters.schedule.branching import Branching, ChoosePerson, Con
 from reason_tree_adapters.schedule.capacity import CapacityBounds
 from reason_tree_adapters.schedule.costs import Costs
 from reason_tree_adapters.schedule.masks import MaskSearch, Slack, StartMasks, bits, lowest
-from reason_tree_adapters.schedule.prices import Priced, price
+from reason_tree_adapters.schedule.prices import Priced, Target, price
 from reason_tree_adapters.schedule.propagation import OpenChoices, Propagator, Wipeout
 from reason_tree_adapters.schedule.staffing import Place, Shortage, networks
 from reason_tree_verifiers.schedule import certificate as cert
@@ -20,6 +21,8 @@ from reason_tree_verifiers.shared.wording import some
 
 _HARD = 16
 """Dead ends."""
+_REPRICE = 0.75
+"""Prices are renewed when the unsettled meetings have shrunk to this share."""
 
 Action = ConfineStart | ChoosePerson | CapacityBound | PriceBound
 
@@ -66,8 +69,9 @@ class Timetables(MaskSearch, GeneralExtras[TimetableState, Action]):
                 liked &= masks.free(meeting.name, who)
             likes.append(liked)
         self.capacity = CapacityBounds(self.rules, self.whole)
-        self._dead_ends = 0
+        self._dead_ends = self.transitions = 0
         self._priced: Priced | None = None
+        self._target, self._due = Target(None, 1), 0.0
         past = [self.failures[name] for name in self.names]
         self.costs, self.networks = Costs(self.rules), networks(self.rules, self.whole)
         self.branching = Branching(self.capacity, self.costs, self.whole, likes, past)
@@ -86,7 +90,7 @@ class Timetables(MaskSearch, GeneralExtras[TimetableState, Action]):
     ) -> Iterator[Action]:
         if state.bound:
             return iter([state.bound])
-        if state.moved is None and (bound := self._priced_out(state.plan)):
+        if bound := self._priced_out(state):
             return iter([bound])
         return self.branching.branches(
             state.plan, variable, guide.plan if guide else None, state.staff
@@ -96,6 +100,7 @@ class Timetables(MaskSearch, GeneralExtras[TimetableState, Action]):
         return state.culprits
 
     def transition(self, state: TimetableState, action: Action) -> TimetableState:
+        self.transitions += 1
         if isinstance(action, CapacityBound | PriceBound):
             return state._replace(failure="there is not enough time", bound=None)
         plan, index = state.plan.copy(), action.meeting
@@ -207,13 +212,24 @@ class Timetables(MaskSearch, GeneralExtras[TimetableState, Action]):
         breadths = self.branching.breadths(plan, touched, tallies, breadths)
         return TimetableState(plan, moved, breadths, staff=staff, agreed=agreed)
 
-    def _priced_out(self, root: OpenChoices) -> PriceBound | None:
-        """Once staffing has proved hard, see at the next restart whether prices rule it out."""
-        if self.networks and self._dead_ends >= _HARD and self._priced is None:
-            self._priced = price(self.rules, root, None, 1)
-            if self._priced and not self.branching.shares:
-                self.branching.shares = self._priced.shares
-        return self._priced.bound if self._priced and self._priced.least > 0 else None
+    def follow(self, priced: Priced, target: Target) -> None:
+        """Try first what the meetings lean to at these prices, and renew them on the way down."""
+        self._priced, self._target, self.branching.shares = priced, target, priced.shares
+        self._due = _REPRICE * len(self.names)
+
+    def _priced_out(self, state: TimetableState) -> PriceBound | None:
+        """Prices are slow to find, so only the first descent has them, at a few depths."""
+        if self._target.aim:
+            unsettled = sum(1 for each in state.breadths[: len(self.names)] if each < inf)
+            due = unsettled < self._due
+            self._due = _REPRICE * unsettled if due else self._due
+        else:  # Once staffing has proved hard, see at the next restart whether it can be done.
+            hard = self.networks and self._dead_ends >= _HARD
+            due = bool(hard and state.moved is None and not self._priced)
+        if not (due and (found := price(self.rules, state.plan, self._target, self._priced))):
+            return None
+        self._priced, self.branching.shares = found, found.shares
+        return found.bound if found.least > self._target.cost - self._target.grain else None
 
     def _blame(self, meetings: Collection[int]) -> list[int]:
         self._dead_ends += 1
