@@ -151,12 +151,11 @@ def main() -> None:
     parser.add_argument("--timeout", type=float, default=300)
     parser.add_argument("--solver", action="store_true", help="let CP-SAT propose too")
     given = parser.parse_args()
+    options = {"timeout": given.timeout, "no_solver": not given.solver}
     for name in (each for each in PROBLEMS if each.startswith(tuple(given.names or [""]))):
         for seed in range(given.first_seed, given.first_seed + given.seeds):
             problem, began = PROBLEMS[name](Random(f"{name} {seed}")), time.process_time()
-            result = reason_tree.solve(
-                "schedule", problem, timeout=given.timeout, no_solver=not given.solver
-            )
+            result = reason_tree.solve("schedule", problem, **options)
             found = result.objective or result.reason or ""
             print(
                 f"{name:18} {seed} {time.process_time() - began:6.1f} s {result.search.nodes:7,}",

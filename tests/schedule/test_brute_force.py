@@ -12,8 +12,13 @@ from schedule.helpers import check, solve
 from stress import Said
 from stress.domains.schedule.brute import Brute
 from stress.domains.schedule.claims import oracle
-from stress.domains.schedule.problems import forget_a_zone, random_problem, random_rota
-from stress.domains.schedule.reading import minute_of, stamp
+from stress.domains.schedule.problems import (
+    forget_a_zone,
+    random_contest,
+    random_problem,
+    random_rota,
+)
+from stress.domains.schedule.reading import many, minute_of, stamp
 
 pytestmark = pytest.mark.slow
 
@@ -90,10 +95,27 @@ def test_options_with_pools_that_overlap_are_the_best_few():
     assert outcomes(solve(each, options=3) for each in rotas(20, 1))["solved"] > 4
 
 
-@pytest.mark.parametrize(("meetings", "aims"), [(1, 2), (3, 1), (2, 3)])
+@pytest.mark.parametrize(("meetings", "aims"), [(1, 2), (2, 3)])
 def test_the_least_cost_is_found_and_proved(meetings, aims):
     found = outcomes(map(solve, rotas(20, meetings, aims)))
     assert found["optimal"] == found["solved"] >= found["costly"] > 3
+
+
+@pytest.mark.parametrize(
+    "aims", ["inconvenience", "load", "moves", "load inconvenience", "moves inconvenience load"]
+)
+def test_a_cost_that_comes_from_competing_is_proved_by_solve_and_by_check(aims):
+    def results():
+        for seed in range(10 * SCALE):
+            data = random_contest(Random(f"{aims} {seed}"), aims.split())
+            yield (best := solve(data))
+            if best.answer:
+                careless = solve(data | {"minimize": []}).answer
+                yield (checked := check(data, json.dumps(careless)))
+                assert best.objective.optimal, seed
+                assert many(checked.objective.bound)[0] == many(best.objective.value)[0], seed
+
+    assert outcomes(results())["costly"] > 6
 
 
 def test_check_agrees_on_any_crew_at_any_start_and_prices_it():

@@ -153,6 +153,56 @@ def random_rota(rng: Random, meetings: int, aims: int = 0) -> Json:
     return problem | {"meetings": wanted, "minimize": minimize}
 
 
+def random_contest(rng: Random, aims: list[str]) -> Json:
+    """Meetings that want the same few hours and people, so that a cost comes from competing.
+
+    The window holds a clock change, or the midnight after it, when a week ends.
+    """
+    zone, day = rng.choice(CHANGES)
+    change = int(datetime.fromisoformat(day).replace(tzinfo=clock(zone)).timestamp()) // 60
+    start = change + rng.choice([0, 21 * 60])
+    start += -(wall(start, zone) % 1440) % 60
+    grid = range(start, start + 60 * rng.randint(5, 7), 60)
+    people: Json = {}
+    for name in ["ana", "ben", "cy"]:
+        opens = wall(rng.choice(grid[:2]), zone) // 60 % 24
+        closes = f"{(opens + rng.randint(1, 3)) % 24}:{rng.choice(['00', '00', '30'])}"
+        away = rng.choice(grid)
+        people[name] = {
+            "zone": zone,
+            "preferred": f"{','.join(DAYS)} {opens:02}:00-{closes}",
+            "busy": [f"{stamp(away)}/{stamp(away + 60)}"] * (rng.random() < 0.3),
+            "rest": rng.choice([None, None, "30m", "1h"]),
+            "daily_cap": rng.choice([*[None] * 4, 2]),
+            "weekly_cap": rng.choice([None, None, None, 2, "150m"]),
+        }
+    wanted = []
+    for index in range(rng.randint(3, 4)):
+        names = rng.sample(list(people), 3)
+        pools = rng.choice([[], [names[1:]], [names[1:]], [names], [names, names]])
+        wanted.append(
+            {
+                "name": f"m{index}",
+                "duration": f"{rng.choice([45, 60, 60, 90])}m",
+                "attendees": [] if names in pools else names[:1],
+                "one_of": pools,
+                "room": rng.choice([[], ["den", "hall"]]),
+                "size": rng.choice([4, 5]),
+                "start": stamp(rng.choice(grid[:-1])) if rng.random() < 0.2 else None,
+                "currently": stamp(rng.choice(grid[:2])),
+            }
+        )
+    return {
+        "zone": zone,
+        "window": {"from": stamp(start), "to": stamp(grid.stop)},
+        "step": "60m",
+        "people": people,
+        "rooms": {"den": {"capacity": 4}, "hall": {}},
+        "meetings": wanted,
+        "minimize": aims,
+    }
+
+
 def any_proposal(problem: Json, rng: Random) -> str:
     """For `--answer`: each meeting starts at any minute of its own part of the window."""
     first, last = map(minute_of, problem["window"].values())
