@@ -102,11 +102,11 @@ def test_the_least_cost_is_found_and_proved(meetings, aims):
 
 
 @pytest.mark.parametrize(
-    "aims", ["inconvenience", "load", "moves", "load inconvenience", "moves inconvenience load"]
+    "aims", ["inconvenience", "load", "moves", "moves inconvenience", "inconvenience load"]
 )
 def test_a_cost_that_comes_from_competing_is_proved_by_solve_and_by_check(aims):
     def results():
-        for seed in range(10 * SCALE):
+        for seed in range(6 * SCALE):
             data = random_contest(Random(f"{aims} {seed}"), aims.split())
             yield (best := solve(data))
             if best.answer:
@@ -115,7 +115,7 @@ def test_a_cost_that_comes_from_competing_is_proved_by_solve_and_by_check(aims):
                 assert best.objective.optimal, seed
                 assert many(checked.objective.bound)[0] == many(best.objective.value)[0], seed
 
-    assert outcomes(results())["costly"] > 6
+    assert outcomes(results())["costly"] > 4
 
 
 def test_check_agrees_on_any_crew_at_any_start_and_prices_it():

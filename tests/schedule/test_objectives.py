@@ -1,12 +1,14 @@
 """Rotas and least costs whose right values can be worked out by hand, and forged floors."""
 
 import json
+import time
 from pathlib import Path
 
 import pytest
 
 from reason_tree.contract import Solved
 from reason_tree.trust.wording import headline
+from reason_tree_adapters.schedule import conclude
 from schedule.evidence import answer, at, rejection
 from schedule.helpers import check, solve, starts, verdict
 
@@ -101,6 +103,19 @@ def test_check_prices_a_dearer_timetable_and_gives_the_bound():
     result = check(CROWDED, json.dumps(rows))
     assert cost(result) == (3, 1)
     assert result.claim.endswith("has less than 1, but this is not proved best.")
+
+
+@pytest.mark.slow
+def test_the_timetable_in_hand_is_verified_when_the_time_runs_out(monkeypatch):
+    async def too_slowly(*arguments):
+        time.sleep(2)
+        return await minimize(*arguments)
+
+    minimize = conclude.minimize
+    monkeypatch.setattr(conclude, "minimize", too_slowly)
+    result = solve(CROWDED, timeout=2)
+    assert (result.label, result.outcome) == ("verified", "solved")
+    assert result.objective.bound <= 1 <= result.objective.value
 
 
 def test_a_time_with_two_meanings_has_no_one_cost():

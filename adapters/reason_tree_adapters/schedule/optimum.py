@@ -21,6 +21,8 @@ PATIENCE = 400_000
 """The nodes times meetings that an aim may spend on unanswered questions; or twice the budget."""
 MAX_PROOF = 200_000
 """Cases times the work of each. A longer proof might outlast the verifier's time limit."""
+_SUMS: tuple[Aim, ...] = ("inconvenience", "moves")
+"""The first of these that has a limit is priced. The other limits are then goods."""
 
 
 class Optimum(NamedTuple):
@@ -105,7 +107,9 @@ class _Bracket:
         self.low, self.floor = floor.least, floor
         self.priced: Priced | None = None
         self._has_budget = True
-        self.grain = grain(masks) if aim == "inconvenience" else 1
+        self._priced_aim: Aim | None = next((a for a in _SUMS if a in {*limits, aim}), None)
+        self._priced_grain = grain(masks) if self._priced_aim == "inconvenience" else 1
+        self.grain = self._priced_grain if aim == "inconvenience" else 1
         self._most_cases = _most_cases(masks.problem)
 
     @property
@@ -114,7 +118,7 @@ class _Bracket:
 
     async def close(self, patience: int) -> None:
         await self.count()
-        if self.is_open and self.aim != "load":
+        if self.is_open and self.aim == self._priced_aim:
             self.price()
         nodes = 200 + 3 * sum(1 + len(each.groups) for each in self.masks.problem.meetings)
         while self.is_open:
@@ -154,11 +158,12 @@ class _Bracket:
 
     async def ask(self, limit: int, nodes: int) -> bool:
         """Whether the search could tell if any timetable costs no more than this."""
-        masks, problem = self.masks, self.masks.problem
-        search = Timetables(masks, masks.strict(), limits=self.limits | {self.aim: limit})
-        if self.priced:
-            search.follow(self.priced, Target(self.aim, limit + self.grain, self.grain))
-        finding = await self.run.explore(search, problem, RESTARTS, nodes=nodes)
+        masks, limits = self.masks, self.limits | {self.aim: limit}
+        search = Timetables(masks, masks.strict(), limits=limits)
+        if nodes > 1 and (aim := self._priced_aim):
+            unit = self._priced_grain
+            search.follow(Target(aim, limits[aim] + unit, unit), self.priced)
+        finding = await self.run.explore(search, masks.problem, RESTARTS, nodes=nodes)
         if finding.kind == "goal":
             self.best = search.placements(finding.best.state)
             self.value = costs_of(masks, self.best)[self.aim]

@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import date
 from functools import cache, reduce
-from itertools import chain
+from itertools import chain, compress
 from operator import add, mul, or_
 from typing import NamedTuple, TypeVar
 
@@ -32,6 +32,8 @@ Shares = list[dict[tuple[int, int], float]]
 """For each meeting, how much it leaned to each (start, person), or (start, -1) alone."""
 _Good = tuple[int, str, int | date | None]
 """A person, `instant` or a kind of cap, and which one."""
+_MOVE: _Good = (-1, "moves", None)
+"""While inconvenience is priced, a limit on moves is one more thing in short supply."""
 
 
 class _Bundle(NamedTuple):
@@ -102,12 +104,7 @@ class _Market:
         self.spans = cache(lambda i, place: rules.masks.spans(rules.meetings[i].name, place))
         self.instants = cache(self._instants)
         self.menus = [self._menu(index) for index in range(len(plan.starts))]
-        self.supply = [
-            1
-            if isinstance(which, int)
-            else max(rules.room(who, kind, which), 0) // rules.unit(who, kind)
-            for who, kind, which in self.goods
-        ]
+        self.supply = [*map(self._supply, self.goods)]
 
     def settle(self, target: Target, start: Priced | None) -> Priced:
         size = len(self.bundles) + len(self.goods) + sum(len(each.places) for each in self.menus)
@@ -170,7 +167,7 @@ class _Market:
             able = [who for who in members(anyone) if plan.free[index][who] >> place & 1]
             groups = [[n for n, w in enumerate(able) if g >> w & 1] for g in plan.groups[index]]
             if matching(groups, range(len(able))) is not None:
-                moved = self.aim == "moves" and not rules.masks.unmoved(meeting.name) >> place & 1
+                moved = not rules.masks.unmoved(meeting.name) >> place & 1
                 theirs = (self._bundle(index, place, [who]) for who in able)
                 crew = _Crew((*map(tuple, groups),), (*able,), (*theirs,))
                 menu.places.append(place)
@@ -178,12 +175,22 @@ class _Market:
                 menu.crews.append(_number(self.crews, crew))
         return menu
 
-    def _bundle(self, index: int, place: int, people: list[int], cost: int = 0) -> int:
+    def _bundle(self, index: int, place: int, people: list[int], moved: bool = False) -> int:
         rules, name = self.rules, self.rules.meetings[index].name
+        goods = [each for who in people for each in self._goods(index, place, who)]
+        cost = int(moved and self.aim == "moves")
         if self.aim == "inconvenience":
-            cost += sum(rules.masks.dislike(name, rules.people[who], place) for who in people)
-        goods = (_number(self.goods, each) for w in people for each in self._goods(index, place, w))
-        return _number(self.bundles, _Bundle(cost, (*goods,)))
+            cost = sum(rules.masks.dislike(name, rules.people[who], place) for who in people)
+            goods += [_MOVE] * (moved and "moves" in rules.limits)
+        return _number(self.bundles, _Bundle(cost, (*(_number(self.goods, g) for g in goods),)))
+
+    def _supply(self, good: _Good) -> int:
+        who, kind, which = good
+        if good == _MOVE:
+            return self.rules.limits["moves"]
+        if isinstance(which, int):
+            return 1
+        return max(self.rules.room(who, kind, which), 0) // self.rules.unit(who, kind)
 
     def _goods(self, index: int, place: int, who: int) -> Iterator[_Good]:
         rules, instants = self.rules, self.instants(who)
@@ -202,14 +209,17 @@ class _Market:
 
     def _bound(self, prices: list[int]) -> PriceBound:
         time, caps = defaultdict[str, dict[int, int]](dict), []
-        for (who, kind, which), amount in zip(self.goods, prices, strict=True):
+        aims: dict[Aim, int] = {self.aim: _SCALE} if self.aim else {}
+        for (who, kind, which), amount in compress(zip(self.goods, prices, strict=True), prices):
             name = self.rules.people[who]
-            if amount and isinstance(which, int):
+            if kind == "moves":
+                aims["moves"] = amount
+            elif isinstance(which, int):
                 time[name][which] = amount
-            elif amount and not isinstance(which, int):
+            else:
                 unit = self.rules.unit(who, kind)
                 caps.append(CapPrice(who=name, kind=kind, first=which, unit=unit, price=amount))
-        return PriceBound(time=time, caps=caps, aims={self.aim: _SCALE} if self.aim else {})
+        return PriceBound(time=time, caps=caps, aims=aims)
 
 
 def _number(numbers: dict[K, int], key: K) -> int:

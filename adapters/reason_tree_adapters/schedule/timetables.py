@@ -212,10 +212,11 @@ class Timetables(MaskSearch, GeneralExtras[TimetableState, Action]):
         breadths = self.branching.breadths(plan, touched, tallies, breadths)
         return TimetableState(plan, moved, breadths, staff=staff, agreed=agreed)
 
-    def follow(self, priced: Priced, target: Target) -> None:
-        """Try first what the meetings lean to at these prices, and renew them on the way down."""
-        self._priced, self._target, self.branching.shares = priced, target, priced.shares
-        self._due = _REPRICE * len(self.names)
+    def follow(self, target: Target, priced: Priced | None) -> None:
+        """Try first what the meetings lean to at the root's prices, and renew them on the way."""
+        self._target, self._priced, self._due = target, priced, inf
+        if priced:
+            self._due, self.branching.shares = _REPRICE * len(self.names), priced.shares
 
     def _priced_out(self, state: TimetableState) -> PriceBound | None:
         """Prices are slow to find, so only the first descent has them, at a few depths."""
