@@ -8,7 +8,7 @@ import pytest
 
 from reason_tree.contract import Solved
 from reason_tree.trust.wording import headline
-from reason_tree_adapters.schedule import conclude
+from reason_tree_adapters.schedule import optimum
 from schedule.evidence import answer, at, rejection
 from schedule.helpers import check, solve, starts, verdict
 
@@ -109,10 +109,10 @@ def test_check_prices_a_dearer_timetable_and_gives_the_bound():
 def test_the_timetable_in_hand_is_verified_when_the_time_runs_out(monkeypatch):
     async def too_slowly(*arguments):
         time.sleep(2)
-        return await minimize(*arguments)
+        return await close(*arguments)
 
-    minimize = conclude.minimize
-    monkeypatch.setattr(conclude, "minimize", too_slowly)
+    close = optimum._Bracket.close
+    monkeypatch.setattr(optimum._Bracket, "close", too_slowly)
     result = solve(CROWDED, timeout=2)
     assert (result.label, result.outcome) == ("verified", "solved")
     assert result.objective.bound <= 1 <= result.objective.value

@@ -39,9 +39,7 @@ def no_search_for_the_best(monkeypatch):
     async def nothing(*arguments):
         pass
 
-    monkeypatch.setattr(optimum._Bracket, "count", nothing)
-    monkeypatch.setattr(optimum._Bracket, "search", nothing)
-    monkeypatch.setattr(optimum._Bracket, "price", lambda bracket: None)
+    monkeypatch.setattr(optimum._Bracket, "close", nothing)
 
 
 def says(result, words):

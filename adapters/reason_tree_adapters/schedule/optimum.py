@@ -32,7 +32,7 @@ class Optimum(NamedTuple):
 
 async def minimize(run: Run[Schedule], sure: StartMasks, first: list[Placement]) -> Optimum:
     """The answer must work whatever is in doubt, and the floors hold however it turns out."""
-    patience = max(PATIENCE, 2 * (run.budget.nodes or 0)) // max(len(run.problem.meetings), 20)
+    patience = max(_patience(run), _one_descent(run.problem))
     with_solver = proposer.is_wanted(run)
     head_start = proposer.handover(run.problem) if with_solver else patience
     best = await _descend(run, sure, Optimum(first, []), head_start)
@@ -42,17 +42,26 @@ async def minimize(run: Run[Schedule], sure: StartMasks, first: list[Placement])
     if not _is_proved(sure, best):
         proposer.warn_unproved(run)
     if sure.cautious and sure.diaries.doubts:
-        floors = await floors_under(run, sure.hopeful({}), best.placements, patience)
+        floors = await floors_under(run, sure.hopeful({}), best.placements)
         return Optimum(best.placements, floors)
     return best
 
 
 async def floors_under(
-    run: Run[Schedule], masks: StartMasks, given: list[Placement], patience: int
+    run: Run[Schedule], masks: StartMasks, given: list[Placement]
 ) -> list[Floor]:
     """How little any timetable can cost, up to the first aim in which this one costs more."""
-    floors = (await _descend(run, masks, Optimum(given, []), patience)).floors
+    floors = (await _descend(run, masks, Optimum(given, []), _patience(run) // 4)).floors
     return _as_far_as_met(masks, Optimum(given, floors)).floors
+
+
+def _patience(run: Run[Schedule]) -> int:
+    return max(PATIENCE, 2 * (run.budget.nodes or 0)) // max(len(run.problem.meetings), 20)
+
+
+def _one_descent(problem: Schedule) -> int:
+    """Nodes enough to settle everything, with a few dead ends."""
+    return 200 + 3 * sum(1 + len(each.groups) for each in problem.meetings)
 
 
 async def _descend(run: Run[Schedule], masks: StartMasks, known: Optimum, patience: int) -> Optimum:
@@ -120,12 +129,10 @@ class _Bracket:
         await self.count()
         if self.is_open and self.aim == self._priced_aim:
             self.price()
-        nodes = 200 + 3 * sum(1 + len(each.groups) for each in self.masks.problem.meetings)
-        while self.is_open:
+        nodes = _one_descent(self.masks.problem)
+        while self.is_open and patience >= nodes:
             patience -= nodes * await self.search(nodes)
-            if patience < 4 * nodes:
-                break
-            nodes = min(4 * nodes, patience // 2)
+            nodes = max(2 * nodes, min(4 * nodes, patience // 2))
 
     async def count(self) -> None:
         """Raise the floor as far as the bounds go with no case split."""

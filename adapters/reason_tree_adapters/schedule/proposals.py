@@ -8,7 +8,6 @@ from reason_tree.contract import Candidate, InputError, Run
 from reason_tree_adapters.schedule.adapter import adapter_for, read_diaries, strategy_for
 from reason_tree_adapters.schedule.answers import read_proposal, rows_as_answer
 from reason_tree_adapters.schedule.conclude import in_doubt
-from reason_tree_adapters.schedule.conflicts import SIDE_NODES
 from reason_tree_adapters.schedule.masks import StartMasks
 from reason_tree_adapters.schedule.optimum import floors_under
 from reason_tree_adapters.schedule.readings import favouring, is_free, likeliest, variations
@@ -80,7 +79,7 @@ async def _floors(run: Run[Schedule], diaries: Diaries, timetable: Timetable) ->
         for name, (first, *_) in timetable.series().items()
     ]
     masks = StartMasks(problem, diaries, {}, cautious=False)
-    return await floors_under(run, masks, given, SIDE_NODES)
+    return await floors_under(run, masks, given)
 
 
 def _chosen(problem: Schedule, entry: Occurrence) -> list[str] | None:
