@@ -16,8 +16,7 @@ from stress.domains.schedule.problems import random_contest
 
 __all__ = ["near", "oracle", "results"]
 
-_EASED = {"rest": None, "daily_cap": None, "weekly_cap": None, "busy": [], "capacity": None}
-_EASED |= {"preferred": None, "currently": None, "start": None, "size": None}
+_EASED = {"rest", "daily_cap", "weekly_cap", "capacity", "preferred", "currently", "start", "size"}
 
 
 def results(folder: Path, rng: Random) -> Iterator[Result]:
@@ -49,6 +48,6 @@ def near(place: Place, value: Any, result: dict[str, Any]) -> Iterator[Any]:
     elif key == "minimize":
         yield from (value[::-1], ["inconvenience"], ["load"], ["moves"])
     elif place[0] == "problem" and key in _EASED:
-        yield _EASED[str(key)]
+        yield None
     else:
         yield from schedule.near(place, value, result)
