@@ -52,7 +52,9 @@ def _verify(path: Path) -> None:
     audit_report(audit, "").encode(), audit.model_dump_json()
     if audit:
         saved = json.loads(path.read_bytes())
-        assert (saved["outcome"], saved["claim"]) == (audit.outcome, audit.claim)
+        is_older = any("earlier version of the verifier" in each for each in audit.warnings)
+        assert saved["outcome"] == audit.outcome
+        assert is_older or saved["claim"] == audit.claim
 
 
 def _result(path: Path) -> None:

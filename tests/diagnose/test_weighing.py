@@ -207,7 +207,7 @@ def test_verify_lists_the_commands_that_it_would_run(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("wrong", "why"), [([{"probe": "b"}], "its name:"), ({None: {"probe": "b"}}, "string")]
+    ("wrong", "why"), [([{"probe": "b"}], "its name:"), ({None: {"probe": "b"}}, "must be text")]
 )
 def test_each_hypothesis_needs_a_name(tmp_path, wrong, why):
     with pytest.raises(InputError, match=why):
