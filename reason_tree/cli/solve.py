@@ -85,7 +85,8 @@ def _run(command: str, arguments: list[str]) -> int:
     if answer and answers:
         raise InputError("give --answer or --answers, not both", "usage", "answers")
     if command == "check" and not (answer or answers or given(model, parsed)):
-        raise InputError("give --answer, the answer to judge", "usage", "answer")
+        advice = f"give --answer, the answer to judge, or see `check {domain.name} --help`"
+        raise InputError(advice, "usage", "answer")
     with collecting_warnings() as warnings:
         if answers:
             found = answered(domain, source, options, answers, files.limit)
