@@ -19,16 +19,16 @@ people:
 meetings:
   - name: early
     start: 2027-03-08 06:00
-    duration: 8h
+    end: 14:00
     repeat: &daily {every: day, times: 28, rotate: true}
     one_of: {count: 2, from: &all [ann, bob, cy, dee, eve, fay, gus, hal, ida, jo, kit, lee]}
   - name: late
     start: 2027-03-08 14:00
-    duration: 8h
+    end: 22:00
     repeat: *daily
     one_of: {count: 2, from: *all}
   - name: night
     start: 2027-03-08 22:00
-    duration: 8h
+    end: 06:00
     repeat: *daily
     one_of: *all

@@ -84,6 +84,22 @@ def test_a_duty_that_rotates_keeps_its_wall_time_over_a_clock_change():
     ]
 
 
+@pytest.mark.parametrize(("friday", "odd"), [("2027-03-26", "7h"), ("2027-10-29", "9h")])
+def test_a_night_with_an_end_follows_the_clocks(friday, odd):
+    night = NIGHT | {"start": f"{friday} 22:00", "duration": None, "end": "6am"}
+    night["repeat"] = {"every": "day", "times": 3, "rotate": True}
+    meetings = read(night, window={"from": friday, "to": "2027-11-02"})["meetings"]
+    assert [each["duration"] for each in meetings] == ["8h", odd, "8h"]
+
+
+@pytest.mark.parametrize(
+    "keys", [{"duration": "8h"}, {"start": None}, {"end": "2027-03-27 06:00"}, {"end": "dawn"}]
+)
+def test_an_end_is_a_time_of_day_in_place_of_a_duration(keys):
+    with pytest.raises(InputError, match=r"time of day|dawn"):
+        read(NIGHT | {"duration": None, "end": "06:00"} | keys)
+
+
 def test_a_duty_that_rotates_needs_a_start():
     with pytest.raises(InputError, match="give its first `start`"):
         read(NIGHT | {"start": None, "repeat": {"every": "day", "times": 3, "rotate": True}})

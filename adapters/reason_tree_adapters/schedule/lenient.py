@@ -165,6 +165,14 @@ class _Window(LenientRecord, Window): ...
 class _Meeting(LenientRecord, Meeting):
     repeat: _Repeat | None = None
     after: list[_After] = []  # type: ignore[assignment]
+    end: str | None = Field(default=None, exclude=True)
+    """In place of a duration: the time of day at which it ends, whatever the clocks do."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _measure(cls, data: Any) -> Any:
+        has_end = isinstance(data, dict) and data.get("end") is not None
+        return shorthand.with_duration(data) if has_end else data
 
 
 class LenientSchedule(LenientRecord, Schedule):
@@ -204,14 +212,12 @@ class LenientSchedule(LenientRecord, Schedule):
     @classmethod
     def _rotate(cls, meetings: list[_Meeting], info: ValidationInfo) -> list[Meeting]:
         rotating = [bool(each.repeat and each.repeat.rotate) for each in meetings]
-        if not any(rotating):
-            return [*meetings]
         total = sum(m.times if turns else 1 for m, turns in zip(meetings, rotating, strict=True))
         refuse_past(MAX_MEETINGS, total, "meetings, counting each that rotates")
         zones = {person.zone for person in info.data.get("people", {}).values()}
         clock = info.data.get("zone") or (zones.pop() if len(zones) == 1 else None)
         return [
-            each
+            shorthand.by_the_clock(each, meeting, clock) if meeting.end else each
             for meeting, turns in zip(meetings, rotating, strict=True)
             for each in (shorthand.rotated(meeting, clock) if turns else [meeting])
         ]

@@ -1,6 +1,7 @@
 """What a problem file may say in brief: meetings in a CSV, and duties that change hands."""
 
 from contextlib import suppress
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
@@ -8,8 +9,8 @@ from reason_tree.contract import InputError, warn
 from reason_tree_adapters.inputs import times
 from reason_tree_adapters.schedule.sheets.rows import Setting, written
 from reason_tree_verifiers.shared.calendars.meetings import Meeting
-from reason_tree_verifiers.shared.times.clock import local, zone
-from reason_tree_verifiers.shared.times.notation import instant
+from reason_tree_verifiers.shared.times.clock import DAY, duration_text, local, zone
+from reason_tree_verifiers.shared.times.notation import Duration, instant, parse_time
 from reason_tree_verifiers.shared.wording import some
 
 
@@ -77,6 +78,27 @@ def _setting(data: dict[str, Any], people: dict[Any, Any], rooms: dict[Any, Any]
         clock = zone(name) if name else None
         window = instant(first, clock), instant(last, clock, closing=True)
     return Setting(name, window, True, (), [*map(str, people)], [*map(str, rooms)])
+
+
+def with_duration(keys: dict[str, Any]) -> dict[str, Any]:
+    """From `start` until the clock next shows `end`, on a day when it does not change."""
+    end = str(keys["end"])
+    if keys.get("duration") or not keys.get("start") or len(end) > len("10:30:00 p.m."):
+        raise ValueError("`end` is a time of day, such as 06:00, with a `start` and no `duration`")
+    first = parse_time(times.read_time(str(keys["start"]))).replace(tzinfo=None)
+    last = parse_time(times.read_time(f"{first:%Y-%m-%d} {end}")).replace(tzinfo=None)
+    seconds = int((last - first).total_seconds()) % DAY or DAY
+    return keys | {"duration": duration_text(seconds), "end": f"{last:%Y-%m-%dT%H:%M}"}
+
+
+def by_the_clock(duty: Meeting, stated: Meeting, clock: str | None) -> Meeting:
+    """A night is an hour shorter or longer when the clocks change. A series has one duration."""
+    keeps = (stated.repeat and stated.repeat.zone) or clock
+    if duty.repeat or not (duty.start and keeps):
+        return duty
+    start = instant(duty.start, zone(clock or keeps))
+    end = local(start, keeps) + timedelta(seconds=duty.duration)
+    return duty.model_copy(update={"duration": Duration(int(end.timestamp()) - start)})
 
 
 def rotated(meeting: Meeting, clock: str | None) -> list[Meeting]:
