@@ -16,7 +16,7 @@ from reason_tree_adapters.schedule.solver import proposer
 from schedule.helpers import solve
 from schedule.schools import exams, school
 from stress.domains.schedule.brute import Brute
-from stress.domains.schedule.problems import random_problem, random_rota
+from stress.domains.schedule.problems import random_contest, random_problem, random_rota
 
 cp_model = pytest.importorskip("ortools.sat.python.cp_model")
 pytestmark = pytest.mark.slow
@@ -62,7 +62,11 @@ def test_it_finds_a_timetable_exactly_where_a_brute_force_does(generate):
 def test_the_cost_that_it_calls_least_is_least(aims, no_search_for_the_best):
     opinions = Counter()
     for seed in range(40):
-        result = solve(data := random_rota(Random(f"solver {aims} {seed}"), 3, aims))
+        rng = Random(f"solver {aims} {seed}")
+        order = rng.sample(["inconvenience", "load", "moves"], aims)
+        result = solve(
+            data := random_contest(rng, order) if seed % 2 else random_rota(rng, 3, aims)
+        )
         if result.objective:
             value = result.objective.value
             assert not Brute(data).cheaper_than(value if aims > 1 else [value]), seed
@@ -91,10 +95,10 @@ def test_it_can_be_left_out(option, no_head_start):
     assert (result.outcome, result.search.strategy) == ("solved", "restarts")
 
 
-def test_it_repeats_under_any_budget_that_covers_its_work(no_head_start):
+def test_it_repeats_under_any_budget_whose_share_covers_its_work(no_head_start):
     first = solve(data := school(1, classes=10))
     assert first.search.reproducible
-    for budget in (first.search.nodes, 10**6):
+    for budget in (2 * first.search.nodes, 10**6):
         again = solve(data, max_nodes=budget)
         assert (again.answer, again.search.nodes) == (first.answer, first.search.nodes)
 
