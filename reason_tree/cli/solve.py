@@ -21,6 +21,7 @@ from reason_tree.contract.reading import collecting_warnings
 from reason_tree.contract.writing import write_whole
 from reason_tree.run import problems
 from reason_tree.run.settings import Settings
+from reason_tree.search.meter import Meter
 from reason_tree.trust.plugins import domain_names, load_domain
 from reason_tree.trust.serialization import outside_files
 from reason_tree.trust.threads import block_on
@@ -116,13 +117,17 @@ def _paths(*models: BaseModel) -> list[Path]:
 class _LatestStep(logging.Handler):
     """Keeps what a verifier last said it was doing, such as running a test suite."""
 
-    step = ""
+    def __init__(self, meter: Meter) -> None:
+        super().__init__()
+        self.meter, self.step, self.nodes = meter, "", 0
 
     def emit(self, record: logging.LogRecord) -> None:
-        self.step = record.getMessage()
+        self.step, self.nodes = record.getMessage(), self.meter.nodes
 
-    def line(self, nodes: int, depth: int) -> str:
-        step = f"{nodes:,} nodes, depth {depth}" if nodes else self.step
+    def line(self) -> str:
+        """The step, unless the search has gone on since."""
+        nodes, depth = self.meter.nodes, self.meter.depth
+        step = self.step if nodes == self.nodes else f"{nodes:,} nodes, depth {depth}"
         return f"working: {step}" if step else "working"
 
 
@@ -137,13 +142,13 @@ def _run_one(job: Job, problem: Any, files: Files, output: Output) -> int:
 
         result = run_on_cluster(job, problem, files.scheduler, output)
     else:
-        latest, log = _LatestStep(), logging.getLogger("reason_tree.progress")
+        latest, log = _LatestStep(meter), logging.getLogger("reason_tree.progress")
         log.handlers, log.propagate = [latest], False
         log.setLevel(logging.INFO)
         result = block_on(
             partial(controller.run, job.answer),
             meter.interrupt,
-            lambda: output.progress(latest.line(meter.nodes, meter.depth)),
+            lambda: output.progress(latest.line()),
         )
     try:
         for path in filter(None, (files.output, files.csv)):
