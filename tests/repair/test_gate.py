@@ -116,6 +116,12 @@ def test_settings_come_from_the_base_and_flags_win(root, gate):
         gate({}, require="fix")
 
 
+def test_settings_can_ask_for_rivals(root, gate):
+    settings = "[tool.reason-tree]\nrequire = 'no-regression'\nrivals = true\nrivals-timeout = 9\n"
+    commit(root, {"pyproject.toml": settings})
+    assert gate({}).problem["rivals"]
+
+
 @pytest.mark.parametrize("line", ["env = ['TOKEN']", "allow-test-changes = true", "require = 1"])
 def test_bad_settings_are_refused(root, gate, line):
     commit(root, {"pyproject.toml": f"[tool.reason-tree]\n{line}\n"})

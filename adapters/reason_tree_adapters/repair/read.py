@@ -13,7 +13,17 @@ from reason_tree_verifiers.shared.history import commit_of, committed, fork_poin
 from reason_tree_verifiers.shared.sandbox import find_bubblewrap
 from reason_tree_verifiers.shared.sandbox.folder import find_python
 
-SETTINGS = ("tests", "source", "require", "build", "env", "test-command", "test-timeout")
+SETTINGS = (
+    "tests",
+    "source",
+    "require",
+    "build",
+    "env",
+    "test-command",
+    "test-timeout",
+    "rivals",
+    "rivals-timeout",
+)
 """The options that `[tool.reason-tree]` may give."""
 
 
