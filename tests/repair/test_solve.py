@@ -87,6 +87,7 @@ def test_patch_files_are_ranked(project, solve, tmp_path):
     notes = {each["patch"]: each["note"] for each in result.details["patches"]}
     assert list(notes)[:2] == ["short", "long"]
     assert notes["wrong"] == "breaks test_zero" and "never changes tests" in notes["cheat"]
+    assert "assert 5 == 4" in "".join(it.get("error", "") for it in result.details["patches"])
 
 
 def test_rivals_that_disagree_are_underdetermined(python, pytestconfig):

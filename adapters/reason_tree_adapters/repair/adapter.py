@@ -206,7 +206,7 @@ class Repair(
 
     async def _screened(self, parent: PatchState, move: PatchMove, changes: Changes) -> PatchState:
         screener = await self._screener(parent)
-        variant, reach = Variant(changes), None
+        variant, reach = Variant(changes, explains=not move.edit), None
         if move.edit:
             reach = screener.survey.warm.get(move.edit[0])
             if reach is not None and can_swap(*move.edit):

@@ -112,10 +112,13 @@ def _rank_patch_files(run: Run[RepairProblem], finding: _Finding) -> None:
     given = finding.adapter_as(Repair).given
     nodes = [*finding.best.path[0].children, *finding.survivors]
     checks = {it.action.name: it.check for it in nodes if it.action and it.action in given}
+    screened = {it.action.name: it.state.screening for it in nodes if it.action}
+    errors = {name: {"error": it.error} for name, it in screened.items() if it and it.error}
     ranked = sorted(checks.items(), key=lambda each: -each[1].score)
     if ranked:
         run.details["patches"] = [
             {"patch": name, "passes": check.status is Status.PASS, "note": check.note}
+            | errors.get(name, {})
             for name, check in ranked
         ]
     for name, check in ranked:

@@ -32,7 +32,7 @@ def picture(result: Result, node: TreeNode | None) -> list[Picture]:
         targets = [[test, "fails", "passes"] for test in result.details["fixed"][:MAX_ROWS]]
         pictures.append(Table(["Target", "Before", "After"], targets))
     if ranked := result.details.get("patches"):
-        rows = [[each["patch"], each["note"]] for each in ranked]
+        rows = [[it["patch"], f"{it['note']}: {it.get('error', '')}".strip(": ")] for it in ranked]
         pictures.append(Table(["Patch file", "Screening"], rows))
     if result.outcome != "refuted":
         pictures += (it for it in _lesser_evidence(result.details.get("rivals", {})) if it.rows)

@@ -32,6 +32,8 @@ class Variant:
     changes: Changes
     base: Changes | None = None
     edit: tuple[Site, Edit] | None = None
+    explains: bool = False
+    """Whether a failed `assert` is to show its values, which is slower."""
 
 
 @dataclass
@@ -79,6 +81,7 @@ class WorkerPool:
                 files = {file_of(name) for name, _, _ in tests}
                 only = sorted(files) if all(Path(name).suffix for name in files) else None
                 job |= {"files": as_text(variant.changes), "only": only, "sources": [], **tracing}
+                job["explains"] = variant.explains
                 return list((await self._ask(lane, "cold", {}, job)).get("results", []))
             finally:
                 self._lanes.append(lane)

@@ -12,6 +12,7 @@ import gc
 import importlib.util
 import inspect
 import json
+import linecache
 import os
 import select
 import shutil
@@ -41,7 +42,8 @@ COPY = reporter.COPY
 import pytest  # noqa: E402
 from _pytest.runner import runtestprotocol  # noqa: E402
 
-QUICK = ["--assert=plain", "--capture=no"]
+PLAIN = "--assert=plain"
+QUICK = [PLAIN, "--capture=no"]
 EVENTS_IF_PASSING, EVENTS_IF_FAILING, EVENTS_OF_IMPORT = 40_000, 400_000, 5_000_000
 
 
@@ -67,6 +69,8 @@ class Screen:
         self.error: BaseException | None = None
         self.ready: Callable[[], None] = lambda: None
         self.tracer: Any = None
+        self.outermost: Any = None
+        """The node, if any, whose fixtures outlast the last test."""
         self.pipe, self.clean = -1, True
         self.clock, self.dumps = time.monotonic, json.dumps
 
@@ -151,7 +155,7 @@ class Screen:
 
     def _protocol(self, name: str, following: str) -> str:
         after = None if following in self.plain else self.items.get(following)
-        reports = runtestprotocol(self.items[name], log=False, nextitem=after)
+        reports = runtestprotocol(self.items[name], log=False, nextitem=after or self.outermost)
         if any(each.failed for each in reports) or not self.clean:
             return "failed"
         real = all(each.passed and not hasattr(each, "wasxfail") for each in reports)
@@ -179,7 +183,10 @@ def _failure(error: BaseException | None) -> dict[str, Any]:
     for frame, line in traceback.walk_tb(error.__traceback__):
         if frame.f_code.co_filename.startswith(COPY):
             stack.append((frame.f_code.co_filename[len(COPY) :], line))
-    return {"note": reporter.describe(error), "stack": stack[:1] + stack[1:][-8:]}
+    note = reporter.describe(error)
+    if note == "AssertionError" and stack:  # Only a rewritten `assert` has a message.
+        note += f": {linecache.getline(COPY + stack[-1][0], stack[-1][1]).strip()[:200]}"
+    return {"note": note, "stack": stack[:1] + stack[1:][-8:]}
 
 
 def forked(screen: Screen, files: dict[str, Any], work: Callable[[], None], seconds: float) -> Any:
@@ -254,7 +261,8 @@ def serve_cold(channel: Any, arguments: list[str], plan: dict[str, Any]) -> None
                 screen.tracer = tracing.Tracer(COPY, job["sources"])
                 screen.tracer.start(EVENTS_OF_IMPORT, closely=job["imports_fail"])
             try:
-                reporter.SuiteSelection({**plan, "only": job["only"]}).run(arguments, screen)
+                words = [it for it in arguments if it != PLAIN or not job["explains"]]
+                reporter.SuiteSelection({**plan, "only": job["only"]}).run(words, screen)
             finally:
                 finish()
 
