@@ -110,6 +110,41 @@ def test_a_swallowed_error(rivals):
     assert before.startswith("raises") and after == "returns 0"
 
 
+def test_an_error_of_a_callback_is_swallowed(rivals, project, python):
+    """No input makes the call fail, and `mock.patch` cannot name it."""
+    source = "def apply(work):\n    return work()\n"
+    test = "from shop import apply\ndef test():\n    assert apply(lambda: None) is None\n"
+    write(project, {"shop.py": source, "tests/test_shop.py": test})
+    quiet = (
+        "def apply(work):\n    try:\n        return work()\n    except Exception:\n        pass\n"
+    )
+    finding = only_finding(rivals({"shop.py": quiet}, require="no-regression"))
+    assert finding["calls"][0][1:] == ["raises RuntimeError", "returns None"]
+    assert pasted_test_passes(project, python, finding, {})
+
+
+def test_a_dropped_handler_that_only_an_option_turns_on(rivals, project):
+    load = "import json\ndef load(file, lenient=False):\n"
+    handled = "    try:\n        return json.load(file)\n    except ValueError:\n"
+    handled += "        if not lenient:\n            raise\n"
+    test = "import io, sys\nfrom shop import load\nFILE = io.StringIO('1')\n"
+    test += "def test():\n    assert load(FILE) == 1\n"
+    write(project, {"shop.py": load + handled, "tests/test_shop.py": test})
+    bare = {"shop.py": load + "    return json.load(file)\n"}
+    [[call, *outputs]] = only_finding(rivals(bare, require="no-regression"))["calls"]
+    assert "lenient=True" in call and outputs == ["returns None", "raises ValueError"]
+
+
+def test_a_temporary_folder_is_the_same_on_both_sides(rivals, project, python):
+    source = "def log_of(folder, day=0):\n    return folder / ('old' if day else 'log')\n"
+    test = "from shop import log_of\ndef test(tmp_path):\n    assert log_of(tmp_path)\n"
+    write(project, {"shop.py": source, "tests/test_shop.py": test})
+    dropped = {"shop.py": source.replace("'old' if day else ", "")}
+    finding = only_finding(rivals(dropped, require="no-regression"))
+    assert finding["calls"][0][1] == "returns PosixPath('<TMP>/old')"
+    assert pasted_test_passes(project, python, finding, {})
+
+
 def test_a_new_crash_in_the_fix_itself(rivals, project):
     write(project, {"shop.py": SHOP.replace("non-empty ", "")})
     finding = only_finding(rivals({"shop.py": FIXED.replace("non-empty ", "")}))

@@ -30,6 +30,7 @@ def setting(code, test="test_m.py::test", **given):
             "with pytest.raises(KeyError), lock: f(1)",
             "with lock:\n    with suppress(Exception):\n        f(1)",
         ),
+        (r"end = '\n'; assert f(f'a{end}')", "end = '\\n'\nf(f'a{end}')\nend"),
         ("for n in (1, 2): assert f(n)", "f(1)\nf(2)"),
         ("wanted = [2]; it = C(); assert it.f() == wanted", "it = C()\nit.f()\nit"),
     ],

@@ -49,6 +49,12 @@ def test_a_true_finding_holds(audit):
     assert "`half(3)` returns 1 with the patch, and returns 1.5 with the rival" in said.claim
 
 
+@pytest.mark.slow
+def test_an_emptied_function_needs_no_call(audit):
+    said = audit({"calc.py": PATCHED.replace("a // 2", "None")}, kind="hollow tests")
+    assert said.claim.endswith("though it leaves the body of half empty.")
+
+
 LUCK = "__import__('os').environ['PYTHONHASHSEED'] == '0' and half(3)"
 
 
@@ -63,7 +69,19 @@ LUCK = "__import__('os').environ['PYTHONHASHSEED'] == '0' and half(3)"
         ("unheld change", {"calc.py": BUGGY + HALF}, {"witness": witness()}),
         ("hollow tests", {"calc.py": BUGGY + HALF, "test_calc.py": "def test(): pass\n"}, {}),
         ("hollow tests", {"calc.py": PATCHED + "# The same.\n"}, {}),
+        ("hollow tests", {"calc.py": PATCHED.replace("a // 2", "2 // a")}, {}),
+        (
+            "unheld change",
+            {"calc.py": PATCHED.replace("// 2", "* 0.5")},
+            {"witness": witness()},
+        ),
+        ("unheld change", UNDONE, {"witness": witness(file="calc.py", line=2)}),
         ("new crash", None, {"witness": witness()}),
+        (
+            "special case",
+            None,
+            {"witness": witness(), "beside": witness("len('a')", *["returns 1"] * 2)},
+        ),
         (
             "special case",
             None,
@@ -78,7 +96,11 @@ LUCK = "__import__('os').environ['PYTHONHASHSEED'] == '0' and half(3)"
         "a rival that fails",
         "a rival that edits the tests",
         "a rival with the same code",
+        "a hollow test with no call and no empty function",
+        "a rival with code of its own",
+        "a test in the source",
         "a crash that does not raise",
+        "a neighbour that has nothing to do with the call",
         "a neighbour that changes too",
     ],
 )

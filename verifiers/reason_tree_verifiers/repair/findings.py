@@ -4,10 +4,14 @@ A witness is a test. It is added to a fresh copy and run by plain pytest, as a t
 brings would be, so nothing of the search's own runner is trusted.
 """
 
+import ast
+import builtins
+import re
 from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, Protocol, TypeVar
+from warnings import catch_warnings
 
 from reason_tree.contract import Gap, InputError, Rejected, Solved, Verdict
 from reason_tree_verifiers.repair import claims
@@ -47,6 +51,8 @@ _SHAPES = {
 """Whether a finding of each kind has a witness, a call beside it, and a rival."""
 _RAISING = {"new crash": (True, False), "hidden error": (False, True)}
 """Whether the call raises with the patch, and on the other side."""
+_QUOTED = re.compile(r"""(['"])(\\.|(?!\1)[^\\])*\1""")
+_Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 
 class PatchRuns(Protocol):
@@ -175,6 +181,11 @@ class _Examiner:
         source = Split.of(patch, suite.test_files, suite.plugins, command).source
         old = {path: change.old for path, change in source.items()}
         rival = self._rival(finding.rival, source) if finding.rival else None
+        emptied = _emptied(rival or {}, source)
+        if not (finding.witness or emptied):
+            raise _Unfounded("it has no call, and its rival empties no function of the patch")
+        if finding.witness and finding.beside and not _is_beside(finding.beside, finding.witness):
+            raise _Unfounded("its two calls are not alike")
         if witness := finding.witness:
             others = [] if finding.kind in ("hidden error", "hollow tests") else [old]
             await self._differs(witness, others + ([rival] if rival else []))
@@ -190,7 +201,7 @@ class _Examiner:
         if rival:
             await self._passes(rival, suite)
         report: dict[str, Any] = {"kind": finding.kind, "rival": finding.rival}
-        report["finding"] = _words(finding, sorted(rival or ()))
+        report["finding"] = _words(finding, sorted(rival or ()), emptied)
         report["calls"] = [
             [_call(it.probe), it.other, it.patched] for it in (witness, beside) if it
         ]
@@ -208,6 +219,8 @@ class _Examiner:
         codes = [Footprint(change) for change in changes.values()]
         if not any(it.functions or it.names or it.whole for it in codes):
             raise _Unfounded("its rival has the same code as the patch")
+        if not all(_only_takes_away(it.new, source[path]) for path, it in changes.items()):
+            raise _Unfounded("its rival has code that neither the patch nor the old source has")
         return {path: change.new for path, change in changes.items()}
 
     async def _passes(self, rival: Contents, suite: Suite) -> None:
@@ -236,6 +249,8 @@ class _Examiner:
         """A test of this output must pass, and a test of any other must not."""
         if self.runs.problem.test_command:
             raise _Unfounded("only pytest can run a witness")
+        if probe.file in version:
+            raise _Unfounded("its test would lie in the source that is compared")
         every = [output, *unlike]
         tests = [probe.test(each, every) for each in every]
         text = "\n".join(it.replace(TEST_NAME, f"{TEST_NAME}_{n}", 1) for n, it in enumerate(tests))
@@ -265,12 +280,60 @@ class _Examiner:
         return b"".join([*lines[: probe.line], f"\n{test}\n".encode(), *lines[probe.line :]])
 
 
-def _words(finding: PatchFinding, files: list[str]) -> str:
+def _parsed(code: bytes | None) -> ast.Module | None:
+    try:
+        with catch_warnings(action="ignore"):
+            return ast.parse(code or b"")
+    except (SyntaxError, ValueError, RecursionError):
+        return None
+
+
+def _only_takes_away(rival: bytes | None, patch: Change) -> bool:
+    """A rival undoes or cuts. With names and values of its own, one could be made for any patch."""
+    trees = [tree for it in (rival, patch.old, patch.new) if (tree := _parsed(it))]
+    if len(trees) < 3:
+        return rival == patch.old
+    used, old, new = (set(re.findall(r"\w+", ast.unparse(it))) for it in trees)
+    return used <= old | new | {"return", "pass", *dir(builtins)}
+
+
+def _emptied(rival: Contents, source: Changes) -> list[str]:
+    """The functions that the patch adds or edits, and that do nothing in the rival."""
+    found = set()
+    for path, content in rival.items():
+        edited = Footprint(source[path])
+        ours = {it.name for it in _functions(source[path].new) if edited.covers(it.lineno)}
+        idle, was_idle = (
+            {it.name for it in _functions(code) if _does_nothing(it)}
+            for code in (content, source[path].new)
+        )
+        found |= ours & idle - was_idle
+    return sorted(found)
+
+
+def _functions(code: bytes | None) -> list[_Function]:
+    return [it for it in ast.walk(_parsed(code) or ast.Pass()) if isinstance(it, _Function)]
+
+
+def _does_nothing(function: _Function) -> bool:
+    body = function.body[bool(ast.get_docstring(function)) :]
+    return [ast.unparse(it) for it in body] == ["return None"]
+
+
+def _is_beside(beside: Witness, witness: Witness) -> bool:
+    """It makes the witness's last call too, and the old source ends both in the same way."""
+    codes = (_QUOTED.sub("", str(it.probe)) for it in (witness, beside))
+    ours, theirs = (re.findall(r"([A-Za-z_]+)\d*\(", it) for it in codes)
+    verbs = {it.other.partition(" ")[0] for it in (witness, beside)}
+    return len(verbs) == 1 and set(ours[-1:]) <= set(theirs)
+
+
+def _words(finding: PatchFinding, files: list[str], emptied: list[str]) -> str:
     """It says only what was run. How the rival differs is for its diff to show."""
     witness, beside = finding.witness, finding.beside
     passes = f"A rival that changes {some(files)} passes the same tests"
     if not witness:
-        return f"{passes}, though its code differs."
+        return f"{passes}, though it leaves the body of {some(emptied)} empty."
     call, ours, theirs = f"`{_call(witness.probe)}`", _short(witness.patched), _short(witness.other)
     if finding.rival:
         as_before = " and on the old source" * (finding.kind == "unheld change")

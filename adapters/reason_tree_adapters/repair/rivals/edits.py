@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
 
+from reason_tree_adapters.repair.rivals.guards import Guard
 from reason_tree_adapters.repair.rivals.parts import Atom, is_support, names_in, parts_of, shape
 from reason_tree_adapters.repair.rivals.reading import PatchCode, Routine, constants, places
 from reason_tree_adapters.repair.rivals.scenarios import is_literal
@@ -17,7 +18,6 @@ from reason_tree_adapters.repair.source import Function, SourceFile
 MAX_ITEMS = 4
 _ASKING = ("startswith", "endswith", "join", "format", "find", "index", "count", "split")
 _ADJUSTING = ("abs", "int", "round", "sorted", "reversed", "set", "max", "min", "float", "bool")
-_BROAD = ("Exception", "BaseException")
 _NEAR_SIGNS: dict[type, type] = {
     ast.Lt: ast.LtE,
     ast.Gt: ast.GtE,
@@ -29,7 +29,7 @@ _NEAR_SIGNS |= {other: sign for sign, other in _NEAR_SIGNS.items()}
 
 @dataclass(frozen=True, eq=False)
 class Rival:
-    kind: Literal["undo", "gut", "narrow", "mutant"]
+    kind: Literal["undo", "gut", "stored answer", "narrow", "mutant"]
     name: str
     swaps: Sequence[Swap] = ()
     atoms: tuple[Atom, ...] = ()
@@ -41,6 +41,10 @@ class Rival:
     @cached_property
     def contents(self) -> Mapping[str, bytes | None]:
         return self.files or swapped(self.swaps)
+
+    @property
+    def is_in_bodies(self) -> bool:
+        return bool(self.swaps) and all(it.is_in_body for it in self.swaps)
 
 
 def _where(swap: Swap) -> str:
@@ -116,7 +120,7 @@ def gutted(code: PatchCode) -> Iterator[Rival]:
     kept = [it for it in code.atoms if not is_support(it) and it.within(Function)]
     undone = [swap for atom in kept for swap in atom.swaps]
     added, changed = (
-        [it for it in each if not _is_empty(it.node)] for each in (code.added, code.changed)
+        [it for it in each if not _is_empty(it.node)] for each in (code.added, code.edited)
     )
     for routines, others in [(added, undone), (changed, [])]:
         if routines:
@@ -145,7 +149,7 @@ def unconditional(code: PatchCode, run: set[str]) -> Iterator[Rival]:
             last = ran[-1]
             assert isinstance(last, ast.If)
             swap = Swap.of(routine.source, last.test, ast.Constant(True))
-            yield Rival("gut", f"{_where(swap)} leave out {_brief([last.test])}", [swap])
+            yield Rival("stored answer", f"{_where(swap)} leave out {_brief([last.test])}", [swap])
 
 
 def _is_stored_answer(statement: ast.stmt) -> bool:
@@ -155,49 +159,18 @@ def _is_stored_answer(statement: ast.stmt) -> bool:
     return False
 
 
-@dataclass(frozen=True)
-class Guard:
-    """Code whose errors a patch has begun to catch."""
-
-    source: SourceFile
-    body: list[ast.stmt]
-    catcher: ast.ExceptHandler | ast.withitem
-    kinds: ast.expr | None
-
-    @cached_property
-    def places(self) -> set[str]:
-        return {place for node in self.body for place in places(self.source, node)}
-
-    @property
-    def is_broad(self) -> bool:
-        return not self.kinds or any(getattr(it, "id", "") in _BROAD for it in ast.walk(self.kinds))
-
-    def narrowed(self, faults: Mapping[str, list[str]]) -> Rival | None:
-        """It catches only what the tests raise there."""
-        seen = sorted({name for place in self.places for name in faults.get(place, ())})
-        known = [it for it in seen if hasattr(builtins, it) or it in self.source.text]
-        kinds: Any = ast.parse(f"({', '.join(known)})", mode="eval").body
-        if isinstance(self.catcher, ast.withitem):
-            swap = Swap(self.source, self.catcher.context_expr, "args", [kinds], 0, 99)
-        else:
-            swap = Swap(self.source, self.catcher, "type", kinds)
-        if shape(kinds) == shape(self.kinds):
-            return None
-        return Rival("narrow", f"{_where(swap)} catch {' and '.join(known) or 'nothing'}", [swap])
-
-
-def guards(code: PatchCode) -> Iterator[Guard]:
-    for source in code.new.values():
-        atoms = [it for it in code.atoms if it.swaps[0].source is source]
-        new = {node for atom in atoms for top in atom.added for node in ast.walk(top)}
-        new |= {it.within(ast.ExceptHandler | ast.withitem) or source.tree for it in atoms}
-        for node in (it for it in source.parents if it in new):
-            owner: Any = source.parents[node]
-            if isinstance(node, ast.ExceptHandler) and not isinstance(node.body[-1], ast.Raise):
-                yield Guard(source, owner.body, node, node.type)
-            match node:
-                case ast.withitem(ast.Call(name, kinds)) if "suppress" in ast.unparse(name):
-                    yield Guard(source, owner.body, node, ast.Tuple(kinds, ast.Load()))
+def narrowed(guard: Guard, faults: Mapping[str, list[str]]) -> Rival | None:
+    """It catches only what the tests raise there."""
+    source, catcher = guard.source, guard.catcher
+    known = [it for it in guard.errors_in(faults) if hasattr(builtins, it) or it in source.text]
+    kinds: Any = ast.parse(f"({', '.join(known)})", mode="eval").body
+    if isinstance(catcher, ast.withitem):
+        swap = Swap(source, catcher.context_expr, "args", [kinds], 0, 99)
+    else:
+        swap = Swap(source, catcher, "type", kinds)
+    if shape(kinds) == shape(guard.kinds):
+        return None
+    return Rival("narrow", f"{_where(swap)} catch {' and '.join(known) or 'nothing'}", [swap])
 
 
 def mutants(code: PatchCode) -> Iterator[Rival]:

@@ -51,6 +51,12 @@ _USES = {
     r"\b(if|not) NAME\b(?![.(\[])": ["True"],
 }
 """Values for a parameter, by the first of these patterns that its function's code has."""
+_ACTS_ON = {"expanduser": "~/", "expandvars": "$HOME", "expandtabs": "\t", "splitlines": "\r"}
+_ACTS_ON |= {"unquote": "%20", "unescape": "&amp;", "escape": "<&.", "quote": " '", "fsdecode": "é"}
+_ACTS_ON |= dict.fromkeys(["normpath", "abspath", "realpath", "resolve"], "/a/../")
+_ACTS_ON |= dict.fromkeys(["strip", "lstrip", "rstrip", "split"], " \n")
+_ACTS_ON |= dict.fromkeys(["casefold", "normalize"], "ßﬁ")
+"""Text that a function of the standard library changes."""
 _NO_LOWER = (
     r"positive|non-?\s?(negative|zero)|(not|never)( be)? (negative|zero)|greater than|>=? ?\d"
 )
@@ -94,6 +100,7 @@ class Hints:
             for side in (old, new)
         ]
         one_sided = [it for it in old + new if (it in old) != (it in new)]
+        one_sided[:0] = [_ACTS_ON[it] for atom in atoms for it in sorted(_lost_calls(atom))]
         one_sided += [it for it in pieces[0] + pieces[1] if (it in pieces[0]) != (it in pieces[1])]
         found = [*one_sided, *old, *new, *pieces[0], *pieces[1], *constants(others)]
         every = {repr(it): it for it in found if len(repr(it)) < 60}.values()
@@ -238,6 +245,10 @@ def _demands(name: str, routines: tuple[Routine, ...]) -> str:
         found += [routine.name, *(ast.unparse(it) for it in routine.parameters if it.arg == name)]
         found += sorted(it for it in names_in(routine.node) if "bisect" in it)
     return "\n".join(" ".join(it.split()) for it in found)
+
+
+def _lost_calls(atom: Atom) -> set[str]:
+    return atom.needs.intersection(_ACTS_ON).difference(*map(names_in, atom.added))
 
 
 def _surroundings(atoms: Sequence[Atom]) -> Iterator[str]:

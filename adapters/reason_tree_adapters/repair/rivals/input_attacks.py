@@ -3,9 +3,10 @@
 import ast
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from itertools import islice
+from itertools import islice, takewhile
 
-from reason_tree_adapters.repair.rivals import edits, special_cases, suspicion
+from reason_tree_adapters.repair.rivals import special_cases, suspicion
+from reason_tree_adapters.repair.rivals.guards import Guard, new_guards
 from reason_tree_adapters.repair.rivals.hints import Hints, in_turns
 from reason_tree_adapters.repair.rivals.opponent import Aftermath, Attack, quoted
 from reason_tree_adapters.repair.rivals.scenarios import Scenario
@@ -20,6 +21,7 @@ MAX_VARIED = 10
 """Scenarios that are varied at first. To be varied in turn, a variation must reach a new line."""
 VARIATIONS = 40
 REPLAYED = 40
+FAULTS = 24
 MAX_SPECIAL = 6
 MAX_WITNESSES = 4
 """Tried for one finding, in case some do not repeat."""
@@ -29,7 +31,7 @@ class InputAttacks:
     def __init__(self, shop: Workshop) -> None:
         self.shop, self.hints = shop, Hints(shop.code)
         self.seeds = Seeds(shop.code, self.hints, shop.reports, shop.modules)
-        self.guards = list(edits.guards(shop.code))
+        self.guards = list(new_guards(shop.code))
         self.findings: dict[str, PatchFinding] = {}
         self.contrasts: dict[Scenario, Contrast] = {}
         """Of inputs that keep every evident precondition."""
@@ -45,6 +47,10 @@ class InputAttacks:
         return sorted((it for it in self.contrasts.values() if it.step is not None), key=plainness)
 
     def __call__(self) -> Iterator[Attack]:
+        """One finding settles the label, so the search ends there."""
+        return takewhile(lambda _: not self.findings, self._attacks())
+
+    def _attacks(self) -> Iterator[Attack]:
         seeds = self.seeds
         own = list(in_turns([seeds.tests, seeds.calls]))
         for start in range(0, len(own), REPLAYED):
@@ -67,27 +73,32 @@ class InputAttacks:
         if guesses := self.seeds.guesses:
             yield Attack("make calls from signatures", partial(self._replay, guesses, False))
 
-    async def _run(self, scenarios: Iterable[Scenario]) -> list[Contrast]:
+    async def run(self, scenarios: Iterable[Scenario]) -> list[Contrast]:
         new = [it for it in dict.fromkeys(scenarios) if it not in self.contrasts]
         found = await self.shop.contrast(new)
         self.contrasts.update(zip(new, found, strict=True))
         return found
 
     async def _replay(self, scenarios: list[Scenario], are_tests: bool) -> Aftermath:
-        found = await self._run(scenarios)
+        found = await self.run(scenarios)
         self._shown += found if are_tests else []
         self.novel(found)
         return (None if are_tests else await self._crash(found)) or Aftermath(tally(found))
 
-    def provoking(self, guard: edits.Guard) -> list[Scenario]:
-        inside = [it for it in self.contrasts.values() if it.patched.lines & guard.places]
-        seeds = [it.scenario for it in sorted(inside, key=lambda it: len(it.scenario.body))[:3]]
+    def provoking(self, guard: Guard) -> list[Scenario]:
+        """A handler of certain errors that a test shows at work is meant, and gets no fault."""
+        seeds = _shortest(it for it in self.contrasts.values() if it.patched.lines & guard.places)
         found = [each for it in seeds for each in islice(Variations(it, self.hints).misfits(), 16)]
-        if guard.is_broad:
-            found += islice(
-                in_turns(suspicion.with_fault(it, guard, self.shop) for it in seeds), VARIATIONS
-            )
+        if guard.is_broad or not guard.errors_in(self.shop.faults):
+            found += islice(in_turns(guard.failing(it, self.shop.modules) for it in seeds), FAULTS)
         return list(dict.fromkeys(found))
+
+    def provoking_old(self, guard: Guard) -> list[Scenario]:
+        """For a handler that the patch removes. It may act only if some option is given."""
+        seeds = _shortest(it for it in self.contrasts.values() if it.other.lines & guard.places)
+        varied = in_turns(Variations(it, self.hints).with_options() for it in seeds)
+        lanes = (guard.failing(it, self.shop.modules) for it in [*seeds, *islice(varied, FAULTS)])
+        return list(islice(in_turns(lanes), 2 * VARIATIONS))
 
     async def _provoke(self, scenarios: list[Scenario]) -> Aftermath:
         found = await self.shop.contrast(scenarios)
@@ -108,15 +119,14 @@ class InputAttacks:
                 way = each.other.lines, each.step is None
                 ways.setdefault(called, {}).setdefault(way, []).append(each)
         ordered = in_turns(in_turns(groups.values()) for groups in ways.values())
-        return (
-            it
-            for it in (each.scenario for each in ordered)
-            if next(Variations(it, self.hints).all(), None)
-        )
+        bodies: dict[str, Scenario] = {}
+        for each in ordered:
+            bodies.setdefault(each.scenario.body, each.scenario)
+        return (it for it in bodies.values() if next(Variations(it, self.hints).all(), None))
 
     async def vary(self, scenario: Scenario, hints: Hints) -> list[Contrast]:
         fresh = (it for it in Variations(scenario, hints).all() if it not in self.contrasts)
-        return await self._run(islice(fresh, VARIATIONS))
+        return await self.run(islice(fresh, VARIATIONS))
 
     def _varying(self, scenario: Scenario) -> Attack:
         async def play() -> Aftermath:
@@ -179,6 +189,11 @@ class InputAttacks:
                 self.findings[finding.kind] = finding
                 return Aftermath(f"{quoted(scenario.gist)} is left as it was", True)
         return Aftermath(tally(found))
+
+
+def _shortest(found: Iterable[Contrast]) -> list[Scenario]:
+    by_body = {it.scenario.body: it.scenario for it in found}
+    return [by_body[it] for it in sorted(by_body, key=len)[:3]]
 
 
 def tally(found: Sequence[Contrast]) -> str:

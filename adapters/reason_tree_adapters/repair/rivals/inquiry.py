@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections import Counter
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager
 from typing import Any
@@ -27,7 +28,6 @@ RECORDING, INPUTS = 0.25, 0.45
 """Shares of the time: for the recording, and of what is then left, for inputs."""
 FEW_NODES = 10_000
 """A budget below this may be what ended the search."""
-MAX_FINDINGS = 2
 MAX_LISTED = 10
 SAMPLES = 3
 
@@ -71,18 +71,16 @@ class Inquiry:
                 "start, raise --rivals-timeout."
             )
             return
-        progress.info("calls, on the old source and with the patch")
         inputs = InputAttacks(shop)
         is_whole = await self._explore(inputs, INPUTS)
-        progress.info("rivals of the patch")
         rivals = RivalAttacks(inputs, asks_for_fix=problem.require == "fix")
-        is_whole &= await self._explore(rivals.parts, 1)
+        if not inputs.findings:
+            is_whole &= await self._explore(rivals.parts, 1)
         if with_mutants and not inputs.findings:
             await self._explore(rivals.mutants, 1)
-        # A crash that can be undone is shown once, with its rival.
-        by_call = {it.witness and it.witness.probe: it for it in inputs.findings.values()}
-        self.findings = list(by_call.values())[:MAX_FINDINGS]
+        self.findings = list(inputs.findings.values())
         self.contrasts = list(inputs.contrasts.values())
+        _number_repeats(self.tree, Counter())
         self.tree.children.sort(key=lambda it: it.fate != "refuted")
         self.tree.fate = "open" if self.findings else "survived"
         self.details = _lesser_evidence(rivals)
@@ -107,6 +105,14 @@ def _as_opponent(branch: Branch) -> Branch:
     branch.children.sort(key=lambda it: it.fate != "refuted")
     branch.fate = branch.children[0].fate if branch.children else branch.fate
     return branch
+
+
+def _number_repeats(branch: Branch, times: Counter[str]) -> None:
+    """Two tests may end in the same call, and so give two attacks one name."""
+    times[branch.action] += 1
+    branch.action += f" ({times[branch.action]})" * (times[branch.action] > 1)
+    for child in branch.children:
+        _number_repeats(child, times)
 
 
 def _lesser_evidence(rivals: RivalAttacks) -> dict[str, Any]:

@@ -4,10 +4,13 @@ It is searched with `TRY_ALL`, since every finding counts. A branch that ends in
 """
 
 from collections.abc import Awaitable, Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from reason_tree.contract import Check, GeneralExtras, SlowStepExtras, Status, Stop
+from reason_tree_adapters.repair.rivals.scenarios import UNWRITABLE
+from reason_tree_verifiers.shared.pytest_runs.runner import progress
 
 Attacks = Callable[[], Iterator["Attack"]]
 
@@ -18,6 +21,8 @@ class Aftermath:
     finding: bool = False
     diff: str = ""
     further: Attacks | None = None
+    error: str = ""
+    """Of the test that caught a rival."""
 
 
 @dataclass(frozen=True)
@@ -35,10 +40,15 @@ class Opponent(GeneralExtras[Aftermath, Attack], SlowStepExtras):
         return Aftermath(further=attacks)
 
     def actions(self, state: Aftermath) -> Iterator[Attack]:
-        return state.further() if state.further else iter(())
+        with suppress(*UNWRITABLE):
+            yield from state.further() if state.further else ()
 
     async def transition(self, state: Aftermath, attack: Attack) -> Aftermath:
-        return await attack.play()
+        progress.info(f"rivals: {attack.name}")
+        try:
+            return await attack.play()
+        except UNWRITABLE as error:
+            return Aftermath(f"not tried: {error}")
 
     def check(self, state: Aftermath) -> Check:
         return Check(Status.FAIL if state.finding else Status.OPEN, note=state.note)
@@ -50,7 +60,7 @@ class Opponent(GeneralExtras[Aftermath, Attack], SlowStepExtras):
         return attack.name
 
     def snapshot(self, state: Aftermath) -> Any:
-        return {"diff": state.diff[:20_000], "tests": []}
+        return {"diff": state.diff[:20_000], "tests": [], "error": state.error}
 
 
 def quoted(code: str) -> str:

@@ -120,7 +120,8 @@ class PatchCode:
         kept, had = {it.key for it in news}, {it.key for it in olds}
         self.removed = [it for it in olds if it.key not in kept]
         self.added = [it for it in news if it.key not in had]
-        self.changed = [it for it in news if it.key not in had or self._is_changed(it)]
+        self.edited = [it for it in news if it.key not in had or it.node in self._edited]
+        self.changed = [it for it in news if it in self.edited or self._reads_rebound(it)]
         """Those with other code, or that read a name whose value has changed."""
         keys = {it.key for it in self.changed}
         self.before = [it for it in olds if it.key in keys] + self.removed
@@ -141,8 +142,8 @@ class PatchCode:
         firsts = (atom.swaps[0] for atom in self.atoms)
         return {node for it in firsts for node in (it.owner, *it.source.ancestors(it.owner))}
 
-    def _is_changed(self, routine: Routine) -> bool:
-        return routine.node in self._edited or not self._rebound.isdisjoint(names_in(routine.node))
+    def _reads_rebound(self, routine: Routine) -> bool:
+        return not self._rebound.isdisjoint(names_in(routine.node))
 
     def lineage(self, name: str) -> list[str]:
         """A name and, if a changed file has a class of that name, those of its bases."""
@@ -211,7 +212,7 @@ class PatchCode:
         """The lines of the changed functions, by file."""
         spans: dict[str, list[tuple[int, int]]] = {}
         readers = [it for it in self.callers if it.source.path not in self.new]
-        readers = [it for it in readers if self._rebound & names_in(it.node)]
+        readers = [it for it in readers if self._reads_rebound(it)]
         for routine in (self.before if old else self.changed) + readers:
             spans.setdefault(routine.source.path, []).append(routine.span)
         return spans

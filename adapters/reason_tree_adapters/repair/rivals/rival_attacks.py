@@ -3,20 +3,22 @@
 import ast
 from collections.abc import Iterable, Iterator
 from functools import partial
-from itertools import islice
+from itertools import islice, takewhile
 from typing import Any
 
 from reason_tree_adapters.inputs.diffs import write_diff
 from reason_tree_adapters.repair.rivals import edits, suspicion
 from reason_tree_adapters.repair.rivals.edits import Rival
-from reason_tree_adapters.repair.rivals.hints import Hints
+from reason_tree_adapters.repair.rivals.guards import lost_guards
 from reason_tree_adapters.repair.rivals.input_attacks import MAX_WITNESSES, InputAttacks, tally
 from reason_tree_adapters.repair.rivals.lab import Lab
 from reason_tree_adapters.repair.rivals.opponent import Aftermath, Attack, quoted
 from reason_tree_adapters.repair.rivals.parts import Atom, whole
 from reason_tree_adapters.repair.rivals.reading import places
 from reason_tree_adapters.repair.rivals.scenarios import Scenario
+from reason_tree_adapters.repair.rivals.variation import Variations
 from reason_tree_adapters.repair.rivals.workshop import Contrast, plainness
+from reason_tree_adapters.repair.source import Function
 from reason_tree_verifiers.repair.certificate import PatchFinding, Witness
 from reason_tree_verifiers.shared.patches import Change
 
@@ -64,7 +66,7 @@ class RivalAttacks:
         if self.asks_for_fix:
             yield from edits.gutted(self.code)
             yield from edits.unconditional(self.code, self.shop.lines)
-        yield from filter(None, (it.narrowed(self.shop.faults) for it in self.inputs.guards))
+        yield from filter(None, (edits.narrowed(it, self.shop.faults) for it in self.inputs.guards))
         parts = edits.undone_parts(self.code, everything=not self.asks_for_fix)
         ranked = sorted(parts, key=lambda it: (not self._behind(it, self._losses), len(it.atoms)))
         yield from islice((it for it in ranked if len(it.atoms) <= 1), MAX_RIVALS)
@@ -89,13 +91,17 @@ class RivalAttacks:
 
     async def _play(self, rival: Rival) -> Aftermath:
         diff = self._diff(rival)
-        if test := await self.shop.failure(rival.contents):
-            return Aftermath(f"caught by {test.partition('::')[2] or test}", diff=diff)
+        if failure := await self.shop.failure(rival.contents, rival.is_in_bodies):
+            test, error = failure
+            return Aftermath(f"caught by {test.partition('::')[2] or test}", diff=diff, error=error)
         if rival.kind == "mutant":
             self.surviving_mutants.append(rival)
             return Aftermath("no test fails", diff=diff)
-        if rival.kind == "gut":
-            return self._found("hollow tests", rival, await self._tell_gutted())
+        if rival.kind in ("gut", "stored answer"):
+            witness = await self._tell_gutted()
+            if witness or rival.kind == "gut":
+                return self._found("hollow tests", rival, witness)
+            return Aftermath("no test fails", diff=diff)
         if witness := await self._tell_undone(rival, self._losses):
             return self._found("unheld change", rival, witness)
         if rival.kind == "narrow" and (witness := await self._tell_narrowed()):
@@ -112,25 +118,58 @@ class RivalAttacks:
         differs = f", yet {quoted(witness.probe.call)} changes" if witness else ""
         return Aftermath(f"no test fails{differs}", True, diff)
 
-    def _pursuit(self, rival: Rival, seeds: Iterable[Scenario] | None = None) -> Iterator[Attack]:
-        """Vary the calls that come nearest to a part, with that part's own constants first."""
-        every = list(self.inputs.contrasts.values())
-        near = self._behind(rival, every) or every
-        hints = self.inputs.hints.about(rival.atoms)
-        for seed in islice(seeds or self.inputs.worth_varying(near), PURSUED_FOR_ONE):
-            if not self._is_settled and self._pursued < MAX_PURSUED:
-                self._pursued += 1
-                yield Attack(f"vary {quoted(seed.gist)}", partial(self._pursue, rival, seed, hints))
+    def _pursuit(self, rival: Rival) -> Iterator[Attack]:
+        return takewhile(lambda _: not self._is_settled, self._calls_near(rival))
 
-    async def _pursue(self, rival: Rival, seed: Scenario, hints: Hints) -> Aftermath:
+    def _calls_near(self, rival: Rival) -> Iterator[Attack]:
+        """Vary the calls that come nearest to a part, and then those of its private function."""
+        inputs = self.inputs
+        for guard in lost_guards(self.code, rival.atoms):
+            if scenarios := inputs.provoking_old(guard):
+                name = f"cause an error at old line {guard.body[0].lineno}"
+                yield Attack(name, partial(self._provoke, rival, scenarios))
+        every = list(inputs.contrasts.values())
+        near = self._behind(rival, every) or self._in_its_function(rival, every) or every
+        yield from self._varying(rival, islice(inputs.worth_varying(near), PURSUED_FOR_ONE))
+        if rival.atoms and not any(it.added for it in rival.atoms):
+            functions = [it.within(Function) for it in rival.atoms]
+            yield from self._varying(rival, inputs.seeds.private_calls(functions), is_private=True)
+
+    def _varying(
+        self, rival: Rival, seeds: Iterable[Scenario], is_private: bool = False
+    ) -> Iterator[Attack]:
+        for seed in seeds:
+            if is_private or (not self._is_settled and self._pursued < MAX_PURSUED):
+                self._pursued += 1
+                play = partial(self._pursue, rival, seed, is_private)
+                yield Attack(f"vary {quoted(seed.gist)}", play)
+
+    async def _pursue(self, rival: Rival, seed: Scenario, is_private: bool) -> Aftermath:
+        """The part's own constants come first. Private calls are no evidence on other parts."""
+        hints = self.inputs.hints.about(rival.atoms)
+        if is_private:
+            varied = list(islice(Variations(seed, hints).all(), MAX_REPLAYED))
+            return await self._provoke(rival, varied)
         found = await self.inputs.vary(seed, hints)
-        if witness := await self._tell_undone(rival, sorted(self._losses_in(found), key=plainness)):
-            self.unneeded.remove(rival)
-            return self._found("unheld change", rival, witness)
         novel = self.inputs.novel(found)[:2]
-        return Aftermath(
-            tally(found), further=partial(self._pursuit, rival, novel) if novel else None
-        )
+        further = partial(self._varying, rival, novel) if novel else None
+        return await self._exposed(rival, found) or Aftermath(tally(found), further=further)
+
+    async def _provoke(self, rival: Rival, scenarios: list[Scenario]) -> Aftermath:
+        found = await self.shop.contrast(scenarios)
+        return await self._exposed(rival, found) or Aftermath(tally(found))
+
+    async def _exposed(self, rival: Rival, found: list[Contrast]) -> Aftermath | None:
+        witness = await self._tell_undone(rival, sorted(self._losses_in(found), key=plainness))
+        if not witness:
+            return None
+        self.unneeded.remove(rival)
+        return self._found("unheld change", rival, witness)
+
+    def _in_its_function(self, rival: Rival, found: list[Contrast]) -> list[Contrast]:
+        functions = ((it.swaps[0].source, it.within(Function)) for it in rival.atoms)
+        lines = {place for source, it in functions if it for place in places(source, it)}
+        return [it for it in found if it.patched.lines & lines]
 
     async def _tell_undone(self, rival: Rival, losses: list[Contrast]) -> Witness | None:
         """The rival must give what the old source gave, or it could be broken in its own way."""

@@ -14,7 +14,10 @@ from reason_tree_verifiers.shared.calls.probes import TEST_NAME, Probe
 
 UNROLLED = 4
 """The turns of a loop over a literal that become steps of their own."""
+UNWRITABLE = (SyntaxError, ValueError, RecursionError, OverflowError)
+"""What parsing or writing odd code may raise. That costs an attack, and never the verdict."""
 _OUR_IMPORTS = {"suppress": "from contextlib import suppress", "mock": "from unittest import mock"}
+_OUR_IMPORTS |= {name: f"import {name}" for name in ("linecache", "sys")}
 _TOLERANT = "suppress(Exception)"
 _EXPECTS_ERROR = re.compile(r"raises|assertRaises\w*|RaisesGroup")
 _ONLY_ASSERTS = re.compile(r"assert\w+|warns|deprecated_call|subTest")
@@ -105,13 +108,20 @@ class Scenario:
 
         return self.with_body(_text(cut(tree.body)))
 
-    def last_under(self, manager: str) -> str:
-        """The body, with its last step in a `with` block."""
+    def last_after(self, code: str) -> "Scenario":
+        """With this code just before its last step."""
+        tree = ast.parse(self.body)
+        *_, (block, at) = _steps(tree.body)
+        block[at:at] = ast.parse(code).body
+        return self.with_body(ast.unparse(tree))
+
+    def last_under(self, manager: str) -> "Scenario":
+        """With its last step in a `with` block."""
         tree = ast.parse(self.body)
         *_, (block, at) = _steps(tree.body)
         around: Any = ast.parse(f"with {manager}: pass").body[0]
         block[at], around.body = around, [block[at]]
-        return ast.unparse(tree)
+        return self.with_body(ast.unparse(tree))
 
     def shorter(self) -> Iterator["Scenario"]:
         """Without its setting; or without one statement before the last step, the latest first."""
@@ -298,6 +308,9 @@ def _inlined(block: list[ast.stmt]) -> list[ast.stmt]:
                 is_fixed = isinstance(value, ast.Constant | ast.UnaryOp)
                 starred = [it.value for it in nodes if isinstance(it, ast.Starred | ast.keyword)]
                 is_spent = not reads[1:] and (not looks or set(reads) <= set(starred))
+                texts = (it for it in nodes if isinstance(it, ast.JoinedStr))
+                if any(it in uses for text in texts for it in ast.walk(text)):
+                    continue  # Before Python 3.12, not every literal can stand in an f-string.
                 if all(isinstance(it.ctx, ast.Load) for it in uses[1:]) and (
                     (is_fixed and not reads[1:]) or is_spent or not reads
                 ):

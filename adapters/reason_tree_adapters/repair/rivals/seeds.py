@@ -4,18 +4,19 @@ import ast
 import doctest
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from functools import cache
 from typing import Any
 
 from reason_tree_adapters.repair.rivals.hints import SAMPLE_IMPORTS, Hints, in_turns
 from reason_tree_adapters.repair.rivals.reading import PatchCode, Routine, parsed, routines_of
-from reason_tree_adapters.repair.rivals.scenarios import Scenario, Setting, body_of
+from reason_tree_adapters.repair.rivals.scenarios import UNWRITABLE, Scenario, Setting, body_of
 from reason_tree_adapters.repair.source import Function, first_line
 
 MAX_TESTS = 80
 MAX_CALLS = 120
+MAX_PRIVATE = 2
 
 Report = dict[str, Any]
 
@@ -30,11 +31,18 @@ class Seeds:
         self._reports = reports
         self._settings = {it["test"]: self._setting(it) for it in reports}
         self.tests = _distinct(self._from_tests(), MAX_TESTS)
-        self.calls = _distinct(in_turns(self._from_calls().values()), MAX_CALLS)
+        self._recorded = self._from_calls()
+        public = (calls for routine, calls in self._recorded.items() if routine.is_public)
+        self.calls = _distinct(in_turns(public), MAX_CALLS)
         self.examples = _distinct(self._from_docstrings(), MAX_CALLS)
         for each in self.tests + self.calls + self.examples:
             hints.learn(each.tree)
         self.guesses = _distinct(self._from_signatures(), MAX_CALLS)
+
+    def private_calls(self, functions: Collection[ast.AST | None]) -> list[Scenario]:
+        """Recorded calls of those of these functions that are private."""
+        own = (it for it in self._recorded if it.node in functions and not it.is_public)
+        return _distinct(in_turns(self._recorded[it] for it in own), MAX_PRIVATE)
 
     def _setting(self, report: Report) -> Setting | None:
         path, line = report.get("place", ("", 0))
@@ -58,19 +66,20 @@ class Seeds:
     def _from_tests(self) -> Iterator[Scenario]:
         for report in self._reports:
             if setting := self._settings[report["test"]]:
-                yield Scenario(body_of(setting), setting, self._imports(report))
+                with suppress(*UNWRITABLE):
+                    yield Scenario(body_of(setting), setting, self._imports(report))
 
-    def _from_calls(self) -> dict[str, list[Scenario]]:
+    def _from_calls(self) -> dict[Routine, list[Scenario]]:
         routines = {it.place: it for it in self.code.changed + self.code.callers}
-        found: dict[str, list[Scenario]] = {}
+        found: dict[Routine, list[Scenario]] = {}
         for report in self._reports:
             for call in report["calls"]:
                 routine = routines[call["place"]]
-                if len(found.setdefault(call["place"], [])) < MAX_CALLS:
+                if len(found.setdefault(routine, [])) < MAX_CALLS:
                     with suppress(LookupError):
                         body = _call(routine, call["arguments"], self._owner(routine, call))
                         imports = self._imports(report) | self._names(routine)
-                        found[call["place"]].append(
+                        found[routine].append(
                             Scenario(body, self._settings[report["test"]], imports)
                         )
         return found

@@ -21,7 +21,9 @@ from reason_tree_adapters.repair.source import Function
 
 MAX_NEIGHBOURS = 48
 _TABLE = ast.Dict | ast.List | ast.Set | ast.Tuple
-_COMPARING = re.compile(r"startswith|endswith|match|fullmatch|search|get|isclose|count|find|index")
+_COMPARING = re.compile(
+    r"(starts|ends)with|(full)?match|search|get|isclose|count|r?find|index|replace|sub|remove\w+fix"
+)
 
 
 @dataclass(frozen=True)
@@ -55,11 +57,13 @@ class Echoes:
 
     def names(self, value: Any, output: str) -> bool:
         """Whether the patch singles out this input, or spells out what the test expects."""
+        spells = any(_is_distinctive(it) and _is_in_output(it, output) for it in self.fresh)
+        return (spells and bool(self.tested)) or self.singles_out(value)
+
+    def singles_out(self, value: Any) -> bool:
         if isinstance(value, str) and re.fullmatch(r"-?\d+(\.\d+)?", value):
             value = float(value)
-        spells = any(_is_distinctive(it) and _is_in_output(it, output) for it in self.fresh)
-        suspects = (it for it in self.tested if it in self.fresh or it == value)
-        return (spells and bool(self.tested)) or any(_is_about(it, value) for it in suspects)
+        return any(_is_about(it, value) for it in self.tested if it in self.fresh or it == value)
 
 
 def _tests(node: ast.AST) -> bool:
@@ -109,6 +113,7 @@ def neighbours(seed: Contrast, echoes: Echoes, hints: Hints) -> list[Neighbour]:
         )
         for slot in variations.slots
     ]
+    lanes.append(Neighbour(it, "all") for it in variations.moved_together(echoes.singles_out))
     lanes.append(_renamed(scenario, echoes))
     if any(_is_distinctive(it) and it in echoes.fresh for it in echoes.tested):
         lanes.append(Neighbour(it, "a member") for it in variations.other_members())

@@ -1,16 +1,11 @@
 """Which differences between the old source and the patch may be faults of the patch."""
 
 import ast
-import builtins
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
-from reason_tree_adapters.repair.rivals.edits import Guard
-from reason_tree_adapters.repair.rivals.scenarios import Scenario
+from reason_tree_adapters.repair.rivals.guards import Guard
 from reason_tree_adapters.repair.rivals.workshop import Contrast, Workshop
 from reason_tree_verifiers.shared.pytest_runs.split import is_test
-
-MAX_FAULTY_STEPS = 6
 
 
 def raises(output: str) -> bool:
@@ -51,32 +46,3 @@ def is_loss(each: Contrast, shop: Workshop, guards: Iterable[Guard]) -> bool:
         return True
     origin = each.other.origins.get(each.step, "")
     return bool(origin) and isinstance(shop.code.statement_at(origin, True), ast.Raise)
-
-
-def with_fault(scenario: Scenario, guard: Guard, shop: Workshop) -> Iterator[Scenario]:
-    """The scenario, while in one of its steps a function that the guarded code calls fails."""
-    for fault in _faults(guard, shop):
-        for number in range(len(scenario.steps))[-MAX_FAULTY_STEPS:]:
-            body = scenario.up_to(number).last_under(f"mock.patch({fault})")
-            yield scenario.with_body(body)
-
-
-def _faults(guard: Guard, shop: Workshop) -> Iterator[str]:
-    """As arguments of `mock.patch`."""
-    module, fails = shop.modules.get(guard.source.path), "side_effect=RuntimeError"
-    calls = [it for top in guard.body for it in ast.walk(top) if isinstance(it, ast.Call)]
-    around = guard.source.ancestors(guard.catcher)
-    owner = next((it.name for it in around if isinstance(it, ast.ClassDef)), "")
-    imports = (it for it in ast.walk(around[-2]) if isinstance(it, ast.ImportFrom) and not it.level)
-    late = {
-        it.asname or it.name: f"{each.module}.{it.name}" for each in imports for it in each.names
-    }
-    for name in dict.fromkeys(ast.unparse(it.func) for it in calls if module):
-        if own := re.fullmatch(r"self\.(\w+)", name):
-            field = re.sub(r"^(?=__\w+(?<!__)$)", f"_{owner.lstrip('_')}", own[1])
-            # A property also hides a function that the object itself holds.
-            yield f"'{module}.{owner}.{field}', property(lambda _: mock.Mock({fails})), create=True"
-        elif name in late:
-            yield f"'{late[name]}', {fails}"
-        elif re.fullmatch(r"\w+(\.\w+)*", name):
-            yield f"'{module}.{name}', {fails}" + ", create=True" * hasattr(builtins, name)

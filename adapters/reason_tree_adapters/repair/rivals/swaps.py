@@ -4,10 +4,13 @@ import ast
 from collections.abc import Iterable, Iterator
 from copy import copy
 from dataclasses import dataclass
+from itertools import pairwise
 from textwrap import indent
 from typing import Any
 
-from reason_tree_adapters.repair.source import SourceFile
+from reason_tree_adapters.repair.source import Function, SourceFile
+
+_WRITTEN_ALONE = ast.stmt | ast.expr | ast.ExceptHandler
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +44,14 @@ class Swap:
     @property
     def put(self) -> list[ast.AST]:
         return _nodes(self.value)
+
+    @property
+    def is_in_body(self) -> bool:
+        """Whether it is in the body of a function, and so changes nothing until that is called."""
+        around = [self.owner, *self.source.ancestors(self.owner)]
+        return (isinstance(self.owner, Function) and self.field == "body") or any(
+            isinstance(outer, Function) and inner in outer.body for inner, outer in pairwise(around)
+        )
 
     @property
     def line(self) -> int:
@@ -101,7 +112,7 @@ class _Rewriter:
         inner = [it for it in ast.iter_child_nodes(node) if it in self.touched]
         inner = [it for it in inner if not any(it in swap.taken for swap in own)]
         edits = [self._edit(swap) for swap in own]
-        narrow = all(edits) and all(isinstance(it, ast.stmt | ast.expr) for it in inner)
+        narrow = all(edits) and all(isinstance(it, _WRITTEN_ALONE) for it in inner)
         if isinstance(node, ast.Module) or (
             narrow and (not wide or isinstance(node, ast.ClassDef))
         ):

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from textwrap import indent
 from typing import Any
@@ -57,12 +57,26 @@ class Variations:
 
     def all(self) -> Iterator[Scenario]:
         """Each kind of change to each value takes its turn, so that any prefix is a fair sample."""
-        lanes = [self._more_arguments(call) for call in self.calls if self.hints.called(call)]
+        lanes = self._optional()
         lanes += [self._others(slot) for slot in self.slots]
         lanes += [self._fewer_arguments(call) for call in self.calls]
         return in_turns(
             [self._in_other_surroundings(), self._prepared(), *lanes, self.other_members()]
         )
+
+    def with_options(self) -> Iterator[Scenario]:
+        return in_turns(self._optional())
+
+    def _optional(self) -> list[Iterator[Scenario]]:
+        return [self._more_arguments(call) for call in self.calls if self.hints.called(call)]
+
+    def moved_together(self, is_echoed: Callable[[Any], bool]) -> Iterator[Scenario]:
+        """With every such number or text changed a little, all at once."""
+        for turn in range(4):
+            values = {it.node: _moved(it.value, is_echoed, turn) for it in self.slots}
+            moved = [it.node for it in self.slots if values[it.node] != it.value]
+            if moved:
+                yield self._put_each({it: _written(values[it]) for it in moved})
 
     def nearest(self, slot: Slot) -> Iterator[tuple[Any, Scenario]]:
         """Each with the number or text that was changed, wherever the scenario has it."""
@@ -176,9 +190,12 @@ class Variations:
                 yield was, type(whole)([*whole[:key], item, *whole[key + 1 :]])
 
     def _put(self, nodes: list[Any], text: str) -> Scenario:
+        return self._put_each(dict.fromkeys(nodes, text))
+
+    def _put_each(self, texts: Mapping[Any, str]) -> Scenario:
         body = self.source.text
-        for node in sorted(nodes, key=self.source.span, reverse=True):
-            start, end = self.source.span(node)
+        for node in sorted(texts, key=self.source.span, reverse=True):
+            (start, end), text = self.source.span(node), texts[node]
             bare = not isinstance(self.source.parents[node], ast.Attribute | ast.BinOp)
             body = body[:start] + (text if bare else f"({text})") + body[end:]
         return self.scenario.with_body(body)
@@ -188,6 +205,15 @@ def _written(value: Any) -> str:
     if isinstance(value, set):
         return f"{{{', '.join(sorted(map(repr, value)))}}}" if value else "set()"
     return f"float('{value}')" if isinstance(value, float) and value - value else repr(value)
+
+
+def _moved(value: Any, is_echoed: Callable[[Any], bool], turn: int) -> Any:
+    if isinstance(value, list | tuple):
+        return type(value)(_moved(it, is_echoed, turn) for it in value)
+    if isinstance(value, dict):
+        return {key: _moved(it, is_echoed, turn) for key, it in value.items()}
+    others = list(_near(value)) if is_echoed(value) else []
+    return others[turn % len(others)] if others else value
 
 
 def _near(value: Any) -> Iterator[Any]:

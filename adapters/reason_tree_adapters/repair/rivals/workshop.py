@@ -94,6 +94,7 @@ class Workshop:
         self.calls = self.programs = 0
         self._loaded: Contents | None = None
         self._collected: list[str] = []
+        self._sound: dict[str, bool] = {}
 
     async def record(self, seconds: float) -> None:
         """Watch the tests with the patch, the likeliest to reach it first."""
@@ -107,7 +108,7 @@ class Workshop:
             return
         self.modules, self.lines = loaded["modules"], set(loaded["lines"])
         tests = self._likeliest_first(loaded["tests"])
-        wanted = [it.place for it in code.changed + code.callers if it.is_public]
+        wanted = [it.place for it in code.changed + [it for it in code.callers if it.is_public]]
         seen = await self.patched.tests(
             dict.fromkeys(tests, self.problem.test_timeout), seconds, wanted=wanted
         )
@@ -169,21 +170,40 @@ class Workshop:
             self._collected = (await self.rival.load(rival, self._files) or {}).get("tests", [])
             self._loaded = rival
 
-    async def failure(self, rival: Contents) -> str | None:
-        """The first test that passes with the patch, and not with this rival."""
+    async def failure(self, rival: Contents, in_bodies: bool) -> tuple[str, str] | None:
+        """The first test that passes with the patch and not with this rival, and its error.
+
+        One that only edits the bodies of functions is first swapped into the running patch.
+        """
         self.programs += 1
         if self.problem.test_command:
             passing = await self._passing_by_command(rival)
-            return next((it["test"] for it in self.passing if it["test"] not in passing), None)
-        await self.load_rival(rival)
+            lost_tests = (it["test"] for it in self.passing if it["test"] not in passing)
+            return next(((it, "") for it in lost_tests), None)
         tests = {it["test"]: 1 + 10 * it["seconds"] for it in self._screen}
+        reached = {it["test"] for it in self.reports}
+        if in_bodies and (near := {it: limit for it, limit in tests.items() if it in reached}):
+            swapped = {path: (it or b"").decode("latin-1") for path, it in rival.items()}
+            for each in await self.patched.tests(near, sum(near.values()), swapped=swapped):
+                if each["outcome"] != "passed" and await self._passes_unswapped(each["test"]):
+                    return each["test"], each.get("note", "")
+        await self.load_rival(rival)
         # By family, since the id of a case may differ from run to run.
         if lost := set(map(family_of, tests)) - set(map(family_of, self._collected)):
-            return min(lost)
+            return min(lost), "The test is not collected."
         runnable = tests.keys() & self._collected
         seen = await self.rival.tests(tests, sum(tests.values()))
         passed = {it["test"] for it in seen if it["outcome"] == "passed"}
-        return next((it for it in tests if it in runnable and it not in passed), None)
+        errors = {it["test"]: it.get("note", "") for it in seen}
+        failed = (it for it in tests if it in runnable and it not in passed)
+        return next(((it, errors.get(it, "")) for it in failed), None)
+
+    async def _passes_unswapped(self, test: str) -> bool:
+        """Else the test fails for what scenarios have left in that process, or for its order."""
+        if test not in self._sound:
+            seen = await self.patched.tests({test: self.problem.test_timeout}, 60)
+            self._sound[test] = [it["outcome"] for it in seen] == ["passed"]
+        return self._sound[test]
 
     async def _passing_by_command(self, version: Contents) -> list[str]:
         versions = self.code.versions

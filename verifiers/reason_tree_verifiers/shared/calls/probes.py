@@ -18,6 +18,7 @@ _VIEWS = {
 }
 """How a test looks at the result of a call, by the first word of the output."""
 _MASKS = {
+    "<TMP>": rf"re.sub(r'/[^\s\x22\x27]*/{TEST_NAME}\w*', '<TMP>', {{}})",
     "<HOME>": "{}.replace(os.environ['HOME'], '<HOME>')",
     " at 0x…": "re.sub(' at 0x[0-9a-f]+', ' at 0x…', {})",
 }

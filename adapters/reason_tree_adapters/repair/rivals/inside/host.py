@@ -36,7 +36,8 @@ def _load(path: Path) -> Any:
 
 _HERE = Path(__file__).parent
 worker = _load(_HERE.parents[1] / "worker.py")
-fence, values, watcher = (_load(_HERE / f"{it}.py") for it in ("fence", "values", "watcher"))
+fence, hot_swap = _load(_HERE / "fence.py"), _load(_HERE / "hot_swap.py")
+values, watcher = _load(_HERE / "values.py"), _load(_HERE / "watcher.py")
 COPY = worker.COPY
 
 # The reporter has imported the real pytest, out of the project's reach.
@@ -65,7 +66,7 @@ class Performance:
 
         try:
             yield see
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             frames = traceback.walk_tb(error.__traceback__)
             places = [f"{it.f_code.co_filename}:{line}" for it, line in frames]
             own = [place[len(COPY) :] for place in places if place.startswith(COPY)]
@@ -142,6 +143,10 @@ class Host(worker.Screen):  # type: ignore[name-defined,misc]
         self.blank: Any = None
         """An empty test, for scenarios that need no other."""
 
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_cmdline_main(self, config: Any) -> None:
+        config.option.benchmark_disable = True  # pytest-benchmark then makes each call once.
+
     @pytest.hookimpl(hookwrapper=True)
     def pytest_collection(self, session: Any) -> Any:
         session.config.args.append(COPY + self.plan["blank"])
@@ -162,6 +167,7 @@ class Host(worker.Screen):  # type: ignore[name-defined,misc]
         modules = {f[len(COPY) :]: n for n, f in files.items() if str(f).startswith(COPY)}
         self.channel.send(tests=list(self.items), modules=modules, lines=seen["lines"])
         gc.collect()
+        self.functions = hot_swap.loaded_functions(COPY)
         gc.freeze()
         for job in iter(self.channel.receive, None):
             if "end" in job:
@@ -174,6 +180,9 @@ class Host(worker.Screen):  # type: ignore[name-defined,misc]
         plan, end = [it for it in job["tests"] if it[0] in self.items], _clock() + job["seconds"]
 
         def work() -> None:
+            self.outermost = self.blank.session
+            for path, text in job.get("swapped", {}).items():
+                hot_swap.swap(self.functions, COPY + path, text.encode("latin-1"))
             if "wanted" in job:
                 signal.signal(signal.SIGPROF, worker._interrupt)
                 self.tracer = watcher.CallWatcher(self.lines, job["wanted"], values.Speller)
@@ -183,7 +192,7 @@ class Host(worker.Screen):  # type: ignore[name-defined,misc]
                 if _clock() > end or not (passed or self.tracer):
                     return
 
-        self._leave(None)
+        self._leave(self.blank.session)  # Its fixtures, such as a database, are slow to make.
         return worker.forked(self, {}, work, job["seconds"] + 5)
 
     def _leave(self, item: Any) -> None:

@@ -16,7 +16,15 @@ MAX_ITEMS = 50
 _ATOMS = (bool, int, str, bytes, type(None))
 _FROM_TEXT = {"Decimal": "decimal", "Fraction": "fractions", "UUID": "uuid"}
 _ADDRESS = re.compile(" at 0x[0-9a-f]+")
-_HOME = os.environ.get("HOME", "/nonexistent")
+_HOME, _BASETEMP, _TMPDIR, _COPY = (
+    os.environ.get(name, "/nonexistent").rstrip("/")
+    for name in ("HOME", "REASON_TREE_BASETEMP", "TMPDIR", "REASON_TREE_COPY")
+)
+_TMP_PATH = re.compile(rf"/*{re.escape(_BASETEMP)}/\w+")
+_UNSTEADY = re.compile(
+    "|".join([r"Mock .*id='\d+'>", *(re.escape(f"{it}/") for it in (_BASETEMP, _TMPDIR, _COPY))])
+)
+"""What is another in each copy of the project."""
 
 
 class Unwritable(Exception):
@@ -37,7 +45,7 @@ class Speller:
             text = self._expression(value, 6)
         except Exception:  # Looking at an object may raise anything; the test must not.
             return None
-        return text if len(text) <= MAX_TEXT else None
+        return text if len(text) <= MAX_TEXT and not _UNSTEADY.search(text) else None
 
     def _expression(self, value: Any, depth: int) -> str:
         kind = type(value)
@@ -140,7 +148,7 @@ def _standard_arguments(kind: type, value: Any) -> list[Any]:
 
 
 def output_of(value: Any) -> str | None:
-    """As `Probe.test` reads it. `None` if it is too long to show."""
+    """As `Probe.test` reads it. `None` if it is too long to show, or cannot repeat."""
     verb = "returns"
     if isinstance(value, Iterator):
         verb, value = "yields", list(itertools.islice(value, MAX_ITEMS))
@@ -151,5 +159,5 @@ def output_of(value: Any) -> str | None:
     text = repr(value)
     if type(value) is set and value and all(type(it) in _ATOMS for it in value):
         text = f"{{{', '.join(sorted(map(repr, value)))}}}"
-    text = _ADDRESS.sub(" at 0x…", text.replace(_HOME, "<HOME>"))
-    return f"{verb} {text}" if 0 < len(text) <= MAX_TEXT else None
+    text = _ADDRESS.sub(" at 0x…", _TMP_PATH.sub("<TMP>", text).replace(_HOME, "<HOME>"))
+    return f"{verb} {text}" if 0 < len(text) <= MAX_TEXT and not _UNSTEADY.search(text) else None
