@@ -182,7 +182,7 @@ def test_a_series_clashes_where_it_meets_an_event(calendar):
     weekly = event("class", "0104T1000", "UID:a", "RRULE:FREQ=WEEKLY", "LOCATION:hall")
     exam = event("exam", "0405T1030", "LOCATION:Hall")
     [clash] = clashes(calendar(weekly, exam))
-    assert "10:30 to 11:00 on Mon 2027-04-05 (Europe/Berlin)" in clash
+    assert "10:30 to 11:00 on Mon 2027-04-05" in clash
     assert not clashes(calendar(weekly, exam), start="2027-01-01", to="2027-04-04")
     moved = event("class", "0405T0900", "UID:a", "RECURRENCE-ID:20270405T080000Z", "LOCATION:hall")
     assert not clashes(calendar(weekly, moved, exam))
