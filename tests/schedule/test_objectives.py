@@ -73,6 +73,13 @@ def test_fourteen_duties_among_six_people_need_a_load_of_three():
         assert {*line.partition(", with ")[2].split(" and ")} == crew
 
 
+def test_load_counts_only_people_in_a_pool_and_not_where_they_are_guests():
+    pooled = {"one_of": ["bob", "cy"], "room": "hall"}
+    meetings = [{"name": "a"} | pooled, {"name": "b"} | pooled, {"name": "c", "optional": "bob"}]
+    data = plan({who: {} for who in STAFF[:3]}, *meetings, rooms={"hall": {}}, minimize="load")
+    assert cost(solve(data)) == (1, 1)
+
+
 def test_one_move_frees_two_hours():
     assert solve(CROWDED).objective.model_dump() == {"value": 1, "bound": 1, "optimal": True}
 
