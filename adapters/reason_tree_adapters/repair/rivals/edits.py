@@ -58,7 +58,8 @@ def _brief(nodes: Sequence[ast.AST]) -> str:
 
 def undoing(atoms: tuple[Atom, ...]) -> Rival:
     first = next((it for it in atoms if not is_support(it)), atoms[0])
-    what = f"undo {_brief(first.added)}" if first.added else f"restore {_brief(first.removed)}"
+    added = [it if ast.unparse(it) else first.swaps[0].owner for it in first.added]  # A sign.
+    what = f"undo {_brief(added)}" if added else f"restore {_brief(first.removed)}"
     more = f" and {len(atoms) - 1} more" * (len(atoms) > 1)
     swaps = [swap for atom in atoms for swap in atom.swaps]
     return Rival("undo", f"{_where(first.swaps[0])} {what}{more}", swaps, atoms)

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from typing import Any
 
 from reason_tree_adapters.repair.rivals.parts import Atom, bound_by
@@ -61,23 +62,21 @@ class Guard:
         return sorted({name for place in self.places for name in faults.get(place, ())})
 
     def failing(self, scenario: Scenario, modules: Mapping[str, str]) -> Iterator[Scenario]:
-        """The scenario, while in one of its steps a call of the guarded code fails."""
+        """The scenario while a call of the guarded code fails: from the start, or from a step."""
         calls = (it for top in self.body for it in ast.walk(top) if isinstance(it, ast.Call))
         called = [*dict.fromkeys(self.source.of(it.func) for it in calls if self.error)]
-        module = modules.get(self.source.path)
-        for number in reversed(range(len(scenario.steps))[-MAX_FAULTY_STEPS:]):
-            cut = scenario.up_to(number)
-            for name in called[:MAX_FAULTY_CALLS]:
-                if module and self._is_global(name):
-                    create = ", create=True" * hasattr(builtins, name)
-                    mock = f"mock.patch('{module}.{name}', side_effect={self.error}{create})"
-                    yield cut.last_under(mock)
-                else:
-                    word = re.findall(r"\w+", f"it {name}")[-1].strip("_")
-                    call, path = f"{name.splitlines()[-1].strip()}(", self.source.path
-                    yield cut.last_after(
-                        _PROFILER.format(name=word, path=path, call=call, error=self.error)
-                    )
+        module, path = modules.get(self.source.path), self.source.path
+        later = range(1, len(scenario.steps))[::-1][:MAX_FAULTY_STEPS]
+        for number, name in product([0, *later], called[:MAX_FAULTY_CALLS]):
+            if module and self._is_global(name):
+                create = ", create=True" * hasattr(builtins, name)
+                mock = f"mock.patch('{module}.{name}', side_effect={self.error}{create})"
+                yield scenario.under(mock, number)
+            else:
+                word = re.findall(r"\w+", f"it {name}")[-1].strip("_")
+                call = f"{name.splitlines()[-1].strip()}("
+                code = _PROFILER.format(name=word, path=path, call=call, error=self.error)
+                yield scenario.after(code, number)
 
     def _is_global(self, name: str) -> bool:
         if not re.fullmatch(r"\w+(\.\w+)?", name):

@@ -44,7 +44,11 @@ class InputAttacks:
 
     @property
     def changed(self) -> list[Contrast]:
-        return sorted((it for it in self.contrasts.values() if it.step is not None), key=plainness)
+        """A call that ran no changed code differs by chance, unless imports have changed too."""
+        code = self.shop.code
+        found = (it for it in self.contrasts.values() if it.step is not None)
+        sure = (it for it in found if it.patched.lines or it.other.lines or not code.is_all_inside)
+        return sorted(sure, key=plainness)
 
     def __call__(self) -> Iterator[Attack]:
         """One finding settles the label, so the search ends there."""
@@ -124,9 +128,11 @@ class InputAttacks:
             bodies.setdefault(each.scenario.body, each.scenario)
         return (it for it in bodies.values() if next(Variations(it, self.hints).all(), None))
 
+    def untried(self, scenario: Scenario, hints: Hints) -> Iterator[Scenario]:
+        return (it for it in Variations(scenario, hints).all() if it not in self.contrasts)
+
     async def vary(self, scenario: Scenario, hints: Hints) -> list[Contrast]:
-        fresh = (it for it in Variations(scenario, hints).all() if it not in self.contrasts)
-        return await self.run(islice(fresh, VARIATIONS))
+        return await self.run(islice(self.untried(scenario, hints), VARIATIONS))
 
     def _varying(self, scenario: Scenario) -> Attack:
         async def play() -> Aftermath:

@@ -171,6 +171,10 @@ class PatchCode:
             for it in atom.added + atom.removed or [first.owner]
         )
 
+    @cached_property
+    def is_all_inside(self) -> bool:
+        return all(map(self.is_inside, self.atoms)) and not self.unread_code
+
     def _callers(self) -> list[Routine]:
         """By name alone, so some may call a namesake. A run shows which reach the change."""
         found: dict[tuple[str, str, str], Routine] = {it.key: it for it in self.changed}

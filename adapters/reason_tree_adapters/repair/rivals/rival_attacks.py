@@ -130,7 +130,9 @@ class RivalAttacks:
                 yield Attack(name, partial(self._provoke, rival, scenarios))
         every = list(inputs.contrasts.values())
         near = self._behind(rival, every) or self._in_its_function(rival, every) or every
-        yield from self._varying(rival, islice(inputs.worth_varying(near), PURSUED_FOR_ONE))
+        hints = inputs.hints.about(rival.atoms)
+        seeds = (it for it in inputs.worth_varying(near) if any(inputs.untried(it, hints)))
+        yield from self._varying(rival, islice(seeds, PURSUED_FOR_ONE))
         if rival.atoms and not any(it.added for it in rival.atoms):
             functions = [it.within(Function) for it in rival.atoms]
             yield from self._varying(rival, inputs.seeds.private_calls(functions), is_private=True)

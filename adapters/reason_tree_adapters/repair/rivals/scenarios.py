@@ -108,19 +108,19 @@ class Scenario:
 
         return self.with_body(_text(cut(tree.body)))
 
-    def last_after(self, code: str) -> "Scenario":
-        """With this code just before its last step."""
+    def after(self, code: str, number: int) -> "Scenario":
+        """With this code just before that step."""
         tree = ast.parse(self.body)
-        *_, (block, at) = _steps(tree.body)
+        block, at = list(_steps(tree.body))[number]
         block[at:at] = ast.parse(code).body
         return self.with_body(ast.unparse(tree))
 
-    def last_under(self, manager: str) -> "Scenario":
-        """With its last step in a `with` block."""
+    def under(self, manager: str, number: int) -> "Scenario":
+        """With that step and the rest of its block in a `with` statement."""
         tree = ast.parse(self.body)
-        *_, (block, at) = _steps(tree.body)
+        block, at = list(_steps(tree.body))[number]
         around: Any = ast.parse(f"with {manager}: pass").body[0]
-        block[at], around.body = around, [block[at]]
+        block[at:], around.body = [around], block[at:]
         return self.with_body(ast.unparse(tree))
 
     def shorter(self) -> Iterator["Scenario"]:

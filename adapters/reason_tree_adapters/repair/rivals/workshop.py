@@ -156,9 +156,8 @@ class Workshop:
     @property
     def _screen(self) -> list[dict[str, Any]]:
         """The tests that can tell a rival from the patch: all, if it changes what imports do."""
-        is_inside = all(map(self.code.is_inside, self.code.atoms)) and not self.code.unread_code
-        reached = {it["test"] for it in self.reports}
-        return [it for it in self.passing if it["test"] in reached or not (is_inside and reached)]
+        reached = {it["test"] for it in self.reports if self.code.is_all_inside}
+        return [it for it in self.passing if it["test"] in reached or not reached]
 
     @property
     def _files(self) -> list[str]:

@@ -20,7 +20,7 @@ _VIEWS = {
 _MASKS = {
     "<TMP>": rf"re.sub(r'/[^\s\x22\x27]*/{TEST_NAME}\w*', '<TMP>', {{}})",
     "<HOME>": "{}.replace(os.environ['HOME'], '<HOME>')",
-    " at 0x…": "re.sub(' at 0x[0-9a-f]+', ' at 0x…', {})",
+    " at 0x…": "re.sub(' at 0x[0-9a-fA-F]+', ' at 0x…', {})",
 }
 """What an output has in place of text that differs from run to run."""
 _SCAFFOLDING = re.compile(r"^(from \S+ )?import |PYTEST_CURRENT_TEST|^pytest\.skip\(")

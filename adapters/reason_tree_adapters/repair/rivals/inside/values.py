@@ -15,16 +15,15 @@ MAX_TEXT = 2000
 MAX_ITEMS = 50
 _ATOMS = (bool, int, str, bytes, type(None))
 _FROM_TEXT = {"Decimal": "decimal", "Fraction": "fractions", "UUID": "uuid"}
-_ADDRESS = re.compile(" at 0x[0-9a-f]+")
+_ADDRESS = re.compile(" at 0x[0-9a-fA-F]+")
 _HOME, _BASETEMP, _TMPDIR, _COPY = (
     os.environ.get(name, "/nonexistent").rstrip("/")
     for name in ("HOME", "REASON_TREE_BASETEMP", "TMPDIR", "REASON_TREE_COPY")
 )
 _TMP_PATH = re.compile(rf"/*{re.escape(_BASETEMP)}/\w+")
-_UNSTEADY = re.compile(
-    "|".join([r"Mock .*id='\d+'>", *(re.escape(f"{it}/") for it in (_BASETEMP, _TMPDIR, _COPY))])
-)
-"""What is another in each copy of the project."""
+_FOLDERS = "|".join(re.escape(f"{it}/") for it in (_BASETEMP, _TMPDIR, _COPY))
+_UNSTEADY = re.compile(r"\bid='?\d{12}|(?<! at )0x[0-9a-fA-F]{12}|" + _FOLDERS)
+"""Ids, addresses and folders, which differ from one copy of the project to the next."""
 
 
 class Unwritable(Exception):
