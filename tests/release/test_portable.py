@@ -101,7 +101,10 @@ results = [
     solve("chess", "r3k3/1P6/8/3pP3/8/8/8/4K2R w Kq d6 0 2", mate=2),
     solve("chess", "rnb1kbnr/ppp2ppp/8/3qp3/8/2N5/PPPP1PPP/R1BQKBNR w KQkq -", max_nodes=3000),
     check("chess", queen, "Qg6", mate=2),
+    solve("chess", "q3k3/8/8/1N6/8/8/7P/4K3 w", gain=2, max_nodes=3000),
 ]
+warned = {any("slower rules" in warning for warning in each.warnings) for each in results}
+assert warned == {sys.argv[1] == "without"}
 print(json.dumps([[each.outcome, (each.answer or {}).get("san")] for each in results]))
 """
 
@@ -114,3 +117,4 @@ def test_chess_gives_the_same_answers_without_rust_chess():
     assert without == usual
     assert without[0] == ["solved", "Ra6"]
     assert without[3] == ["unknown", "Nxd5"]
+    assert without[5] == ["solved", "Nc7+"]

@@ -20,6 +20,7 @@ _EXPAND, _ONGOING = Stop.EXPAND, rust_chess.BoardStatus.ONGOING
 _CASTLING = {"e1g1": (7, 5), "e1c1": (0, 3), "e8g8": (63, 61), "e8c8": (56, 59)}
 """The rook's two squares."""
 _TEMPO = 15  # Centipawns for having the move.
+_UNSCORED = Check()
 _FIFTY_MOVES = Check(note="drawn by the fifty-move rule")
 _REPETITION = Check(note="drawn by threefold repetition")
 
@@ -44,6 +45,8 @@ class Chess(GeneralExtras[Position, str], GameExtras[Position, str], ProposalExt
 
     exhaustive = True
     margin = 1.3
+    scores = True
+    """The prover reads no score, so an adapter that only it searches can save the time."""
     check, our_turn, pressed = attrgetter("check"), attrgetter("ours"), attrgetter("in_check")
     actions = staticmethod(threats.legal_moves)
     tactics = staticmethod(threats.tactics)
@@ -121,6 +124,9 @@ class Chess(GeneralExtras[Position, str], GameExtras[Position, str], ProposalExt
         new.board, new.white_moves, new.men = board, white, men
         new.worth, new.phase, new.pawns = worth, phase, pawns
         new.ours, new.in_check, new.last_move = white == self._attacker, board.is_check(), None
+        if not self.scores:
+            new.check = _UNSCORED
+            return new
         total = worth if phase > ENDING else in_an_ending(worth, pawns, men, white, phase)
         score = floor((total * self._blends[phase]).real)
         new.check = _as_check(score + _TEMPO if new.ours else score - _TEMPO)

@@ -23,6 +23,8 @@ POINTS = (0, 1, 3, 3, 5, 9, 0, 0) * 2
 """By man."""
 CLAIM_EFFORT = 5
 """The most that a claim costs the prover, and the least that any other move does."""
+CRAMPED = 16
+"""With fewer moves than this, the attacker might be stalemated by one quiet move."""
 
 _OPEN = Check()
 _KEPT = Check(Status.PASS, note="the gain is kept")
@@ -52,8 +54,8 @@ def _takes(position: Position, uci: str) -> int:
 
 def _captures(position: Position) -> list[str]:
     """With the promotions, and the largest first."""
-    takes = sorted((-_takes(position, move), move) for move in threats.legal_moves(position))
-    return [move for points, move in takes if points]
+    takes = [(-_takes(position, move), move) for move in threats.possible_captures(position)]
+    return [move for points, move in sorted(takes) if points]
 
 
 class MaterialGain(GeneralExtras[GainState, str], GameExtras[GainState, str]):
@@ -63,7 +65,9 @@ class MaterialGain(GeneralExtras[GainState, str], GameExtras[GainState, str]):
 
     def __init__(self, problem: ChessProblem, first: str, points: int, moves: int) -> None:
         self._chess = Chess(problem, chess.Board(problem.fen).turn, None)
+        self._chess.scores = False
         self._first, self._points, self._moves = first, points, moves
+        self._may_repeat = bool(problem.repeated)
 
     def state(self, problem: ChessProblem) -> GainState:
         return GainState(self._chess.state(problem), -self._points, self._moves, "attack", True)
@@ -72,6 +76,10 @@ class MaterialGain(GeneralExtras[GainState, str], GameExtras[GainState, str]):
         position = state.position
         if state.stage == "captures" and not position.in_check:
             return _captures(position)
+        if state.stage == "free move" and not self._may_be_drawn(position):
+            # Every quiet move leaves the gain standing, so one of them can stand for the rest.
+            loud = _captures(position) + threats.checks(position)
+            return list(dict.fromkeys(loud)) or threats.legal_moves(position)[:1]
         moves = [self._first] if state.is_start else threats.legal_moves(position)
         if state.stage != "attack" or not position.ours:
             return moves
@@ -80,6 +88,14 @@ class MaterialGain(GeneralExtras[GainState, str], GameExtras[GainState, str]):
             checks = threats.checks(position)
             moves = [move for move in moves if move in checks]
         return claims + moves
+
+    def _may_be_drawn(self, position: Position) -> bool:
+        """By the defender's next move. The verifier tries every move, so a miss costs a proof."""
+        idle = position.board.make_null_move_new()
+        if self._may_repeat or position.board.halfmove_clock >= 99 or not idle:
+            return True
+        idle.reset_move_generator()
+        return idle.get_generator_num_remaining() < CRAMPED
 
     def transition(self, state: GainState, action: str) -> GainState:
         move, ours = action.removesuffix(CLAIM), state.position.ours

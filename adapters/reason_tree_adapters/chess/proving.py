@@ -16,6 +16,8 @@ from reason_tree_adapters.chess.trees import attack_tree, line_branch, tree_of, 
 from reason_tree_verifiers.chess.certificate import Cooked, Gains, NoGain, OnlyMove, Plan
 from reason_tree_verifiers.chess.problem import MAX_WITHIN, ChessProblem
 
+GAIN_NODES = 400_000
+"""For a gain with no bound, or a fifth of the budget if that is more. Few proofs take longer."""
 LARGER_GAIN_NODES = 4_000
 """For each try at a larger gain than the one in hand."""
 LARGER_GAINS = 7
@@ -52,19 +54,30 @@ class MoveProver:
                 return MoveProof(False, defence_of(finding.proof, adapter.horizon), problem.mate)
             return None
         assert problem.gain
-        stalled = False
-        for moves in range(1, (problem.within or MAX_WITHIN) + 1):
-            last = moves == problem.within
-            if stalled and problem.within and not last:
-                continue
-            part = share if last else max(share // 2, 1)
-            proof = await self._gain(move, problem.gain, moves, f"proof@{part}%")
-            if proof and (proof.wins or last):
-                return proof
-            if stalled and not proof:
+        if not problem.within:
+            return await self._gain_in_any_time(move, problem.gain)
+        for moves in range(1, problem.within):
+            proof = await self._gain(move, problem.gain, moves, f"proof@{max(share // 2, 1)}%")
+            if not proof:
                 break
-            stalled = not proof
-        return None
+            if proof.wins:
+                return proof
+        return await self._gain(move, problem.gain, problem.within, f"proof@{share}%")
+
+    async def _gain_in_any_time(self, move: str, points: int) -> MoveProof | None:
+        """Try one move more each time. Once a bound is costly, try a looser one and stop.
+
+        Refuting a bound that is too tight costs far more than proving one that is too loose.
+        """
+        budget = self.run.budget.nodes or 5 * GAIN_NODES
+        nodes = max(budget // 5, min(budget, GAIN_NODES))
+        for moves in range(1, MAX_WITHIN + 1):
+            if not (proof := await self._gain(move, points, moves, "proof", nodes // 10 or 1)):
+                proof = await self._gain(move, points, min(moves + 2, MAX_WITHIN), "proof", nodes)
+                break
+            if proof.wins:
+                break
+        return proof if proof and proof.wins else None
 
     async def _gain(
         self, move: str, points: int, moves: int, strategy: str, nodes: int | None = None
@@ -98,7 +111,9 @@ class MoveProver:
         """Given a move that does the job, settle whether it is alone, if that was asked."""
         assert found.tree
         if not self.problem.only:
-            return found if checking else replace(found, tree=with_untried(self.board, found.tree))
+            return (
+                found if checking else replace(found, tree=with_untried(self.problem, found.tree))
+            )
         board, key = self.board, found.answer.move
         shown = found.tree.children[0]
         defences, cook, undecided = await self._rivals(key)
@@ -120,7 +135,7 @@ class MoveProver:
             text=found.answer.san,
             reason=Reason(code="rivals_undecided", message=message),
             settle=["Give more --max-nodes, or drop --only to verify the move by itself."],
-            tree=with_untried(board, tree),
+            tree=with_untried(self.problem, tree),
         )
 
     async def no_gain(self) -> Candidate | str | None:

@@ -45,6 +45,19 @@ def legal_moves(state: Position) -> list[str]:
     return list(map(intern, map(_uci, state.board.generate_legal_moves())))
 
 
+@_remembered
+def possible_captures(state: Position) -> list[str]:
+    """Every capture. Where one may promote, or take en passant, it is every legal move."""
+    board, pawns = state.board, state.pawns
+    board.reset_move_generator()
+    promoting = (
+        pawns.white & chess.BB_RANK_7 if state.white_moves else pawns.black & chess.BB_RANK_2
+    )
+    if promoting or board.en_passant:
+        return legal_moves(state)
+    return list(map(_uci, board.generate_legal_captures()))
+
+
 def mobility(state: Position) -> float:
     """The number of legal moves, with the king's counted three times."""
     board, king = state.board, state.men.index(KING if state.white_moves else BLACK + KING)

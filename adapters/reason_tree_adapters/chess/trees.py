@@ -8,6 +8,7 @@ import chess
 
 from reason_tree.contract import Branch
 from reason_tree_verifiers.chess.certificate import Plan
+from reason_tree_verifiers.chess.problem import ChessProblem
 
 SHOWN_MOVES = 400
 
@@ -59,9 +60,12 @@ def attack_tree(board: chess.Board, attack: Plan, line: list[str], points: int) 
     return root
 
 
-def with_untried(board: chess.Board, tree: Branch) -> Branch:
+def with_untried(problem: ChessProblem, tree: Branch) -> Branch:
     """One good move beside a few that fail would read as the only one, so count the rest."""
-    if (untried := board.legal_moves.count() - len(tree.children)) > 0:
+    if (untried := chess.Board(problem.fen).legal_moves.count() - len(tree.children)) > 0:
         moves = f"{untried} other move{'s' * (untried > 1)}"
-        tree.children.insert(1, Branch(moves, "open", "not ruled out; --only tries them all"))
+        bound = " with --within M" if problem.gain else " with --mate N"
+        flags = "--only" if problem.mate or problem.within else f"--only{bound}"
+        note = "not ruled out" if problem.only else f"not ruled out; {flags} tries them all"
+        tree.children.insert(1, Branch(moves, "open", note))
     return tree
