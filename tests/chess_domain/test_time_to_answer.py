@@ -1,5 +1,6 @@
 """Stopping early, what the rivals' scores mean, and an engine's choice with our proof."""
 
+import re
 import shutil
 import sys
 
@@ -44,6 +45,13 @@ def test_a_rival_that_allows_mate_in_one_gets_no_score():
     result = solve("chess", "3r3k/6pp/8/8/8/P7/6PP/7K w - -", strategy="settle:4")
     rivals = {rival["san"]: rival["score"] for rival in result.details["rivals"]}
     assert [san for san, score in rivals.items() if score is None] == ["a4"]
+    assert next(node.note for node in result.tree if node.action == "a4").endswith("after Rd1#")
+
+
+def test_a_lost_position_gets_its_score_in_words_and_no_advice_to_look_for_mate():
+    result = solve("chess", "3r3k/6pp/8/8/8/P7/6PP/7K w - -", strategy="settle:2")
+    assert re.search(r"rated about \d pawns behind", result.answer_text)
+    assert result.settle == ["Only a mate or a gain can be proved, and the search sees neither."]
 
 
 @pytest.mark.slow

@@ -38,9 +38,9 @@ def searched(game, strategy="settle", nodes=4_000):
 
 
 def test_a_clear_lead_ends_the_search():
-    result = searched(Offers(0, 3, 1))
+    result = searched(Offers(0, 3, 1), nodes=100_000)
     assert (result.answer["actions"][0], result.search.stopped_by) == ("3", "settled")
-    assert result.search.nodes < 1_000
+    assert result.search.nodes < 20_000
     assert result.search.reproducible
 
 
@@ -85,7 +85,7 @@ def test_a_rival_beyond_the_first_few_is_shown_as_a_bound():
     tree = searched(Offers(*range(8)), "settle:3").tree
     notes = [node.note for node in tree if node.parent == 0]
     assert notes[:6] == [""] * 6
-    assert [note[:14] for note in notes[6:]] == ["scores at most"] * 2
+    assert notes[6:] == ["rated no higher (an upper bound), after a"] * 2
 
 
 class LateReward(Offers):

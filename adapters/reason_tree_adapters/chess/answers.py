@@ -41,7 +41,10 @@ def in_words(value: float | None) -> str:
         return ""
     if math.isinf(value):
         return ", seems to mate" if value > 0 else ", seems to be mated"
-    return f", scoring {value:+.2f} pawns"
+    if not (pawns := round(abs(value))):
+        return ", rated about level"
+    lead = f"{pawns} pawns" if pawns > 1 else "a pawn"
+    return f", rated about {lead} {'ahead' if value > 0 else 'behind'}"
 
 
 def main_line(finding: Finding[Any, str]) -> tuple[list[str], float]:

@@ -18,6 +18,8 @@ from reason_tree_verifiers.chess.certificate import ByRule, Mates, NoMate
 from reason_tree_verifiers.chess.problem import ChessProblem
 
 SHOWN_RIVALS = 5
+MATING_LEAD = 3
+"""In pawns: with a smaller lead, there is no reason to suggest looking for a mate."""
 
 
 @dataclass(frozen=True)
@@ -90,7 +92,7 @@ def _own_choice(board: chess.Board, finding: Finding[Any, str]) -> Choice:
         {
             "san": board.san(chess.Move.from_uci(rival.action)),
             "score": (score := rounded(rival.value)),
-            "at_most": score is not None and rival.note.startswith("scores at most"),
+            "at_most": score is not None and "upper bound" in rival.note,
         }
         for rival in root.children
         if rival.action and rival.action != line[0]
@@ -164,5 +166,8 @@ def _guess(problem: ChessProblem, board: chess.Board, choice: Choice, drawn: str
         settle = ["Give a position in which mate is still possible."]
         return replace(guess, reason=reason, settle=settle)
     message = f"no forced mate was proved, and any other best move is {choice.chooser}'s opinion"
-    settle = [*gain_advice(board, choice.line), "To look harder for a mate, give --mate N."]
+    settle = gain_advice(board, choice.line)
+    if (choice.value or 0) >= MATING_LEAD:
+        settle.append("To look harder for a mate, give --mate N.")
+    settle = settle or [f"Only a mate or a gain can be proved, and {choice.chooser} sees neither."]
     return replace(guess, reason=Reason(code="no_forced_mate", message=message), settle=settle)

@@ -19,6 +19,8 @@ from reason_tree.search.search import Search
 S = TypeVar("S")
 A = TypeVar("A")
 
+_AT_MOST, _AT_LEAST = "rated no higher (an upper bound)", "rated no lower (a lower bound)"
+
 
 @dataclass(eq=False)
 class RootAction(Generic[S, A]):
@@ -157,9 +159,9 @@ class AlphaBetaRoot(Generic[S, A]):
             if node.stop is Stop.EXPAND and abs(value) > DECISIVE:
                 node.note = "seems to win by force" if value > 0 else "loses by force"
             elif is_bound:
-                node.note = f"scores at {'most' if self.ours else 'least'} {value:+.2f}"
-                if line:
-                    node.note += f", after {search.rules.describe(node.state, line[0])}"
+                node.note = _AT_MOST if self.ours else _AT_LEAST
+            if node.note and line and not leads:
+                node.note += f", after {search.rules.describe(node.state, line[0])}"
             shown = nan if is_bound else node.value
             while line:
                 action, state, check, stop, line = line

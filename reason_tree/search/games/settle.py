@@ -1,6 +1,6 @@
 """Alpha-beta for someone who waits for one action: it stops once the best one is clear."""
 
-from math import inf, nextafter
+from math import inf, nextafter, sqrt
 from typing import TypeVar
 
 from reason_tree.contract import Stop
@@ -14,9 +14,9 @@ A = TypeVar("A")
 
 STANDING = 4
 """For how many iterations in a row an action must be the best."""
-PATIENCE, LEAST_LEAD = 1 / 40, 1 / 2
-"""Its lead over every rival must be one `margin` once this share of the nodes is spent, half a
-margin at twice that share, and so on down to the least."""
+PATIENCE, LEAST_LEAD = 40, 1 / 2
+"""Its lead over every rival must be one `margin` after this many times the budget's square root
+in nodes. It must be twice that at half the nodes, half at twice, and so on down to the least."""
 PARTIAL_DEPTH = 6
 """An iteration this deep is too costly to waste, so it counts even if the budget cuts it short."""
 SHOWN_RIVALS, RIVAL_DEPTH = 5, 3
@@ -31,7 +31,8 @@ async def settle(search: Search[S, A], parameter: int | None = None) -> None:
 class _SettlingRoot(AlphaBetaRoot[S, A]):
     def __init__(self, search: Search[S, A]) -> None:
         super().__init__(search)
-        self._first_node, self._budget = search.meter.nodes, search.meter.limit - search.meter.nodes
+        self._first_node = search.meter.nodes
+        self._patience = PATIENCE * sqrt(search.meter.limit - search.meter.nodes)
         self._standing = 0
         self._aside = Lookahead(search)
         """For the rivals' shallow searches, which would overwrite the main one's entries."""
@@ -79,7 +80,7 @@ class _SettlingRoot(AlphaBetaRoot[S, A]):
         margin, (best, *rivals) = self.search.rules.margin, self.options
         if not margin or self._standing < STANDING or abs(best.value) > DECISIVE:
             return False
-        bar = best.value - margin * max(PATIENCE * self._budget / self._spent, LEAST_LEAD)
+        bar = best.value - margin * max(self._patience / self._spent, LEAST_LEAD)
         for rival in rivals:
             if (
                 await self.search_option(rival, self.look, depth - 2, bar, nextafter(bar, inf))
