@@ -30,7 +30,10 @@ async def verify_async(
     run_code: bool = False,
     verify_timeout: float | None = None,
 ) -> Audit:
-    """For a domain that is not installed, give `domain` and `verifier` as they went to `solve`."""
+    """For a domain that is not installed, give `domain` and `verifier` as they went to `solve`.
+
+    A bare function gets the saved problem as JSON data. For a model, give a `Verifier`.
+    """
     data, beside = _saved(result)
     saved = as_result(Saved, data, "the result")
     if domain is None and verifier is None:

@@ -1,6 +1,7 @@
-"""Files that the first release wrote. Never write them again: every release must read them."""
+"""Files that releases wrote. Never write them again: every later release must read them."""
 
 import json
+import runpy
 import shutil
 from pathlib import Path
 
@@ -10,9 +11,13 @@ import pytest
 from reason_tree import Result, verify
 from reason_tree.bench.manifest import load
 from reason_tree.cli import _run
+from reason_tree.contract import Verifier
 from reason_tree.trust.plugins import domain_names
 
 SAVED = Path(__file__).with_name("format-1")
+LATER = SAVED.with_name("later-kinds")
+"""One result of each kind that the first release lacked."""
+KINDS = sorted(path.stem for path in LATER.glob("*.json"))
 DOMAINS = [
     "arithmetic",
     "chess",
@@ -72,6 +77,26 @@ def test_a_result_is_verified_again(domain, copy):
     assert holds(audit.problem, saved["problem"])
 
 
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.slow
+def test_a_later_kind_opens_whole_and_is_shown_and_verified(kind, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    path = Path(shutil.copytree(LATER, "elsewhere")) / f"{kind}.json"
+    saved, options = read(path), {}
+    jsonschema.validate(saved, SCHEMA)
+    assert holds(Result.model_validate(saved).model_dump(mode="json"), saved)
+    assert _run(["show", str(path), "--html", "page.html"]) == 0
+    shown = capsys.readouterr().out + Path("page.html").read_text("utf-8")
+    assert "could not be drawn:" not in shown
+    if kind == "plan-cheapest":  # A plain adapter, which is not installed.
+        example = runpy.run_path(str(SAVED.parents[2] / "examples/planning/strips.py"))
+        options = {"verifier": Verifier("verify", example["Task"], example["verify"])}
+    audit = verify(path, run_code=True, **options)
+    assert audit.status == "confirmed", audit.message
+    assert (audit.label, audit.outcome) == (saved["label"], saved["outcome"])
+    assert audit.model_dump(mode="json")["objective"] == saved["objective"]
+
+
 def test_a_manifest_opens_whole():
     path = SAVED / "bench/manifests/hands.json"
     assert holds(load(path).model_dump(mode="json"), read(path))
@@ -94,5 +119,5 @@ def test_a_manifest_is_run_afresh(copy):
 
 
 def test_no_file_names_the_machine_that_wrote_it():
-    texts = [path.read_text("utf-8") for path in SAVED.rglob("*.json*")]
+    texts = [path.read_text("utf-8") for path in SAVED.parent.rglob("*.json*")]
     assert not [text for text in texts if '"/' in text or "../" in text]
