@@ -1,6 +1,7 @@
 """The parts of the page that can be read without its script. All text goes through `text`."""
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from html import escape
@@ -55,7 +56,7 @@ def verdict(result: Result) -> str:
 
 def budget(result: Result) -> str:
     search, limits = result.search, result.search.budget
-    strategies = [link.partition("@")[0] for link in search.strategy.split(",")]
+    strategies = [re.split("[:@]", link)[0] for link in search.strategy.split(",")]
 
     def spent(amount: float, limit: float | None) -> str:
         allowed = "" if limit is None else f"{limit:,}".removesuffix(".0")
