@@ -246,3 +246,9 @@ def test_other_strategies_never_prove_too_much(strategy):
 
 def test_a_spent_budget_is_no_proof():
     assert solve(many(16, {"ana": OFFICE}), max_nodes=5).label == "unverified"
+
+
+def test_times_are_told_in_the_zone_that_everyone_shares():
+    result = solve(problem({"ana": OFFICE | {"zone": "Asia/Tokyo"}}))
+    assert "09:00-10:00 Asia/Tokyo" in result.answer_text
+    assert "UTC" not in result.claim

@@ -49,13 +49,13 @@ class Slots(MaskSearch, GeneralExtras[range | None, range]):
         free, obstacles = self.test(bits(state.start, state.stop))
         if not free:
             return Check(Status.FAIL, note=f"ruled out by {'; '.join(obstacles)}")
-        first = spoken(self.masks.grid[lowest(free)], zone := self.masks.problem.zone)
+        first = spoken(self.masks.grid[lowest(free)], zone := self.masks.problem.clock)
         note = f"{first} {zone or 'UTC'} suits everyone who must come{self.proviso()}"
         return Check(Status.PASS, note=note)
 
     def describe(self, state: range | None, action: range) -> str:
         first, last = self.masks.grid[action[0]], self.masks.grid[action[-1]]
-        return span_text(first, last, self.masks.problem.zone)
+        return span_text(first, last, self.masks.problem.clock)
 
     def snapshot(self, state: range | None) -> Any:
         if state is None:

@@ -193,7 +193,7 @@ def with_change(
         sentence = (
             f"The smallest change{' that is sure to work' * doubt}, in the minutes by which a "
             f"slot breaks each constraint, is to {few(easings)} for a slot on "
-            f"{span_text(*change.meetings[0].span, problem.zone)}."
+            f"{span_text(*change.meetings[0].span, problem.clock)}."
         )
     details = {**verdict.details, "change": {"text": how, **change.model_dump()}}
     return NoSolution(f"{verdict.claim} {sentence}", details=details)
@@ -207,13 +207,13 @@ def every_reading(doubts: dict[str, MissingFact]) -> str:
 
 def at(problem: Schedule, *instants: int) -> str:
     """On the clock that the answer is given on."""
-    return f"{few([spoken(each, problem.zone) for each in instants])} {problem.zone or 'UTC'}"
+    return f"{few([spoken(each, problem.clock) for each in instants])} {problem.clock or 'UTC'}"
 
 
 def _scope(problem: Schedule) -> str:
     (start, end), grid, step = problem.span, problem.grid, duration_text(problem.step)
     first = f" from {at(problem, grid[0])}" if grid and grid[0] != start else ""
-    window = f"from {spoken(start, problem.zone)} to {at(problem, end)}"
+    window = f"from {spoken(start, problem.clock)} to {at(problem, end)}"
     return f"{window}, with starts every {step}{first}"
 
 
@@ -225,12 +225,12 @@ def _options(problem: Schedule, offered: list[Timetable], time: str | None) -> s
 def _timetable(problem: Schedule, timetable: Timetable, most: int = 3) -> str:
     if len(named := timetable.series()) > most:
         starts, ends = zip(*(each.span for each in timetable.meetings), strict=True)
-        when = span_text(min(starts), max(ends), problem.zone)
+        when = span_text(min(starts), max(ends), problem.clock)
         return f"{count(len(named), 'meeting')} in {when}"
     parts = []
     for name, series in named.items():
         later = f" and {len(series) - 1} more times up to {at(problem, series[-1].span[0])}"
-        when = span_text(*series[0].span, problem.zone) + (later if series[1:] else "")
+        when = span_text(*series[0].span, problem.clock) + (later if series[1:] else "")
         parts.append(f"{name} on {when} with {few(series[0].attendees) or 'nobody'}")
     return "; ".join(parts) or "an empty timetable"
 

@@ -165,7 +165,7 @@ class Schedule(Problem):
     def summary(self, timetables: list[Timetable]) -> str:
         """A line for each meeting, with whoever was chosen for it."""
         chosen = {each.name: set(chain(*each.groups)) for each in self.meetings}
-        return summary(timetables, self.zone, chosen, self.rooms)
+        return summary(timetables, self.clock, chosen, self.rooms)
 
     def diaries(self) -> Diaries:
         invited = {name for meeting in self.meetings for name in meeting.invited}

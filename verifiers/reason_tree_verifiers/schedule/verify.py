@@ -170,7 +170,7 @@ class _Constraints:
 
     def _malformed(self, meeting: Meeting, series: list[Occurrence]) -> Iterator[str]:
         name, present, spans = meeting.name, series[0].attendees, [each.span for each in series]
-        window, zone, outside = self.problem.span, self.problem.zone, False
+        window, zone, outside = self.problem.span, self.problem.clock, False
         at = partial(claims.at, self.problem)
         for span in spans:
             if span[1] - span[0] != meeting.duration:
