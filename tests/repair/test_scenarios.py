@@ -6,9 +6,10 @@ from textwrap import dedent
 import pytest
 
 from reason_tree_adapters.repair.rivals import edits
+from reason_tree_adapters.repair.rivals.bodies import body_of
 from reason_tree_adapters.repair.rivals.hints import Hints
 from reason_tree_adapters.repair.rivals.reading import PatchCode
-from reason_tree_adapters.repair.rivals.scenarios import Scenario, Setting, body_of
+from reason_tree_adapters.repair.rivals.scenarios import Scenario, Setting
 from reason_tree_adapters.repair.rivals.variation import Variations
 from reason_tree_adapters.repair.source import SourceFile
 from reason_tree_verifiers.shared.calls.versions import Versions

@@ -6,10 +6,10 @@ from typing import Any
 
 from reason_tree.contract import Run
 from reason_tree_adapters.inputs.diffs import write_diff
+from reason_tree_adapters.repair.rivals.contrast import Contrast, plainness
 from reason_tree_adapters.repair.rivals.input_attacks import MAX_WITNESSES
 from reason_tree_adapters.repair.rivals.inquiry import Inquiry
 from reason_tree_adapters.repair.rivals.suspicion import raises
-from reason_tree_adapters.repair.rivals.workshop import Contrast, plainness
 from reason_tree_verifiers.repair.certificate import Disagreement, PatchFinding, Witness
 from reason_tree_verifiers.repair.problem import RepairProblem
 from reason_tree_verifiers.shared.patches import Changes

@@ -9,9 +9,9 @@ from functools import cached_property
 from typing import Any, Literal
 
 from reason_tree_adapters.repair.rivals.guards import Guard
+from reason_tree_adapters.repair.rivals.literals import is_literal
 from reason_tree_adapters.repair.rivals.parts import Atom, is_support, names_in, parts_of, shape
 from reason_tree_adapters.repair.rivals.reading import PatchCode, Routine, constants, places
-from reason_tree_adapters.repair.rivals.scenarios import is_literal
 from reason_tree_adapters.repair.rivals.swaps import Swap, swapped
 from reason_tree_adapters.repair.source import Function, SourceFile
 
@@ -104,16 +104,15 @@ def _trims(source: SourceFile, node: ast.AST, is_top: bool) -> Iterator[tuple[as
             yield node, [Swap.of(source, node, inner)]
         case ast.Call(ast.Name(name), [inner, *_]) if name in _ADJUSTING:
             yield node, [Swap.of(source, node, inner)]
-        case ast.BoolOp(_, items) | ast.List(items) | ast.Set(items) | ast.Tuple(items) if items[
-            1:
-        ] and isinstance(getattr(node, "ctx", ast.Load()), ast.Load):
-            yield from ((it, [Swap.of(source, it, None)]) for it in items[::-1][:MAX_ITEMS])
-        case ast.Dict(keys) if keys[1:]:
+        case ast.List(ctx=ast.Store() | ast.Del()) | ast.Tuple(ctx=ast.Store() | ast.Del()):
+            pass
+        case ast.BoolOp(_, items) | ast.List(items) | ast.Set(items) | ast.Tuple(items):
+            for item in items[::-1][:MAX_ITEMS] if len(items) > 1 else ():
+                yield item, [Swap.of(source, item, None)]
+        case ast.Dict(keys) if len(keys) > 1:
             for at in range(len(keys))[::-1][:MAX_ITEMS]:
-                yield (
-                    keys[at] or node,
-                    [Swap(source, node, it, [], at, at + 1) for it in ("keys", "values")],
-                )
+                swaps = [Swap(source, node, it, [], at, at + 1) for it in ("keys", "values")]
+                yield keys[at] or node, swaps
 
 
 def gutted(code: PatchCode) -> Iterator[Rival]:

@@ -4,40 +4,19 @@ import ast
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
-from functools import cache, lru_cache
+from functools import cache
 from itertools import zip_longest
 from typing import Any
 
+from reason_tree_adapters.repair.rivals.literals import is_literal
 from reason_tree_adapters.repair.rivals.parts import Atom, names_in
+from reason_tree_adapters.repair.rivals.preconditions import Preconditions
 from reason_tree_adapters.repair.rivals.reading import PatchCode, Routine, constants
-from reason_tree_adapters.repair.rivals.scenarios import is_literal
+from reason_tree_adapters.repair.rivals.samples import samples_of
 
 MAX_CONSTANTS = 16
 MAX_GUESSES = 4
 """Calls of one function that are made up from its signature."""
-SAMPLES = {
-    "int": ["3", "12"],
-    "float": ["2.5"],
-    "bool": ["True", "False"],
-    "str": ["'ab c'"],
-    "bytes": ["b'ab c'"],
-    "bytearray": ["bytearray(b'ab')"],
-    "None": ["None"],
-    "Optional": ["None"],
-    "Decimal": ["Decimal('2.5')"],
-    "Fraction": ["Fraction(5, 2)"],
-    "Path": ["Path('a/b')"],
-    "date": ["date(2020, 2, 29)"],
-    "datetime": ["datetime(2020, 2, 29, 12, 30)"],
-    "timedelta": ["timedelta(2, 90)"],
-}
-"""By the name of a type."""
-_MODULES = {"Decimal": "decimal", "Fraction": "fractions", "Path": "pathlib"}
-_MODULES |= dict.fromkeys(["date", "datetime", "timedelta"], "datetime")
-SAMPLE_IMPORTS = {name: f"from {module} import {name}" for name, module in _MODULES.items()}
-_CONTAINERS = dict.fromkeys(["list", "sequence", "iterable", "collection"], "[{0}, {1}, {0}]")
-_CONTAINERS |= {"tuple": "({0}, {1})", "set": "{{{0}, {1}}}", "dict": "{{{0}: {1}}}"}
-_CONTAINERS |= {"mapping": _CONTAINERS["dict"]}
 _USES = {
     r"\bNAME\.(items|keys|values|get)\(": ["{'a': 1, 'b': 2}"],
     r"\bNAME\.(\w*strip|\w*split\w*|lower|upper|replace|\w+with|title|encode)\(": ["'ab c'"],
@@ -57,16 +36,6 @@ _ACTS_ON |= dict.fromkeys(["normpath", "abspath", "realpath", "resolve"], "/a/..
 _ACTS_ON |= dict.fromkeys(["strip", "lstrip", "rstrip", "split"], " \n")
 _ACTS_ON |= dict.fromkeys(["casefold", "normalize"], "ßﬁ")
 """Text that a function of the standard library changes."""
-_NO_LOWER = (
-    r"positive|non-?\s?(negative|zero)|(not|never)( be)? (negative|zero)|greater than|>=? ?\d"
-)
-_NO_LOWER += r"|at least|natural number|unsigned|PositiveInt"
-_BOUNDED = r"between -?\d|from -?[\d.]+ to|in (the )?range|(at most|less than|<=?) ?\d"
-_BOUNDED += r"|\[-?\d[\d., ]*[\])]|\b\d+ ?(-|to|\.\.) ?\d+\b"
-_NOT_EMPTY = r"non-?\s?empty|(not|never)( be)? empty|at least|one or more"
-_SAME_SIZE = r"(same|equal) (length|size)|exactly \w+|(even|odd) (length|number)"
-_ORDERED = r"sorted|ascending|descending|increasing|decreasing|monoton"
-_DISTINCT = r"unique|distinct|no duplicate"
 
 
 def in_turns(lanes: Iterable[Iterable[Any]]) -> Iterator[Any]:
@@ -160,14 +129,14 @@ class Hints:
             return list(dict.fromkeys([*choices, *found]))
         seen = list(self.seen.get(name, ()))
         found = list(
-            in_turns([found, _samples(_annotation(name, routine)), seen[:: len(seen) // 4 + 1]])
+            in_turns([found, samples_of(_annotation(name, routine)), seen[:: len(seen) // 4 + 1]])
         )
         if not _annotation(name, routine) and set(found) <= {"None", "''", "0"}:
             typed = re.search(
                 rf"\b{name} \(([^)]*)\)|:type {name}:(.*)|:param (\w+) {name}:",
                 routine.documentation,
             )
-            found += _samples(typed[typed.lastindex or 0]) if typed else []
+            found += samples_of(typed[typed.lastindex or 0]) if typed else []
             found += [] if typed else self._by_use(name, routine)
         return list(dict.fromkeys(found))
 
@@ -196,55 +165,13 @@ class Hints:
 
     def keeps(self, was: Any, value: Any, name: str, routines: Sequence[Routine]) -> bool:
         """Whether a value keeps what the documentation asks for, as the tests' own did."""
-        prose = _demands(name, (*routines, *self.code.before, *self.code.changed))
-
-        def says(pattern: str) -> bool:
-            return bool(re.search(pattern, prose, re.IGNORECASE))
-
         if type(was) is not type(value):
             return True
+        asked = Preconditions.of(name, (*routines, *self.code.before, *self.code.changed))
         if type(was) in (int, float):
-            if value < 0 <= was and not self.takes_negatives:
-                return False
-            low = says(_NO_LOWER) and value < min(was, 1)
-            if not low and (bounded := re.search(rf"({_BOUNDED}).*", prose, re.IGNORECASE)):
-                ends = [was, *map(float, re.findall(r"-?\d+\.?\d*", bounded[0]))]
-                return bool(min(ends) < value < max(ends) or value == was)
-            return not low
-        if not isinstance(was, str | bytes | list | tuple | dict | set):
-            return True
-        if (was and not value and says(_NOT_EMPTY)) or (
-            len(was) != len(value) and says(_SAME_SIZE)
-        ):
-            return False
-        if isinstance(was, list | tuple):
-            if (
-                _is_ordered(was)
-                and not _is_ordered(value)
-                and (says(_ORDERED) or "bisect" in prose)
-            ):
-                return False
-            if says(_DISTINCT) and len(set(map(repr, value))) < len(value):
-                return len(set(map(repr, was))) < len(was)
-        return True
-
-
-@lru_cache(maxsize=1000)
-def _demands(name: str, routines: tuple[Routine, ...]) -> str:
-    """The sentences that may state a precondition of this parameter, one a line.
-
-    They are those that name it or make a demand, and each docstring's first.
-    """
-    found = []
-    for routine in routines:
-        text = re.sub(r"(?m)^\s*(>>>|\.\.\.) .*", "", routine.documentation).strip()
-        first, *rest = re.split(r"(?<=\.)\s+|\n\s*\n|\n\s*(?=:|\w+( \(.*\))?:)", text)
-        rest += re.findall(r"# (.*)", routine.source.of(routine.node))
-        wanted = rf"(?i)must|should be|assum|requir|expect|precond|\b{name or 'only'}\b"
-        found += [first, *(it for it in rest if it and re.search(wanted, it))]
-        found += [routine.name, *(ast.unparse(it) for it in routine.parameters if it.arg == name)]
-        found += sorted(it for it in names_in(routine.node) if "bisect" in it)
-    return "\n".join(" ".join(it.split()) for it in found)
+            return (self.takes_negatives or not value < 0 <= was) and asked.allow_number(was, value)
+        is_sized = isinstance(was, str | bytes | list | tuple | dict | set)
+        return not is_sized or asked.allow_items(was, value)
 
 
 def _lost_calls(atom: Atom) -> set[str]:
@@ -268,15 +195,6 @@ def _code_of(routine: Routine) -> str:
     return ast.unparse(ast.Module(routine.node.body[bool(ast.get_docstring(routine.node)) :], []))
 
 
-def _is_ordered(items: Any) -> bool:
-    try:
-        return (
-            list(items) in (sorted(items), sorted(items, reverse=True)) and items[:1] <= items[-1:]
-        )
-    except TypeError:
-        return False
-
-
 def _words(text: Any) -> list[Any]:
     """Of a pattern or a set of characters, the pieces that an input might hold."""
     plain = text.decode("latin-1") if isinstance(text, bytes) else text
@@ -286,26 +204,9 @@ def _words(text: Any) -> list[Any]:
 
 def _annotation(name: str, routine: Routine) -> str:
     found = next((it.annotation for it in routine.parameters if it.arg == name), None)
-    return (
-        str(getattr(found, "value", ""))
-        if isinstance(found, ast.Constant)
-        else ast.unparse(found)
-        if found
-        else ""
-    )
-
-
-def _samples(annotation: str) -> list[str]:
-    """Values of a type, as it is written. Unknown types give none."""
-    found = []
-    union = re.sub(r"^(?:\w+\.)?(?:Union|Optional)\[(.*)\]$", r"\1", annotation.strip())
-    for outer, inner in re.findall(r"(\w+)(?![\w.])(?:\[(.*?)\](?!\]))?", union):
-        if form := _CONTAINERS.get(outer.lower()):
-            items = _samples(inner) if inner else ["1", "2"]
-            found += [form.format(items[0], items[-1])] if items else []
-        elif not inner:
-            found += SAMPLES.get(outer, [])
-    return found + ["None"] * ("Optional[" in annotation)
+    if isinstance(found, ast.Constant):
+        return str(found.value)
+    return ast.unparse(found) if found else ""
 
 
 def _uses(name: str, routine: Routine) -> Iterator[tuple[str, str]]:
@@ -322,4 +223,4 @@ def _uses(name: str, routine: Routine) -> Iterator[tuple[str, str]]:
                 elif isinstance(sign, ast.Eq | ast.NotEq | ast.Is | ast.IsNot):
                     yield "equals", repr(value)
             case ast.Call(ast.Name("isinstance"), [ast.Name(id=left), kinds]) if left == name:
-                yield from (("is a", it) for it in _samples(ast.unparse(kinds)))
+                yield from (("is a", it) for it in samples_of(ast.unparse(kinds)))

@@ -6,6 +6,7 @@ from functools import partial
 from itertools import islice, takewhile
 
 from reason_tree_adapters.repair.rivals import special_cases, suspicion
+from reason_tree_adapters.repair.rivals.contrast import Contrast, plainness
 from reason_tree_adapters.repair.rivals.guards import Guard, new_guards
 from reason_tree_adapters.repair.rivals.hints import Hints, in_turns
 from reason_tree_adapters.repair.rivals.opponent import Aftermath, Attack, quoted
@@ -13,7 +14,7 @@ from reason_tree_adapters.repair.rivals.scenarios import Scenario
 from reason_tree_adapters.repair.rivals.seeds import Seeds
 from reason_tree_adapters.repair.rivals.suspicion import raises
 from reason_tree_adapters.repair.rivals.variation import Variations
-from reason_tree_adapters.repair.rivals.workshop import Contrast, Workshop, plainness
+from reason_tree_adapters.repair.rivals.workshop import Workshop
 from reason_tree_verifiers.repair.certificate import PatchFinding, Witness
 from reason_tree_verifiers.shared.wording import count
 

@@ -10,11 +10,12 @@ from typing import Any
 import anyio
 
 from reason_tree.contract import TRY_ALL, Branch, Run
+from reason_tree_adapters.repair.rivals.contrast import Contrast
 from reason_tree_adapters.repair.rivals.input_attacks import InputAttacks
 from reason_tree_adapters.repair.rivals.opponent import Attacks, Opponent
 from reason_tree_adapters.repair.rivals.reading import PatchCode, places
 from reason_tree_adapters.repair.rivals.rival_attacks import RivalAttacks
-from reason_tree_adapters.repair.rivals.workshop import Contrast, Workshop
+from reason_tree_adapters.repair.rivals.workshop import Workshop
 from reason_tree_verifiers.repair.certificate import PatchFinding, RivalSearch
 from reason_tree_verifiers.repair.problem import RepairProblem
 from reason_tree_verifiers.shared.calls.versions import Versions

@@ -8,6 +8,7 @@ from typing import Any
 
 from reason_tree_adapters.inputs.diffs import write_diff
 from reason_tree_adapters.repair.rivals import edits, suspicion
+from reason_tree_adapters.repair.rivals.contrast import Contrast, plainness
 from reason_tree_adapters.repair.rivals.edits import Rival
 from reason_tree_adapters.repair.rivals.guards import lost_guards
 from reason_tree_adapters.repair.rivals.input_attacks import MAX_WITNESSES, InputAttacks, tally
@@ -17,7 +18,6 @@ from reason_tree_adapters.repair.rivals.parts import Atom, whole
 from reason_tree_adapters.repair.rivals.reading import places
 from reason_tree_adapters.repair.rivals.scenarios import Scenario
 from reason_tree_adapters.repair.rivals.variation import Variations
-from reason_tree_adapters.repair.rivals.workshop import Contrast, plainness
 from reason_tree_adapters.repair.source import Function
 from reason_tree_verifiers.repair.certificate import PatchFinding, Witness
 from reason_tree_verifiers.shared.patches import Change

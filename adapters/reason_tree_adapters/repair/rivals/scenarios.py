@@ -9,18 +9,15 @@ from functools import cached_property
 from textwrap import indent
 from typing import Any
 
+from reason_tree_adapters.repair.rivals.literals import inlined
 from reason_tree_adapters.repair.source import Function, SourceFile
 from reason_tree_verifiers.shared.calls.probes import TEST_NAME, Probe
 
-UNROLLED = 4
-"""The turns of a loop over a literal that become steps of their own."""
 UNWRITABLE = (SyntaxError, ValueError, RecursionError, OverflowError)
 """What parsing or writing odd code may raise. That costs an attack, and never the verdict."""
 _OUR_IMPORTS = {"suppress": "from contextlib import suppress", "mock": "from unittest import mock"}
 _OUR_IMPORTS |= {name: f"import {name}" for name in ("linecache", "sys")}
-_TOLERANT = "suppress(Exception)"
-_EXPECTS_ERROR = re.compile(r"raises|assertRaises\w*|RaisesGroup")
-_ONLY_ASSERTS = re.compile(r"assert\w+|warns|deprecated_call|subTest")
+TOLERANT = "suppress(Exception)"
 _WITH = ast.With | ast.AsyncWith
 
 
@@ -102,11 +99,11 @@ class Scenario:
             last = block[at]
             if isinstance(last, _WITH):
                 last.body = cut(last.body)
-                if ast.unparse(last.items[0]) == _TOLERANT:
+                if ast.unparse(last.items[0]) == TOLERANT:
                     return block[:at] + last.body
             return block[: at + 1]
 
-        return self.with_body(_text(cut(tree.body)))
+        return self.with_body(text_of(cut(tree.body)))
 
     def after(self, code: str, number: int) -> "Scenario":
         """With this code just before that step."""
@@ -138,9 +135,9 @@ class Scenario:
             case [*before, ast.Assign([ast.Name(made)], value), ast.Expr(ast.Name(seen))] if (
                 made == seen
             ):
-                yield self.with_body(_text([*before, ast.Expr(value)]))
-        if (inlined := _text(_inlined(ast.parse(self.body).body))) not in (self.body, ""):
-            yield self.with_body(inlined)
+                yield self.with_body(text_of([*before, ast.Expr(value)]))
+        if (shorter := text_of(inlined(ast.parse(self.body).body))) not in (self.body, ""):
+            yield self.with_body(shorter)
 
     def probe(self, blank: str) -> Probe:
         """The test that ends in the last step. With no setting, it goes in the file `blank`."""
@@ -184,8 +181,9 @@ def _parameters(function: Function) -> list[ast.arg]:
 
 
 def _parametrized(decorator: ast.expr) -> set[str]:
-    if isinstance(decorator, ast.Call) and _called(decorator) == "parametrize" and decorator.args:
-        return set(re.findall(r"\w+", ast.unparse(decorator.args[0])))
+    match decorator:
+        case ast.Call(_, [names, *_]) if called_name(decorator) == "parametrize":
+            return set(re.findall(r"\w+", ast.unparse(names)))
     return set()
 
 
@@ -202,150 +200,10 @@ def _steps(block: list[ast.stmt]) -> Iterator[tuple[list[ast.stmt], int]]:
     return ((own, at) for own, at in _statements(block) if not isinstance(own[at], idle))
 
 
-def _text(block: list[ast.stmt]) -> str:
+def text_of(block: list[ast.stmt]) -> str:
     return ast.unparse(ast.fix_missing_locations(ast.Module(block, [])))
 
 
-def _called(node: ast.AST) -> str:
+def called_name(node: ast.AST) -> str:
     function = getattr(node, "func", None)
     return getattr(function, "attr", None) or getattr(function, "id", "")
-
-
-def is_literal(node: ast.AST) -> bool:
-    try:
-        ast.literal_eval(node)
-    except (ValueError, TypeError, SyntaxError, MemoryError):
-        return False
-    return True
-
-
-def body_of(setting: Setting) -> str:
-    """The test's own scenario. It ends by looking at the objects that it has made."""
-    given: list[ast.stmt] = [*ast.parse("\n".join(map(" = ".join, setting.given.items()))).body]
-    block = _inlined(given + _without_assertions(deepcopy(setting.function.body)))
-    made = [it.targets[0] for it in block if isinstance(it, ast.Assign)]
-    seen = {ast.unparse(it) for it in block}
-    names = [it.id for it in made if isinstance(it, ast.Name) and it.id not in seen]
-    return "\n".join([_text(block), *[*dict.fromkeys(names)][:4]])
-
-
-def _without_assertions(block: list[ast.stmt]) -> list[ast.stmt]:
-    return [each for statement in block for each in _doing(statement)]
-
-
-def _doing(statement: ast.stmt) -> list[ast.stmt]:
-    match statement:
-        case ast.Assert(test):
-            return _looks(test)
-        case ast.Expr(ast.Constant()) | ast.Return():
-            return []
-        case ast.Expr(ast.Call(_, [_, function, *given], named) as call) if (
-            _EXPECTS_ERROR.fullmatch(_called(call))
-        ):
-            function, *given = given if "Regex" in _called(call) and given else [function, *given]
-            return [_tolerant([ast.Expr(ast.Call(function, given, named))])]
-        case ast.Expr(ast.Call(_, given) as call) if re.match(r"_?assert", _called(call)):
-            if _called(call) in ("assertIn", "assertNotIn") and given[1:]:
-                return _looks(ast.Compare(given[0], [ast.In()], [given[1]]))
-            return [it for each in given[:2] for it in _looks(each)]
-        case ast.With(items, body):
-            kinds = [_called(it.context_expr) for it in items]
-            block = _without_assertions(body)
-            block = [_tolerant(block)] if any(map(_EXPECTS_ERROR.fullmatch, kinds)) else block
-            statement.items = [
-                it
-                for it, kind in zip(items, kinds, strict=True)
-                if not (_EXPECTS_ERROR.fullmatch(kind) or _ONLY_ASSERTS.fullmatch(kind))
-            ]
-            statement.body = block or [ast.Pass()]
-            return [statement] if statement.items else block
-        case ast.For(target, ast.List(items) | ast.Tuple(items), body, []) if not any(
-            isinstance(it, ast.Break | ast.Continue | ast.Starred) for it in ast.walk(statement)
-        ):
-            turns = (
-                [ast.Assign([target], it, lineno=0), *deepcopy(body)] for it in items[:UNROLLED]
-            )
-            return [it for turn in turns for it in _inlined(_without_assertions(turn))]
-        case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
-            return [statement]
-    for node in [statement, *getattr(statement, "handlers", ())]:
-        for name in ("body", "orelse", "finalbody"):
-            if getattr(node, name, None):
-                setattr(node, name, _without_assertions(getattr(node, name)) or [ast.Pass()])
-    return [statement]
-
-
-def _tolerant(block: list[ast.stmt]) -> ast.stmt:
-    statement: Any = ast.parse(f"with {_TOLERANT}: pass").body[0]
-    statement.body = block or statement.body
-    return statement  # type: ignore[no-any-return]
-
-
-def _looks(test: ast.expr) -> list[ast.stmt]:
-    """What an assertion looks at."""
-    match test:
-        case ast.BoolOp(_, parts):
-            return [it for part in parts for it in _looks(part)]
-        case ast.UnaryOp(ast.Not(), inner) if not isinstance(inner, ast.Name):
-            return _looks(inner)
-        case ast.Compare(left, [sign], [right]) if not isinstance(sign, ast.In | ast.NotIn):
-            sides = [*_looks(left), *_looks(right)]
-            return (
-                [*sides, ast.Expr(test)] if sides[1:] and not isinstance(right, ast.Name) else sides
-            )
-    return [] if is_literal(test) or _called(test) == "approx" else [ast.Expr(test)]
-
-
-def _inlined(block: list[ast.stmt]) -> list[ast.stmt]:
-    """Put a literal where its name is used once. One that is only compared with is dropped."""
-    for statement in list(block):
-        match statement:
-            case ast.Assign([ast.Name(name)], value) if is_literal(value):
-                nodes = [it for each in block for it in ast.walk(each)]
-                uses = [it for it in nodes if isinstance(it, ast.Name) and it.id == name]
-                looks = [it for it in nodes if isinstance(it, ast.Expr) and it.value in uses]
-                reads = [it for it in uses[1:] if it not in [each.value for each in looks]]
-                is_fixed = isinstance(value, ast.Constant | ast.UnaryOp)
-                starred = [it.value for it in nodes if isinstance(it, ast.Starred | ast.keyword)]
-                is_spent = not reads[1:] and (not looks or set(reads) <= set(starred))
-                texts = (it for it in nodes if isinstance(it, ast.JoinedStr))
-                if any(it in uses for text in texts for it in ast.walk(text)):
-                    continue  # Before Python 3.12, not every literal can stand in an f-string.
-                if all(isinstance(it.ctx, ast.Load) for it in uses[1:]) and (
-                    (is_fixed and not reads[1:]) or is_spent or not reads
-                ):
-                    rest = (_Inline(name, value).visit(it) for it in block if it is not statement)
-                    block = [it for it in rest if it]
-    return block
-
-
-class _Inline(ast.NodeTransformer):
-    def __init__(self, name: str, value: ast.expr) -> None:
-        self.name, self.value = name, value
-
-    def visit_Name(self, node: ast.Name) -> ast.expr:
-        return self.value if node.id == self.name else node
-
-    def visit_Expr(self, node: ast.Expr) -> Any:
-        return None if getattr(node.value, "id", "") == self.name else self.generic_visit(node)
-
-    def visit_Call(self, node: ast.Call) -> ast.Call:
-        """Spread `*[...]` and `**{...}`, so that each argument is known by its place or name."""
-        self.generic_visit(node)
-        spread = (
-            getattr(it.value, "elts", [it]) if isinstance(it, ast.Starred) else [it]
-            for it in node.args
-        )
-        node.args = [it for each in spread for it in each]
-        for it in [it for it in node.keywords if not it.arg and it.value is self.value]:
-            if isinstance(it.value, ast.Dict):
-                node.keywords.remove(it)
-                names = map(str, ast.literal_eval(it.value))
-                node.keywords += map(ast.keyword, names, it.value.values)
-        return node
-
-    def generic_visit(self, node: ast.AST) -> ast.AST:
-        super().generic_visit(node)
-        if getattr(node, "body", None) == []:
-            node.body = [ast.Pass()]  # type: ignore[attr-defined]
-        return node

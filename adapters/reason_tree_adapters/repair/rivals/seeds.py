@@ -9,9 +9,11 @@ from contextlib import suppress
 from functools import cache
 from typing import Any
 
-from reason_tree_adapters.repair.rivals.hints import SAMPLE_IMPORTS, Hints, in_turns
+from reason_tree_adapters.repair.rivals.bodies import body_of
+from reason_tree_adapters.repair.rivals.hints import Hints, in_turns
 from reason_tree_adapters.repair.rivals.reading import PatchCode, Routine, parsed, routines_of
-from reason_tree_adapters.repair.rivals.scenarios import UNWRITABLE, Scenario, Setting, body_of
+from reason_tree_adapters.repair.rivals.samples import SAMPLE_IMPORTS
+from reason_tree_adapters.repair.rivals.scenarios import UNWRITABLE, Scenario, Setting
 from reason_tree_adapters.repair.source import Function, first_line
 
 MAX_TESTS = 80

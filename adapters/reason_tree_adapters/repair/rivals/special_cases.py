@@ -12,11 +12,11 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
+from reason_tree_adapters.repair.rivals.contrast import Contrast
 from reason_tree_adapters.repair.rivals.hints import Hints, in_turns
 from reason_tree_adapters.repair.rivals.reading import PatchCode, constants
 from reason_tree_adapters.repair.rivals.scenarios import Scenario
 from reason_tree_adapters.repair.rivals.variation import Variations
-from reason_tree_adapters.repair.rivals.workshop import Contrast
 from reason_tree_adapters.repair.source import Function
 
 MAX_NEIGHBOURS = 48

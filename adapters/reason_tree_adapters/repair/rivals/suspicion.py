@@ -3,8 +3,9 @@
 import ast
 from collections.abc import Iterable
 
+from reason_tree_adapters.repair.rivals.contrast import Contrast
 from reason_tree_adapters.repair.rivals.guards import Guard
-from reason_tree_adapters.repair.rivals.workshop import Contrast, Workshop
+from reason_tree_adapters.repair.rivals.workshop import Workshop
 from reason_tree_verifiers.shared.pytest_runs.split import is_test
 
 

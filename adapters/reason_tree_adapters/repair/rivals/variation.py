@@ -8,17 +8,17 @@ from textwrap import indent
 from typing import Any
 
 from reason_tree_adapters.repair.rivals.hints import Hints, in_turns
+from reason_tree_adapters.repair.rivals.literals import is_literal
+from reason_tree_adapters.repair.rivals.other_values import as_code, far_values, near_values, nudged
 from reason_tree_adapters.repair.rivals.reading import Routine
-from reason_tree_adapters.repair.rivals.scenarios import Scenario, is_literal
+from reason_tree_adapters.repair.rivals.scenarios import Scenario
 from reason_tree_adapters.repair.source import SourceFile
 
-MAX_NUMBER = 10**40
 MAX_ITEMS = 6
 """Of one container, those whose values are varied."""
 _NOT_INPUT = re.compile(
     r"patch|object|setattr|getattr|hasattr|skip|importorskip|\w*warnings?|\w*filter"
 )
-_NUMERAL = re.compile(r"-?\d+(\.\d+)?")
 _MISFITS = ["'?'", "None", "''", "-1", "0", "[]", "{}"]
 
 
@@ -73,17 +73,17 @@ class Variations:
     def moved_together(self, is_echoed: Callable[[Any], bool]) -> Iterator[Scenario]:
         """With every such number or text changed a little, all at once."""
         for turn in range(4):
-            values = {it.node: _moved(it.value, is_echoed, turn) for it in self.slots}
+            values = {it.node: nudged(it.value, is_echoed, turn) for it in self.slots}
             moved = [it.node for it in self.slots if values[it.node] != it.value]
             if moved:
-                yield self._put_each({it: _written(values[it]) for it in moved})
+                yield self._put_each({it: as_code(values[it]) for it in moved})
 
     def nearest(self, slot: Slot) -> Iterator[tuple[Any, Scenario]]:
         """Each with the number or text that was changed, wherever the scenario has it."""
         if not self.hints.choices(slot.parameter, self.hints.code.before):
             for was, value in self._within(slot.value, slot, near=True):
                 same = [it.node for it in self.slots if repr(it.value) == repr(slot.value)]
-                yield was, self._put(same, _written(value))
+                yield was, self._put(same, as_code(value))
 
     def _in_other_surroundings(self) -> Iterator[Scenario]:
         for manager in self.hints.surroundings:
@@ -128,7 +128,7 @@ class Variations:
         lanes: list[Iterable[str]] = [options]
         if not (isinstance(slot.value, str) and self.hints.choices(slot.parameter, slot.routines)):
             lanes += [
-                (_written(it) for _, it in self._within(slot.value, slot, near))
+                (as_code(it) for _, it in self._within(slot.value, slot, near))
                 for near in (False, True)
             ]
         same = [it.node for it in self.slots if repr(it.value) == repr(slot.value)]
@@ -171,7 +171,7 @@ class Variations:
 
     def _within(self, value: Any, slot: Slot, near: bool) -> Iterator[tuple[Any, Any]]:
         """Other values, each with the innermost part of this one that it replaces."""
-        own = _near(value) if near else _far(value, self.hints)
+        own = near_values(value) if near else far_values(value, self.hints)
         lanes: list[Iterator[tuple[Any, Any]]] = [((value, it) for it in own)]
         if isinstance(value, list | tuple | dict):
             keys = list(value if isinstance(value, dict) else range(len(value)))
@@ -199,92 +199,3 @@ class Variations:
             bare = not isinstance(self.source.parents[node], ast.Attribute | ast.BinOp)
             body = body[:start] + (text if bare else f"({text})") + body[end:]
         return self.scenario.with_body(body)
-
-
-def _written(value: Any) -> str:
-    if isinstance(value, set):
-        return f"{{{', '.join(sorted(map(repr, value)))}}}" if value else "set()"
-    return f"float('{value}')" if isinstance(value, float) and value - value else repr(value)
-
-
-def _moved(value: Any, is_echoed: Callable[[Any], bool], turn: int) -> Any:
-    if isinstance(value, list | tuple):
-        return type(value)(_moved(it, is_echoed, turn) for it in value)
-    if isinstance(value, dict):
-        return {key: _moved(it, is_echoed, turn) for key, it in value.items()}
-    others = list(_near(value)) if is_echoed(value) else []
-    return others[turn % len(others)] if others else value
-
-
-def _near(value: Any) -> Iterator[Any]:
-    """Values that a general fix would treat as it treats this one."""
-    if type(value) is int:
-        step = max(abs(value) // 50, 3)
-        yield from (value + 1, value - 1, value + step, value - step, value * 1000, value * 10 + 7)
-    elif type(value) is float:
-        yield from (round(it, 12) for it in (value + 1, value * 1.0001, value * 0.9999, value + 7))
-    elif isinstance(value, bytes):
-        yield from (it.encode("latin-1") for it in _near(value.decode("latin-1")))
-    elif isinstance(value, str) and _NUMERAL.fullmatch(value):
-        yield from map(
-            str,
-            _near(ast.literal_eval(value.lstrip("0") or "0"))
-            if value[0] in "-123456789" and value[:2] != "-0"
-            else [],
-        )
-    elif isinstance(value, str):
-        words = list(re.finditer(r"[A-Za-z]+|\d+", value))
-        words = words if len(words) <= 8 else words[:4] + words[-4:]
-        for again in (False, True):
-            for at in (word.end() - 1 for word in words):
-                last = value[at]
-                other = last * 2 if again else chr(ord(last) + (-1 if last in "9zZ" else 1))
-                yield value[:at] + other + value[at + 1 :]
-    elif isinstance(value, list) and value:
-        yield from (value + value[-1:], value[::-1], value[:-1] or value * 3)
-
-
-def _far(value: Any, hints: Hints) -> Iterator[Any]:
-    """Values that may take another way through the code."""
-    if isinstance(value, bool):
-        yield not value
-    elif isinstance(value, int | float):
-        marks = [it + step for it in hints.numbers for step in (0, 1, -1)]
-        numbers = in_turns([[0, -value, 1, value * 2, value / 2, value * 10, value / 1000], marks])
-        yield from (type(value)(it) for it in numbers if abs(it) < MAX_NUMBER)
-        if isinstance(value, float) and hints.takes_infinity:
-            yield from map(float, ("inf", "-inf", "nan"))
-    elif isinstance(value, str) and re.fullmatch(r"[1-9]\d*", value):
-        yield from (
-            str(it) for it in _far(int(value), hints) if hints.keeps(int(value), it, "", [])
-        )
-    elif isinstance(value, str | bytes):
-        yield from _far_texts(value, [it for it in hints.texts if type(it) is type(value)])
-    elif isinstance(value, list) and value:
-        sizes = [
-            it + more for it in hints.numbers if type(it) is int and 0 < it < 200 for more in (0, 1)
-        ]
-        yield from ([], value[:1], value * 2, *((value * size)[:size] for size in sizes))
-    elif isinstance(value, dict | set) and value:
-        first = min(value, key=repr)
-        yield (
-            {k: it for k, it in value.items() if k != first}
-            if isinstance(value, dict)
-            else value - {first}
-        )
-
-
-def _far_texts(value: Any, marks: list[Any]) -> Iterator[Any]:
-    space, half = " " if isinstance(value, str) else b" ", len(value) // 2
-    plain = [
-        value[:0],
-        value.upper(),
-        value.lower(),
-        space + value + space,
-        value * 2,
-        value[:half],
-    ]
-    plain += [value + "é"] if isinstance(value, str) else []
-    ends = [it for mark in marks for it in (mark + value, value + mark)]
-    middles = [it for mark in marks for it in (value[:half] + mark + value[half:], mark)]
-    return in_turns([plain, ends, middles])
