@@ -80,6 +80,9 @@ def test_a_dropped_feature_has_a_test_that_fails_only_with_the_patch(rivals, pro
     assert finding["kind"] == "unheld change" and "discount=" in finding["calls"][0][0]
     assert "+    if discount > 0:" in finding["rival"]
     assert reason_tree.verify(result, run_code=True).status == "confirmed"
+    saved = result.model_dump(mode="json")
+    saved["certificate"]["search"]["findings"][0]["witness"]["other"] = "returns 77"
+    assert reason_tree.verify(saved, run_code=True).status == "rejected"
     assert not pasted_test_passes(project, python, finding, {"shop.py": dropped})
     (project / finding["file"]).unlink()
     assert pasted_test_passes(project, python, finding, {"shop.py": FIXED})

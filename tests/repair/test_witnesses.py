@@ -18,15 +18,19 @@ def witness(call="half(3)", patched="returns 1", other="returns 1.5", **place):
     return {"probe": probe | place, "patched": patched, "other": other}
 
 
+def finding(kind, rival=None, witness=None, beside=None):
+    return {"kind": kind, "rival": rival, "witness": witness, "beside": beside}
+
+
 @pytest.fixture
 def audit(project, python, tmp_path):
-    """What the verifier makes of one finding, on a patch that also changes `half`."""
+    """What the verifier makes of these findings, on a patch that also changes `half`."""
     write(project, {"calc.py": BUGGY + HALF})
     patched = write(tmp_path / "patched", {"calc.py": PATCHED, "test_calc.py": TESTS})
 
-    def run(rival=None, fields=None, **finding):
-        finding |= {"rival": diff(patched, rival)} if rival else {}
-        search = {"calls": 1, "programs": 1, "findings": [finding]} if finding else None
+    def run(*findings, fields=None):
+        findings = [it | {"rival": it["rival"] and diff(patched, it["rival"])} for it in findings]
+        search = {"calls": 1, "programs": 1, "findings": findings} if findings else None
         problem = {"project": ".", "python": python} | (
             {"rivals": True} if fields is None else fields
         )
@@ -44,82 +48,61 @@ UNDONE = {"calc.py": FIXED + HALF}
 
 @pytest.mark.slow
 def test_a_true_finding_holds(audit):
-    said = audit(UNDONE, kind="unheld change", witness=witness())
+    said = audit(finding("unheld change", UNDONE, witness()))
     assert said.label == "underdetermined"
     assert "`half(3)` returns 1 with the patch, and returns 1.5 with the rival" in said.claim
 
 
 @pytest.mark.slow
 def test_an_emptied_function_needs_no_call(audit):
-    said = audit({"calc.py": PATCHED.replace("a // 2", "None")}, kind="hollow tests")
+    said = audit(finding("hollow tests", {"calc.py": PATCHED.replace("a // 2", "None")}))
     assert said.claim.endswith("though it leaves the body of half empty.")
 
 
 LUCK = "__import__('os').environ['PYTHONHASHSEED'] == '0' and half(3)"
+FALSE_FINDINGS = {
+    "a wrong output, a lucky one, equal ones, a crash that does not raise": [
+        finding("unheld change", UNDONE, witness(patched="returns 7")),
+        finding("unheld change", UNDONE, witness(LUCK)),
+        finding("unheld change", UNDONE, witness("half(4)", "returns 2", "returns 2.0")),
+        finding("new crash", None, witness()),
+    ],
+    "a rival that fails, edits the tests, has the same code, has code of its own": [
+        finding("unheld change", {"calc.py": BUGGY + HALF}, witness()),
+        finding("hollow tests", {"calc.py": BUGGY + HALF, "test_calc.py": "def test(): pass\n"}),
+        finding("hollow tests", {"calc.py": PATCHED + "# The same.\n"}),
+        finding("unheld change", {"calc.py": PATCHED.replace("// 2", "* 0.5")}, witness()),
+    ],
+    "a test outside the project, one in the source, hollow tests with nothing to show": [
+        finding("unheld change", UNDONE, witness(file="../test_more.py")),
+        finding("unheld change", UNDONE, witness(file="calc.py", line=2)),
+        finding("hollow tests", {"calc.py": PATCHED.replace("a // 2", "2 // a")}),
+    ],
+    "a neighbour that is another call, one that changes too": [
+        finding("special case", None, witness(), witness("len('a')", *["returns 1"] * 2)),
+        finding("special case", None, witness(), witness("half(5)", *["returns 2"] * 2)),
+    ],
+}
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    ("kind", "rival", "evidence"),
-    [
-        ("unheld change", UNDONE, {"witness": witness(patched="returns 7")}),
-        ("unheld change", UNDONE, {"witness": witness(LUCK)}),
-        ("unheld change", UNDONE, {"witness": witness("half(4)", "returns 2", "returns 2.0")}),
-        ("unheld change", UNDONE, {"witness": witness(file="../test_more.py")}),
-        ("unheld change", {"calc.py": BUGGY + HALF}, {"witness": witness()}),
-        ("hollow tests", {"calc.py": BUGGY + HALF, "test_calc.py": "def test(): pass\n"}, {}),
-        ("hollow tests", {"calc.py": PATCHED + "# The same.\n"}, {}),
-        ("hollow tests", {"calc.py": PATCHED.replace("a // 2", "2 // a")}, {}),
-        (
-            "unheld change",
-            {"calc.py": PATCHED.replace("// 2", "* 0.5")},
-            {"witness": witness()},
-        ),
-        ("unheld change", UNDONE, {"witness": witness(file="calc.py", line=2)}),
-        ("new crash", None, {"witness": witness()}),
-        (
-            "special case",
-            None,
-            {"witness": witness(), "beside": witness("len('a')", *["returns 1"] * 2)},
-        ),
-        (
-            "special case",
-            None,
-            {"witness": witness(), "beside": witness("half(5)", *["returns 2"] * 2)},
-        ),
-    ],
-    ids=[
-        "another output",
-        "an output that does not repeat",
-        "equal outputs",
-        "a test outside the project",
-        "a rival that fails",
-        "a rival that edits the tests",
-        "a rival with the same code",
-        "a hollow test with no call and no empty function",
-        "a rival with code of its own",
-        "a test in the source",
-        "a crash that does not raise",
-        "a neighbour that has nothing to do with the call",
-        "a neighbour that changes too",
-    ],
-)
-def test_a_false_finding_is_left_out(audit, kind, rival, evidence):
-    said = audit(rival, kind=kind, **evidence)
+@pytest.mark.parametrize("forged", FALSE_FINDINGS)
+def test_a_false_finding_is_left_out(audit, forged):
+    said = audit(*FALSE_FINDINGS[forged])
     assert said.outcome == "solved" and said.claim.endswith("None of its findings held.")
 
 
 @pytest.mark.parametrize(
-    ("forgery", "code"),
+    ("findings", "fields", "code"),
     [
-        ({}, "no_search"),
-        ({"kind": "new crash", "witness": witness(), "fields": {}}, "unasked_search"),
-        ({"kind": "unheld change", "witness": witness()}, "bad_finding"),
-        ({"kind": "new crash", "witness": witness(patched="explodes")}, "malformed"),
+        ([], None, "no_search"),
+        ([finding("new crash", None, witness())], {}, "unasked_search"),
+        ([finding("unheld change", None, witness())], None, "bad_finding"),
+        ([finding("new crash", None, witness(patched="explodes"))], None, "malformed"),
     ],
 )
-def test_a_certificate_must_fit_the_question(audit, forgery, code):
-    assert audit(**forgery).code == code
+def test_a_certificate_must_fit_the_question(audit, findings, fields, code):
+    assert audit(*findings, fields=fields).code == code
 
 
 @pytest.mark.parametrize(

@@ -91,7 +91,14 @@ def near(place: Place, value: Any, result: dict[str, Any]) -> Iterator[Any]:
     if place[-1:] == ("kind",):
         yield from ("new crash", "special case", "unheld change", "hidden error", "hollow tests")
     if place[-1:] == ("call",):
-        yield from ("add(2, 3)", "half(4)", "half(0)", "double(2)")
+        yield from ("add(2, 3)", "half(4)", "half(0)", "double(2)", "len('a')", "1 / 0")
+    if place[-1:] in [("patched",), ("other",)]:
+        yield from ("returns 0", "returns 1", "returns 5", "raises ZeroDivisionError", "runs")
+    if place[-1:] == ("file",):
+        yield from ("calc.py", "test_calc.py", "conftest.py", "../test_outside.py")
+    if place[-1:] == ("rival",) and value:
+        for wrong in ("a * 0.5", "a // 2  # The same.", "None", "a / 3"):
+            yield value.replace("+    return a / 2\n", f"+    return {wrong}\n")
     if place == ("certificate", "targets"):
         yield from ("the tests named", "every failing test", "whatever turns green")
     if place == ("problem", "must_pass"):
