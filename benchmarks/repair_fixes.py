@@ -13,6 +13,7 @@ import argparse
 import csv
 import fcntl
 import json
+import os
 import resource
 import shlex
 import subprocess
@@ -52,6 +53,7 @@ def check(checkout, patch, flags, saved):
             began, clock = cpu_seconds(), time.monotonic()
             done = subprocess.run([*command, "--base=HEAD~1", *flags], capture_output=True)
         facts = {"cpu": cpu_seconds() - began, "wall": time.monotonic() - clock}
+        facts["load"] = os.getloadavg()[0]
         result = json.loads(done.stdout or "{}") | {"errors": done.stderr.decode()}
         saved.write_text(json.dumps(result | facts, indent=1))
     return json.loads(saved.read_text())
@@ -63,6 +65,7 @@ def main():
     parser.add_argument("cases", nargs="*", default=[""])
     parser.add_argument("--split", choices=["dev", "frozen"], default="dev")
     parser.add_argument("--rivals", action="store_true")
+    parser.add_argument("--rivals-timeout", help="raise it on a busy machine: it is wall time")
     parser.add_argument("--bad", action="store_true")
     parser.add_argument("--allow", action="store_true", help="give --allow-test-changes")
     parser.add_argument("--out", type=Path, help="keep each result here, and resume from them")
@@ -75,6 +78,7 @@ def main():
     for row in rows:
         folder = f"{row['project'].partition('/')[2]}-{row['commit'][:7]}"
         flags = shlex.split(row["flags"]) + ["--rivals"] * given.rivals
+        flags += [f"--rivals-timeout={given.rivals_timeout}"] * bool(given.rivals_timeout)
         flags += ["--allow-test-changes"] * (given.allow or given.bad)
         for patch in sorted(root.glob(f"bad/{folder}.*.diff")) if given.bad else [None]:
             name = patch.stem if patch else f"{folder}.fix"
