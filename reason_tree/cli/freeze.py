@@ -92,7 +92,9 @@ def _build(domain: Domain[Any], name: str, parsed: argparse.Namespace) -> Condit
     settings = validate(Settings, build(Frozen, parsed).model_dump(exclude_unset=True))
     model = problems.options_of(domain)
     options = build(model, parsed)
-    if is_model(domain.problem) and (fields := problems.overrides(domain, options)):
+    marks = {key: field.json_schema_extra for key, field in model.model_fields.items()}
+    harmless = {key for key, it in marks.items() if isinstance(it, dict) and it.get("keeps_key")}
+    if is_model(domain.problem) and (fields := {*problems.overrides(domain, options)} - harmless):
         raise ValueError(f"--{min(fields)} would change the problems under their keys")
     if sum(map(bool, (who.ask, who.peer, settings.propose))) > 1:
         raise ValueError("give only one of --ask, --peer and --propose")

@@ -1,3 +1,4 @@
+import json
 import shutil
 
 import pytest
@@ -142,3 +143,12 @@ def test_a_flaky_baseline(project, solve):
         """
     write(project, {"test_calc.py": marked})
     assert solve().reason.code == "flaky"
+
+
+def test_a_benchmark_may_ask_for_rivals(project, cli):
+    folder = project.parent
+    write(folder, {"cases.yaml": f"- {{project: {project.name}, hidden_tests: ''}}"})
+    flags = ["--dev=0", "--rivals", "--max-nodes=1"]
+    assert cli("freeze", "repair", "cases.yaml", *flags, cwd=folder).returncode == 0
+    assert cli("bench", "manifests/cases.json", "-o", "run", cwd=folder).returncode == 0
+    assert json.loads((folder / "run/search.jsonl").read_text())["problem"]["rivals"]

@@ -40,7 +40,9 @@ class RepairOptions(Record):
     )
     patch: list[Path] = Field(default=[], description="solve: a patch file to try first.")
     rivals: bool = Field(
-        default=False, description="Search for what the tests do not hold of the patch."
+        default=False,
+        description="Search for what the tests do not hold of the patch.",
+        json_schema_extra={"keeps_key": True},
     )
     rivals_timeout: float = Field(default=40, gt=0, description="Seconds for that search.")
     apply: bool = Field(
