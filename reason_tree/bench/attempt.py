@@ -52,7 +52,7 @@ class Attempt:
 
     def __call__(self, entry: tuple[int, Any], tick: Tick | None = None) -> Row:
         """The row, with its case's number. An error that every case would meet is raised."""
-        number, problem = entry[0], self._as_asked(entry[1])
+        number, problem = entry[0], self.condition.posed(entry[1])
         wall, processor = time.monotonic(), sum(os.times()[:4])
         answer = self._peer if self.condition.peer else self._vote
         try:
@@ -78,12 +78,6 @@ class Attempt:
         }
         own |= row.details.get("bench", {})
         return row.model_copy(update={"details": row.details | {"bench": own}})
-
-    def _as_asked(self, problem: BaseModel) -> BaseModel:
-        """Set the switches that are fields of the problem: those that `freeze` allows."""
-        switches = {name for name, value in self.condition.options.items() if value is True}
-        fields = switches.intersection(type(problem).model_fields)
-        return problem.model_copy(update=dict.fromkeys(fields, True))
 
     async def _vote(self, problem: Any) -> Result:
         """The commonest answer, or the earliest in a tie. Verdicts do not affect the vote."""

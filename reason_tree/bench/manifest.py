@@ -72,6 +72,12 @@ class Condition(Answerer):
         limits = {flag: getattr(self.budget, name) for flag, name in BUDGET_SETTINGS.items()}
         return self.settings | limits
 
+    def posed(self, problem: Any) -> Any:
+        """The problem, with those of the condition's switches that are its fields too."""
+        switches = {name for name, value in self.options.items() if value is True}
+        fields = switches.intersection(getattr(type(problem), "model_fields", ()))
+        return problem.model_copy(update=dict.fromkeys(fields, True)) if fields else problem
+
     def settings_for(self, domain: Domain[Any], local: Settings) -> Settings:
         """The settings to run with. The local model is used only if the condition asks for one."""
         if stray := set(self.settings) & set(LOCAL_SETTINGS):

@@ -113,6 +113,7 @@ def _score(
 ) -> tuple[Score, set[int]]:
     """The score, and the indexes of the cases that it got right."""
     tally, seen, path = _Tally(), set(), bench.results(condition)
+    asked = [condition.posed(problem) for problem in asked]
     with open_journal(path, resume=True) as journal:
         for row in journal.finished():
             if (place := case_of(row) - 1) not in range(bench.size):
