@@ -20,16 +20,19 @@ def review(result: Result, domain: Domain[Any] | None) -> str:
     diffs: list[str] = []
     for picture in map(checked, pictures_of(result, domain)):
         if isinstance(picture, Text):
-            is_diff = picture.kind == "diff"
-            (diffs if is_diff else findings).append(_fenced(picture.title, picture.text, is_diff))
+            # Code has a block to itself, so that it can be copied.
+            is_diff, title = picture.kind == "diff", picture.title
+            blocks = [_fenced("", title)] * bool(title) + [_fenced("", picture.text, is_diff)]
+            (diffs if is_diff else findings).append("\n\n".join(blocks))
         elif isinstance(picture, Table) and picture.rows:
             findings.append(_fenced(picture.title, _rows(picture)))
     verdict = [why_of(result), result.claim or "", caution_of(result)]
     more = ["And more, in the result."] * (len(findings) > MAX_FINDINGS)
     answer = "Answer" if result.outcome == "solved" else "What was checked"
+    evidence = "Evidence" if result.outcome == "solved" else "Findings"
     sections = {
         f"## reason-tree: {heading(result)}": _prose(verdict),
-        "### Findings": "\n\n".join(findings[:MAX_FINDINGS] + more),
+        f"### {evidence}": "\n\n".join(findings[:MAX_FINDINGS] + more),
         "### What would settle it": _prose(result.settle),
         "### Warnings": _prose(result.warnings),
         f"### {answer}": _prose([answer_of(result)]),

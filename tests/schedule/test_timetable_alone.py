@@ -309,3 +309,65 @@ def test_the_terminal_gives_the_clash_before_the_rows(cli, tmp_path):
     (tmp_path / "t.csv").write_text(sheet(("ann", "hall"), ("bob", "hall")))
     shown = cli("check", "schedule", "t.csv", cwd=tmp_path).stdout
     assert "talk 0 overlaps talk 1 in hall" in shown.splitlines()[2]
+
+
+@pytest.mark.parametrize(("day", "found"), [("14", 1), ("13", 0)])
+@pytest.mark.parametrize("time", ["08:00-09:00", "called off"])
+def test_a_cancelled_row_still_dates_the_rows_below_it(day, found, time):
+    rows = [
+        "Date,Time,Course,Teacher,Status",
+        "2027-09-13,11:00-12:00,Algebra,Kaur,",
+        f"2027-09-14,{time},French,Roux,cancelled",
+        ",09:00-10:00,German,Kaur,",
+        f"2027-09-{day},09:30-10:30,History,Kaur,",
+    ]
+    assert len(clashes("\n".join(rows))) == found
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "found"),
+    [
+        ("R101", "r 101", 1),
+        ("R-101", "R. 101", 1),
+        ("St. Ann 2a", "St Ann 2 A", 1),
+        ("1.11", "11.1", 0),
+        ("B 1 2", "B 12", 0),
+    ],
+)
+def test_a_rooms_number_may_be_set_off_but_not_divided(one, other, found):
+    assert len(clashes(sheet(("ann", one), ("bob", other)))) == found
+
+
+def test_a_name_with_a_remark_is_someone_else_and_the_result_says_so():
+    result = alone(sheet(("Bell", "hall"), ("Bell (cover)", "lab")))
+    assert result.outcome == "solved"
+    assert any("Bell and Bell (cover)" in each for each in result.warnings)
+
+
+def test_a_bare_one_oclock_is_the_night_only_beside_other_nights():
+    rows = "Date,Time,Teacher\n2027-09-13,{},Kaur\n2027-09-13,1:00-2:00,Kaur\n"
+    with pytest.raises(InputError, match="line 3: 1:00 may mean the night or the afternoon"):
+        alone(rows.format("12:30-13:30"))
+    assert len(clashes(rows.format("0:30-1:30"))) == 1
+
+
+def test_a_written_timetable_can_be_replanned(tmp_path):
+    (plan := tmp_path / "plan.csv").write_text(
+        "name,start,end,zone,attendees,room\n"
+        "one,2027-01-04 09:00,2027-01-04 10:30,UTC,ann,hall\n"
+        "two,2027-01-04 14:00,2027-01-04 15:00,UTC,bob,lab\n"
+    )
+    result = solve(
+        {
+            "zone": "UTC",
+            "window": {"from": "2027-01-04", "to": "2027-01-04"},
+            "minimize": "moves",
+            "people": {"ann": {"zone": "UTC", "hours": "12:00-13:30"}},
+            "meetings": [{"file": str(plan), "column": "currently=start"}],
+        }
+    )
+    assert (result.objective.value, result.objective.optimal) == (1, True)
+    placed = [
+        (e["start"][11:16], e["end"][11:16], e["attendees"]) for e in result.answer["meetings"]
+    ]
+    assert placed == [("12:00", "13:30", ["ann", "hall"]), ("14:00", "15:00", ["bob", "lab"])]

@@ -89,7 +89,7 @@ def test_the_footer_says_what_verify_needs():
 def test_a_review_gives_its_findings_in_order_and_the_diff_last():
     pictures = [Text("+new", kind="diff"), Text("the call"), Table(["a"], [["b"]]), Text("a test")]
     text = review(solved(), drawing(lambda result, node: pictures))
-    places = [text.index(it) for it in ("Findings", "the call", "a\nb", "a test", "Answer", "+new")]
+    places = [text.index(it) for it in ("Evidence", "the call", "a\nb", "a test", "Answer", "+new")]
     assert places == sorted(places)
 
 

@@ -42,6 +42,7 @@ def as_problem(
         for row in (each for each in rows if not each.is_free_time):
             row.people.append(options.owner)
     people, rooms = _unify(rows)
+    _warn_of_remarks(listing, [*people, *rooms])
     rows = _booking_someone(listing, _merged(listing, rows, options.merge_rows))
     source = {"file": listing.where, "people": listing.people_from, "rooms": listing.rooms_from}
     return {
@@ -100,6 +101,15 @@ def _unify(rows: list[Row]) -> tuple[list[str], list[str]]:
         named = ((key(n), n[:190] + " (room)" * (key(n) in people)) for n in row.rooms)
         row.rooms = [*dict.fromkeys(rooms.setdefault(*each) for each in named)]
     return [*people.values()], [*rooms.values()]
+
+
+def _warn_of_remarks(listing: Listing, names: list[str]) -> None:
+    """`Bell (cover)` may be Bell, or whoever covers for Bell."""
+    known = {key(name): name for name in names}
+    bare = {name: key(name.rpartition("(")[0]) for name in names if name.endswith(")")}
+    if alike := [f"{known[text]} and {name}" for name, text in bare.items() if text in known]:
+        advice = "If they are the same, spell them alike"
+        warn(f"In {listing.where}, these count as different: {'; '.join(alike[:5])}. {advice}.")
 
 
 def _merged(listing: Listing, rows: list[Row], merge: bool) -> list[Row]:

@@ -4,7 +4,7 @@ import csv
 import re
 import unicodedata
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from io import StringIO
 from itertools import islice
 from typing import NamedTuple
@@ -68,6 +68,8 @@ class Sheet:
     headers: list[str]
     roles: dict[str, list[int]]
     lines: list[Line]
+    cancelled: list[Line] = field(default_factory=list)
+    """They book nothing, but their dates still hold for the rows below."""
 
     def cell(self, line: Line, role: str) -> str:
         return line.cells[self.roles[role][0]] if role in self.roles else ""

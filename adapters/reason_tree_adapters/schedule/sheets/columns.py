@@ -60,7 +60,7 @@ _HEADERS = {
     "optional": ["optional( attendees)?"],
     "one_of": [r"(one of|pool)( ?\d+)?"],
     "needed": ["needed|how many|count"],
-    "size": ["size|audience|(expected )?attendance"],
+    "size": ["size|(expected )?(audience|attendance)"],
     "hours": ["hours"],
     "after": ["after"],
     "currently": ["currently|current start"],
@@ -68,7 +68,8 @@ _HEADERS = {
 """For each role, patterns from the surest to the least sure. Only the surest found is used."""
 SEVERAL = ("attendees", "people", "class", "room", "building", "one_of")
 """The roles that more than one column may have."""
-_STATED = ("name", "date", "start", "end", "end date", "duration", "people", "room", "ignore")
+_STATED = (*(role for role in _HEADERS if role not in ("attendees", "class")), "ignore")
+_ALIASES = {"rooms": "room", "person": "people", "one_of": "one_of"}
 
 
 def plain(header: str) -> str:
@@ -102,9 +103,10 @@ def stated_roles(pairs: list[str]) -> dict[str, str]:
     roles = {}
     for pair in pairs:
         role, _, header = (part.strip().casefold() for part in pair.partition("="))
-        role = {"rooms": "room", "person": "people"}.get(role, role.replace("_", " "))
+        role = _ALIASES.get(role, role.replace("_", " "))
         if role not in _STATED or not header:
-            message = f"--column {pair}: write ROLE=HEADER, where ROLE is {listed(_STATED, 'or')}"
+            known = listed(_STATED, "or")
+            message = f"the column {pair!r}: write ROLE=HEADER, where ROLE is {known}"
             raise InputError(message, "usage", "column")
         roles[header] = role
     return roles

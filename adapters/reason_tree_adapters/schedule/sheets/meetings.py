@@ -39,7 +39,9 @@ def listed_meetings(
     starts = Spans(sheet, layout, setting, listing).by_line() if _has_starts(sheet) else {}
     now = {}
     if "currently" in sheet.roles:
-        days = {role: sheet.roles[role] for role in ("date", "day", "zone") if role in sheet.roles}
+        # With no `start`, as in an exported timetable, the end is that of where it is now.
+        own_roles = ("date", "day", "zone") if "start" in sheet.roles else TIME_ROLES
+        days = {role: sheet.roles[role] for role in own_roles if role in sheet.roles}
         moved = replace(sheet, roles=days | {"start": sheet.roles["currently"]})
         now = Spans(moved, layout, setting, listing).by_line()
     cells = [cell for _, index in people_columns(sheet) for cell in sheet.column(index)]
@@ -64,7 +66,9 @@ def listed_meetings(
         elif not is_placeholder(sheet.cell(line, "date") or sheet.cell(line, "day")):
             listing.notes.append(f"the day in line {line.number} is ignored, as it has no time")
         if line.number in now:
-            keys["currently"] = written(now[line.number][0][0], setting.zone)
+            start, end = now[line.number][0]
+            keys["currently"] = written(start, setting.zone)
+            keys |= {"duration": duration_text(end - start)} if end else {}
         yield line.number, usual | keys
     _report(sheet, listing, names)
 
@@ -96,7 +100,9 @@ def _report(sheet: Sheet, listing: Listing, names: NameReader) -> None:
     used.add(sheet.roles["name"][0])
     unread = [h for i, h in enumerate(sheet.headers) if i not in used and any(sheet.column(i))]
     notes = listing.notes[:5]
-    notes += [f"these columns are not read: {some(unread, 10)}"] * bool(unread)
+    if unread:
+        notes.append(f"these columns are not read: {some(unread, 10)}")
+        notes.append("to read one, add its role beside `file`, as in `column: size=HEADER`")
     if names.placeholders:
         notes.append(f"no person or room is taken from {some([*names.placeholders], 8)}")
     if names.unsure:

@@ -31,8 +31,11 @@ _LONGEST_NAME = 8
 
 
 def key(name: str) -> str:
-    """The same for the ways in which people type one name."""
-    return " ".join(normalize("NFKC", tidy(name)).split()).casefold().removesuffix(".")
+    """The same for the ways in which people type one name: `Dr. Li` and `dr li`, `R-1` and `r1`."""
+    if "@" in name:
+        return name.strip().casefold()
+    text = re.sub(r"(?<=[^\W\d])\.|\.$", " ", normalize("NFKC", tidy(name)).casefold())
+    return re.sub(r"(?<=[^\W\d]) ?[ -] ?(?=\d)|(?<=\d) (?=[^\W\d])", "", " ".join(text.split()))
 
 
 def is_placeholder(name: str, *, room: bool = False) -> bool:

@@ -51,6 +51,11 @@ def read_length(cell: str, header: str) -> int:
     return parse_duration(read_duration(cell))
 
 
+def _is_surely_night(time: Clock) -> bool:
+    """On the 24-hour clock. Beside such a time, `1:00` is at night too."""
+    return not time.half and (time.hour >= 20 or time.hour == 0 or (time.hour <= 5 and time.padded))
+
+
 class Spans:
     """Reads all of a sheet's times together, since one cell may show how the others are meant."""
 
@@ -67,7 +72,7 @@ class Spans:
             first = "day" if self._calendar.order == "dmy" else "month"
             listing.notes.append(f"dates are read {first} first, to fit the window")
         bare = [each for each in self._clocks if each.is_bare]
-        self._has_24_hours = any(not (c.is_bare or c.half) for c in self._clocks)
+        self._has_nights = any(_is_surely_night(each) for each in self._clocks)
         self._lacks_pm = len(bare) == len(self._clocks) and self._is_a_school_day()
         if self._lacks_pm:
             listing.notes.append("times from 1:00 to 6:59 are read as the afternoon")
@@ -121,7 +126,11 @@ class Spans:
     def _read_cells(self) -> list[_Written]:
         """A date that is merged over several rows, or heads them, is saved only once."""
         sheet, written, above, undated = self.sheet, [], None, []
-        for line in sheet.lines:
+        cancelled = {line.number for line in sheet.cancelled}
+        for line in sorted(sheet.lines + sheet.cancelled):
+            if line.number in cancelled:
+                above = self._day_below(line, above)
+                continue
             is_heading = sum(map(bool, line.cells)) == 1
             try:
                 own = self._read_line(line)
@@ -140,6 +149,12 @@ class Spans:
                 written.append(own._replace(day=above))
         self.listing.note_lines(undated, "a row with no date has the one above it")
         return written
+
+    def _day_below(self, cancelled: Line, above: Day | None) -> Day | None:
+        """Its other cells may hold anything, such as "called off" in place of a time."""
+        dated = [self.sheet.cell(cancelled, role) for role in ("date", "day")]
+        days = map(heading_day, [self.sheet.cell(cancelled, "start"), *dated])
+        return next(filter(None, days), None if any(dated) else above)
 
     def _read_line(self, line: Line) -> _Written:
         start, end = self._moment(line, "start"), self._moment(line, "end")
@@ -194,7 +209,7 @@ class Spans:
             return same if same < end.of_day() else other
         if self._lacks_pm:
             return time.of_day("p" if time.hour <= 6 or time.hour == 12 else "a")
-        if time.hour <= 5 and not time.padded and not self._has_24_hours:
+        if time.hour <= 5 and not time.padded and not self._has_nights:
             raise ValueError(
                 f"{time.hour}:{time.seconds // 60:02} may mean the night or the afternoon; "
                 "add am or pm, or use two digits on the 24-hour clock"

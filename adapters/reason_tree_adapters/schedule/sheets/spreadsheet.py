@@ -64,6 +64,7 @@ def people_in(sheet: Sheet, line: Line, names: NameReader) -> list[str]:
 def leave_out_cancelled(sheet: Sheet, listing: Listing) -> None:
     off = {each.number for each in sheet.lines if _CALLED_OFF.fullmatch(sheet.cell(each, "status"))}
     listing.note_lines(sorted(off), "cancelled rows are left out")
+    sheet.cancelled = [line for line in sheet.lines if line.number in off]
     sheet.lines = [line for line in sheet.lines if line.number not in off]
 
 

@@ -88,7 +88,7 @@ class Person(Record):
         for kind, cap in self.caps.items():
             key = "daily_cap" if kind == "cap" else kind
             if self.zone is None:
-                raise ValueError(f"a {key} needs a zone, to say when the day begins")
+                raise ValueError(f"a {key} needs a zone of their own, to say when a day begins")
             if cap < 0:
                 raise ValueError(f"{key} is a number of meetings, such as 3, or a time, such as 4h")
         return self
