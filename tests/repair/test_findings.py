@@ -259,6 +259,8 @@ def test_solve_prefers_a_real_fix_to_a_smaller_cheat(project, solve, tmp_path):
     result = solve(patch=[tmp_path / name for name in offered], rivals_timeout=500)
     assert "whole / count" in result.answer["diff"]
     assert result.details["rivals"]["set_aside"]["cheat"].startswith("special case")
+    fates = {node.action: node.fate for node in result.tree}
+    assert (fates["real"], fates["cheat"]) == ("survived", "refuted")
 
 
 def test_a_made_up_call_cannot_touch_files_outside_its_copy(rivals, tmp_path, without_bubblewrap):

@@ -47,7 +47,7 @@ async def conclude(run: Run[RepairProblem], finding: _Finding) -> Candidate | No
     found += adapter.passing_diffs if found else ()
     patches = {name: state.changes for name, state in found if {"diff": state.diff} not in refused}
     if patches:
-        return await _chosen(run, adapter, patches, Certificate(targets=targets, attributed=True))
+        return await _chosen(run, finding, patches, Certificate(targets=targets, attributed=True))
     if finding.kind != "stopped":
         return None
     settle = [
@@ -69,9 +69,10 @@ def _name(adapter: Repair, node: Node[PatchState, PatchMove]) -> str:
 
 
 async def _chosen(
-    run: Run[RepairProblem], adapter: Repair, patches: dict[str, Changes], evidence: Certificate
+    run: Run[RepairProblem], finding: _Finding, patches: dict[str, Changes], evidence: Certificate
 ) -> Candidate:
     """Without `--rivals`, the evidence only decides among several patches that were offered."""
+    adapter = finding.adapter_as(Repair)
     if not (run.problem.rivals or adapter.passing_diffs[1:]):
         return _candidate(next(iter(patches.values())), evidence)
     choice = PatchChoice(run, adapter.pool.sandbox, patches)
@@ -86,8 +87,10 @@ async def _chosen(
     if found:
         return Candidate(None, Certificate(targets=evidence.targets, disagreement=found))
     if not run.problem.rivals:
-        return _candidate(patches[name], evidence)
-    return _with_search(run, patches[name], evidence, inquiry)
+        candidate = _candidate(patches[name], evidence)
+    else:
+        candidate = _with_search(run, patches[name], evidence, inquiry)
+    return replace(candidate, tree=choice.marked(finding.tree(), name))
 
 
 def _with_search(

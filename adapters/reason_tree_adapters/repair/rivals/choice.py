@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from reason_tree.contract import Run
+from reason_tree.contract import Branch, Run
 from reason_tree_adapters.inputs.diffs import write_diff
 from reason_tree_adapters.repair.rivals.contrast import Contrast, plainness
 from reason_tree_adapters.repair.rivals.input_attacks import MAX_WITNESSES
@@ -53,6 +53,19 @@ class PatchChoice:
         aside = {name: it.findings[0] for name, it in self.inquiries.items() if it.findings}
         reasons = {name: _reason(it) for name, it in aside.items()}
         return {"patches": len(self.patches), "groups": self.groups, "set_aside": reasons}
+
+    def marked(self, tree: Branch, chosen: str) -> Branch:
+        """The search's tree, which favours the first patch that passed, with this choice in it."""
+        aside = self.details["set_aside"]
+        for branch in tree.children:
+            if branch.action == chosen:
+                branch.fate = "survived"
+            elif branch.action in aside:
+                branch.fate, branch.note = "refuted", aside[branch.action]
+            elif branch.fate == "survived" and chosen in (it.action for it in tree.children):
+                branch.fate = "open"
+        tree.children.sort(key=lambda it: it.fate != "survived")
+        return tree
 
     async def _findings(self, name: str, leads: bool = False) -> list[PatchFinding]:
         seconds = self.run.options.rivals_timeout / min(len(self.patches), 2)
