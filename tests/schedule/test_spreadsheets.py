@@ -114,7 +114,7 @@ def test_the_text_of_a_spreadsheet_is_an_answer_too():
         (CLEAN.replace("2027-01-04 10:00", "soon"), 2, "cannot read 'soon'"),
         (CLEAN.replace("2027-01-04 10:00", "Tue 2027-01-04 10:00"), 2, "is a Mon"),
         (CLEAN.replace("2027-01-04 11:00", "2027-01-04 09:00"), 2, "must end after"),
-        ("name,start\nkeynote,2027-01-04 2:00\n", 2, "night or the afternoon"),
+        ("name,start\nkeynote,2027-01-04 2:00\n", 2, "before noon or after"),
         ("name,start\nkeynote,10:00\n", 2, "add the date"),
         ("name,start,who\nkeynote,2027-01-04 10:00,Zoë\n", 2, "add a column"),
     ],

@@ -81,7 +81,7 @@ def test_a_link_is_no_room_and_is_not_quoted():
     ("one", "other"),
     [
         ("Ann Lee; Bo Ray", "bo  ray"),
-        ("Ann Lee, Bo Ray", "Cy Day, Bo Ray"),
+        ("Ann Lee, Bo Ray", "Bo Ray, Cy Day"),
         ("ann, bob", "ann, cy"),
         ("Ann and Bob", "Cy & Bob"),
         ("Ann\nBob", "Bob/Cy"),
@@ -346,7 +346,7 @@ def test_a_name_with_a_remark_is_someone_else_and_the_result_says_so():
 
 def test_a_bare_one_oclock_is_the_night_only_beside_other_nights():
     rows = "Date,Time,Teacher\n2027-09-13,{},Kaur\n2027-09-13,1:00-2:00,Kaur\n"
-    with pytest.raises(InputError, match="line 3: 1:00 may mean the night or the afternoon"):
+    with pytest.raises(InputError, match="line 3: 1:00 may be before noon or after"):
         alone(rows.format("12:30-13:30"))
     assert len(clashes(rows.format("0:30-1:30"))) == 1
 

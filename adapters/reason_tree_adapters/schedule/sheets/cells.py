@@ -114,6 +114,9 @@ def read_sheet(text: str, where: str, layout: Layout) -> Sheet:
             f"{where}: no line names the columns. Add a first line such as "
             "name,start,end,people,room, or name them, as in --column start=HEADER"
         )
+    # A part further down may have a column more. The rows above it must not be lost.
+    shorter = (line for mark, line in tops if mark == separator and known(line) > 1)
+    header = next((line for line in shorter if {*line.cells} <= {"", *header.cells}), header)
     headers = [" ".join(cell.split()) for cell in header.cells]
     for name in stated.keys() - {each.casefold() for each in headers}:
         hint = did_you_mean(name, headers) or f" Its columns are {some(headers, 20)}."

@@ -17,6 +17,7 @@ _GERMAN_DAYS = ("montag", "dienstag", "mittwoch", "donnerstag", "freitag", "sams
 _DAY_CODES = {name[:2]: day for day, name in enumerate(_DAY_NAMES)} | {
     letter: day for day, letter in enumerate("mtwrfsu")
 }
+_RUNS_OF_DAYS = {"weekdays": "mon-fri", "weekends": "sat-sun", "daily": "mon-sun"}
 _MONTH = rf"(?P<month>{'|'.join(name[:3] for name in _MONTHS)})[a-z]*\.?"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _YEAR = r"(?P<year>\d{4}|(?<=[-/])\d\d)(?![\d:])"
@@ -129,6 +130,7 @@ def _weekday(word: str) -> int | None:
 def read_weekdays(cell: str) -> tuple[int, ...]:
     """Of `Mon`, `Mon/Wed`, `Mon-Fri` or a course catalogue's `MWF`. Empty for anything else."""
     days: list[int] = []
+    cell = _RUNS_OF_DAYS.get(cell.lower(), cell)
     for part in re.split(r"(?:[,;/&+. ]|\band\b)+", re.sub(r"\b ?[-–] ?\b", "-", cell.lower())):
         ends = [_weekdays_in(word) for word in part.split("-")]
         if len(ends) == 2 and [*map(len, ends)] == [1, 1]:

@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 from icalendar.parser import unescape_backslash
 
+from reason_tree_adapters.schedule.sheets import doubts
 from reason_tree_adapters.schedule.sheets.cells import tidy
-from reason_tree_adapters.schedule.sheets.names import NameReader, Spellings, is_placeholder
+from reason_tree_adapters.schedule.sheets.names import NameReader, Spellings, is_placeholder, key
 from reason_tree_adapters.schedule.sheets.rows import (
     NO_ZONE,
     Layout,
@@ -30,7 +31,7 @@ from reason_tree_verifiers.shared.wording import some
 
 PERSON = "X-REASON-TREE-PERSON"
 """We write one for each who attends, since an ATTENDEE needs an address."""
-_WORDS = ("SUMMARY", "LOCATION", PERSON)
+_WORDS = ("SUMMARY", "LOCATION", "ORGANIZER", PERSON)
 _ONE_ADDRESS = "attendees who share an address are one person"
 _ALL_TIME = instant_of("1971-01-02T00:00Z"), instant_of("2399-01-01T00:00Z")
 
@@ -121,6 +122,10 @@ def read_icalendar(data: bytes, where: str, layout: Layout, setting: Setting) ->
         )
     listing.zone = iana_name(next(iter(zones)) or "") if len(zones) == 1 else None
     listing.rows.sort(key=lambda row: (row.line, row.start))
+    if not setting.has_problem:
+        doubts.ask_about_parts(listing, names)
+        if any("ORGANIZER" in each.raw for each in events.values()):
+            listing.notes.append("an ORGANIZER counts only where they are an ATTENDEE too")
     if names.placeholders:
         listing.notes.append(f"no person or room is taken from {some([*names.placeholders], 8)}")
     return listing
@@ -160,6 +165,12 @@ def _attendees(event: Component) -> Iterator[_Attendee]:
             yield _Attendee(name, address[1] if address else "", is_room)
 
 
+def _declined(event: Component) -> set[str]:
+    """A room that turns a booking down is still named in LOCATION."""
+    said = (line.parameters for line in event.each("ATTENDEE"))
+    return {key(str(it.get("CN"))) for it in said if str(it.get("PARTSTAT")).upper() == "DECLINED"}
+
+
 class _Guests:
     """Who and where each event is. One address is one person, however they are called."""
 
@@ -180,6 +191,7 @@ class _Guests:
             title, people = " ".join(_text(event, "SUMMARY")), _text(event, PERSON)
             rooms = [room for text in _text(event, "LOCATION") for room in self.names.rooms(text)]
             attendees = [] if people else list(_attendees(event))
+            rooms = [room for room in rooms if key(room) not in _declined(event)]
         except UnreadableEntry as fault:
             raise at_line(self.listing.where, event.number, f"{fault}. Mend it") from None
         self._note(self.listing.people_from, PERSON, people)

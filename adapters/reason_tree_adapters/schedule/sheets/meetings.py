@@ -10,7 +10,7 @@ from reason_tree.contract import read_bytes, validate, warn
 from reason_tree_adapters.schedule.sheets.cells import Line, Sheet, decode, read_sheet
 from reason_tree_adapters.schedule.sheets.names import NameReader, Spellings, is_placeholder, key
 from reason_tree_adapters.schedule.sheets.rows import Layout, Listing, Setting, at_line, written
-from reason_tree_adapters.schedule.sheets.spans import TIME_ROLES, Spans, read_length
+from reason_tree_adapters.schedule.sheets.spans import TIME_ROLES, Spans, length_reader
 from reason_tree_adapters.schedule.sheets.spreadsheet import (
     PEOPLE_ROLES,
     leave_out_cancelled,
@@ -48,6 +48,7 @@ def listed_meetings(
     known = Spellings([*setting.people, *setting.rooms], setting.emails)
     names = NameReader(known, layout.name_separator, cells)
     titles = Spellings({*sheet.column(sheet.roles["name"][0])})
+    read_length = length_reader(sheet)
     for line in sheet.lines:
         if not sheet.cell(line, "name"):
             if line.number in starts or not sheet.cell(line, "date"):
@@ -55,6 +56,8 @@ def listed_meetings(
             continue
         try:
             keys = _keys(sheet, line, names, titles)
+            if not is_placeholder(length := sheet.cell(line, "duration")):
+                keys["duration"] = duration_text(read_length(length))
         except ValueError as error:
             raise at_line(where, line.number, error) from None
         if line.number in starts:
@@ -81,8 +84,6 @@ def _keys(sheet: Sheet, line: Line, names: NameReader, titles: Spellings) -> dic
     keys: dict[str, Any] = {role: sheet.cell(line, role) for role in _AS_TYPED}
     keys = {role: cell for role, cell in keys.items() if not is_placeholder(cell)}
     keys["name"] = " ".join(sheet.cell(line, "name").split())
-    if not is_placeholder(length := sheet.cell(line, "duration")):
-        keys["duration"] = duration_text(read_length(length, sheet.header("duration")))
     if "after" in keys:
         keys["after"] = titles.within(keys["after"]) or keys["after"]
     pools = [names.people(line.cells[i], classes=True) for i in sheet.roles.get("one_of", ())]

@@ -17,7 +17,7 @@ _NOBODY = re.compile(
 )
 _NOWHERE = re.compile(
     r"online|virtual|remote|home|zoom( meeting)?|(microsoft |ms )?teams( meeting)?|google meet|"
-    r"webex|phone|off-?site|.*\w://.*",
+    r"(.* )?microsoft teams(-.*)?|skype(-.*| meeting)?|webex|phone|off-?site|.*\w://.*",
     re.IGNORECASE,
 )
 _OUTSIDE_BRACKETS = r"(?![^(]{0,100}\))"
@@ -78,7 +78,10 @@ class NameReader:
         self.placeholders: dict[str, None] = {}
         self.unsure: dict[str, list[str]] = {}
         """Names with a comma that may each be two people, and those two."""
-        self._commas_divide = _commas_divide({cell for cell in people if not known.within(cell)})
+        cells = {cell for cell in people if not known.within(cell)}
+        self._commas_divide = _commas_divide(cells)
+        self.tails = {} if separator or not self._commas_divide else _tails(cells)
+        """Names that only ever follow one other and a comma, as an employer's does, with a cell."""
 
     def people(self, cell: str, *, classes: bool = False) -> list[str]:
         return self._names(cell, "class" if classes else "people")
@@ -114,12 +117,27 @@ class NameReader:
         for each in re.split(_JOINS if kind == "class" else f"{_JOINS}|{_SLASH}", part):
             pieces = re.split(_COMMA, each)
             is_list = kind == "class" or any(map(is_placeholder, pieces)) or len(pieces) != 2
-            if is_list or self._commas_divide:
+            if kind == "class" and _is_one_class(pieces):
+                names.append(each)
+            elif is_list or self._commas_divide:
                 names += pieces
             else:
                 self.unsure[" ".join(each.split())] = pieces
                 names.append(each)
         return names
+
+
+def _tails(cells: Collection[str]) -> dict[str, str]:
+    lists = {cell: re.split(_COMMA, cell) for cell in sorted(cells)}
+    sure = {name for each in lists.values() for name in (each[:1] if len(each) == 2 else each)}
+    tails = {each[1]: cell for cell, each in lists.items() if len(each) == 2}
+    return {name: cell for name, cell in tails.items() if name not in sure and " " in name}
+
+
+def _is_one_class(pieces: list[str]) -> bool:
+    """`Year 7, Set 1` is one class, where `7A, 7B` and `Year 7, Year 8` are two."""
+    kinds = [re.match(r"([^\W\d]{3,}) \w{1,3}$", each) for each in pieces]
+    return all(kinds) and len({each[1].casefold() for each in kinds if each}) == len(pieces)
 
 
 def _commas_divide(cells: Collection[str]) -> bool:

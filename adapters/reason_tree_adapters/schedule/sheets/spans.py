@@ -1,8 +1,9 @@
 """When each line of a sheet starts and ends."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from datetime import date, datetime, timedelta, timezone
+from functools import partial
 from typing import NamedTuple
 
 from reason_tree_adapters.inputs.times import read_duration, read_zone
@@ -25,6 +26,7 @@ from reason_tree_verifiers.shared.times.notation import instant, parse_duration
 TIME_ROLES = ("date", "day", "start", "end date", "end", "duration", "zone", "all day")
 _ANY_WEEK = date(2024, 1, 1), date(2024, 1, 7)
 _MIDNIGHT = Clock(0, 0)
+_UNITS = {"min.*": 1, "h|hrs?|hours?|std|stunden|heures|horas": 60, "days?|tage": 24 * 60}
 _LETTERS = "as a day, T is Tuesday, and R or Th is Thursday"
 
 
@@ -36,18 +38,26 @@ class _Written(NamedTuple):
     end: Clock | None
 
 
-def read_length(cell: str, header: str) -> int:
-    """A bare number is in the header's unit, or else in minutes. `1:30` is an hour and a half."""
+def length_reader(sheet: Sheet) -> Callable[[str], int]:
+    """Bare numbers are in the header's unit, or else in minutes if some are too many for hours."""
+    header, cells = sheet.header("duration"), (sheet.cell(line, "duration") for line in sheet.lines)
+    words = re.findall("[a-z]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", header).lower())
+    units = (each for unit, each in _UNITS.items() if any(re.fullmatch(unit, w) for w in words))
+    are_minutes = any(cell.isdecimal() and len(cell) < 6 and 12 < int(cell) != 24 for cell in cells)
+    return partial(_read_length, minutes=next(units, 1 if are_minutes else None))
+
+
+def _read_length(cell: str, minutes: int | None) -> int:
+    """`1:30` is an hour and a half. A bare number counts units of so many minutes."""
     if match := re.fullmatch(r"(\d{1,3}):([0-5]\d)(?::00)?", cell):
         if int(match[1]) > 24 and cell.count(":") == 1:
             raise ValueError(f"{cell} may be hours or minutes; write it as 45m or 1h30m")
         cell = f"{match[1]}h{match[2]}m"
     elif re.fullmatch(r"\d+([.,]\d+)?", cell):
         number = float(cell.replace(",", "."))
-        if re.search(r"(?i)(?<![a-z])(h|hrs?|hours?)\b", header):
-            cell = f"{number * 60:g}m"
-        elif number % 1 == 0 and (number >= 5 or "min" in header.lower()):
-            cell = f"{number:.0f}m"
+        if minutes is None or (minutes == 1 and number % 1):
+            raise ValueError(f"{cell} may be hours or minutes; give a unit, here or in the header")
+        cell = f"{number * minutes:g}m"
     return parse_duration(read_duration(cell))
 
 
@@ -61,7 +71,7 @@ class Spans:
 
     def __init__(self, sheet: Sheet, layout: Layout, setting: Setting, listing: Listing) -> None:
         self.sheet, self.setting, self.listing = sheet, setting, listing
-        self._written = self._read_cells()
+        self._written, self._read_length = self._read_cells(), length_reader(sheet)
         days = [day for each in self._written for day in (each.day, each.end_day) if day]
         self.is_weekly = not any(day.numbers for day in days)
         if any(day.nth for day in days) and setting.window:
@@ -72,6 +82,9 @@ class Spans:
             first = "day" if self._calendar.order == "dmy" else "month"
             listing.notes.append(f"dates are read {first} first, to fit the window")
         bare = [each for each in self._clocks if each.is_bare]
+        stated = {each.of_day() // HOUR for each in self._clocks if each.half}
+        self._evenings = stated if min(stated, default=0) >= 12 else set()
+        """The hours that say pm, if none says am."""
         self._has_nights = any(_is_surely_night(each) for each in self._clocks)
         self._lacks_pm = len(bare) == len(self._clocks) and self._is_a_school_day()
         if self._lacks_pm:
@@ -102,10 +115,10 @@ class Spans:
         weekdays, day, end_day = read_weekdays(cell), written.day, written.end_day
         if re.fullmatch("(?i)[mtwrfsuh ]+", cell) and "t" in cell.lower() and weekdays:
             self.listing.notes += [_LETTERS] * (_LETTERS not in self.listing.notes)
-        if weekdays and day and day.numbers and end_day:
+        if day and day.numbers and end_day:
             first, last = self._calendar.place(day), self._calendar.place(end_day)
-            if weekdays[1:] or (last - first).days >= 7:
-                for each in self._dates(first, last, weekdays):
+            if self._is_a_series(written, first, last, weekdays):
+                for each in self._dates(first, last, weekdays or range(7)):
                     yield written._replace(day=Day((each.month, each.day), each.year), end_day=None)
                 return
         if not weekdays[1:]:
@@ -115,7 +128,16 @@ class Spans:
         else:
             yield from (written._replace(day=Day(weekday=each)) for each in weekdays)
 
-    def _dates(self, first: date, last: date, weekdays: tuple[int, ...]) -> list[date]:
+    def _is_a_series(self, row: _Written, first: date, last: date, days: Sequence[int]) -> bool:
+        """Otherwise it runs without a break, and a weekday beside it only says when it starts."""
+        if days and (days[1:] or (last - first).days >= 7 or first.weekday() not in days):
+            return True
+        if not (row.start and row.end and self._moment(row.line, "start").until):
+            return False
+        is_overnight = row.end.of_day() <= self._of_day(row.start, row.end)
+        return (last - first).days > is_overnight  # Hours in one cell hold for each day.
+
+    def _dates(self, first: date, last: date, weekdays: Sequence[int]) -> list[date]:
         dates = [first + timedelta(n) for n in range((last - first).days + 1)]
         if not (dates := [each for each in dates if each.weekday() in weekdays]):
             raise ValueError("none of its weekdays lies from its first date to its last")
@@ -125,7 +147,7 @@ class Spans:
 
     def _read_cells(self) -> list[_Written]:
         """A date that is merged over several rows, or heads them, is saved only once."""
-        sheet, written, above, undated = self.sheet, [], None, []
+        sheet, written, above, undated = self.sheet, list[_Written](), None, []
         cancelled = {line.number for line in sheet.cancelled}
         for line in sorted(sheet.lines + sheet.cancelled):
             if line.number in cancelled:
@@ -141,14 +163,23 @@ class Spans:
             if is_heading and not own.start:
                 in_column = sheet.roles.keys() & {"date", "day"}
                 above = heading_day(max(line.cells)) or (above if in_column else None)
-            elif own.day is None and (sheet.cell(line, "date") or sheet.cell(line, "day")):
-                above = None  # It is yet to be announced.
+            elif own.day is None and self._is_to_be_announced(line, written[-1:]):
+                above = None
             else:
                 undated += [line.number] * bool(own.start and above and not own.day)
                 above = own.day or above
                 written.append(own._replace(day=above))
         self.listing.note_lines(undated, "a row with no date has the one above it")
         return written
+
+    def _is_to_be_announced(self, line: Line, before: list[_Written]) -> bool:
+        """For a row with no date. Beside a merged date, each row may repeat its weekday."""
+        cell, weekday = self.sheet.cell, self.sheet.cell(line, "day")
+        if cell(line, "date") or not read_weekdays(weekday):
+            return bool(cell(line, "date") or weekday)
+        if weekday not in (cell(each.line, "day") for each in before):
+            raise at_line(self.sheet.where, line.number, f"this is on {weekday}; add its date")
+        return False
 
     def _day_below(self, cancelled: Line, above: Day | None) -> Day | None:
         """Its other cells may hold anything, such as "called off" in place of a time."""
@@ -209,9 +240,10 @@ class Spans:
             return same if same < end.of_day() else other
         if self._lacks_pm:
             return time.of_day("p" if time.hour <= 6 or time.hour == 12 else "a")
-        if time.hour <= 5 and not time.padded and not self._has_nights:
+        may_be_pm = any(abs(hour - 12 - time.hour) <= 1 for hour in self._evenings)
+        if not time.padded and (may_be_pm or (time.hour <= 5 and not self._has_nights)):
             raise ValueError(
-                f"{time.hour}:{time.seconds // 60:02} may mean the night or the afternoon; "
+                f"{time.hour}:{time.seconds // 60:02} may be before noon or after; "
                 "add am or pm, or use two digits on the 24-hour clock"
             )
         return time.of_day()
@@ -229,7 +261,7 @@ class Spans:
             length = self.sheet.cell(line, "duration")
             if is_placeholder(length):
                 return begins, None
-            return begins, begins + read_length(length, self.sheet.header("duration"))
+            return begins, begins + self._read_length(length)
         closes = self._of_day(end)
         if end.is_bare and (self._lacks_pm or start.half) and closes < opens < closes + 12 * HOUR:
             closes += 12 * HOUR

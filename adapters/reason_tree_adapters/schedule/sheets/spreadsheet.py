@@ -2,18 +2,21 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection
 from itertools import chain
 
 from reason_tree.contract import InputError
+from reason_tree_adapters.schedule.sheets import doubts
 from reason_tree_adapters.schedule.sheets.cells import Line, Sheet, read_sheet
+from reason_tree_adapters.schedule.sheets.columns import plain, stated_roles
 from reason_tree_adapters.schedule.sheets.names import NameReader, Spellings, is_placeholder, key
 from reason_tree_adapters.schedule.sheets.rows import Layout, Listing, Row, Setting, at_line
 from reason_tree_adapters.schedule.sheets.spans import TIME_ROLES, Spans
 from reason_tree_verifiers.shared.wording import some
 
 PEOPLE_ROLES = ("attendees", "people", "class")
-_CALLED_OFF = re.compile("cancell?ed|rejected|withdrawn|deleted|abgesagt", re.IGNORECASE)
+_ANOTHER_WEEK = re.compile(r"(?i)(week|woche) ?[b-d2-9]\b|even week")
+_CALLED_OFF = r"(?i)cancell?ed|rejected|declined|denied|withdrawn|deleted|postponed|abgesagt"
 
 
 def read_spreadsheet(text: str, where: str, layout: Layout, setting: Setting) -> Listing:
@@ -44,7 +47,17 @@ def read_spreadsheet(text: str, where: str, layout: Layout, setting: Setting) ->
         elif sum(map(bool, line.cells)) > 1:
             untimed.append(line.number)
     listing.note_lines(untimed, "rows with no time are left out")
-    _ask_about_commas(listing, names)
+    doubts.ask_about_commas(listing, names)
+    if not setting.has_problem:  # A problem knows its names, and who must attend what.
+        _refuse_merged_names(sheet, spans)
+        doubts.ask_about_parts(listing, names)
+        header = sheet.header("name")
+        is_stated = header.casefold() in stated_roles(layout.column)
+        if not people and plain(header) == "name" and not is_stated:
+            doubts.ask_whose_names(listing, header)
+        roomless = [row.line for row in listing.rows if not row.rooms]
+        if len(roomless) < len(listing.rows):
+            listing.note_lines(sorted({*roomless}), "some rows have no room")
     _record(sheet, listing, names, [] if setting.has_problem else _tell_rooms_apart(sheet, listing))
     return listing
 
@@ -62,7 +75,13 @@ def people_in(sheet: Sheet, line: Line, names: NameReader) -> list[str]:
 
 
 def leave_out_cancelled(sheet: Sheet, listing: Listing) -> None:
-    off = {each.number for each in sheet.lines if _CALLED_OFF.fullmatch(sheet.cell(each, "status"))}
+    """Outlook marks one by starting its subject with `Canceled:`."""
+    off = {
+        each.number
+        for each in sheet.lines
+        if re.match(_CALLED_OFF, sheet.cell(each, "status"))
+        or re.match("(?i)(cancell?ed|abgesagt):", sheet.cell(each, "name"))
+    }
     listing.note_lines(sorted(off), "cancelled rows are left out")
     sheet.cancelled = [line for line in sheet.lines if line.number in off]
     sheet.lines = [line for line in sheet.lines if line.number not in off]
@@ -114,32 +133,20 @@ def _tell_rooms_apart(sheet: Sheet, listing: Listing) -> list[int]:
 def _refuse_several_weeks(sheet: Sheet) -> None:
     """Weeks A and B would be laid over each other if the rows give only weekdays."""
     weeks = {sheet.cell(line, "week") for line in sheet.lines} - {""}
-    if len(weeks) > 1:
+    headings = (max(line.cells) for line in sheet.lines if sum(map(bool, line.cells)) == 1)
+    if len(weeks) > 1 or any(map(_ANOTHER_WEEK.match, headings)):
         raise InputError(
-            f"{sheet.where}: the column {sheet.header('week')} names several weeks, and no row has "
+            f"{sheet.where}: the file names several weeks, and no row has "
             "a date. Add a column of dates, or check one week at a time"
         )
 
 
-def _ask_about_commas(listing: Listing, names: NameReader) -> None:
-    """It matters whether `Lee, Ann` is two people only if one of them would then be in a clash."""
-    for line, one, other in _half_clashes(listing.rows, names.unsure):
-        raise at_line(
-            listing.where,
-            line,
-            f"{max(one, other, key=len)!r} may be one name or two, and a clash depends on it. "
-            "Give --name-separator ',' if commas divide names, or --name-separator ';' if not",
-        )
-
-
-def _half_clashes(rows: list[Row], halves: dict[str, list[str]]) -> Iterator[tuple[int, str, str]]:
-    latest: dict[str, dict[str, int]] = defaultdict(dict)
-    for row in sorted(rows, key=lambda row: row.start) if halves else ():
-        for name in row.people:
-            for half in halves.get(name, [name]):
-                busy = latest[half] = {n: end for n, end in latest[half].items() if end > row.start}
-                yield from ((row.line, name, other) for other in busy if other != name)
-                busy[name] = max(row.end or row.start + 1, busy.get(name, 0))
+def _refuse_merged_names(sheet: Sheet, timed: Collection[int]) -> None:
+    """A first column often groups the rows, with each name merged over several."""
+    if any(0 in sheet.roles.get(role, ()) for role in (*PEOPLE_ROLES, "room")):
+        for line in (each for each in sheet.lines if each.number in timed and not each.cells[0]):
+            fix = "fill it in if it was merged with the one above, or write - for none"
+            raise at_line(sheet.where, line.number, f"its {sheet.headers[0]} is empty; {fix}")
 
 
 def _record(sheet: Sheet, listing: Listing, names: NameReader, buildings: list[int]) -> None:

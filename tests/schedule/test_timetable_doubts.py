@@ -1,0 +1,85 @@
+"""Timetables as people keep them, which a plain reading would get wrong. A bar ends a line."""
+
+import pytest
+
+from reason_tree.contract import InputError
+from schedule.helpers import check, write_calendar
+
+
+def two(column, one, other):
+    """Two rows that overlap in time."""
+    return f'Title,Day,Time,{column}|a,Mon,09:00-10:00,"{one}"|b,Mon,09:30-10:30,"{other}"'
+
+
+def alone(text, **options):
+    return check(None, text.replace("|", "\n"), **options)
+
+
+RANGE = "Start Date,End Date,Days,Time,Room|2027-03-15,2027-03-19,{},09:00-12:00,R1|"
+ROTA = "Name,Day,Time,Location|Ann,Mon,09:00-17:00,Shop|Ann,Mon,12:00-18:00,Depot"
+SHIFTS = "Day,Start,{},Staff|Mon,09:00,8,Ann|Mon,12:00,8,Ann"
+STATUS = "Title,Day,Time,Room,Status|a,Mon,09:00-10:00,R1,Confirmed|{},Mon,09:00-10:00,R1,{}"
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "outcome"),
+    [
+        (two("Room", "Room 1, Room 2", "Room 2"), {"name_separator": ","}, "refuted"),
+        (two("Room", "Room 1, Room 2", "Room 2"), {"name_separator": ";"}, "solved"),
+        (two("Room", "Main Building, Room 4", "Main Building, Room 5"), {}, "solved"),
+        (two("Class", "7A/7B", "7B"), {"name_separator": "/"}, "refuted"),
+        (two("Class", "Year 7, Set 1", "Year 7, Set 2"), {}, "solved"),
+        (two("Class", "Year 7, Year 8", "Year 7, Year 9"), {}, "refuted"),
+        (two("Speaker", "Ann Lee, Bo Ray", "Bo Ray, Cy Day"), {}, "refuted"),
+        (two("Room", *["Microsoft Teams-Besprechung"] * 2) + "|c,Tue,09:00-10:00,R1", {}, "solved"),
+        (ROTA, {"column": ["people=Name"]}, "refuted"),
+        (ROTA, {"column": ["name=Name"]}, "solved"),
+        (SHIFTS.format("Dauer (Std.)"), {}, "refuted"),
+        (SHIFTS.format("Duration (min)"), {}, "solved"),
+        ("Date,Day,Time,Room|2027-03-15,Mon,09:00-10:00,R1|,Mon,09:30-10:30,R1", {}, "refuted"),
+        (RANGE.format("") + "2027-03-16,2027-03-16,,18:00-19:00,R1", {}, "solved"),
+        (RANGE.format("Weekdays") + "2027-03-19,2027-03-19,,11:00-13:00,R1", {}, "refuted"),
+        (RANGE.format("Mon") + "2027-03-15,2027-03-19,Tue,09:00-12:00,R1", {}, "solved"),
+        (STATUS.format("b", "Declined"), {}, "solved"),
+        (STATUS.format("b", "Cancelled by user"), {}, "solved"),
+        (STATUS.format("Canceled: b", ""), {}, "solved"),
+        (STATUS.format("b", "Pending"), {}, "refuted"),
+    ],
+)
+def test_it_is_read_as_it_is_meant(text, options, outcome):
+    assert alone(text, **options).outcome == outcome
+
+
+@pytest.mark.parametrize(
+    ("text", "advice"),
+    [
+        (two("Room", "Room 1, Room 2", "Room 2"), "--name-separator ','"),
+        (two("Room", "Hall A & Hall B", "Hall B"), "--name-separator '&'"),
+        (two("Class", "7A/7B", "7B"), "--name-separator '/'"),
+        (two("Teacher", "Smith J/Jones K", "Jones K"), "--name-separator '/'"),
+        (two("Speaker", "Ann Lee, Acme Labs", "Bo Ray, Acme Labs"), "--name-separator ','"),
+        ("Room,Day,Time,Speaker|Hall,Mon,09:00-10:00,Ann|,Mon,09:30-10:30,Bo", "merged"),
+        (ROTA, "--column 'people=Name'"),
+        (SHIFTS.format("Duration"), "hours or minutes"),
+        ("Day,Time,Room|Mon,6:30-7:30pm,R1|Mon,7:00-8:00,R1", "add am or pm"),
+        ("Date,Day,Time,Room|2027-03-15,Mon,09:00-10:00,R1|,Tue,09:30-10:30,R1", "add its date"),
+        ("Day,Time,Room|Week A,,|Mon,09:00-10:00,R1|Week B,,|Mon,09:00-10:00,R1", "several weeks"),
+        (two("Room", "R1", "R1") + "|Title,Day,Time,Room,Chair|c,Tue,9am,R1,Cy", "line 4"),
+    ],
+)
+def test_where_a_verdict_would_rest_on_a_guess_it_asks(text, advice):
+    with pytest.raises(InputError) as refusal:
+        alone(text)
+    assert advice in refusal.value.message
+
+
+def test_a_room_that_declined_is_not_booked_and_the_organizer_is_said_not_to_be(tmp_path):
+    def event(uid, reply):
+        times = ["DTSTART:20270315T090000Z", "DURATION:PT1H", "ORGANIZER:mailto:ann@example.com"]
+        room = f"ATTENDEE;CUTYPE=ROOM;PARTSTAT={reply};CN=Oak:mailto:oak@example.com"
+        return ["BEGIN:VEVENT", f"UID:{uid}", *times, "LOCATION:Oak", room, "END:VEVENT"]
+
+    path = write_calendar(tmp_path / "t.ics", event(1, "ACCEPTED"), event(2, "DECLINED"))
+    result = check(None, path)
+    assert result.outcome == "solved"
+    assert "ORGANIZER counts only" in result.claim
