@@ -3,7 +3,7 @@
 import pytest
 
 from reason_tree.contract import InputError
-from schedule.helpers import check, write_calendar
+from schedule.helpers import check, solve, write_calendar
 
 
 def two(column, one, other):
@@ -11,13 +11,19 @@ def two(column, one, other):
     return f'Title,Day,Time,{column}|a,Mon,09:00-10:00,"{one}"|b,Mon,09:30-10:30,"{other}"'
 
 
-def alone(text, **options):
-    return check(None, text.replace("|", "\n"), **options)
+@pytest.fixture
+def alone(tmp_path):
+    def checked(text, **options):
+        (path := tmp_path / "t.csv").write_text(text.replace("|", "\n"))
+        return check(None, path, **options)
+
+    return checked
 
 
 RANGE = "Start Date,End Date,Days,Time,Room|2027-03-15,2027-03-19,{},09:00-12:00,R1|"
 ROTA = "Name,Day,Time,Location|Ann,Mon,09:00-17:00,Shop|Ann,Mon,12:00-18:00,Depot"
 SHIFTS = "Day,Start,{},Staff|Mon,09:00,8,Ann|Mon,12:00,8,Ann"
+NIGHT = "Shift,Days,Start,End,Staff|night,{},2027-03-15 22:00,2027-03-16 06:00,ann|"
 STATUS = "Title,Day,Time,Room,Status|a,Mon,09:00-10:00,R1,Confirmed|{},Mon,09:00-10:00,R1,{}"
 
 
@@ -43,10 +49,15 @@ STATUS = "Title,Day,Time,Room,Status|a,Mon,09:00-10:00,R1,Confirmed|{},Mon,09:00
         (STATUS.format("b", "Declined"), {}, "solved"),
         (STATUS.format("b", "Cancelled by user"), {}, "solved"),
         (STATUS.format("Canceled: b", ""), {}, "solved"),
-        (STATUS.format("b", "Pending"), {}, "refuted"),
+        (STATUS.format("b", "Postponed from 8 March"), {}, "refuted"),
+        (NIGHT.format("Weekdays") + "b,,2027-03-16 22:00,2027-03-17 06:00,ann", {}, "solved"),
+        (NIGHT.format("Tue") + "b,Tue,2027-03-16 05:00,2027-03-16 13:00,ann", {}, "refuted"),
+        (two("Room", *["Oak and Microsoft Teams"] * 2), {}, "refuted"),
+        ("Speaker,Day,Time,Room|Ann,Mon,11:00-12:00,R1|,Mon,12:00-13:00,R1", {}, "solved"),
+        ("Room,Date|Hall,15 March|Date,Time,Room|2027-03-15,09:00-10:00,R1", {}, "solved"),
     ],
 )
-def test_it_is_read_as_it_is_meant(text, options, outcome):
+def test_it_is_read_as_it_is_meant(alone, text, options, outcome):
     assert alone(text, **options).outcome == outcome
 
 
@@ -59,6 +70,8 @@ def test_it_is_read_as_it_is_meant(text, options, outcome):
         (two("Teacher", "Smith J/Jones K", "Jones K"), "--name-separator '/'"),
         (two("Speaker", "Ann Lee, Acme Labs", "Bo Ray, Acme Labs"), "--name-separator ','"),
         ("Room,Day,Time,Speaker|Hall,Mon,09:00-10:00,Ann|,Mon,09:30-10:30,Bo", "merged"),
+        ("Shift,Day,Time,Staff|day,Mon,08:00-16:00,ann|,,,cy", "names people, but no time"),
+        ("Start Date,End Date,Time,Staff|2027-03-19,2027-03-22,17:00-09:00,ann", "each night"),
         (ROTA, "--column 'people=Name'"),
         (SHIFTS.format("Duration"), "hours or minutes"),
         ("Day,Time,Room|Mon,6:30-7:30pm,R1|Mon,7:00-8:00,R1", "add am or pm"),
@@ -67,7 +80,7 @@ def test_it_is_read_as_it_is_meant(text, options, outcome):
         (two("Room", "R1", "R1") + "|Title,Day,Time,Room,Chair|c,Tue,9am,R1,Cy", "line 4"),
     ],
 )
-def test_where_a_verdict_would_rest_on_a_guess_it_asks(text, advice):
+def test_where_a_verdict_would_rest_on_a_guess_it_asks(alone, text, advice):
     with pytest.raises(InputError) as refusal:
         alone(text)
     assert advice in refusal.value.message
@@ -83,3 +96,55 @@ def test_a_room_that_declined_is_not_booked_and_the_organizer_is_said_not_to_be(
     result = check(None, path)
     assert result.outcome == "solved"
     assert "ORGANIZER counts only" in result.claim
+
+
+def call(**more):
+    people = {n: {"zone": "Europe/Berlin", "email": f"{n}@example.com"} for n in ("ann", "bob")}
+    meeting = {"name": "call", "duration": "1h", "attendees": ["ann", "bob"]}
+    window = {"from": "2027-03-15", "to": "2027-03-15"}
+    return {
+        "zone": "Europe/Berlin",
+        "window": window,
+        "people": people,
+        "meetings": [meeting],
+    } | more
+
+
+def test_a_zone_in_a_header_must_be_the_problems():
+    answer = "name,date,Start ({})\ncall,2027-03-15,15:00"
+    assert check(call(), answer.format("CET")).outcome == "solved"
+    with pytest.raises(InputError, match="the times are in ET"):
+        check(call(), answer.format("ET"))
+
+
+def test_an_organizer_whom_the_meeting_needs_attends_it(tmp_path):
+    def event(name, hour, host, guest):
+        who = [f"ORGANIZER:mailto:{host}@example.com", f"ATTENDEE:mailto:{guest}@example.com"]
+        when = [f"DTSTART:20270315T{hour}0000Z", "DURATION:PT1H"]
+        return ["BEGIN:VEVENT", f"UID:{name}", f"SUMMARY:{name}", *when, *who, "END:VEVENT"]
+
+    data = call()
+    data["meetings"].append(data["meetings"][0] | {"name": "review"})
+    events = event("call", 10, "ann", "bob"), event("review", 12, "bob", "ann")
+    assert check(data, write_calendar(tmp_path / "t.ics", *events)).outcome == "solved"
+
+
+def test_an_edit_to_the_attendees_of_our_own_file_counts(tmp_path):
+    data = call(meetings=[{"name": "call", "duration": "1h", "one_of": ["ann", "bob"]}])
+    data["people"]["bob"]["busy"] = ["2027-03-15"]
+    solve(data, ics=(path := tmp_path / "t.ics"))
+    assert check(data, path).outcome == "solved"
+    text = path.read_text().replace("\n ", "")
+    path.write_text(text.replace("ann@", "bob@").replace("CN=ann", "CN=bob"))
+    assert check(data, path).outcome == "refuted"
+
+
+def test_a_replanned_meeting_keeps_both_of_its_rooms(tmp_path):
+    (plan := tmp_path / "plan.csv").write_text(
+        "name,start,end,attendees,room\n"
+        "one,2027-03-15 09:00,2027-03-15 10:00,ann,hall; lab\n"
+        "two,2027-03-15 09:00,2027-03-15 10:00,bob,lab\n"
+    )
+    meetings = [{"file": str(plan), "column": "currently=start"}]
+    result = solve(call(minimize="moves", rooms={"hall": {}, "lab": {}}, meetings=meetings))
+    assert result.objective.value == 1

@@ -90,9 +90,13 @@ class Sheet:
 def has_header(text: str) -> bool:
     """Whether text that is given in place of a file starts as a timetable's CSV does."""
     first, _, rest = text.partition("\n")
-    found = [role_of(cell) for cell in re.split(f"[{_SEPARATORS}]", first[:2000])]
+    cells = re.split(f"[{_SEPARATORS}]", first[:2000])
     is_data = first.lstrip().startswith(("{", "[", "|", "#"))
-    return bool(rest) and not is_data and len(found) > 1 and "start" in dict(filter(None, found))
+    return bool(rest) and not is_data and _names_a_start(cells)
+
+
+def _names_a_start(cells: list[str]) -> bool:
+    return len(cells) > 1 and "start" in dict(filter(None, map(role_of, cells[:200])))
 
 
 def read_sheet(text: str, where: str, layout: Layout) -> Sheet:
@@ -115,7 +119,7 @@ def read_sheet(text: str, where: str, layout: Layout) -> Sheet:
             "name,start,end,people,room, or name them, as in --column start=HEADER"
         )
     # A part further down may have a column more. The rows above it must not be lost.
-    shorter = (line for mark, line in tops if mark == separator and known(line) > 1)
+    shorter = (line for mark, line in tops if mark == separator and _names_a_start(line.cells))
     header = next((line for line in shorter if {*line.cells} <= {"", *header.cells}), header)
     headers = [" ".join(cell.split()) for cell in header.cells]
     for name in stated.keys() - {each.casefold() for each in headers}:

@@ -4,7 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
-from reason_tree_adapters.schedule.sheets.names import NameReader, key
+from reason_tree_adapters.schedule.sheets.cells import Sheet
+from reason_tree_adapters.schedule.sheets.names import NameReader, is_placeholder, key
 from reason_tree_adapters.schedule.sheets.rows import Listing, Row, at_line
 
 _DIVIDERS = r" ?(,|/|&|\+|\band\b) ?"
@@ -65,6 +66,19 @@ def ask_about_parts(listing: Listing, names: NameReader) -> None:
         cell = max(pair, key=len)
         if whole[pair[0]] != whole[pair[1]] and (divider := re.search(_DIVIDERS, cell)):
             _ask(listing, line, cell, divider[1].replace("and", " and "))
+
+
+def ask_about_merged_names(listing: Listing, sheet: Sheet) -> None:
+    """A first column often groups the rows, with each name merged over several."""
+    claims, above = {}, ""
+    for line in sheet.lines:
+        above = line.cells[0] or above
+        claims[line.number] = [] if is_placeholder(above) else [(key(above), str(line.number))]
+    empty = {str(line.number) for line in sheet.lines if not line.cells[0]}
+    for _, *pair in _overlaps(listing.rows, lambda row: claims[row.line]):
+        for number in sorted(empty.intersection(pair)):
+            fix = "fill it in if it was merged with the one above, or write - for none"
+            raise at_line(sheet.where, int(number), f"its {sheet.headers[0]} is empty; {fix}")
 
 
 def ask_whose_names(listing: Listing, header: str) -> None:

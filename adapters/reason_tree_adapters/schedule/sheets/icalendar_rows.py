@@ -87,7 +87,7 @@ def read_icalendar(data: bytes, where: str, layout: Layout, setting: Setting) ->
     listing, zones, free = Listing(where), set[str | None](), []
     known = Spellings([*setting.people, *setting.rooms], setting.emails)
     names = NameReader(known, layout.name_separator, ())
-    guests = _Guests([*events.values()], names, listing)
+    guests = _Guests([*events.values()], names, listing, {*setting.emails.values()})
     window = _window([*events.values()], setting, listing)
     expander = Expander(CALENDAR_RULES)
     for calendar in calendars:
@@ -109,12 +109,13 @@ def read_icalendar(data: bytes, where: str, layout: Layout, setting: Setting) ->
                 raise at_line(where, line, "its time has no zone; give --zone")
             zones.add(own or iana_name(start.zone or "") or start.zone)
             name, people, rooms = guests.of(component)
+            host = known.find(component.word("ORGANIZER").lower().removeprefix("mailto:"))
             # An event with no end takes no time, unless a problem says how long it is.
             has_end = start.is_date or event.period.reach or not setting.has_problem
             for first, last in spans:
                 if first < window[1] and max(last, first + 1) > window[0]:
                     end = last if has_end else None
-                    listing.add(Row(line, name, first, end, people[:], rooms[:], is_free))
+                    listing.add(Row(line, name, first, end, people[:], rooms[:], is_free, host))
     listing.note_lines(free, "all-day events that are marked free are left out")
     if None in zones and not setting.zone:
         listing.notes.append(
@@ -174,8 +175,11 @@ def _declined(event: Component) -> set[str]:
 class _Guests:
     """Who and where each event is. One address is one person, however they are called."""
 
-    def __init__(self, events: list[Component], names: NameReader, listing: Listing) -> None:
-        self.names, self.listing = names, listing
+    def __init__(
+        self, events: list[Component], names: NameReader, listing: Listing, addressed: set[str]
+    ) -> None:
+        """`addressed` are those whose address the problem gives."""
+        self.names, self.listing, self.addressed = names, listing, addressed
         self._called: dict[str, dict[str, None]] = defaultdict(dict)
         self._addresses: dict[str, set[str]] = defaultdict(set)
         for event in events:
@@ -190,7 +194,10 @@ class _Guests:
         try:
             title, people = " ".join(_text(event, "SUMMARY")), _text(event, PERSON)
             rooms = [room for text in _text(event, "LOCATION") for room in self.names.rooms(text)]
-            attendees = [] if people else list(_attendees(event))
+            # In a file of ours that was edited since, ATTENDEE is what the editor saw.
+            is_invitation = bool(self.addressed) and "ATTENDEE" in event.raw
+            attendees = list(_attendees(event)) if is_invitation or not people else []
+            people = [name for name in people if not (is_invitation and name in self.addressed)]
             rooms = [room for room in rooms if key(room) not in _declined(event)]
         except UnreadableEntry as fault:
             raise at_line(self.listing.where, event.number, f"{fault}. Mend it") from None

@@ -38,6 +38,7 @@ def entries_of(listing: Listing, problem: Schedule) -> list[dict[str, Any]]:
         attendees = None
         if listing.people_from or listing.rooms_from or listing.lists_everyone:
             implied = _implied(listing, row, meeting, problem, named)
+            implied += [who for who in meeting.attendees if who == row.organizer]
             supplied |= dict.fromkeys(implied)
             attendees = list(dict.fromkeys(row.people + implied + row.rooms))
         end = stamp(row.end) if row.end else None

@@ -60,13 +60,13 @@ def listed_meetings(
                 keys["duration"] = duration_text(read_length(length))
         except ValueError as error:
             raise at_line(where, line.number, error) from None
+        if any(each.get(line.number, [])[1:] for each in (starts, now)):
+            raise at_line(where, line.number, "this meets on several days; give each a row")
         if line.number in starts:
-            (start, end), *later = starts[line.number]
-            if later:
-                raise at_line(where, line.number, "this meets on several days; give each a row")
+            start, end = starts[line.number][0]
             keys["start"] = written(start, setting.zone)
             keys |= {"duration": duration_text(end - start)} if end else {}
-        elif not is_placeholder(sheet.cell(line, "date") or sheet.cell(line, "day")):
+        elif line.number not in now and not is_placeholder(_day_of(sheet, line)):
             listing.notes.append(f"the day in line {line.number} is ignored, as it has no time")
         if line.number in now:
             start, end = now[line.number][0]
@@ -74,6 +74,10 @@ def listed_meetings(
             keys |= {"duration": duration_text(end - start)} if end else {}
         yield line.number, usual | keys
     _report(sheet, listing, names)
+
+
+def _day_of(sheet: Sheet, line: Line) -> str:
+    return sheet.cell(line, "date") or sheet.cell(line, "day")
 
 
 def _has_starts(sheet: Sheet) -> bool:
@@ -92,7 +96,11 @@ def _keys(sheet: Sheet, line: Line, names: NameReader, titles: Spellings) -> dic
     keys["attendees"] = people_in(sheet, line, names)
     keys["optional"] = names.people(sheet.cell(line, "optional"))
     choices = (c for i in sheet.roles.get("room", ()) for c in re.split(" or ", line.cells[i]))
-    keys["room"] = [room for choice in choices for room in names.rooms(choice)]
+    keys["room"] = []
+    for choice in choices:
+        rooms = names.rooms(choice)
+        needs_all = rooms[1:] and re.search(r";|\+|&| and ", choice)
+        keys["attendees" if needs_all else "room"] += rooms
     return {name: value for name, value in keys.items() if value}
 
 

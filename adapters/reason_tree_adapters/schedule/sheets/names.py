@@ -17,7 +17,7 @@ _NOBODY = re.compile(
 )
 _NOWHERE = re.compile(
     r"online|virtual|remote|home|zoom( meeting)?|(microsoft |ms )?teams( meeting)?|google meet|"
-    r"(.* )?microsoft teams(-.*)?|skype(-.*| meeting)?|webex|phone|off-?site|.*\w://.*",
+    r"(réunion |reunión de )?microsoft teams(-\w+)?|skype(-.*| meeting)?|webex|phone|off-?site|.*\w://.*",
     re.IGNORECASE,
 )
 _OUTSIDE_BRACKETS = r"(?![^(]{0,100}\))"

@@ -55,6 +55,8 @@ class Row:
     rooms: list[str]
     is_free_time: bool = False
     """The calendar says that it does not take up its owner's time."""
+    organizer: str | None = None
+    """Outlook does not list them among the attendees."""
 
 
 @dataclass

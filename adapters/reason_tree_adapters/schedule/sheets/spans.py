@@ -121,7 +121,7 @@ class Spans:
                 for each in self._dates(first, last, weekdays or range(7)):
                     yield written._replace(day=Day((each.month, each.day), each.year), end_day=None)
                 return
-        if not weekdays[1:]:
+        if not weekdays[1:] or (day and day.numbers and end_day):
             yield written
         elif day and day.numbers:
             raise ValueError(f"it meets on {cell} from a date; add a column `end date`")
@@ -130,12 +130,19 @@ class Spans:
 
     def _is_a_series(self, row: _Written, first: date, last: date, days: Sequence[int]) -> bool:
         """Otherwise it runs without a break, and a weekday beside it only says when it starts."""
+        start = self._moment(row.line, "start")
+        opens, closes = row.start, row.end
+        is_overnight = opens and closes and closes.of_day() <= self._of_day(opens, closes)
+        if start.day or (last - first).days <= bool(is_overnight):
+            return False
         if days and (days[1:] or (last - first).days >= 7 or first.weekday() not in days):
             return True
-        if not (row.start and row.end and self._moment(row.line, "start").until):
-            return False
-        is_overnight = row.end.of_day() <= self._of_day(row.start, row.end)
-        return (last - first).days > is_overnight  # Hours in one cell hold for each day.
+        if start.until and is_overnight and not days:
+            raise ValueError(
+                "it may run without a break, or each night; give the start and the end their own "
+                "columns, or each night a row"
+            )
+        return bool(start.until)  # Hours in one cell hold for each day.
 
     def _dates(self, first: date, last: date, weekdays: Sequence[int]) -> list[date]:
         dates = [first + timedelta(n) for n in range((last - first).days + 1)]
@@ -296,4 +303,14 @@ class Spans:
         header = self.sheet.header("start") or self.sheet.header("date")
         if match := re.search(r"(?i)(?<![a-z])utc\)?$|(?-i:\b[A-Z][a-z]+/[A-Z][\w/]+)", header):
             return clock.iana_name(match[0].rstrip(")"))
+        short = re.search(r"\(([A-Z]{1,3}T|(UTC|GMT) ?[-+][\d:]+)\)", header)
+        if short and self.setting.has_problem and not self._is_own_zone(short[1]):
+            fix = "add a column `zone` with its IANA name, such as America/New_York"
+            raise ValueError(f"the times are in {short[1]}, which may not be the problem's; {fix}")
         return None
+
+    def _is_own_zone(self, short: str) -> bool:
+        """`ET` is both EST and EDT."""
+        zone, window = self.setting.zone, self.setting.window or ()
+        names = {clock.local(each, zone).tzname() or "" for each in window}
+        return short in names | {re.sub("[SD]T$", "T", name) for name in names}

@@ -2,7 +2,6 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection
 from itertools import chain
 
 from reason_tree.contract import InputError
@@ -16,7 +15,7 @@ from reason_tree_verifiers.shared.wording import some
 
 PEOPLE_ROLES = ("attendees", "people", "class")
 _ANOTHER_WEEK = re.compile(r"(?i)(week|woche) ?[b-d2-9]\b|even week")
-_CALLED_OFF = r"(?i)cancell?ed|rejected|declined|denied|withdrawn|deleted|postponed|abgesagt"
+_CALLED_OFF = r"(?i)cancell?ed|rejected|declined|denied|withdrawn|deleted|postponed$|abgesagt"
 
 
 def read_spreadsheet(text: str, where: str, layout: Layout, setting: Setting) -> Listing:
@@ -44,12 +43,16 @@ def read_spreadsheet(text: str, where: str, layout: Layout, setting: Setting) ->
             name, who = " ".join(sheet.cell(line, "name").split()), people_in(sheet, line, names)
             for start, end in spans[line.number]:
                 listing.add(Row(line.number, name, start, end, who[:], rooms[:]))
+        elif listing.rows and _has_only_people(sheet, line, names):
+            fix = "if its cells were merged with those above, fill them in"
+            raise at_line(where, line.number, f"this names people, but no time; {fix}")
         elif sum(map(bool, line.cells)) > 1:
             untimed.append(line.number)
     listing.note_lines(untimed, "rows with no time are left out")
     doubts.ask_about_commas(listing, names)
     if not setting.has_problem:  # A problem knows its names, and who must attend what.
-        _refuse_merged_names(sheet, spans)
+        if any(0 in sheet.roles.get(role, ()) for role in (*PEOPLE_ROLES, "room")):
+            doubts.ask_about_merged_names(listing, sheet)
         doubts.ask_about_parts(listing, names)
         header = sheet.header("name")
         is_stated = header.casefold() in stated_roles(layout.column)
@@ -72,6 +75,12 @@ def people_in(sheet: Sheet, line: Line, names: NameReader) -> list[str]:
     return [
         *dict.fromkeys(n for cell, is_class in cells for n in names.people(cell, classes=is_class))
     ]
+
+
+def _has_only_people(sheet: Sheet, line: Line, names: NameReader) -> bool:
+    """Text in the first column alone is a heading."""
+    own = [line.cells[0], *(sheet.cell(line, role) for role in ("name", *TIME_ROLES))]
+    return not any(own) and bool(people_in(sheet, line, names))
 
 
 def leave_out_cancelled(sheet: Sheet, listing: Listing) -> None:
@@ -133,20 +142,12 @@ def _tell_rooms_apart(sheet: Sheet, listing: Listing) -> list[int]:
 def _refuse_several_weeks(sheet: Sheet) -> None:
     """Weeks A and B would be laid over each other if the rows give only weekdays."""
     weeks = {sheet.cell(line, "week") for line in sheet.lines} - {""}
-    headings = (max(line.cells) for line in sheet.lines if sum(map(bool, line.cells)) == 1)
+    headings = (max(line.cells) for line in sheet.lines[1:] if sum(map(bool, line.cells)) == 1)
     if len(weeks) > 1 or any(map(_ANOTHER_WEEK.match, headings)):
         raise InputError(
             f"{sheet.where}: the file names several weeks, and no row has "
             "a date. Add a column of dates, or check one week at a time"
         )
-
-
-def _refuse_merged_names(sheet: Sheet, timed: Collection[int]) -> None:
-    """A first column often groups the rows, with each name merged over several."""
-    if any(0 in sheet.roles.get(role, ()) for role in (*PEOPLE_ROLES, "room")):
-        for line in (each for each in sheet.lines if each.number in timed and not each.cells[0]):
-            fix = "fill it in if it was merged with the one above, or write - for none"
-            raise at_line(sheet.where, line.number, f"its {sheet.headers[0]} is empty; {fix}")
 
 
 def _record(sheet: Sheet, listing: Listing, names: NameReader, buildings: list[int]) -> None:
