@@ -162,6 +162,22 @@ def test_a_refusal_that_a_test_shows_is_no_crash(rivals):
     assert rivals(files).outcome == "solved"
 
 
+def test_a_rename_that_the_tests_follow_is_no_crash(rivals, project):
+    shop = "class Cart:\n    def size(self, n: int):\n        return n + 1\n"
+    test = "from shop import Cart\ndef test():\n    assert Cart().size(2) == 3\n"
+    write(project, {"shop.py": shop, "tests/test_shop.py": test})
+    files = {"shop.py": shop, "tests/test_shop.py": test}
+    renamed = {path: text.replace("size", "length") for path, text in files.items()}
+    assert rivals(renamed, allow_test_changes=True).outcome == "solved"
+
+
+def test_made_up_text_is_not_given_as_a_format(rivals, project):
+    shop = 'def show(n: int, fmt: str = "%d"):\n    return fmt % n if n < 10 else "many"\n'
+    test = "from shop import show\ndef test():\n    assert show(12) == '12'\n"
+    write(project, {"shop.py": shop, "tests/test_shop.py": test})
+    assert rivals({"shop.py": shop.replace(' if n < 10 else "many"', "")}).outcome == "solved"
+
+
 def test_a_test_that_holds_nothing(rivals):
     test = "from shop import twice\n\n\ndef test_twice():\n    twice(4)\n"
     files = {"shop.py": SHOP + "\n\ndef twice(x):\n    return 2 * x\n", "tests/test_new.py": test}

@@ -38,6 +38,11 @@ _ACTS_ON |= dict.fromkeys(["casefold", "normalize"], "ßﬁ")
 """Text that a function of the standard library changes."""
 
 
+def has_a_grammar(parameter: str) -> bool:
+    """Made-up text is no fair value for a format or a pattern."""
+    return bool(re.search("(format|fmt|pattern|regex|template)$", parameter))
+
+
 def in_turns(lanes: Iterable[Iterable[Any]]) -> Iterator[Any]:
     """The first of each lane, then the second of each, and so on."""
     return (it for row in zip_longest(*lanes) for it in row if it is not None)
@@ -128,6 +133,8 @@ class Hints:
         if choices := self.choices(name, kin):
             return list(dict.fromkeys([*choices, *found]))
         seen = list(self.seen.get(name, ()))
+        if has_a_grammar(name):
+            return list(dict.fromkeys([*found, *seen[:: len(seen) // 4 + 1]]))
         found = list(
             in_turns([found, samples_of(_annotation(name, routine)), seen[:: len(seen) // 4 + 1]])
         )

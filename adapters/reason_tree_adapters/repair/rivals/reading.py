@@ -145,6 +145,14 @@ class PatchCode:
     def _reads_rebound(self, routine: Routine) -> bool:
         return not self._rebound.isdisjoint(names_in(routine.node))
 
+    @cached_property
+    def retired(self) -> set[str]:
+        """Functions that the patch removes, and takes out of the tests too, as in a rename."""
+        changes = [self.versions.patch[path] for path in self.test_paths]
+        sides = [it.old or b"" for it in changes], [it.new or b"" for it in changes]
+        old, new = (set(re.findall(r"\w+", b"\n".join(it).decode("latin-1"))) for it in sides)
+        return {it.name for it in self.removed} & old - new
+
     def lineage(self, name: str) -> list[str]:
         """A name and, if a changed file has a class of that name, those of its bases."""
         found = [name]

@@ -1,6 +1,7 @@
 """Which differences between the old source and the patch may be faults of the patch."""
 
 import ast
+import re
 from collections.abc import Iterable
 
 from reason_tree_adapters.repair.rivals.contrast import Contrast
@@ -13,10 +14,15 @@ def raises(output: str) -> bool:
     return output.startswith("raises")
 
 
+def _calls_retired(each: Contrast, shop: Workshop) -> bool:
+    is_missing = each.outputs[0] in ("raises AttributeError", "raises ImportError")
+    return is_missing and not shop.code.retired.isdisjoint(re.findall(r"\w+", each.cut.body))
+
+
 def is_new_crash(each: Contrast, shop: Workshop, shown: Iterable[Contrast]) -> bool:
     """A call that worked now raises, and no test shows that the patch means to refuse it."""
     ours = each.outputs[0]
-    if each.step is None or not raises(ours):
+    if each.step is None or not raises(ours) or _calls_retired(each, shop):
         return False
     origin = each.patched.origins.get(each.step, "")
     is_raise = bool(origin) and isinstance(
@@ -41,7 +47,7 @@ def is_loss(each: Contrast, shop: Workshop, guards: Iterable[Guard]) -> bool:
 
     Where the old source merely crashed, the call may break a precondition, or be mended too.
     """
-    if each.step is None or "raises AssertionError" in each.outputs:
+    if each.step is None or "raises AssertionError" in each.outputs or _calls_retired(each, shop):
         return False
     if not raises(each.outputs[1]) or is_silenced(each, guards):
         return True

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from textwrap import indent
 from typing import Any
 
-from reason_tree_adapters.repair.rivals.hints import Hints, in_turns
+from reason_tree_adapters.repair.rivals.hints import Hints, has_a_grammar, in_turns
 from reason_tree_adapters.repair.rivals.literals import is_literal
 from reason_tree_adapters.repair.rivals.other_values import as_code, far_values, near_values, nudged
 from reason_tree_adapters.repair.rivals.reading import Routine
@@ -126,7 +126,8 @@ class Variations:
         options = [it for each in slot.routines[:2] for it in self._options(slot.parameter, each)]
         options = [it for it in options if self._keeps(slot, it)]
         lanes: list[Iterable[str]] = [options]
-        if not (isinstance(slot.value, str) and self.hints.choices(slot.parameter, slot.routines)):
+        is_set = has_a_grammar(slot.parameter) or self.hints.choices(slot.parameter, slot.routines)
+        if not (isinstance(slot.value, str) and is_set):
             lanes += [
                 (as_code(it) for _, it in self._within(slot.value, slot, near))
                 for near in (False, True)
