@@ -6,6 +6,7 @@ import random
 import chess
 import pytest
 
+import reason_tree
 from reason_tree import check, solve, verify
 from reason_tree.contract import InputError, Rejected
 from reason_tree_verifiers.chess.problem import ChessProblem
@@ -174,3 +175,10 @@ def test_changing_the_answer_problem_or_label_is_rejected(honest):
 def test_a_lower_case_b_is_a_pawn_if_it_can_be(answer, move):
     result = check("chess", "4k3/8/n7/1P6/8/8/8/4KB2 w - -", answer, max_nodes=10)
     assert result.answer["line"][:1] == ([move] if move else [])
+
+
+def test_a_bad_line_is_named_for_its_bad_move():
+    result = reason_tree.check(
+        "chess", "q3k3/8/8/1N6/8/8/7P/4K3 w - -", "Nc7+ Kd8 h3", gain=2, within=2
+    )
+    assert result.answer_text.startswith("h3 (1. Nc7+ Kd8 2. h3")

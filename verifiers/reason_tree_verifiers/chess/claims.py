@@ -2,7 +2,7 @@
 
 import chess
 
-from reason_tree_verifiers.chess.certificate import Answer, WrittenMove
+from reason_tree_verifiers.chess.certificate import Answer, LineMove, WrittenMove
 from reason_tree_verifiers.chess.problem import ChessProblem, side
 from reason_tree_verifiers.shared.wording import count
 
@@ -30,12 +30,12 @@ def claim(problem: ChessProblem, finding: str) -> str:
     return f"{finding}. {question}.{terms}"
 
 
-def answer_text(problem: ChessProblem, answer: Answer) -> str:
+def answer_text(problem: ChessProblem, answer: Answer, blamed: LineMove | None) -> str:
     if answer.san is None:
         return answer.move
     line = chess.Board(problem.fen).variation_san(map(chess.Move.from_uci, answer.line))
     mate = f", mate in {answer.mate_in}" if answer.mate_in else ""
-    return f"{answer.san}{mate} ({line})"
+    return f"{blamed.answer.san or blamed.answer.move if blamed else answer.san}{mate} ({line})"
 
 
 def mates(answer: Answer, moves: int) -> str:

@@ -50,8 +50,8 @@ def verify(problem: ChessProblem, answer: Any, certificate: Any) -> Verdict:
         return Gap(claim, settle=["Change the position so that one of the two moves fails."])
     if given is None:
         return NoSolution(claim)
-    verdict = Solved if proof.kind in _SOLVING else Refuted
-    return verdict(claim, text=claims.answer_text(problem, given))
+    text = claims.answer_text(problem, given, proof.moves[0] if proof.kind == "bad_line" else None)
+    return Solved(claim, text=text) if proof.kind in _SOLVING else Refuted(claim, text=text)
 
 
 def _check(problem: ChessProblem, answer: Answer | None, proof: Certificate) -> str:
