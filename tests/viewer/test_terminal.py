@@ -94,7 +94,7 @@ def test_a_long_wrong_answer_does_not_bury_the_claim():
     rows = "\n".join(f"row {number}" for number in range(300))
     assert "row 299" in shown(altered(answer_text=rows))
     text = shown(altered(answer_text=rows, outcome="refuted"))
-    assert re.search(r"row 4\n +and 295 more lines.*\n  Claim", text)
+    assert re.search(r"(?s)Claim.*Wrong answer.*row 4\n +and 295 more lines", text)
 
 
 def test_a_long_answer_that_a_table_gives_again_is_cut_short():

@@ -38,6 +38,8 @@ def _applies(kept: Kept, *constraint: str) -> bool:
 class Brute:
     def __init__(self, problem: Any, root: Path = Path(), reading: Reading | None = None) -> None:
         self.zone, self.aims = problem.get("zone"), many(problem.get("minimize"))
+        zones = {each.get("zone") for each in problem["people"].values()}
+        self.spoken_zone = self.zone or (zones.pop() if len(zones) == 1 else None)
         self.rooms = problem.get("rooms", {})
         self.first, self.last = (minute_of(problem["window"][k], self.zone) for k in ("from", "to"))
         if self.last - self.first > 6 * 1440:

@@ -73,7 +73,7 @@ def _true(data: str, outcome: str, claim: str, root: Path) -> bool:
 
 def _minute(world: Brute, time: str) -> int:
     """A claim keeps the problem's clock, and gives the offset of a time that comes twice."""
-    return minute_of(re.sub(r" \(UTC(.*)\)", r"\1", time), world.zone or 0)
+    return minute_of(re.sub(r" \(UTC(.*)\)", r"\1", time), world.spoken_zone or 0)
 
 
 def _placed(timetable: Any) -> Placed:
@@ -90,7 +90,7 @@ def _named(world: Brute, claim: str) -> list[Placed]:
     """The timetables that a claim spells out."""
     found: list[Placed] = [{}]
     for name, start, zone, people in _SLOT.findall(claim):
-        assert zone == (world.zone or "UTC")
+        assert zone == (world.spoken_zone or "UTC")
         found += [{}] * (name in found[-1])
         spans = world.occurrences(name, _minute(world, start))
         found[-1][name] = spans, re.split(", | and ", people)
