@@ -75,7 +75,7 @@ def ask_about_merged_names(listing: Listing, sheet: Sheet) -> None:
         above = line.cells[0] or above
         claims[line.number] = [] if is_placeholder(above) else [(key(above), str(line.number))]
     empty = {str(line.number) for line in sheet.lines if not line.cells[0]}
-    for _, *pair in _overlaps(listing.rows, lambda row: claims[row.line]):
+    for _, *pair in _overlaps(listing.rows, lambda row: claims[row.line]) if empty else ():
         for number in sorted(empty.intersection(pair)):
             fix = "fill it in if it was merged with the one above, or write - for none"
             raise at_line(sheet.where, int(number), f"its {sheet.headers[0]} is empty; {fix}")

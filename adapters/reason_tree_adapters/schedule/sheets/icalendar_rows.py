@@ -219,8 +219,8 @@ class _Guests:
             return known
         if re.match("no-?(reply|mail)|invalid|unknown", email) or len(self._called[email]) > 3:
             return name  # Many people are given this address.
-        if len(self._called[email]) > 1 and _ONE_ADDRESS not in self.listing.notes:
-            self.listing.notes.append(_ONE_ADDRESS)
+        if len(self._called[email]) > 1:
+            self.listing.note_once(_ONE_ADDRESS)
         name = next(iter(self._called[email]), name)
         return f"{name} <{email}>" if email and len(self._addresses[name]) > 1 else name or email
 

@@ -83,6 +83,10 @@ class Listing:
             limit = f"past the limit of {MAX_OCCURRENCES:,} occurrences; check a part at a time"
             raise InputError(f"{self.where}: {limit}", "too_large")
 
+    def note_once(self, what: str) -> None:
+        if what not in self.notes:
+            self.notes.append(what)
+
     def note_lines(self, lines: list[int], what: str) -> None:
         if lines:
             self.notes.append(f"{what} ({lines_text(lines)})")

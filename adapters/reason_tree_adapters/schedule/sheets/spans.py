@@ -114,7 +114,7 @@ class Spans:
         cell = self.sheet.cell(written.line, "day")
         weekdays, day, end_day = read_weekdays(cell), written.day, written.end_day
         if re.fullmatch("(?i)[mtwrfsuh ]+", cell) and "t" in cell.lower() and weekdays:
-            self.listing.notes += [_LETTERS] * (_LETTERS not in self.listing.notes)
+            self.listing.note_once(_LETTERS)
         if day and day.numbers and end_day:
             first, last = self._calendar.place(day), self._calendar.place(end_day)
             if self._is_a_series(written, first, last, weekdays):
@@ -294,7 +294,7 @@ class Spans:
         name = name or self.setting.zone
         if name is None and not self.setting.has_problem and self._is_zoneless:
             name = "UTC"
-            self.listing.notes += [NO_ZONE] * (NO_ZONE not in self.listing.notes)
+            self.listing.note_once(NO_ZONE)
         return instant(f"{wall:%Y-%m-%dT%H:%M:%S}", clock.zone(name) if name else None)
 
     def _stated_zone(self, line: Line) -> str | None:
