@@ -338,10 +338,11 @@ def test_a_rooms_number_may_be_set_off_but_not_divided(one, other, found):
     assert len(clashes(sheet(("ann", one), ("bob", other)))) == found
 
 
-def test_a_name_with_a_remark_is_someone_else_and_the_result_says_so():
-    result = alone(sheet(("Bell", "hall"), ("Bell (cover)", "lab")))
-    assert result.outcome == "solved"
-    assert any("Bell and Bell (cover)" in each for each in result.warnings)
+def test_a_name_with_a_remark_is_someone_else_only_if_the_user_says_so():
+    rows = sheet(("Bell", "hall"), ("Bell (cover)", "lab"))
+    with pytest.raises(InputError, match="--as-written"):
+        alone(rows)
+    assert alone(rows, as_written=True).outcome == "solved"
 
 
 def test_a_bare_one_oclock_is_the_night_only_beside_other_nights():

@@ -20,10 +20,20 @@ def alone(tmp_path):
     return checked
 
 
+def aside(column, one, other, day="Mon"):
+    """Two rows that clash, unless this column says otherwise."""
+    return f'Day,Time,Room,{column}|{day},09:00-10:00,R1,"{one}"|{day},09:30-10:30,R1,"{other}"'
+
+
 RANGE = "Start Date,End Date,Days,Time,Room|2027-03-15,2027-03-19,{},09:00-12:00,R1|"
 ROTA = "Name,Day,Time,Location|Ann,Mon,09:00-17:00,Shop|Ann,Mon,12:00-18:00,Depot"
 SHIFTS = "Day,Start,{},Staff|Mon,09:00,8,Ann|Mon,12:00,8,Ann"
 NIGHT = "Shift,Days,Start,End,Staff|night,{},2027-03-15 22:00,2027-03-16 06:00,ann|"
+HEADED = "Title,Day,Time,Speaker|Hall|a,Mon,09:00-10:00,Ann|{}b,Mon,09:30-10:30,Bo"
+VERSIONS = "Day,Time,Room,Pattern|" + "|".join(
+    f"{day},09:00-10:00,R1,{it}" for day in ("Mon", "Tue", "Wed", "Thu", "Fri") for it in "XY"
+)
+TRUSTING = {"as_written": True}
 STATUS = "Title,Day,Time,Room,Status|a,Mon,09:00-10:00,R1,Confirmed|{},Mon,09:00-10:00,R1,{}"
 
 
@@ -55,6 +65,29 @@ STATUS = "Title,Day,Time,Room,Status|a,Mon,09:00-10:00,R1,Confirmed|{},Mon,09:00
         (two("Room", *["Oak and Microsoft Teams"] * 2), {}, "refuted"),
         ("Speaker,Day,Time,Room|Ann,Mon,11:00-12:00,R1|,Mon,12:00-13:00,R1", {}, "solved"),
         ("Room,Date|Hall,15 March|Date,Time,Room|2027-03-15,09:00-10:00,R1", {}, "solved"),
+        (STATUS.format("CANCELLED - b", ""), {}, "solved"),
+        (STATUS.format("b (cancelled)", ""), {}, "solved"),
+        (two("Room", "R1", '""'), {}, "refuted"),
+        (two("Speaker", "Ann Lee", "ditto"), {}, "refuted"),
+        (two("Speaker", "ann, bob", "cy, bob"), {}, "refuted"),
+        (two("Speaker", "Ann Lee|Bo Ray", "Cy Day|Bo Ray"), {"name_separator": r"\n"}, "refuted"),
+        (two("Speaker", "Ann Lee|Acme", "Cy Day|Acme"), {"name_separator": ";"}, "solved"),
+        (two("Speaker", "Lee, Ann", "Ann Lee"), TRUSTING, "solved"),
+        (two("Teacher", "Mr Lee", "Mrs Lee"), {}, "solved"),
+        (two("Teacher", "Ann Lee", "Amy Lee"), {}, "solved"),
+        (two("Room", "Lab (north)", "Lab (south)"), {}, "solved"),
+        (two("Room", "Forum Hall", "Forum Hall Foyer"), {}, "solved"),
+        (two("Room", "1.2", "2.1"), {}, "solved"),
+        (HEADED.format("Studio|"), {}, "solved"),
+        (HEADED.format(""), TRUSTING, "solved"),
+        (aside("Semester", "Fall", "Fall"), {}, "refuted"),
+        (aside("Semester", "3", "5"), TRUSTING, "refuted"),
+        (aside("Semester", "3", "5"), {"column": ["ignore=Semester"]}, "refuted"),
+        (aside("Track", "Web", "Data"), {}, "refuted"),
+        (aside("Title", "Spring Boot", "Fall guys", "2027-03-15"), {}, "refuted"),
+        (aside("Cancelled", "no", ""), {}, "refuted"),
+        (aside("Active", "yes", "yes"), {}, "refuted"),
+        (VERSIONS + "|Fri,09:30-10:30,R1,Y", {}, "refuted"),
     ],
 )
 def test_it_is_read_as_it_is_meant(alone, text, options, outcome):
@@ -78,6 +111,35 @@ def test_it_is_read_as_it_is_meant(alone, text, options, outcome):
         ("Date,Day,Time,Room|2027-03-15,Mon,09:00-10:00,R1|,Tue,09:30-10:30,R1", "add its date"),
         ("Day,Time,Room|Week A,,|Mon,09:00-10:00,R1|Week B,,|Mon,09:00-10:00,R1", "several weeks"),
         (two("Room", "R1", "R1") + "|Title,Day,Time,Room,Chair|c,Tue,9am,R1,Cy", "line 4"),
+        (two("Speaker", "Ann Lee|Acme Labs", "Bo Ray|Acme Labs"), r"--name-separator '\n'"),
+        (two("Speaker", "Ann Lee, Acme", "Bo Ray, Acme"), "--name-separator ','"),
+        (two("Speaker", "Ann Lee, CTO, Acme", "Bo Ray, CTO, Initech"), "--name-separator ','"),
+        (two("Speaker", "Ann Lee / Acme", "Bo Ray / Acme"), "--name-separator '/'"),
+        (two("Speaker", "Lee, Ann", "Ann Lee"), "may be the same"),
+        (two("Speaker", "Ann Lee", "A. Lee"), "may be the same"),
+        (two("Speaker", "Dr Ann Lee", "Ann Lee"), "may be the same"),
+        (two("Speaker", "José Paz", "Jose Paz"), "may be the same"),
+        (two("Speaker", "Ann Lee", "ann.lee@example.com"), "may be the same"),
+        (two("Room", "Room 07", "7"), "may be the same"),
+        (two("Room", "Oak Room", "Oak (ground floor)"), "may be the same"),
+        (two("Room", "Hall", "") + "|c,Tue,9am-10am,Lab|d,Tue,10am-11am,", "merged"),
+        (HEADED.format(""), "under 'Hall'"),
+        ("Hall|" + HEADED.format("").replace("Hall|", "") + "|Lab|c,Tue,9am-10am,Cy", "'Hall'"),
+        (aside("Semester", "3", "5"), "the column Semester says '5'"),
+        (aside("Weeks", "1-6", "7-12"), "the column Weeks"),
+        (aside("Notes", "odd weeks", "even weeks"), "the column Notes"),
+        (aside("Notes", "fortnightly", "fortnightly"), "the column Notes"),
+        (aside("Title", "Art (autumn)", "Music (spring)"), "the column Title"),
+        (aside("Notes", "cancelled for snow", "", "2027-03-15"), "line 2"),
+        (aside("Status", "ok", "moved to Friday", "2027-03-15"), "line 3"),
+        (aside("Cancelled", "", "x", "2027-03-15"), "line 3"),
+        (aside("Active", "no", "yes", "2027-03-15"), "line 2"),
+        (aside("Option", "A", "B", "2027-03-15"), "the column Option"),
+        ("Day,Time,Room|Autumn|Mon,09:00-10:00,R1|Spring|Mon,09:00-10:00,R1", "the heading"),
+        ("Day,Time,Room|Site A|Mon,09:00-10:00,R1|Site B|Mon,09:00-10:00,R1", "the heading"),
+        ("Day,Time,Room,Teacher|7A|Mon,09:00-10:00,R1,Ann|Mon,09:00-10:00,R2,Bo", "under '7A'"),
+        ("Time,Speaker|Monday: Hall|09:00-10:00,Ann|09:00-10:00,Bo", "under"),
+        (VERSIONS, "the column Pattern"),
     ],
 )
 def test_where_a_verdict_would_rest_on_a_guess_it_asks(alone, text, advice):

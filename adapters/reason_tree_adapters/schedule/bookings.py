@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import Field
 
 from reason_tree.contract import InputError, warn
+from reason_tree_adapters.schedule.sheets.lookalikes import ask_about_lookalikes
 from reason_tree_adapters.schedule.sheets.names import key
 from reason_tree_adapters.schedule.sheets.rows import Layout, Listing, Row, at_line, lines_text
 from reason_tree_verifiers.shared.times.clock import MINUTE, Interval, duration_text, local, stamp
@@ -21,6 +22,11 @@ class BookingOptions(Layout):
     )
     owner: str | None = Field(
         None, min_length=1, description="In a timetable alone: this person attends all of it."
+    )
+    as_written: bool = Field(
+        False,
+        description="In a timetable alone: every row takes place, names that look alike differ, "
+        "and a heading books nothing.",
     )
 
 
@@ -42,7 +48,8 @@ def as_problem(
         for row in (each for each in rows if not each.is_free_time):
             row.people.append(options.owner)
     people, rooms = _unify(rows)
-    _warn_of_remarks(listing, [*people, *rooms])
+    if not options.as_written:
+        ask_about_lookalikes(listing, rows)
     rows = _booking_someone(listing, _merged(listing, rows, options.merge_rows))
     source = {"file": listing.where, "people": listing.people_from, "rooms": listing.rooms_from}
     return {
@@ -101,15 +108,6 @@ def _unify(rows: list[Row]) -> tuple[list[str], list[str]]:
         named = ((key(n), n[:190] + " (room)" * (key(n) in people)) for n in row.rooms)
         row.rooms = [*dict.fromkeys(rooms.setdefault(*each) for each in named)]
     return [*people.values()], [*rooms.values()]
-
-
-def _warn_of_remarks(listing: Listing, names: list[str]) -> None:
-    """`Bell (cover)` may be Bell, or whoever covers for Bell."""
-    known = {key(name): name for name in names}
-    bare = {name: key(name.rpartition("(")[0]) for name in names if name.endswith(")")}
-    if alike := [f"{known[text]} and {name}" for name, text in bare.items() if text in known]:
-        advice = "If they are the same, spell them alike"
-        warn(f"In {listing.where}, these count as different: {'; '.join(alike[:5])}. {advice}.")
 
 
 def _merged(listing: Listing, rows: list[Row], merge: bool) -> list[Row]:

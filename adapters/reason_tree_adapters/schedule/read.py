@@ -92,7 +92,7 @@ def _read(source: str | None, options: Options) -> LenientSchedule:
         raise InputError("only a person's calendar is fetched; download this, and name the file")
     if source and is_listing(source) and (os.path.exists(source) or not _is_inline(source)):
         return _timetable_alone(source, options, given)
-    if alone := [name for name in ("merge_rows", "owner") if name in given]:
+    if alone := [name for name in ("merge_rows", "owner", "as_written") if name in given]:
         flag = alone[0].replace("_", "-")
         raise InputError(f"--{flag} is for a timetable that is checked on its own", "usage", flag)
     if source is None:
@@ -129,7 +129,8 @@ def _timetable_alone(source: str, options: Options, given: dict[str, Any]) -> Le
             window = instant(options.start, clock), instant(options.to, clock, closing=True)
         except ValueError as error:
             raise InputError(str(error), "usage", "from") from None
-    listing = read_listing(source, options, Setting(options.zone, window))
+    setting = Setting(options.zone, window, as_written=options.as_written)
+    listing = read_listing(source, options, setting)
     if window and not options.zone and listing.zone not in (None, "UTC"):
         own = options.model_copy(update={"zone": listing.zone})  # The dates are on its clock.
         return _timetable_alone(source, own, given)

@@ -22,6 +22,10 @@ from reason_tree_verifiers.shared.wording import some
 TITLE_ROWS = 30
 MAX_ROWS = 50_000
 _SEPARATORS = ",;\t|"
+_DITTO = re.compile(
+    r"(?i)-? ?([\"\u201c\u201d\u201e\u3003^\u2191]{1,2}|''|,,) ?-?|-do-|d[ie]t+o\.?|idem|dto\.?|"
+    r"s\. ?o\.|same( as above)?|(as|see) above"
+)
 _FORMULA = r"'*[=+\-@\t\r]"
 _CELL_START = r"(^|[;,\t\n])( *)"
 """A spreadsheet that expects another separator starts a cell after any of them."""
@@ -68,6 +72,8 @@ class Sheet:
     headers: list[str]
     roles: dict[str, list[int]]
     lines: list[Line]
+    title: str = ""
+    """The line above the header."""
     cancelled: list[Line] = field(default_factory=list)
     """They book nothing, but their dates still hold for the rows below."""
 
@@ -126,6 +132,7 @@ def read_sheet(text: str, where: str, layout: Layout) -> Sheet:
         hint = did_you_mean(name, headers) or f" Its columns are {some(headers, 20)}."
         raise InputError(f"--column: {where} has no column {name!r}.{hint}", "usage", "column")
     lines: list[Line] = []
+    title = ""
     for number, cells in _lines(text, separator, where, strict=True):
         if any(cells[len(headers) :]) and number > header.number:
             fault = (
@@ -134,9 +141,12 @@ def read_sheet(text: str, where: str, layout: Layout) -> Sheet:
             raise at_line(where, number, fault)
         if len(lines) == MAX_ROWS:
             raise InputError(f"{where}: past the limit of {MAX_ROWS:,} rows", "too_large")
-        if number > header.number and cells != header.cells:  # Printouts repeat the header.
+        if number < header.number:
+            title = max(cells)
+        elif cells != header.cells:  # Printouts repeat the header.
             lines.append(Line(number, (cells + [""] * len(headers))[: len(headers)]))
-    sheet = Sheet(where, headers, assign(headers, stated), lines)
+    _fill_in_dittos(lines)
+    sheet = Sheet(where, headers, assign(headers, stated), lines, title)
     for role in ("attendees", "people"):
         for index in sheet.roles.pop(role, ()):
             name = headers[index]
@@ -146,6 +156,16 @@ def read_sheet(text: str, where: str, layout: Layout) -> Sheet:
         if len(rivals := [headers[index] for index in sheet.roles.get(role, ())]) > 1:
             _choose(sheet, role, rivals)
     return sheet
+
+
+def _fill_in_dittos(lines: list[Line]) -> None:
+    above: dict[int, str] = {}
+    for _, cells in (line for line in lines if sum(map(bool, line.cells)) > 1):
+        for index, cell in enumerate(cells):
+            if index in above and _DITTO.fullmatch(cell):
+                cells[index] = above[index]
+            elif cell:
+                above[index] = cell
 
 
 def _choose(sheet: Sheet, role: str, rivals: list[str]) -> None:

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from itertools import pairwise
 
 from reason_tree_adapters.schedule.sheets.cells import Sheet
 from reason_tree_adapters.schedule.sheets.names import NameReader, is_placeholder, key
@@ -11,7 +12,7 @@ from reason_tree_adapters.schedule.sheets.rows import Listing, Row, at_line
 _DIVIDERS = r" ?(,|/|&|\+|\band\b) ?"
 
 
-def _overlaps(
+def overlaps(
     rows: list[Row], claims: Callable[[Row], Iterable[tuple[str, str]]]
 ) -> Iterator[tuple[int, str, str]]:
     """Rows that claim one thing at once: the later one's line, and what each calls the thing."""
@@ -26,6 +27,7 @@ def _overlaps(
 
 
 def _ask(listing: Listing, line: int, cell: str, divider: str) -> None:
+    divider = divider.replace("\n", r"\n")
     raise at_line(
         listing.where,
         line,
@@ -40,15 +42,15 @@ def ask_about_commas(listing: Listing, names: NameReader) -> None:
     def halves(row: Row) -> list[tuple[str, str]]:
         return [(half, name) for name in row.people for half in names.unsure.get(name, [name])]
 
-    for line, one, other in _overlaps(listing.rows, halves) if names.unsure else ():
+    for line, one, other in overlaps(listing.rows, halves) if names.unsure else ():
         if one != other:
             _ask(listing, line, max(one, other, key=len), ",")
 
     def tails(row: Row) -> list[tuple[str, str]]:
         return [(name, names.tails[name]) for name in row.people if name in names.tails]
 
-    for line, cell, _ in _overlaps(listing.rows, tails):
-        _ask(listing, line, cell, ",")
+    for line, cell, _ in overlaps(listing.rows, tails):
+        _ask(listing, line, cell, next(it for it in "\n,/" if it in cell))
 
 
 def ask_about_parts(listing: Listing, names: NameReader) -> None:
@@ -62,28 +64,37 @@ def ask_about_parts(listing: Listing, names: NameReader) -> None:
     def claims(row: Row) -> list[tuple[str, str]]:
         return [(part, name) for name in row.people + row.rooms for part in parts[name]]
 
-    for line, *pair in _overlaps(listing.rows, claims):
+    for line, *pair in overlaps(listing.rows, claims):
         cell = max(pair, key=len)
         if whole[pair[0]] != whole[pair[1]] and (divider := re.search(_DIVIDERS, cell)):
             _ask(listing, line, cell, divider[1].replace("and", " and "))
 
 
-def ask_about_merged_names(listing: Listing, sheet: Sheet) -> None:
-    """A first column often groups the rows, with each name merged over several."""
+def ask_about_merged_names(listing: Listing, sheet: Sheet, index: int) -> None:
+    """A column often groups the rows, with each name merged over several.
+
+    Other than the first, it looks so if it is half empty and has a few names, none twice running.
+    """
+    timed = {row.line for row in listing.rows}
+    cells = {line.number: line.cells[index] for line in sheet.lines if line.number in timed}
+    empty, names = {n for n, it in cells.items() if not it}, [*filter(None, cells.values())]
+    looks_merged = 1 < len(names) <= len(empty) and all(a != b for a, b in pairwise(names))
+    if not (empty and (index == 0 or looks_merged)):
+        return
     claims, above = {}, ""
     for line in sheet.lines:
-        above = line.cells[0] or above
-        claims[line.number] = [] if is_placeholder(above) else [(key(above), str(line.number))]
-    empty = {str(line.number) for line in sheet.lines if not line.cells[0]}
-    for _, *pair in _overlaps(listing.rows, lambda row: claims[row.line]) if empty else ():
-        for number in sorted(empty.intersection(pair)):
+        above = line.cells[index] or above
+        mark = str(line.number) * (line.number in empty)
+        claims[line.number] = [] if is_placeholder(above) else [(key(above), mark)]
+    for _, *pair in overlaps(listing.rows, lambda row: claims[row.line]):
+        for number in filter(None, pair):
             fix = "fill it in if it was merged with the one above, or write - for none"
-            raise at_line(sheet.where, int(number), f"its {sheet.headers[0]} is empty; {fix}")
+            raise at_line(sheet.where, int(number), f"its {sheet.headers[index]} is empty; {fix}")
 
 
 def ask_whose_names(listing: Listing, header: str) -> None:
     """In a rota with no other column of people, `Name` says who works."""
-    for line, name, _ in _overlaps(listing.rows, lambda row: [(key(row.name), row.name)]):
+    for line, name, _ in overlaps(listing.rows, lambda row: [(key(row.name), row.name)]):
         if name:
             raise at_line(
                 listing.where,

@@ -10,13 +10,14 @@ from reason_tree.contract import read_bytes, validate, warn
 from reason_tree_adapters.schedule.sheets.cells import Line, Sheet, decode, read_sheet
 from reason_tree_adapters.schedule.sheets.names import NameReader, Spellings, is_placeholder, key
 from reason_tree_adapters.schedule.sheets.rows import Layout, Listing, Setting, at_line, written
-from reason_tree_adapters.schedule.sheets.spans import TIME_ROLES, Spans, length_reader
+from reason_tree_adapters.schedule.sheets.spans import TIME_ROLES, Spans
 from reason_tree_adapters.schedule.sheets.spreadsheet import (
     PEOPLE_ROLES,
     leave_out_cancelled,
     people_columns,
     people_in,
 )
+from reason_tree_adapters.schedule.sheets.time_cells import length_reader
 from reason_tree_verifiers.shared.times.clock import duration_text
 from reason_tree_verifiers.shared.wording import some
 

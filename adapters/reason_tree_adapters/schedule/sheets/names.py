@@ -28,6 +28,7 @@ _COMMA = rf"(?i),(?! ?(?:jr|sr|ii|iii|ph\.?d|m\.?d|inc|ltd)\b\.?(?:,|$)){_OUTSID
 _ANY_SEPARATOR = re.compile(r"(\s*(?:[\n;|,+/&]|\band\b|\bund\b)\s*)")
 _LONGEST_NAME = 8
 """In pieces between separators."""
+_CO_SPEAKERS = 3
 
 
 def key(name: str) -> str:
@@ -74,14 +75,14 @@ class NameReader:
 
     def __init__(self, known: Spellings, separator: str | None, people: Iterable[str]) -> None:
         """`people` is every cell that names people, from which it learns what a comma means."""
-        self.known, self.separator = known, separator
+        self.known, self.separator = known, separator and separator.replace(r"\n", "\n")
         self.placeholders: dict[str, None] = {}
         self.unsure: dict[str, list[str]] = {}
         """Names with a comma that may each be two people, and those two."""
         cells = {cell for cell in people if not known.within(cell)}
         self._commas_divide = _commas_divide(cells)
-        self.tails = {} if separator or not self._commas_divide else _tails(cells)
-        """Names that only ever follow one other and a comma, as an employer's does, with a cell."""
+        self.tails = {} if separator else _tails(cells)
+        """Names that only ever follow another, as an employer or a job does, each with its cell."""
 
     def people(self, cell: str, *, classes: bool = False) -> list[str]:
         return self._names(cell, "class" if classes else "people")
@@ -128,10 +129,20 @@ class NameReader:
 
 
 def _tails(cells: Collection[str]) -> dict[str, str]:
-    lists = {cell: re.split(_COMMA, cell) for cell in sorted(cells)}
-    sure = {name for each in lists.values() for name in (each[:1] if len(each) == 2 else each)}
-    tails = {each[1]: cell for cell, each in lists.items() if len(each) == 2}
-    return {name: cell for name, cell in tails.items() if name not in sure and " " in name}
+    """Where several names that follow one also lead, the file's lists are of people."""
+    lists = [
+        (cell, [name.strip() for name in re.split(rf"{_COMMA}|\n|{_SLASH}", part)])
+        for cell in sorted(cells)
+        for part in re.split(rf";|\||{_JOINS}", cell)
+    ]
+    heads = {names[0] for _, names in lists}
+    of_people = len(heads & {name for _, names in lists for name in names[1:]}) >= _CO_SPEAKERS
+    return {
+        name: cell
+        for cell, (head, *tails) in lists
+        for name in tails
+        if name not in heads and (" " in head) + (" " in name) in ((1,) if of_people else (1, 2))
+    }
 
 
 def _is_one_class(pieces: list[str]) -> bool:

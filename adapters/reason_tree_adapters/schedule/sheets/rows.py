@@ -41,6 +41,7 @@ class Setting(NamedTuple):
     rooms: Collection[str] = ()
     emails: dict[str, str] = {}
     """Names, by their addresses in lower case."""
+    as_written: bool = False
 
 
 @dataclass

@@ -1,64 +1,33 @@
 """When each line of a sheet starts and ends."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import date, datetime, timedelta, timezone
-from functools import partial
-from typing import NamedTuple
 
-from reason_tree_adapters.inputs.times import read_duration, read_zone
+from reason_tree_adapters.inputs.times import read_zone
 from reason_tree_adapters.schedule.sheets.cells import Line, Sheet
 from reason_tree_adapters.schedule.sheets.dates import (
     Calendar,
     Clock,
     Day,
-    Moment,
-    heading_day,
-    read_moment,
     read_weekdays,
 )
 from reason_tree_adapters.schedule.sheets.names import is_placeholder
 from reason_tree_adapters.schedule.sheets.rows import NO_ZONE, Layout, Listing, Setting, at_line
+from reason_tree_adapters.schedule.sheets.time_cells import (
+    Written,
+    length_reader,
+    moment,
+    read_times,
+)
 from reason_tree_verifiers.shared.times import clock
 from reason_tree_verifiers.shared.times.clock import DAY, HOUR
-from reason_tree_verifiers.shared.times.notation import instant, parse_duration
+from reason_tree_verifiers.shared.times.notation import instant
 
 TIME_ROLES = ("date", "day", "start", "end date", "end", "duration", "zone", "all day")
 _ANY_WEEK = date(2024, 1, 1), date(2024, 1, 7)
 _MIDNIGHT = Clock(0, 0)
-_UNITS = {"min.*": 1, "h|hrs?|hours?|std|stunden|heures|horas": 60, "days?|tage": 24 * 60}
 _LETTERS = "as a day, T is Tuesday, and R or Th is Thursday"
-
-
-class _Written(NamedTuple):
-    line: Line
-    day: Day | None
-    start: Clock | None
-    end_day: Day | None
-    end: Clock | None
-
-
-def length_reader(sheet: Sheet) -> Callable[[str], int]:
-    """Bare numbers are in the header's unit, or else in minutes if some are too many for hours."""
-    header, cells = sheet.header("duration"), (sheet.cell(line, "duration") for line in sheet.lines)
-    words = re.findall("[a-z]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", header).lower())
-    units = (each for unit, each in _UNITS.items() if any(re.fullmatch(unit, w) for w in words))
-    are_minutes = any(cell.isdecimal() and len(cell) < 6 and 12 < int(cell) != 24 for cell in cells)
-    return partial(_read_length, minutes=next(units, 1 if are_minutes else None))
-
-
-def _read_length(cell: str, minutes: int | None) -> int:
-    """`1:30` is an hour and a half. A bare number counts units of so many minutes."""
-    if match := re.fullmatch(r"(\d{1,3}):([0-5]\d)(?::00)?", cell):
-        if int(match[1]) > 24 and cell.count(":") == 1:
-            raise ValueError(f"{cell} may be hours or minutes; write it as 45m or 1h30m")
-        cell = f"{match[1]}h{match[2]}m"
-    elif re.fullmatch(r"\d+([.,]\d+)?", cell):
-        number = float(cell.replace(",", "."))
-        if minutes is None or (minutes == 1 and number % 1):
-            raise ValueError(f"{cell} may be hours or minutes; give a unit, here or in the header")
-        cell = f"{number * minutes:g}m"
-    return parse_duration(read_duration(cell))
 
 
 def _is_surely_night(time: Clock) -> bool:
@@ -71,7 +40,7 @@ class Spans:
 
     def __init__(self, sheet: Sheet, layout: Layout, setting: Setting, listing: Listing) -> None:
         self.sheet, self.setting, self.listing = sheet, setting, listing
-        self._written, self._read_length = self._read_cells(), length_reader(sheet)
+        self._written, self._read_length = read_times(sheet, listing), length_reader(sheet)
         days = [day for each in self._written for day in (each.day, each.end_day) if day]
         self.is_weekly = not any(day.numbers for day in days)
         if any(day.nth for day in days) and setting.window:
@@ -109,7 +78,7 @@ class Spans:
         self.listing.zone = next(iter(self._zones)) if len(self._zones) == 1 else None
         return spans
 
-    def _occurrences(self, written: _Written) -> Iterator[_Written]:
+    def _occurrences(self, written: Written) -> Iterator[Written]:
         """A course meets on its weekdays: in one week, or from its first date to its last."""
         cell = self.sheet.cell(written.line, "day")
         weekdays, day, end_day = read_weekdays(cell), written.day, written.end_day
@@ -128,9 +97,9 @@ class Spans:
         else:
             yield from (written._replace(day=Day(weekday=each)) for each in weekdays)
 
-    def _is_a_series(self, row: _Written, first: date, last: date, days: Sequence[int]) -> bool:
+    def _is_a_series(self, row: Written, first: date, last: date, days: Sequence[int]) -> bool:
         """Otherwise it runs without a break, and a weekday beside it only says when it starts."""
-        start = self._moment(row.line, "start")
+        start = moment(self.sheet, row.line, "start")
         opens, closes = row.start, row.end
         is_overnight = opens and closes and closes.of_day() <= self._of_day(opens, closes)
         if start.day or (last - first).days <= bool(is_overnight):
@@ -151,73 +120,6 @@ class Spans:
         if self.setting.has_problem or not (window := self._calendar.window):
             return dates
         return [each for each in dates if window[0] - timedelta(1) <= each <= window[1]]
-
-    def _read_cells(self) -> list[_Written]:
-        """A date that is merged over several rows, or heads them, is saved only once."""
-        sheet, written, above, undated = self.sheet, list[_Written](), None, []
-        cancelled = {line.number for line in sheet.cancelled}
-        for line in sorted(sheet.lines + sheet.cancelled):
-            if line.number in cancelled:
-                above = self._day_below(line, above)
-                continue
-            is_heading = sum(map(bool, line.cells)) == 1
-            try:
-                own = self._read_line(line)
-            except ValueError as error:
-                if not is_heading or re.match(r"\d\d?[:.]\d\d\b(?!\.)", max(line.cells)):
-                    raise at_line(sheet.where, line.number, error) from None
-                own = _Written(line, None, None, None, None)
-            if is_heading and not own.start:
-                in_column = sheet.roles.keys() & {"date", "day"}
-                above = heading_day(max(line.cells)) or (above if in_column else None)
-            elif own.day is None and self._is_to_be_announced(line, written[-1:]):
-                above = None
-            else:
-                undated += [line.number] * bool(own.start and above and not own.day)
-                above = own.day or above
-                written.append(own._replace(day=above))
-        self.listing.note_lines(undated, "a row with no date has the one above it")
-        return written
-
-    def _is_to_be_announced(self, line: Line, before: list[_Written]) -> bool:
-        """For a row with no date. Beside a merged date, each row may repeat its weekday."""
-        cell, weekday = self.sheet.cell, self.sheet.cell(line, "day")
-        if cell(line, "date") or not read_weekdays(weekday):
-            return bool(cell(line, "date") or weekday)
-        if weekday not in (cell(each.line, "day") for each in before):
-            raise at_line(self.sheet.where, line.number, f"this is on {weekday}; add its date")
-        return False
-
-    def _day_below(self, cancelled: Line, above: Day | None) -> Day | None:
-        """Its other cells may hold anything, such as "called off" in place of a time."""
-        dated = [self.sheet.cell(cancelled, role) for role in ("date", "day")]
-        days = map(heading_day, [self.sheet.cell(cancelled, "start"), *dated])
-        return next(filter(None, days), None if any(dated) else above)
-
-    def _read_line(self, line: Line) -> _Written:
-        start, end = self._moment(line, "start"), self._moment(line, "end")
-        dated, end_dated = self._moment(line, "date"), self._moment(line, "end date")
-        day = start.day or dated.day
-        if "date" not in self.sheet.roles and not day:
-            number = self.sheet.cell(line, "day")
-            if weekdays := read_weekdays(number):
-                day = Day(weekday=weekdays[0])
-            else:
-                is_nth = re.fullmatch(r"[1-9]", number)
-                day = Day(nth=int(number)) if is_nth else self._moment(line, "day").day
-        if "start" not in self.sheet.roles:
-            start = dated
-        if "end" not in self.sheet.roles:
-            end = end_dated
-        return _Written(line, day, start.clock, end.day or end_dated.day, end.clock or start.until)
-
-    def _moment(self, line: Line, role: str) -> Moment:
-        cell = self.sheet.cell(line, role)
-        ranges = role == "start" and "end" not in self.sheet.roles
-        moment = Moment() if is_placeholder(cell) else read_moment(cell, ranges=ranges)
-        if role in ("date", "day") and moment.clock and not moment.day:
-            raise ValueError(f"{cell!r} is no date; write it as 2027-03-08")
-        return moment
 
     def _is_all_day(self, line: Line) -> bool:
         return self.sheet.cell(line, "all day").lower() in ("true", "yes", "1")
@@ -255,7 +157,7 @@ class Spans:
             )
         return time.of_day()
 
-    def _span(self, written: _Written) -> tuple[int, int | None]:
+    def _span(self, written: Written) -> tuple[int, int | None]:
         line, day, start, end_day, end = written
         first = self._calendar.place(day) if day else self._calendar.only_day()
         last = self._calendar.place(end_day) if end_day else first

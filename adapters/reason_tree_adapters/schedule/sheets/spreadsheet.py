@@ -6,6 +6,7 @@ from itertools import chain
 
 from reason_tree.contract import InputError
 from reason_tree_adapters.schedule.sheets import doubts
+from reason_tree_adapters.schedule.sheets.asides import ask_about_asides
 from reason_tree_adapters.schedule.sheets.cells import Line, Sheet, read_sheet
 from reason_tree_adapters.schedule.sheets.columns import plain, stated_roles
 from reason_tree_adapters.schedule.sheets.names import NameReader, Spellings, is_placeholder, key
@@ -16,6 +17,10 @@ from reason_tree_verifiers.shared.wording import some
 PEOPLE_ROLES = ("attendees", "people", "class")
 _ANOTHER_WEEK = re.compile(r"(?i)(week|woche) ?[b-d2-9]\b|even week")
 _CALLED_OFF = r"(?i)cancell?ed|rejected|declined|denied|withdrawn|deleted|postponed$|abgesagt"
+_TAGGED_OFF = re.compile(
+    r"(?i)^\W{0,3}(cancell?ed|abgesagt) ?[-\u2013\u2014:\])*]|"
+    r"[-\u2013\u2014:\[(*] ?(cancell?ed|abgesagt)\W{0,3}$"
+)
 
 
 def read_spreadsheet(text: str, where: str, layout: Layout, setting: Setting) -> Listing:
@@ -51,8 +56,9 @@ def read_spreadsheet(text: str, where: str, layout: Layout, setting: Setting) ->
     listing.note_lines(untimed, "rows with no time are left out")
     doubts.ask_about_commas(listing, names)
     if not setting.has_problem:  # A problem knows its names, and who must attend what.
-        if any(0 in sheet.roles.get(role, ()) for role in (*PEOPLE_ROLES, "room")):
-            doubts.ask_about_merged_names(listing, sheet)
+        for indexes in ([index for _, index in people], sheet.roles.get("room", [])):
+            if indexes and (indexes[0] == 0 or not indexes[1:]):
+                doubts.ask_about_merged_names(listing, sheet, indexes[0])
         doubts.ask_about_parts(listing, names)
         header = sheet.header("name")
         is_stated = header.casefold() in stated_roles(layout.column)
@@ -61,7 +67,10 @@ def read_spreadsheet(text: str, where: str, layout: Layout, setting: Setting) ->
         roomless = [row.line for row in listing.rows if not row.rooms]
         if len(roomless) < len(listing.rows):
             listing.note_lines(sorted({*roomless}), "some rows have no room")
-    _record(sheet, listing, names, [] if setting.has_problem else _tell_rooms_apart(sheet, listing))
+    buildings = [] if setting.has_problem else _tell_rooms_apart(sheet, listing)
+    unread = _record(sheet, listing, names, buildings)
+    if not (setting.has_problem or setting.as_written):
+        ask_about_asides(listing, sheet, unread, times.is_weekly)
     return listing
 
 
@@ -84,12 +93,12 @@ def _has_only_people(sheet: Sheet, line: Line, names: NameReader) -> bool:
 
 
 def leave_out_cancelled(sheet: Sheet, listing: Listing) -> None:
-    """Outlook marks one by starting its subject with `Canceled:`."""
+    """By its status, or a tag on its name. Outlook starts the subject with `Canceled:`."""
     off = {
         each.number
         for each in sheet.lines
         if re.match(_CALLED_OFF, sheet.cell(each, "status"))
-        or re.match("(?i)(cancell?ed|abgesagt):", sheet.cell(each, "name"))
+        or _TAGGED_OFF.search(sheet.cell(each, "name"))
     }
     listing.note_lines(sorted(off), "cancelled rows are left out")
     sheet.cancelled = [line for line in sheet.lines if line.number in off]
@@ -150,7 +159,8 @@ def _refuse_several_weeks(sheet: Sheet) -> None:
         )
 
 
-def _record(sheet: Sheet, listing: Listing, names: NameReader, buildings: list[int]) -> None:
+def _record(sheet: Sheet, listing: Listing, names: NameReader, buildings: list[int]) -> list[int]:
+    """Say what was read. Returns the columns that may have more to say."""
     people, rooms = [index for _, index in people_columns(sheet)], sheet.roles.get("room", [])
     listing.people_from = [f"the column {sheet.headers[index][:60]}" for index in people]
     listing.rooms_from = [f"the column {sheet.headers[index][:60]}" for index in rooms + buildings]
@@ -159,8 +169,8 @@ def _record(sheet: Sheet, listing: Listing, names: NameReader, buildings: list[i
         index for role in (*TIME_ROLES, "status", "ignore") for index in sheet.roles.get(role, ())
     }
     used |= {*people, *rooms, *buildings, *sheet.roles.get("name", [])[:1]}
-    listing.unread = [
-        header for i, header in enumerate(sheet.headers) if i not in used and any(sheet.column(i))
-    ]
+    unread = [i for i in range(len(sheet.headers)) if i not in used and any(sheet.column(i))]
+    listing.unread = [sheet.headers[index] for index in unread]
     if names.placeholders:
         listing.notes.append(f"no person or room is taken from {some([*names.placeholders], 8)}")
+    return unread + [i for i in sheet.roles.get("status", ()) if any(sheet.column(i))]
