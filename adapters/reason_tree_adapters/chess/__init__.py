@@ -131,7 +131,8 @@ def strategy(run: Run[ChessProblem]) -> str:
         return "proof@95%,alphabeta"
     if run.options.engine:  # The engine chooses the move, and `conclude` takes it from there.
         return "proof@1%"
-    return f"proof@1%,{choosing(run.problem)}"
+    # A gain's own proof covers mates, so those nodes are better spent on the choice.
+    return choosing(run.problem) if run.problem.gain else "proof@1%,settle"
 
 
 def examples(folder: Path) -> list[ChessProblem]:

@@ -35,7 +35,7 @@ class Choice:
 
 def choosing(problem: ChessProblem) -> str:
     """The strategy that chooses a move. With a gain to prove, it leaves most of the budget."""
-    return "settle@5%" if problem.gain else "settle"
+    return "settle@25%" if problem.gain else "settle"
 
 
 async def conclude(run: Run[ChessProblem], finding: Finding[Any, str]) -> Candidate | None:

@@ -1,5 +1,6 @@
 """Side searches for what the question asks of one move: a mate, a gain, or to be the only one."""
 
+import sys
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -16,8 +17,8 @@ from reason_tree_adapters.chess.trees import attack_tree, line_branch, tree_of, 
 from reason_tree_verifiers.chess.certificate import Cooked, Gains, NoGain, OnlyMove, Plan
 from reason_tree_verifiers.chess.problem import MAX_WITHIN, ChessProblem
 
-GAIN_NODES = 400_000
-"""For a gain with no bound, or a fifth of the budget if that is more. Few proofs take longer."""
+QUICK_GAIN_NODES = 40_000
+"""For each bound on a gain's moves, until one takes more."""
 LARGER_GAIN_NODES = 4_000
 """For each try at a larger gain than the one in hand."""
 LARGER_GAINS = 7
@@ -65,17 +66,18 @@ class MoveProver:
         return await self._gain(move, problem.gain, problem.within, f"proof@{share}%")
 
     async def _gain_in_any_time(self, move: str, points: int) -> MoveProof | None:
-        """Try one move more each time. Once a bound is costly, try a looser one and stop.
+        """Try one move more each time. Once a bound is costly, try looser ones with all the rest.
 
         Refuting a bound that is too tight costs far more than proving one that is too loose.
         """
-        budget = self.run.budget.nodes or 5 * GAIN_NODES
-        nodes = max(budget // 5, min(budget, GAIN_NODES))
-        for moves in range(1, MAX_WITHIN + 1):
-            if not (proof := await self._gain(move, points, moves, "proof", nodes // 10 or 1)):
-                proof = await self._gain(move, points, min(moves + 2, MAX_WITHIN), "proof", nodes)
-                break
-            if proof.wins:
+        quick = min(QUICK_GAIN_NODES, (self.run.budget.nodes or sys.maxsize) // 10 or 1)
+        moves, proof = 1, await self._gain(move, points, 1, "proof", quick)
+        while proof and not proof.wins and moves < MAX_WITHIN:
+            moves += 1
+            proof = await self._gain(move, points, moves, "proof", quick)
+        for looser in () if proof else [*range(moves + 2, MAX_WITHIN, 2), MAX_WITHIN]:
+            proof = await self._gain(move, points, looser, "proof@90%")
+            if not proof or proof.wins:
                 break
         return proof if proof and proof.wins else None
 
