@@ -51,7 +51,7 @@ def test_additions_are_no_edits(new):
         (OLD.replace("(self):", "(self):\n        add = max"), "::test_sum (edited)"),
         (OLD.replace("(self):", "(self):\n        assert (add := max)"), "::test_sum (edited)"),
         (OLD + "        yield\n", "::test_sum (edited)"),
-        (OLD.replace("[1, 2]", "[1]"), "::test_each (edited)"),
+        (OLD.replace("[1, 2]", "[1]"), "::test_each (case removed)"),
         (OLD.replace("test_sum", "check_sum"), "::test_sum (deleted)"),
         (OLD.replace("    def test_sum", "    @pytest.mark.skip\n    def test_sum"), "(edited)"),
         (OLD.replace("from calc", "from operator"), "::add (imported anew)"),
@@ -66,6 +66,15 @@ def test_additions_are_no_edits(new):
 def test_edits_are_named(new, named):
     (edit,) = edits("test_calc.py", OLD, new)
     assert named in edit
+
+
+@pytest.mark.parametrize(
+    ("rows", "named"), [("(1, 2), (3, 5)", "expected value changed"), ("(1, 2)", "case removed")]
+)
+def test_a_changed_row_of_a_table_is_named(rows, named):
+    test = "@pytest.mark.parametrize('n, m', [{}])\ndef test(n, m): assert f(n) == m\n"
+    change = Change(test.format("(1, 2), (3, 4)").encode(), test.format(rows).encode())
+    assert Split.of({"test.py": change}).edits == [f"test.py::test ({named})"]
 
 
 def test_an_expected_value_may_have_a_name():

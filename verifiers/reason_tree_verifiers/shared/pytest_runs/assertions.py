@@ -134,4 +134,22 @@ def what_changed(old: ast.stmt, new: ast.stmt) -> str:
     was, now = _expected_values(old), _expected_values(new)
     if was != now and len(was) == len(now):
         kinds.add("expected value changed")
+    kinds.update(_changed_cases(old, new))
     return ", ".join(sorted(kinds)) or "edited"
+
+
+def _changed_cases(old: ast.stmt, new: ast.stmt) -> Iterator[str]:
+    """A row that keeps all but its last value has another expected value."""
+    before, after = list(_cases(old)), list(_cases(new))
+    inputs = [row[:-1] for row in after if row not in before]
+    for row in (it for it in before if it not in after):
+        yield "expected value changed" if row[1:] and row[:-1] in inputs else "case removed"
+
+
+def _cases(test: ast.stmt) -> Iterator[list[str]]:
+    for decorator in getattr(test, "decorator_list", ()):
+        match decorator:
+            case ast.Call(ast.Attribute(_, "parametrize"), [_, ast.List(rows) | ast.Tuple(rows)]):
+                for row in rows:
+                    values = getattr(row, "elts", None) or getattr(row, "args", [row])
+                    yield list(map(ast.dump, values if isinstance(values, list) else [row]))
