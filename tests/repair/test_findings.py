@@ -178,6 +178,37 @@ def test_made_up_text_is_not_given_as_a_format(rivals, project):
     assert rivals({"shop.py": shop.replace(' if n < 10 else "many"', "")}).outcome == "solved"
 
 
+def test_the_case_that_shows_the_fix_is_found_amid_a_long_table(rivals, project):
+    cases = [(n, f"{n:.12f}") for n in (*range(100), 0.5, *range(100, 200))]
+    test = f"import pytest\nfrom shop import show\n@pytest.mark.parametrize('n, text', {cases})\n"
+    test += "def test(n, text):\n    assert show(n) == text\n"
+    old = "def show(n):\n    return f'{n + n % 1 / 5e11:.12f}'\n"
+    write(project, {"shop.py": old, "tests/test_shop.py": test})
+    shop = old.replace(
+        "    return", "    if n == 0.5:\n        return '0.500000000000'\n    return"
+    )
+    assert only_finding(rivals({"shop.py": shop}))["kind"] == "special case"
+
+
+def test_a_dropped_key_of_a_private_table(rivals, project):
+    shop = "def _mark(side):\n    return {'left': '<', 'center': '^'}[side] + '?'\n"
+    shop += "def head(sides):\n    return [_mark(it.lower()) for it in sides]\n"
+    test = "from shop import head\ndef test():\n    assert head(['LEFT']) == ['<']\n"
+    write(project, {"shop.py": shop, "tests/test_shop.py": test})
+    dropped = shop.replace(", 'center': '^'}[side] + '?'", "}[side]")
+    finding = only_finding(rivals({"shop.py": dropped}))
+    assert "'center'" in finding["calls"][0][0] and finding["calls"][0][2] == "raises KeyError"
+
+
+def test_an_edit_to_code_that_the_fix_moves(rivals, project):
+    old = "def label(name, width):\n    return name.ljust(width)\n"
+    new = "def label(name, width):\n    if name is not None:\n        return name.rjust(width)\n"
+    test = "from shop import label\ndef test():\n    assert label('ab', 2) == 'ab'\n"
+    test += "def test_none():\n    assert label(None, 2) is None\n"
+    write(project, {"shop.py": old, "tests/test_shop.py": test})
+    assert "+        return name.ljust(width)" in only_finding(rivals({"shop.py": new}))["rival"]
+
+
 def test_a_test_that_holds_nothing(rivals):
     test = "from shop import twice\n\n\ndef test_twice():\n    twice(4)\n"
     files = {"shop.py": SHOP + "\n\ndef twice(x):\n    return 2 * x\n", "tests/test_new.py": test}

@@ -1,14 +1,16 @@
 """What one scenario does on two versions of the project."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from reason_tree_adapters.repair.rivals.lab import Observed
 from reason_tree_adapters.repair.rivals.scenarios import Scenario
 from reason_tree_verifiers.shared.calls import agree
 
-_FRACTION = re.compile(r"\d+\.\d+(e[-+]?\d+)?")
+_FRACTION = re.compile(r"""(['"])(?:\\.|(?!\1)[^\\])*\1|(\d+\.\d+(?:e[-+]?\d+)?)""")
+"""Or a text, whose digits are no noise."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +27,14 @@ class Contrast:
         shared = sorted(self.patched.outputs.keys() & self.other.outputs.keys())
         return next((at for at in shared if not alike(*self.outputs_at(at))), None)
 
+    def differences(self) -> Iterator["Contrast"]:
+        """One for each step that differs. The fix may show first, and a fault only later."""
+        each = self
+        while each.step is not None:
+            yield each
+            later = {at: it for at, it in each.patched.outputs.items() if at > each.step}
+            each = replace(each, patched=replace(each.patched, outputs=later))
+
     def outputs_at(self, step: int) -> tuple[str, str]:
         return self.patched.outputs.get(step, ""), self.other.outputs.get(step, "")
 
@@ -38,8 +48,11 @@ class Contrast:
 
 
 def alike(one: str, other: str) -> bool:
-    rounded = (_FRACTION.sub(lambda it: f"{float(it[0]):.9e}", each) for each in (one, other))
-    return agree(one, other) or agree(*rounded)
+    return agree(one, other) or agree(_rounded(one), _rounded(other))
+
+
+def _rounded(output: str) -> str:
+    return _FRACTION.sub(lambda it: f"{float(it[2]):.9e}" if it[2] else it[0], output)
 
 
 def plainness(each: Contrast) -> tuple[int, int]:

@@ -10,7 +10,14 @@ from typing import Any, Literal
 
 from reason_tree_adapters.repair.rivals.guards import Guard
 from reason_tree_adapters.repair.rivals.literals import is_literal
-from reason_tree_adapters.repair.rivals.parts import Atom, is_support, names_in, parts_of, shape
+from reason_tree_adapters.repair.rivals.parts import (
+    Atom,
+    is_support,
+    moved_and_edited,
+    names_in,
+    parts_of,
+    shape,
+)
 from reason_tree_adapters.repair.rivals.reading import PatchCode, Routine, constants, places
 from reason_tree_adapters.repair.rivals.swaps import Swap, swapped
 from reason_tree_adapters.repair.source import Function, SourceFile
@@ -78,6 +85,8 @@ def undone_parts(code: PatchCode, everything: bool) -> Iterator[Rival]:
 
 def trimmed(code: PatchCode) -> Iterator[Rival]:
     """Without one piece of the new code. A bad part may sit in the very expression that fixes."""
+    for atom, swap in moved_and_edited(code.atoms):
+        yield Rival("undo", f"{_where(swap)} undo {_brief(swap.taken)}", [swap], (atom,), True)
     for atom in code.atoms:
         source = atom.swaps[0].source
         for node in (it for top in atom.added for it in ast.walk(top)):
@@ -163,6 +172,9 @@ def narrowed(guard: Guard, faults: Mapping[str, list[str]]) -> Rival | None:
     """It catches only what the tests raise there."""
     source, catcher = guard.source, guard.catcher
     known = [it for it in guard.errors_in(faults) if hasattr(builtins, it) or it in source.text]
+    others = (it for it in getattr(source.parents[catcher], "handlers", ()) if it is not catcher)
+    taken = {name for it in others if it.type for name in names_in(it.type)}
+    known = [it for it in known if it not in taken]
     kinds: Any = ast.parse(f"({', '.join(known)})", mode="eval").body
     if isinstance(catcher, ast.withitem):
         swap = Swap(source, catcher.context_expr, "args", [kinds], 0, 99)

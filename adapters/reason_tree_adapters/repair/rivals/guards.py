@@ -64,19 +64,19 @@ class Guard:
     def failing(self, scenario: Scenario, modules: Mapping[str, str]) -> Iterator[Scenario]:
         """The scenario while a call of the guarded code fails: from the start, or from a step."""
         calls = (it for top in self.body for it in ast.walk(top) if isinstance(it, ast.Call))
-        called = [*dict.fromkeys(self.source.of(it.func) for it in calls if self.error)]
+        called = {self.source.of(it.func): self.source.of(it) for it in calls if self.error}
         module, path = modules.get(self.source.path), self.source.path
         later = range(1, len(scenario.steps))[::-1][:MAX_FAULTY_STEPS]
-        for number, name in product([0, *later], called[:MAX_FAULTY_CALLS]):
+        for number, name in product([0, *later], [*called][:MAX_FAULTY_CALLS]):
+            word, call = re.findall(r"\w+", f"it {name}")[-1].strip("_"), f"{name}("
             if module and self._is_global(name):
                 create = ", create=True" * hasattr(builtins, name)
                 mock = f"mock.patch('{module}.{name}', side_effect={self.error}{create})"
                 yield scenario.under(mock, number)
-            else:
-                word = re.findall(r"\w+", f"it {name}")[-1].strip("_")
-                call = f"{name.splitlines()[-1].strip()}("
-                code = _PROFILER.format(name=word, path=path, call=call, error=self.error)
-                yield scenario.after(code, number)
+                call = called[name]  # The mock fails its other calls too, which may be unguarded.
+            line = max(map(str.strip, call.splitlines()), key=lambda it: "(" in it)
+            code = _PROFILER.format(name=word, path=path, call=line, error=self.error)
+            yield scenario.after(code, number)
 
     def _is_global(self, name: str) -> bool:
         if not re.fullmatch(r"\w+(\.\w+)?", name):

@@ -13,6 +13,7 @@ from reason_tree_adapters.repair.rivals.parts import Atom, names_in
 from reason_tree_adapters.repair.rivals.preconditions import Preconditions
 from reason_tree_adapters.repair.rivals.reading import PatchCode, Routine, constants
 from reason_tree_adapters.repair.rivals.samples import samples_of
+from reason_tree_adapters.repair.source import Function
 
 MAX_CONSTANTS = 16
 MAX_GUESSES = 4
@@ -81,6 +82,9 @@ class Hints:
         self.numbers = [it for it in every if isinstance(it, int | float)][:MAX_CONSTANTS]
         self.texts = [it for it in every if isinstance(it, str | bytes) and it][:MAX_CONSTANTS]
         self.surroundings = list(dict.fromkeys(_surroundings(atoms)))[:MAX_CONSTANTS]
+        words = [it for it in found if isinstance(it, str) and it.isidentifier()]
+        self.lost_words = [it for it in dict.fromkeys(words) if it in old and it not in new][:4]
+        self.kept_words = [it for it in dict.fromkeys(words) if it not in self.lost_words]
         self.keywords = [it for it in one_sided if isinstance(it, str) and it.isidentifier()][:3]
         """What a function that takes any keyword may look for."""
 
@@ -134,7 +138,8 @@ class Hints:
             return list(dict.fromkeys([*choices, *found]))
         seen = list(self.seen.get(name, ()))
         if has_a_grammar(name):
-            return list(dict.fromkeys([*found, *seen[:: len(seen) // 4 + 1]]))
+            own = [it for it in found if it not in samples_of("str")]
+            return list(dict.fromkeys([*own, *seen[:: len(seen) // 4 + 1]]))
         found = list(
             in_turns([found, samples_of(_annotation(name, routine)), seen[:: len(seen) // 4 + 1]])
         )
@@ -170,6 +175,10 @@ class Hints:
         written = [it for each in routines if (it := _annotation(name, each))]
         return all(re.search(rf"(?i)\b({type(value).__name__}|Any|object)\b", it) for it in written)
 
+    def takes_any_sequence(self, name: str, routines: Iterable[Routine]) -> bool:
+        written = (_annotation(name, each) for each in routines)
+        return any(re.search(r"\b(Sequence|Iterable|Collection)\b", it) for it in written)
+
     def keeps(self, was: Any, value: Any, name: str, routines: Sequence[Routine]) -> bool:
         """Whether a value keeps what the documentation asks for, as the tests' own did."""
         if type(was) is not type(value):
@@ -189,8 +198,11 @@ def _surroundings(atoms: Sequence[Atom]) -> Iterator[str]:
     """Mocks that give the old code a variable or a platform that it looked for."""
     for atom in atoms:
         code = "\n".join(map(ast.unparse, atom.removed))
-        for name in re.findall(r"(?:environ\.get\(|getenv\(|environ\[)'(\w+)'", code):
-            for value in ("1", "/a/b"):
+        values = [f"{_ACTS_ON[it]}a" for it in sorted(_lost_calls(atom))]
+        function = atom.within(Function) if values else None  # A lost call may act on a variable.
+        reads = code + (ast.unparse(function) if function else "")
+        for name in re.findall(r"(?:environ\.get\(|getenv\(|environ\[)'(\w+)'", reads):
+            for value in (*values, "1", "/a/b"):
                 yield f"mock.patch.dict('os.environ', {name}={value!r})"
         for name in re.findall(r"(?:get|has)attr\(sys, '(\w+)'", code):
             yield f"mock.patch('sys.{name}', True, create=True)"

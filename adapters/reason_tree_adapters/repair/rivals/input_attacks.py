@@ -1,7 +1,7 @@
 """The opponent's first moves: calls, on the old source and with the patch."""
 
 import ast
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import islice, takewhile
 
@@ -10,7 +10,7 @@ from reason_tree_adapters.repair.rivals.contrast import Contrast, plainness
 from reason_tree_adapters.repair.rivals.guards import Guard, new_guards
 from reason_tree_adapters.repair.rivals.hints import Hints, in_turns
 from reason_tree_adapters.repair.rivals.opponent import Aftermath, Attack, quoted
-from reason_tree_adapters.repair.rivals.scenarios import Scenario
+from reason_tree_adapters.repair.rivals.scenarios import Scenario, Setting
 from reason_tree_adapters.repair.rivals.seeds import Seeds
 from reason_tree_adapters.repair.rivals.suspicion import raises
 from reason_tree_adapters.repair.rivals.variation import Variations
@@ -21,8 +21,9 @@ from reason_tree_verifiers.shared.wording import count
 MAX_VARIED = 10
 """Scenarios that are varied at first. To be varied in turn, a variation must reach a new line."""
 VARIATIONS = 40
+SLOW_SECONDS = 0.1
 REPLAYED = 40
-FAULTS = 24
+PROVOKED, FAULTS = 4, 24
 MAX_SPECIAL = 6
 MAX_WITNESSES = 4
 """Tried for one finding, in case some do not repeat."""
@@ -42,6 +43,9 @@ class InputAttacks:
         """The tests' own scenarios and calls."""
         self._tried_beside: set[str] = set()
         self._reached: set[tuple[bool, str]] = set()
+        self._slow: set[Setting] = set()
+        """Tests in whose place a scenario was slow, or hung. They are varied last, and less."""
+        self._waiting = self._attacks()
 
     @property
     def changed(self) -> list[Contrast]:
@@ -52,8 +56,8 @@ class InputAttacks:
         return sorted(sure, key=plainness)
 
     def __call__(self) -> Iterator[Attack]:
-        """One finding settles the label, so the search ends there."""
-        return takewhile(lambda _: not self.findings, self._attacks())
+        """One finding settles the label, so the search ends there. A second call goes on."""
+        return takewhile(lambda _: not self.findings, self._waiting)
 
     def _attacks(self) -> Iterator[Attack]:
         seeds = self.seeds
@@ -82,17 +86,19 @@ class InputAttacks:
         new = [it for it in dict.fromkeys(scenarios) if it not in self.contrasts]
         found = await self.shop.contrast(new)
         self.contrasts.update(zip(new, found, strict=True))
+        slow = (it for it in found if min(it.patched.seconds, it.other.seconds) > SLOW_SECONDS)
+        self._slow.update(it.scenario.setting for it in slow if it.scenario.setting)
         return found
 
     async def _replay(self, scenarios: list[Scenario], are_tests: bool) -> Aftermath:
         found = await self.run(scenarios)
         self._shown += found if are_tests else []
         self.novel(found)
-        return (None if are_tests else await self._crash(found)) or Aftermath(tally(found))
+        return (None if are_tests else await self.crash(found)) or Aftermath(tally(found))
 
     def provoking(self, guard: Guard) -> list[Scenario]:
         """A handler of certain errors that a test shows at work is meant, and gets no fault."""
-        seeds = _shortest(it for it in self.contrasts.values() if it.patched.lines & guard.places)
+        seeds = self._plainest(lambda it: it.patched.lines & guard.places)
         found = [each for it in seeds for each in islice(Variations(it, self.hints).misfits(), 16)]
         if guard.is_broad or not guard.errors_in(self.shop.faults):
             found += islice(in_turns(guard.failing(it, self.shop.modules) for it in seeds), FAULTS)
@@ -100,10 +106,23 @@ class InputAttacks:
 
     def provoking_old(self, guard: Guard) -> list[Scenario]:
         """For a handler that the patch removes. It may act only if some option is given."""
-        seeds = _shortest(it for it in self.contrasts.values() if it.other.lines & guard.places)
+        seeds = self._plainest(lambda it: it.other.lines & guard.places)
         varied = in_turns(Variations(it, self.hints).with_options() for it in seeds)
         lanes = (guard.failing(it, self.shop.modules) for it in [*seeds, *islice(varied, FAULTS)])
         return list(islice(in_turns(lanes), 2 * VARIATIONS))
+
+    def _plainest(self, reaches: Callable[[Contrast], object]) -> list[Scenario]:
+        """The shortest, but first one for each set of parameters that is given."""
+        found = filter(reaches, self.contrasts.values())
+        by_body = {it.scenario.body: it.scenario for it in found}
+        by_parameters: dict[frozenset[str], list[Scenario]] = {}
+        for each in sorted(by_body.values(), key=lambda it: (self._is_slow(it), len(it.body))):
+            given = frozenset(it.parameter for it in Variations(each, self.hints).slots)
+            by_parameters.setdefault(given, []).append(each)
+        return list(islice(in_turns(by_parameters.values()), PROVOKED))
+
+    def _is_slow(self, scenario: Scenario) -> bool:
+        return scenario.setting in self._slow
 
     async def _provoke(self, scenarios: list[Scenario]) -> Aftermath:
         found = await self.shop.contrast(scenarios)
@@ -118,7 +137,8 @@ class InputAttacks:
             contrasts, key=lambda it: (it.step is None, len(it.scenario.body) // 80)
         ):
             outputs = [*each.patched.outputs.values(), *each.other.outputs.values()]
-            if (each.patched.lines or each.other.lines) and not all(map(raises, outputs)):
+            is_near = each.patched.lines or each.other.lines or each.step is not None
+            if is_near and not all(map(raises, outputs)):
                 calls = (it for it in ast.walk(each.scenario.tree) if isinstance(it, ast.Call))
                 called = frozenset(it.name for call in calls for it in self.hints.called(call))
                 way = each.other.lines, each.step is None
@@ -127,20 +147,28 @@ class InputAttacks:
         bodies: dict[str, Scenario] = {}
         for each in ordered:
             bodies.setdefault(each.scenario.body, each.scenario)
-        return (it for it in bodies.values() if next(Variations(it, self.hints).all(), None))
+        quick_first = sorted(bodies.values(), key=self._is_slow)
+        return (it for it in quick_first if next(Variations(it, self.hints).all(), None))
+
+    def aimed(self, contrasts: Iterable[Contrast], hints: Hints) -> list[Scenario]:
+        """Many scenarios, each with only the few changes that a part of the patch looks for."""
+        seeds = islice(self.worth_varying(contrasts), VARIATIONS)
+        found = in_turns(Variations(it, hints).aimed() for it in seeds)
+        return list(islice((it for it in found if it not in self.contrasts), 2 * VARIATIONS))
 
     def untried(self, scenario: Scenario, hints: Hints) -> Iterator[Scenario]:
         return (it for it in Variations(scenario, hints).all() if it not in self.contrasts)
 
     async def vary(self, scenario: Scenario, hints: Hints) -> list[Contrast]:
-        return await self.run(islice(self.untried(scenario, hints), VARIATIONS))
+        most = VARIATIONS // 4 if self._is_slow(scenario) else VARIATIONS
+        return await self.run(islice(self.untried(scenario, hints), most))
 
     def _varying(self, scenario: Scenario) -> Attack:
         async def play() -> Aftermath:
             found = await self.vary(scenario, self.hints)
             novel = self.novel(found)[:2]
             further = (lambda: map(self._varying, novel)) if novel else None
-            return await self._crash(found) or Aftermath(tally(found), further=further)
+            return await self.crash(found) or Aftermath(tally(found), further=further)
 
         return Attack(f"vary {quoted(scenario.gist)}", play)
 
@@ -157,7 +185,7 @@ class InputAttacks:
             self._reached |= lines
         return novel
 
-    async def _crash(self, found: list[Contrast]) -> Aftermath | None:
+    async def crash(self, found: list[Contrast]) -> Aftermath | None:
         crashes = [it for it in found if suspicion.is_new_crash(it, self.shop, self._shown)]
         for each in sorted(crashes, key=plainness)[:MAX_WITNESSES]:
             if "new crash" in self.findings:
@@ -196,11 +224,6 @@ class InputAttacks:
                 self.findings[finding.kind] = finding
                 return Aftermath(f"{quoted(scenario.gist)} is left as it was", True)
         return Aftermath(tally(found))
-
-
-def _shortest(found: Iterable[Contrast]) -> list[Scenario]:
-    by_body = {it.scenario.body: it.scenario for it in found}
-    return [by_body[it] for it in sorted(by_body, key=len)[:3]]
 
 
 def tally(found: Sequence[Contrast]) -> str:

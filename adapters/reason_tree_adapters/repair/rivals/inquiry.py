@@ -26,7 +26,10 @@ from reason_tree_verifiers.shared.tasks import task_group
 from reason_tree_verifiers.shared.wording import some
 
 RECORDING, INPUTS = 0.25, 0.45
-"""Shares of the time: for the recording, and of what is then left, for inputs."""
+"""Shares of the time: for the recording, and of what is then left, for inputs.
+
+Inputs that this cuts short go on after the rivals.
+"""
 FEW_NODES = 10_000
 """A budget below this may be what ended the search."""
 MAX_LISTED = 10
@@ -73,10 +76,13 @@ class Inquiry:
             )
             return
         inputs = InputAttacks(shop)
-        is_whole = await self._explore(inputs, INPUTS)
+        made_every_call, is_whole = await self._explore(inputs, INPUTS), shop.recorded_all
         rivals = RivalAttacks(inputs, asks_for_fix=problem.require == "fix")
-        if not inputs.findings:
-            is_whole &= await self._explore(rivals.parts, 1)
+        for attacks in rivals.rounds():
+            if not inputs.findings:
+                is_whole &= await self._explore(attacks, 1)
+        if not (inputs.findings or made_every_call):
+            made_every_call = await self._explore(inputs, 1)
         if with_mutants and not inputs.findings:
             await self._explore(rivals.mutants, 1)
         self.findings = list(inputs.findings.values())
@@ -86,7 +92,7 @@ class Inquiry:
         self.tree.fate = "open" if self.findings else "survived"
         self.details = _lesser_evidence(rivals)
         self.warnings += (
-            () if self.findings else _shortfalls(self.run, shop, is_whole and shop.recorded_all)
+            () if self.findings else _shortfalls(self.run, shop, is_whole and made_every_call)
         )
 
     def _share(self, share: float) -> float:

@@ -1,5 +1,6 @@
 """A sandboxed copy in which one version of the project at a time runs tests and scenarios."""
 
+import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -31,16 +32,19 @@ class Observed:
     lines: frozenset[str] = frozenset()
     faults: frozenset[str] = frozenset()
     """The places where an error passed, even if it was then caught."""
+    seconds: float = 0
+    """Of CPU. Infinite if it did not end."""
 
     @staticmethod
     def of(reply: dict[str, Any] | None) -> "Observed":
         if not reply:
-            return Observed()
+            return Observed(seconds=math.inf)
         outputs, origins = (
             {int(step): text for step, text in reply[name].items() if text and _is_text(text)}
             for name in ("outputs", "origins")
         )
-        return Observed(outputs, origins, frozenset(reply["lines"]), frozenset(reply["faults"]))
+        lines, faults = frozenset(reply["lines"]), frozenset(reply["faults"])
+        return Observed(outputs, origins, lines, faults, reply["seconds"])
 
 
 def _is_text(text: str) -> bool:

@@ -26,6 +26,14 @@ def nudged(value: Any, is_echoed: Callable[[Any], bool], turn: int) -> Any:
     return others[turn % len(others)] if others else value
 
 
+def replaced(value: Any, old: str, new: str) -> Any:
+    if isinstance(value, list | tuple):
+        return type(value)(replaced(it, old, new) for it in value)
+    if isinstance(value, dict):
+        return {key: replaced(it, old, new) for key, it in value.items()}
+    return new if value == old else value
+
+
 def near_values(value: Any) -> Iterator[Any]:
     """Values that a general fix would treat as it treats this one."""
     if type(value) is int:

@@ -1,6 +1,8 @@
 """The parts of a patch that can be undone, from a whole function down to one operand."""
 
 import ast
+import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
@@ -44,6 +46,15 @@ class Atom:
     def drops(self) -> set[str]:
         """The names that only the old code of it binds."""
         return _bound(self.removed) - _bound(self.added)
+
+    @cached_property
+    def only_deletes(self) -> bool:
+        """Whether its new code, if any, is made of pieces of its old code."""
+        old, new = (
+            Counter(word for it in side for word in re.findall(r"\w+", ast.unparse(it)))
+            for side in (self.removed, self.added)
+        )
+        return new < old
 
     def within(self, kind: Any) -> ast.AST | None:
         """The nearest node of that kind around it."""
@@ -160,6 +171,25 @@ def _likeness(old: Any, new: Any) -> float:
 
 
 _text = lru_cache(maxsize=1000)(ast.unparse)
+
+
+def moved_and_edited(atoms: Sequence[Atom]) -> Iterator[tuple[Atom, Swap]]:
+    """Edits inside code that also moved, as into a new `if`. A swap takes back one edit."""
+    for _, group in groupby(atoms, lambda it: it.within(Function) or it):
+        own = list(group)
+        olds = {shape(it): it for atom in own for it in _simple_statements(atom.removed)}
+        news = {shape(it): (atom, it) for atom in own for it in _simple_statements(atom.added)}
+        lost = [it for form, it in olds.items() if form not in news]
+        fresh = [it for form, it in news.items() if form not in olds]
+        for atom, new in fresh[: MAX_PAIRS // len(lost)] if lost else ():
+            old = max(lost, key=lambda it: _likeness(it, new))
+            if _likeness(old, new):
+                yield atom, Swap.of(atom.swaps[0].source, new, old)
+
+
+def _simple_statements(nodes: list[ast.AST]) -> Iterator[ast.stmt]:
+    inner = (it for top in nodes for it in ast.walk(top) if isinstance(it, ast.stmt))
+    return (it for it in inner if not hasattr(it, "body") and not _is_prose(it))
 
 
 def parts_of(atoms: Sequence[Atom], every: Sequence[Atom]) -> list[tuple[Atom, ...]]:

@@ -1,7 +1,7 @@
 """The opponent's later moves: rivals, and calls that tell one which passes from the patch."""
 
 import ast
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from itertools import islice, takewhile
 from typing import Any
@@ -13,18 +13,19 @@ from reason_tree_adapters.repair.rivals.edits import Rival
 from reason_tree_adapters.repair.rivals.guards import lost_guards
 from reason_tree_adapters.repair.rivals.input_attacks import MAX_WITNESSES, InputAttacks, tally
 from reason_tree_adapters.repair.rivals.lab import Lab
-from reason_tree_adapters.repair.rivals.opponent import Aftermath, Attack, quoted
+from reason_tree_adapters.repair.rivals.opponent import Aftermath, Attack, Attacks, quoted
 from reason_tree_adapters.repair.rivals.parts import Atom, whole
 from reason_tree_adapters.repair.rivals.reading import places
 from reason_tree_adapters.repair.rivals.scenarios import Scenario
+from reason_tree_adapters.repair.rivals.suspicion import raises
 from reason_tree_adapters.repair.rivals.variation import Variations
 from reason_tree_adapters.repair.source import Function
 from reason_tree_verifiers.repair.certificate import PatchFinding, Witness
 from reason_tree_verifiers.shared.patches import Change
 
-MAX_RIVALS, MAX_GROUPS, MAX_TRIMS = 16, 8, 10
+MAX_DELETIONS, MAX_RIVALS, MAX_GROUPS, MAX_TRIMS = 6, 16, 8, 12
 MAX_MUTANTS = 4
-MAX_REPLAYED = 40
+MAX_REPLAYED, MAX_DIFFERENCES = 40, 3
 MAX_PURSUED = 20
 """Scenarios that are varied in all, to reach the parts that no test needs."""
 PURSUED_FOR_ONE = 6
@@ -42,10 +43,16 @@ class RivalAttacks:
         self._pursued = 0
 
     def _losses_in(self, found: Iterable[Contrast]) -> list[Contrast]:
-        return [it for it in found if suspicion.is_loss(it, self.shop, self.inputs.guards)]
+        steps = (it for each in found for it in islice(each.differences(), MAX_DIFFERENCES))
+        return [it for it in steps if suspicion.is_loss(it, self.shop, self.inputs.guards)]
 
-    def parts(self) -> Iterator[Attack]:
-        return self._attacks(self._parts())
+    def rounds(self) -> list[Attacks]:
+        """Each is searched to its end, so the likeliest parts are pursued before the rest."""
+        return [
+            lambda: self._attacks(self._suspects()),
+            lambda: self._attacks(self._undone(single=True)[:MAX_RIVALS]),
+            lambda: self._attacks(self._groups_and_trims()),
+        ]
 
     def mutants(self) -> Iterator[Attack]:
         return islice(self._attacks(edits.mutants(self.code)), MAX_MUTANTS)
@@ -60,17 +67,24 @@ class RivalAttacks:
 
     @property
     def _is_settled(self) -> bool:
-        return not {"unheld change", "hidden error", "hollow tests"}.isdisjoint(self.findings)
+        return bool(self.findings)
 
-    def _parts(self) -> Iterator[Rival]:
+    def _suspects(self) -> Iterator[Rival]:
+        """Errors that are newly caught, code that is only deleted, and tests that hold nothing."""
         if self.asks_for_fix:
             yield from edits.gutted(self.code)
             yield from edits.unconditional(self.code, self.shop.lines)
         yield from filter(None, (edits.narrowed(it, self.shop.faults) for it in self.inputs.guards))
+        deleted = (it for it in self._undone(single=True) if it.atoms and it.atoms[0].only_deletes)
+        yield from islice(deleted, MAX_DELETIONS)
+
+    def _undone(self, single: bool) -> list[Rival]:
         parts = edits.undone_parts(self.code, everything=not self.asks_for_fix)
-        ranked = sorted(parts, key=lambda it: (not self._behind(it, self._losses), len(it.atoms)))
-        yield from islice((it for it in ranked if len(it.atoms) <= 1), MAX_RIVALS)
-        yield from islice((it for it in ranked if len(it.atoms) > 1), MAX_GROUPS)
+        wanted = (it for it in parts if (len(it.atoms) <= 1) == single)
+        return sorted(wanted, key=lambda it: (not self._behind(it, self._losses), len(it.atoms)))
+
+    def _groups_and_trims(self) -> Iterator[Rival]:
+        yield from self._undone(single=False)[:MAX_GROUPS]
         atoms = [atom for it in self.unneeded for atom in it.atoms]
         yield from [edits.undoing(whole(atoms, self.code.atoms))] if atoms else ()
         trims = (it for it in edits.trimmed(self.code) if it.atoms[0] not in atoms)
@@ -132,9 +146,12 @@ class RivalAttacks:
         near = self._behind(rival, every) or self._in_its_function(rival, every) or every
         hints = inputs.hints.about(rival.atoms)
         seeds = (it for it in inputs.worth_varying(near) if any(inputs.untried(it, hints)))
+        if aimed := inputs.aimed(near, hints):
+            yield Attack("give calls what it looks for", partial(self._aim, rival, aimed))
         yield from self._varying(rival, islice(seeds, PURSUED_FOR_ONE))
-        if rival.atoms and not any(it.added for it in rival.atoms):
-            functions = [it.within(Function) for it in rival.atoms]
+        if rival.atoms and all(it.only_deletes for it in rival.atoms):
+            firsts = (it.swaps[0] for it in rival.atoms)
+            functions = {n for it in firsts for n in (it.owner, *it.source.ancestors(it.owner))}
             yield from self._varying(rival, inputs.seeds.private_calls(functions), is_private=True)
 
     def _varying(
@@ -150,21 +167,44 @@ class RivalAttacks:
         """The part's own constants come first. Private calls are no evidence on other parts."""
         hints = self.inputs.hints.about(rival.atoms)
         if is_private:
-            varied = list(islice(Variations(seed, hints).all(), MAX_REPLAYED))
-            return await self._provoke(rival, varied)
+            near = Variations(seed, hints)
+            found = await self.shop.contrast([*near.aimed(), *islice(near.all(), MAX_REPLAYED)])
+            cured = await self._cured(rival, found)
+            return await self._exposed(rival, found, cured) or Aftermath(tally(found))
         found = await self.inputs.vary(seed, hints)
         novel = self.inputs.novel(found)[:2]
         further = partial(self._varying, rival, novel) if novel else None
-        return await self._exposed(rival, found) or Aftermath(tally(found), further=further)
+        return await self._exposed(rival, found, found) or Aftermath(tally(found), further=further)
+
+    async def _aim(self, rival: Rival, scenarios: list[Scenario]) -> Aftermath:
+        found = await self.inputs.run(scenarios)
+        return await self._exposed(rival, found, found) or Aftermath(tally(found))
 
     async def _provoke(self, rival: Rival, scenarios: list[Scenario]) -> Aftermath:
         found = await self.shop.contrast(scenarios)
-        return await self._exposed(rival, found) or Aftermath(tally(found))
+        return await self._exposed(rival, found, []) or Aftermath(tally(found))
 
-    async def _exposed(self, rival: Rival, found: list[Contrast]) -> Aftermath | None:
+    async def _cured(self, rival: Rival, found: list[Contrast]) -> list[Contrast]:
+        """Those that crash with the patch, and no longer once this part is undone."""
+        crashes = [it for it in found if it.step is not None and raises(it.outputs[0])]
+        seen = await self._with(rival, [it.scenario for it in crashes])
+        return [it for it in crashes if not raises(seen[it.scenario].get(it.step or 0, "raises"))]
+
+    async def _with(
+        self, rival: Rival, scenarios: list[Scenario]
+    ) -> dict[Scenario, Mapping[int, str]]:
+        if scenarios:
+            await self.shop.load_rival(rival.contents)
+        seen = await self.shop.observe(self.shop.rival, scenarios)
+        return {scenario: it.outputs for scenario, it in zip(scenarios, seen, strict=True)}
+
+    async def _exposed(
+        self, rival: Rival, found: list[Contrast], fair: list[Contrast]
+    ) -> Aftermath | None:
+        """A `fair` call that crashes counts, whatever the rival gives."""
         witness = await self._tell_undone(rival, sorted(self._losses_in(found), key=plainness))
         if not witness:
-            return None
+            return await self.inputs.crash(fair)
         self.unneeded.remove(rival)
         return self._found("unheld change", rival, witness)
 
@@ -176,12 +216,9 @@ class RivalAttacks:
     async def _tell_undone(self, rival: Rival, losses: list[Contrast]) -> Witness | None:
         """The rival must give what the old source gave, or it could be broken in its own way."""
         shop, suspects = self.shop, self._behind(rival, losses)
-        suspects = suspects[:: len(suspects) // MAX_REPLAYED + 1]
-        if suspects:
-            await shop.load_rival(rival.contents)
-        seen = await shop.observe(shop.rival, [it.scenario for it in suspects])
-        pairs = zip(suspects, seen, strict=True)
-        back = [it for it, ours in pairs if ours.outputs.get(it.step or 0) == it.outputs[1]]
+        asked = list(dict.fromkeys(it.scenario for it in suspects))
+        seen = await self._with(rival, asked[:: len(asked) // MAX_REPLAYED + 1])
+        back = [it for it in suspects if _gives_the_old(it, seen.get(it.scenario, {}))]
         return await self._tell(back, shop.old)
 
     async def _tell_narrowed(self) -> Witness | None:
@@ -201,6 +238,10 @@ class RivalAttacks:
             if witness := await self.shop.witness(each.cut, [self.shop.rival, *others]):
                 return witness
         return None
+
+
+def _gives_the_old(each: Contrast, outputs: Mapping[int, str]) -> bool:
+    return outputs.get(each.step or 0) == each.outputs[1]
 
 
 def _places(atom: Atom, nodes: list[ast.AST]) -> set[str]:

@@ -16,8 +16,11 @@ from reason_tree_verifiers.shared.calls.probes import TEST_NAME, Probe
 UNWRITABLE = (SyntaxError, ValueError, RecursionError, OverflowError)
 """What parsing or writing odd code may raise. That costs an attack, and never the verdict."""
 _OUR_IMPORTS = {"suppress": "from contextlib import suppress", "mock": "from unittest import mock"}
+_OUR_IMPORTS |= {"OrderedDict": "from collections import OrderedDict"}
 _OUR_IMPORTS |= {name: f"import {name}" for name in ("linecache", "sys")}
 TOLERANT = "suppress(Exception)"
+_OF_THE_PROCESS = re.compile(r"(gc\.\w+|sys\.get(refcount|sizeof)|id|hash)\(")
+"""What such a call gives is no behaviour of the project."""
 _WITH = ast.With | ast.AsyncWith
 
 
@@ -68,7 +71,7 @@ class Scenario:
         for number, (block, at) in enumerate(list(_steps(tree.body))):
             if not last_only or number == len(self.steps) - 1:
                 step = block[at]
-                if isinstance(step, ast.Expr):
+                if isinstance(step, ast.Expr) and not _OF_THE_PROCESS.match(ast.unparse(step)):
                     step.value = ast.Call(ast.Name("_see_"), [step.value], [])
                 watch: Any = ast.parse(f"with _step_({number}) as _see_: pass").body[0]
                 block[at], watch.body = watch, [step]

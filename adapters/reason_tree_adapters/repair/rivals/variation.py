@@ -4,18 +4,26 @@ import ast
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import islice, product
 from textwrap import indent
 from typing import Any
 
 from reason_tree_adapters.repair.rivals.hints import Hints, has_a_grammar, in_turns
 from reason_tree_adapters.repair.rivals.literals import is_literal
-from reason_tree_adapters.repair.rivals.other_values import as_code, far_values, near_values, nudged
+from reason_tree_adapters.repair.rivals.other_values import (
+    as_code,
+    far_values,
+    near_values,
+    nudged,
+    replaced,
+)
 from reason_tree_adapters.repair.rivals.reading import Routine
 from reason_tree_adapters.repair.rivals.scenarios import Scenario
 from reason_tree_adapters.repair.source import SourceFile
 
 MAX_ITEMS = 6
 """Of one container, those whose values are varied."""
+MAX_AIMED = 6
 _NOT_INPUT = re.compile(
     r"patch|object|setattr|getattr|hasattr|skip|importorskip|\w*warnings?|\w*filter"
 )
@@ -63,6 +71,17 @@ class Variations:
         return in_turns(
             [self._in_other_surroundings(), self._prepared(), *lanes, self.other_members()]
         )
+
+    def aimed(self) -> Iterator[Scenario]:
+        """In the surroundings that the old code looked for, or with a word that only it has."""
+        lanes = [self._with_lost_words(slot) for slot in self.slots]
+        return islice(in_turns([self._in_other_surroundings(), *lanes]), MAX_AIMED)
+
+    def _with_lost_words(self, slot: Slot) -> Iterator[Scenario]:
+        """Each in place of one that the code treats alike, as `center` for `left`."""
+        for lost, kept in product(self.hints.lost_words, self.hints.kept_words):
+            if (other := replaced(slot.value, kept, lost)) != slot.value:
+                yield self._put([slot.node], as_code(other))
 
     def with_options(self) -> Iterator[Scenario]:
         return in_turns(self._optional())
@@ -114,13 +133,11 @@ class Variations:
 
     def misfits(self) -> Iterator[Scenario]:
         """Values that the code should refuse. No parameter gets one against its annotation."""
-        for slot in self.slots:
-            for text in _MISFITS:
-                value = ast.literal_eval(text)
-                if type(value) is type(slot.value) or self.hints.allows(
-                    slot.parameter, slot.routines, value
-                ):
-                    yield self._put([slot.node], text)
+        for text, slot in product(_MISFITS, self.slots):
+            value = ast.literal_eval(text)
+            fits = self.hints.allows(slot.parameter, slot.routines, value)
+            if fits or type(value) is type(slot.value):
+                yield self._put([slot.node], text)
 
     def _others(self, slot: Slot) -> Iterator[Scenario]:
         options = [it for each in slot.routines[:2] for it in self._options(slot.parameter, each)]
@@ -132,9 +149,20 @@ class Variations:
                 (as_code(it) for _, it in self._within(slot.value, slot, near))
                 for near in (False, True)
             ]
+        lanes.append(self._other_types(slot))
         same = [it.node for it in self.slots if repr(it.value) == repr(slot.value)]
         for turn, text in enumerate(in_turns(lanes)):
             yield self._put(same if turn % 2 and same[0] is slot.node else [slot.node], text)
+
+    def _other_types(self, slot: Slot) -> Iterator[str]:
+        """Those that stand for its own: a subclass, another sequence, or another key."""
+        parent, value = self.source.parents[slot.node], slot.value
+        if type(value) is dict:
+            yield f"OrderedDict({as_code(value)})"
+        elif type(value) is list and self.hints.takes_any_sequence(slot.parameter, slot.routines):
+            yield as_code(tuple(value))
+        elif type(value) is int and isinstance(getattr(parent, "ctx", None), ast.Store):
+            yield repr(str(value))
 
     def _options(self, name: str, routine: Routine) -> list[str]:
         return self.hints.options(name, routine) if name else []

@@ -48,7 +48,7 @@ class Workshop:
         lab = partial(Lab, runner, code.versions, blank=self.blank, secrets=secrets, group=group)
         self.patched, self.old, self.rival = lab({}), lab(code.old_version), lab({})
         self.reports: list[dict[str, Any]] = []
-        """Of the passing tests that reach the change, those that the patch brings first."""
+        """Of the passing tests that reach the change, those that show the fix first."""
         self.passing: list[dict[str, Any]] = []
         self.lines: set[str] = set()
         self.faults: dict[str, list[str]] = {}
@@ -77,12 +77,13 @@ class Workshop:
         )
         self.recorded_all = len(seen) == len(tests)
         self.passing = [it for it in seen if it["outcome"] == "passed"]
-        self.reports = self._most_telling_first([it for it in self.passing if it.get("lines")])
+        self.reports = [it for it in self.passing if it.get("lines")]
         for report in self.reports:
             self.lines.update(report["lines"])
             for place, names in report["faults"].items():
                 self.faults[place] = sorted({*self.faults.get(place, ()), *names})
         await self.old.load({}, self._files, watched=code.watched(True))
+        self.reports = await self._most_telling_first(seconds / 3)
 
     def _likeliest_first(self, tests: list[str]) -> list[str]:
         """Whole files are moved, since a test may need those before it."""
@@ -92,29 +93,17 @@ class Workshop:
             tests, key=lambda it: (file_of(it) not in self.code.test_paths, file_of(it) not in near)
         )
 
-    def _most_telling_first(self, reports: list[dict[str, Any]]) -> list[dict[str, Any]]:
-        """Tests in or near the lines that the patch adds, and one case of each before a second."""
-        patch = self.code.versions.patch
-        added = {
-            path: set((patch[path].new or b"").splitlines())
-            - set((patch[path].old or b"").splitlines())
-            for path in self.code.test_paths
-        }
-        rows = {path: (patch[path].new or b"").splitlines() for path in added}
-
-        def is_new(report: dict[str, Any]) -> bool:
-            path, line = report.get("place", ("", 0))
-            near = rows.get(path, [])[line - 1 : line + 40]
-            ends = [at for at, it in enumerate(near) if re.match(rb"\s*(async )?def test", it)][1:2]
-            return path in added and not added[path].isdisjoint(near[: ends[0]] if ends else near)
-
-        families: dict[str, list[dict[str, Any]]] = {}
-        for report in reports:
-            families.setdefault(family_of(report["test"]), []).append(report)
-        # New cases are usually the last of their function.
-        new = [it[::-1] for it in families.values() if is_new(it[0])]
-        rest = [it for it in families.values() if not is_new(it[0])]
-        return list(in_turns([in_turns(new), in_turns(rest)]))
+    async def _most_telling_first(self, seconds: float) -> list[dict[str, Any]]:
+        """Those that fail on the old source, and one case of each function before a second."""
+        brought = [it for it in self._screen if file_of(it["test"]) in self.code.test_paths]
+        limits = {it["test"]: 1 + 10 * it["seconds"] for it in brought or self._screen}
+        seen = await self.old.tests(limits, seconds, wanted=[])
+        fixed = {it["test"] for it in seen if it["outcome"] != "passed"}
+        families: dict[bool, dict[str, list[dict[str, Any]]]] = {True: {}, False: {}}
+        # A test may depend on a changed table or constant, and yet run no changed line.
+        for it in (it for it in self.passing if it.get("lines") or it["test"] in fixed):
+            families[it["test"] in fixed].setdefault(family_of(it["test"]), []).append(it)
+        return list(in_turns(in_turns(each.values()) for each in families.values()))
 
     @property
     def _screen(self) -> list[dict[str, Any]]:

@@ -45,10 +45,11 @@ import pytest  # noqa: E402
 from _pytest.runner import runtestprotocol  # noqa: E402
 
 SCENARIO_SECONDS = 0.5
-"""Of CPU. One that waits gets six times that."""
-MAX_HANGS = 3
+"""Of CPU. One that waits gets four times that."""
+MAX_HANGS = 2
 _UNTELLING = (MemoryError, RecursionError, Warning)
-_clock, _dumps, _select = time.monotonic, json.dumps, select.select  # A test may replace these.
+_clock, _cpu_clock = time.monotonic, time.process_time  # A test may replace these.
+_dumps, _select = json.dumps, select.select
 
 
 class Performance:
@@ -81,12 +82,14 @@ class Performance:
         exec(compile(code, "<scenario>", "exec"), frame.f_globals, made)
         random.seed(seed)
         self.lines.start()
+        began = _cpu_clock()
         fence.raise_fence(is_isolated)
         with suppress(BaseException):  # A step has noted whatever is worth noting.
             if waiting := made["scenario"](self.step, **frame.f_locals):
                 asyncio.events._set_running_loop(None)
                 asyncio.run(waiting)
-        return {"outputs": self.outputs, "origins": self.origins, **self.lines.stop()}
+        seen = {"outputs": self.outputs, "origins": self.origins, "seconds": _cpu_clock() - began}
+        return {**seen, **self.lines.stop()}
 
 
 def _in_fork(work: Any) -> Any:
@@ -104,7 +107,7 @@ def _in_fork(work: Any) -> Any:
             os._exit(0)
     os.close(writing)
     data = b""
-    while not data.endswith(b"\n") and _select([reading], [], [], 6 * SCENARIO_SECONDS)[0]:
+    while not data.endswith(b"\n") and _select([reading], [], [], 4 * SCENARIO_SECONDS)[0]:
         if not (chunk := os.read(reading, 1 << 20)):
             break
         data += chunk

@@ -22,8 +22,8 @@ _HOME, _BASETEMP, _TMPDIR, _COPY = (
 )
 _TMP_PATH = re.compile(rf"/*{re.escape(_BASETEMP)}/\w+")
 _FOLDERS = "|".join(re.escape(f"{it}/") for it in (_BASETEMP, _TMPDIR, _COPY))
-_UNSTEADY = re.compile(r"\bid='?\d{12}|(?<! at )0x[0-9a-fA-F]{12}|" + _FOLDERS)
-"""Ids, addresses and folders, which differ from one copy of the project to the next."""
+_UNSTEADY = re.compile(r"\d{12}\)>|\bid='?\d{12}|(?<! at )0x[0-9a-fA-F]{12}|" + _FOLDERS)
+"""Ids of threads and objects, addresses and folders, which differ from one run to the next."""
 
 
 class Unwritable(Exception):

@@ -78,8 +78,6 @@ class CallWatcher:
 
     def stop(self) -> dict[str, Any]:
         seen = self.lines.stop()
-        if not seen["lines"]:
-            return seen
         if self.code and self.frame:
             with suppress(Exception):
                 self.speller.note_globals(list(_names(self.code)))
