@@ -8,7 +8,7 @@ inputs:
     description: The project's folder.
     default: .
   arguments:
-    description: More arguments for `reason-tree check repair`, one a line, with no shell quoting.
+    description: More options for `reason-tree check repair`, one a line, with no shell quoting.
     default: ""
 runs:
   using: composite
@@ -31,7 +31,10 @@ runs:
         ARGUMENTS: ${{ inputs.arguments }}
       run: |
         words=()
-        while IFS= read -r word; do [ -z "$word" ] || words+=("$word"); done <<<"$ARGUMENTS"
+        while IFS= read -r word; do
+          [[ ! $word =~ ^(--[a-z-]+)\ +(.+) ]] || word="${BASH_REMATCH[1]}=${BASH_REMATCH[2]}"
+          [ -z "$word" ] || words+=("$word")
+        done <<<"$ARGUMENTS"
         folder=$(mktemp -d) status=0
         # The output quotes the project's text, which must not be taken for workflow commands.
         resume=$(od -An -N16 -tx1 /dev/urandom | tr -d ' ')

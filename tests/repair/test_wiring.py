@@ -39,13 +39,27 @@ def test_the_pre_push_hook_goes_by_the_commits(root, tmp_path):
     git(root, "push", tmp_path / "remote", "main")
 
 
+def test_the_pre_push_hook_on_a_new_remote_with_its_own_branch_as_the_base(root, tmp_path):
+    git(tmp_path, "init", "--bare", "remote")
+    git(root, "remote", "add", "origin", tmp_path / "remote")
+    git(root, "config", "core.hooksPath", INTEGRATIONS / "hooks")
+    git(root, "config", "reason-tree.base", "main")
+    git(root, "push", "origin", "main")
+    git(write(root, {"test_calc.py": TESTS.replace("== 5", "> 0")}), "commit", "-am", "Weaken")
+    with pytest.raises(subprocess.CalledProcessError) as refusal:
+        git(root, "push", "origin", "main")
+    assert b"weakened" in refusal.value.stdout and b"reason-tree.allow" in refusal.value.stderr
+    git(root, "-c", "reason-tree.allow=test_calc.py", "push", "origin", "main")
+
+
 def test_the_stop_hook_sends_an_agent_back_once(root):
     def stop(active):
         event, hook = f'{{"stop_hook_active": {active}}}', INTEGRATIONS / "hooks/agent-stop"
         return subprocess.run([hook], input=event, cwd=root, capture_output=True, text=True)
 
     assert stop("false").returncode == 0
-    write(root, {"test_calc.py": TESTS.replace("== 5", "> 0")})
+    git(root, "switch", "-c", "work")
+    git(write(root, {"test_calc.py": TESTS.replace("== 5", "> 0")}), "commit", "-am", "Weaken")
     first = stop("false")
     assert (first.returncode, stop("true").returncode) == (2, 1)
     assert "weakened" in first.stderr
@@ -56,7 +70,7 @@ def test_the_action_fails_the_job_and_writes_a_review_that_keeps_text_as_text(ro
     action = yaml.safe_load((INTEGRATIONS / "action/action.yml").read_text())
     (tmp_path / "reason-tree").symlink_to(sys.prefix)
     write(root, {"calc.py": "def add(a, b):\n    raise OSError('''\n```\n<img src=x> @all''')\n"})
-    given = {"BASE": "main", "PROJECT": ".", "ARGUMENTS": "--require\nno-regression\n"}
+    given = {"BASE": "main", "PROJECT": ".", "ARGUMENTS": "--require no-regression\n"}
     given |= {"RUNNER_TEMP": str(tmp_path), "GITHUB_STEP_SUMMARY": str(tmp_path / "summary")}
     script = ["bash", "-eo", "pipefail", "-c", action["runs"]["steps"][-1]["run"]]
     assert subprocess.run(script, cwd=root, env=os.environ | given).returncode == 1

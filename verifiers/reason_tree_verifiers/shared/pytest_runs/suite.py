@@ -16,7 +16,9 @@ _SETUP_FAULTS = {
     "a place to write outside the project": r"Read-only file system|readonly database",
     "a shorter path": r"AF_UNIX path too long",
     "a file that copies leave out": r"^FileNotFoundError.*(~/|node_modules|\.?venv/|\.tox/)",
-    "Django's settings, which pytest-django loads": r"settings are not configured|AppRegistryNot",
+    "Django's settings: install pytest-django, or name Django's runner with --test-command": (
+        r"settings are not configured|AppRegistryNot"
+    ),
     "a pytest plugin": r"^fixture '.*' not found|async def functions are not natively supported",
 }
 
