@@ -33,6 +33,9 @@ HEADED = "Title,Day,Time,Speaker|Hall|a,Mon,09:00-10:00,Ann|{}b,Mon,09:30-10:30,
 VERSIONS = "Day,Time,Room,Pattern|" + "|".join(
     f"{day},09:00-10:00,R1,{it}" for day in ("Mon", "Tue", "Wed", "Thu", "Fri") for it in "XY"
 )
+WORK = "Day,Time,{},{}|Mon,09:00-17:00,Ann,Hill|Mon,10:00-18:00,{},Hill"
+CLUB = "Start Date,End Date,Start,End,Room|2027-03-15,2027-03-19,09:00,15:00,R1"
+CLUB += "|2027-03-16,2027-03-16,{},R1"
 TRUSTING = {"as_written": True}
 STATUS = "Title,Day,Time,Room,Status|a,Mon,09:00-10:00,R1,Confirmed|{},Mon,09:00-10:00,R1,{}"
 
@@ -87,6 +90,33 @@ STATUS = "Title,Day,Time,Room,Status|a,Mon,09:00-10:00,R1,Confirmed|{},Mon,09:00
         (aside("Title", "Spring Boot", "Fall guys", "2027-03-15"), {}, "refuted"),
         (aside("Cancelled", "no", ""), {}, "refuted"),
         (aside("Active", "yes", "yes"), {}, "refuted"),
+        (two("Employee,Location", 'Ann","Shop', 'Bo","Shop'), {}, "refuted"),
+        (WORK.format("Employee", "Location", "Bo"), {}, "solved"),
+        (WORK.format("Employee", "Location", "Ann"), {}, "refuted"),
+        (WORK.format("Employee", "Room", "Bo"), {}, "refuted"),
+        (WORK.format("Name", "Supervisor", "Bo"), {}, "solved"),
+        (WORK.format("Name", "Supervisor", "Ann"), {}, "refuted"),
+        (WORK.format("First Name", "Last Name", "Bo"), {}, "solved"),
+        (WORK.format("First Name", "Last Name", "Ann"), {}, "refuted"),
+        (WORK.format("Field", "Location", "Bo"), {}, "solved"),
+        (WORK.format("Home", "Away", "Bo"), {}, "refuted"),
+        (WORK.format("Teacher", "Room", "Bo"), {"shared": ["hill"]}, "solved"),
+        (WORK.format("Teacher", "Room", "Ann"), {"shared": ["hill"]}, "refuted"),
+        (two("Year,Class", '7","A', '8","A'), {}, "solved"),
+        (two("Year,Class", '7","A', '7","A') + "|c,Tue,9am-10am,8,A", {}, "refuted"),
+        (two("Organizer,Host,Show time as", '","Ann","3', '","Ann","2'), {}, "solved"),
+        (two("Speaker,Room", 'Ann","Online (Zoom)', 'Bo","Online (Zoom)'), {}, "solved"),
+        (two("Speaker", "Smith, J., Lee, K.", "Brown, J., Fox, M."), {}, "solved"),
+        (two("Speaker", "Mr & Mrs Lee", "Mr & Mrs Fox"), {}, "solved"),
+        (two("Teacher", "Mrs Jones", "Mrs Smith-Jones"), {}, "solved"),
+        (two("Teacher", "Dr M Moore", "Ms P Moore"), {}, "solved"),
+        (two("Teacher", "Lee, Ann", "Lee, Bo") + '|c,Tue,9am-10am,"Fox, Cy"', {}, "solved"),
+        (two("Speaker,Room", 'Ann Lee","R1', 'A. Lee","R1'), {}, "refuted"),
+        (HEADED.format("").replace("Hall", "Round 1"), {}, "solved"),
+        (aside("Weeks", "1-11", "1-5"), {}, "refuted"),
+        (aside("Title", "Why we moved to Rust", "b"), {}, "refuted"),
+        (CLUB.format("14:00,16:00"), {}, "refuted"),
+        (CLUB.format("19:00,20:00"), TRUSTING, "refuted"),
         (VERSIONS + "|Fri,09:30-10:30,R1,Y", {}, "refuted"),
     ],
 )
@@ -139,6 +169,10 @@ def test_it_is_read_as_it_is_meant(alone, text, options, outcome):
         ("Day,Time,Room|Site A|Mon,09:00-10:00,R1|Site B|Mon,09:00-10:00,R1", "the heading"),
         ("Day,Time,Room,Teacher|7A|Mon,09:00-10:00,R1,Ann|Mon,09:00-10:00,R2,Bo", "under '7A'"),
         ("Time,Speaker|Monday: Hall|09:00-10:00,Ann|09:00-10:00,Bo", "under"),
+        (CLUB.format("19:00,20:00"), "through the nights"),
+        (two("Room", "Room 1 & 2", "Room 2"), "may be the same"),
+        (two("Room", "Courts 1-3", "Court 2"), "may be the same"),
+        (two("Speaker", "Chair: Ann Lee", "Dr Ann Lee (Acme)"), "may be the same"),
         (VERSIONS, "the column Pattern"),
     ],
 )

@@ -6,10 +6,11 @@ from typing import Any
 
 from pydantic import Field
 
-from reason_tree.contract import InputError, warn
+from reason_tree.contract import InputError, did_you_mean, warn
 from reason_tree_adapters.schedule.sheets.lookalikes import ask_about_lookalikes
 from reason_tree_adapters.schedule.sheets.names import key
 from reason_tree_adapters.schedule.sheets.rows import Layout, Listing, Row, at_line, lines_text
+from reason_tree_verifiers.schedule.problem import MAX_MEETINGS
 from reason_tree_verifiers.shared.times.clock import MINUTE, Interval, duration_text, local, stamp
 from reason_tree_verifiers.shared.wording import count, some
 
@@ -22,6 +23,10 @@ class BookingOptions(Layout):
     )
     owner: str | None = Field(
         None, min_length=1, description="In a timetable alone: this person attends all of it."
+    )
+    shared: list[str] = Field(
+        default=[],
+        description="In a timetable alone: a room or a name that several rows may have at once.",
     )
     as_written: bool = Field(
         False,
@@ -47,10 +52,15 @@ def as_problem(
         listing.people_from.append(f"--owner {_short(options.owner)}")
         for row in (each for each in rows if not each.is_free_time):
             row.people.append(options.owner)
+    _leave_out_shared(listing, rows, options.shared)
     people, rooms = _unify(rows)
+    rows = _booking_someone(listing, _merged(listing, rows, options.merge_rows))
+    if len(rows) > MAX_MEETINGS:
+        fault = f"it has {len(rows):,} bookings, past the limit of {MAX_MEETINGS:,}"
+        fix = "check some days at a time, with --from and --to"
+        raise InputError(f"{listing.where}: {fault}; {fix}", "too_large")
     if not options.as_written:
         ask_about_lookalikes(listing, rows)
-    rows = _booking_someone(listing, _merged(listing, rows, options.merge_rows))
     source = {"file": listing.where, "people": listing.people_from, "rooms": listing.rooms_from}
     return {
         "source": source | {"notes": list(dict.fromkeys(listing.notes))},
@@ -96,6 +106,18 @@ def _with_ends(listing: Listing, duration: int | None) -> list[Row]:
     listing.note_lines(sorted({*rounded}), "seconds are dropped")
     listing.note_lines(sorted({*instants}), "rows of no length are left out")
     return rows
+
+
+def _leave_out_shared(listing: Listing, rows: list[Row], shared: list[str]) -> None:
+    known = {key(name): name for row in rows for name in row.people + row.rooms}
+    for name in (it for it in shared if key(it) not in known):
+        hint = did_you_mean(name, known.values())
+        raise InputError(f"--shared: {listing.where} has no {name!r}.{hint}", "usage", "shared")
+    keys = {*map(key, shared)}
+    for row in rows:
+        row.people = [it for it in row.people if key(it) not in keys]
+        row.rooms = [it for it in row.rooms if key(it) not in keys]
+    listing.notes += [f"{some([*map(_short, shared)])} may be shared"] if shared else []
 
 
 def _unify(rows: list[Row]) -> tuple[list[str], list[str]]:

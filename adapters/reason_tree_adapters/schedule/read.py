@@ -92,7 +92,7 @@ def _read(source: str | None, options: Options) -> LenientSchedule:
         raise InputError("only a person's calendar is fetched; download this, and name the file")
     if source and is_listing(source) and (os.path.exists(source) or not _is_inline(source)):
         return _timetable_alone(source, options, given)
-    if alone := [name for name in ("merge_rows", "owner", "as_written") if name in given]:
+    if alone := [name for name in ("merge_rows", "owner", "shared", "as_written") if name in given]:
         flag = alone[0].replace("_", "-")
         raise InputError(f"--{flag} is for a timetable that is checked on its own", "usage", flag)
     if source is None:

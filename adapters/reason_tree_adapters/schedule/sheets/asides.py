@@ -7,6 +7,7 @@ user is asked.
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from itertools import islice
 
 from reason_tree_adapters.schedule.sheets.cells import Sheet
@@ -15,16 +16,18 @@ from reason_tree_adapters.schedule.sheets.dates import heading_day
 from reason_tree_adapters.schedule.sheets.doubts import overlaps
 from reason_tree_adapters.schedule.sheets.names import key
 from reason_tree_adapters.schedule.sheets.rows import Listing, Row, at_line
+from reason_tree_verifiers.shared.times.clock import DAY
 
 LONGEST_REMARK = 100
 """A longer cell is prose, such as an abstract."""
+MAX_DAILY = 31
 MAX_VERSIONS, MIN_CLASHES = 4, 5
 """A column of so few values may name versions of the timetable, if it parts so many clashes."""
 
 _NOT_HELD = re.compile(
-    r"(?i)\b(cancell?ed|cxl|postponed(?! from)|rescheduled(?! from)|withdrawn|called off|deleted|"
-    r"moved to|replaced by|superseded|no (class|lesson|lecture)|not (running|held|happening)|"
-    r"abgesagt|entfällt|fällt aus|verschoben|annulée?|cancelad[oa])\b"
+    r"(?i)\b(cancell?ed|cxl|postponed(?! from)|rescheduled(?! from)|withdrawn|called off|"
+    r"(?<!\w )(moved to|replaced by|deleted|superseded)|no (class|lesson|lecture)|"
+    r"not (running|held|happening)|abgesagt|entfällt|fällt aus|verschoben|annulée?|cancelad[oa])\b"
 )
 _NOT_WEEKLY = re.compile(
     r"(?i)\b(alternat(e|ing)|every (other|second|2nd|two|2)|bi-?weekly|fortnightly|monthly|"
@@ -45,6 +48,9 @@ _SITE = re.compile(r"(?i)\b(building|campus|site)\b")
 _BOOKABLE = re.compile(
     r"(?i)\b(room|hall|lab|studio|stage|court|class|form|grade|year|group|teacher|\d\d?[a-f])\b"
 )
+_STAGE = re.compile(
+    r"(?i)\b(week|w/c|round|match ?day|day|morning|afternoon|evening|night|shift|session|break)s?\b"
+)
 _HELD_HEADER = re.compile(r"(is )?(active|confirmed|accepted|held|running|enabled)")
 _NO = re.compile(r"(?i)no?|false|0|nein")
 
@@ -59,6 +65,8 @@ def ask_about_asides(listing: Listing, sheet: Sheet, unread: list[int], is_weekl
     _ask_whose_heading(listing, headings)
     if not next(_clashes(listing, {}), None):
         return
+    if "end date" in sheet.roles:
+        _ask_if_daily(listing)
     versions = {n: it for n, it in headings.items() if _VERSION.search(it) or _SITE.search(it)}
     _ask_if_both_hold(listing, "the heading", headings, repeating, versions)
     for index in [*sheet.roles.get("name", [])[:1], *unread]:
@@ -89,13 +97,32 @@ def _headings(sheet: Sheet, timed: Collection[int]) -> Texts:
 
 
 def _ask_whose_heading(listing: Listing, headings: Texts) -> None:
-    """Where no row names a room, or none names a person, any heading may."""
+    """Where no row names a room, or none names a person, any heading may, but for a time."""
     rows = [row for row in listing.rows if headings.get(row.line)]
-    if any(row.rooms for row in rows) and any(row.people for row in rows):
-        rows = [row for row in rows if _BOOKABLE.search(headings[row.line])]
+    is_full = any(row.rooms for row in rows) and any(row.people for row in rows)
+    idle = {it for it in headings.values() if is_full or _STAGE.search(it) or _PERIOD.search(it)}
+    idle = {it for it in idle if not _BOOKABLE.search(it)}
+    rows = [row for row in rows if headings[row.line] not in idle]
     for line, heading, _ in overlaps(rows, lambda it: [(key(h := headings[it.line]), h)]):
         fix = "If that is a room, a class or a person, give it a column. If not, give --as-written"
         raise at_line(listing.where, line, f"this overlaps another row under {heading!r}. {fix}")
+
+
+def _ask_if_daily(listing: Listing) -> None:
+    """From Monday to Friday, 9:00 to 15:00, may leave the evenings free."""
+    long, daily = set(), []
+    for row in listing.rows:
+        days, hours = divmod((row.end or row.start) - row.start, DAY)
+        if 0 < days <= MAX_DAILY and 0 < hours <= DAY // 2:
+            long.add(row.line)
+            starts = range(row.start, row.start + days * DAY + 1, DAY)
+            daily += [replace(row, start=it, end=it + hours) for it in starts]
+        else:
+            daily.append(row)
+    for line in {*_involving(listing, long)} - {*_involving(replace(listing, rows=daily), long)}:
+        fault = "this clashes only if it runs through the nights"
+        fix = "If it has the same hours each day, write them in one cell. If not, give --as-written"
+        raise at_line(listing.where, line, f"{fault}. {fix}")
 
 
 def _ask_if_both_hold(
@@ -109,8 +136,19 @@ def _ask_if_both_hold(
     periods = {n: " ".join(it[0] for it in _PERIOD.finditer(text)) for n, text in weekly.items()}
     marks = {line: key(text) for line, text in (periods | apart).items() if text}
     clashes = _clashes(listing, marks) if marks else ()
-    parted = (line for line, one, other in clashes if one and other and one != other)
+    parted = (line for line, *pair in clashes if all(pair) and not _coincide(*pair))
     _refuse_first(listing, where, texts, parted)
+
+
+def _coincide(one: str, other: str) -> bool:
+    """Weeks `1-11` and `1-5, 7` do."""
+    if not all(re.fullmatch(r"(w\w*)?(\d\d?(-\d\d?)?(, ?|$))+", it) for it in (one, other)):
+        return one == other
+    ours, theirs = (
+        {n for a, b in re.findall(r"(\d+)(?:-(\d+))?", it) for n in range(int(a), int(b or a) + 1)}
+        for it in (one, other)
+    )
+    return one == other or bool(ours & theirs)
 
 
 def _refuse_first(listing: Listing, where: str, texts: Texts, lines: Iterator[int]) -> None:
@@ -132,7 +170,7 @@ def _clashes(listing: Listing, marks: Texts) -> Iterator[tuple[int, str, str]]:
 def _involving(listing: Listing, lines: Collection[int]) -> Iterator[int]:
     """Those of these lines that clash with any."""
     clashes = _clashes(listing, {line: str(line) for line in lines}) if lines else ()
-    return (int(one or other) for _, one, other in clashes if one or other)
+    return (int(mark) for _, *marks in clashes for mark in marks if mark)
 
 
 def _parts_every_clash(listing: Listing, cells: Texts) -> bool:

@@ -13,6 +13,7 @@ from reason_tree.contract import InputError, did_you_mean
 from reason_tree_adapters.schedule.sheets.columns import (
     assign,
     holds_no_names,
+    plain,
     role_of,
     stated_roles,
 )
@@ -146,6 +147,7 @@ def read_sheet(text: str, where: str, layout: Layout) -> Sheet:
         elif cells != header.cells:  # Printouts repeat the header.
             lines.append(Line(number, (cells + [""] * len(headers))[: len(headers)]))
     _fill_in_dittos(lines)
+    _join_names(headers, lines)
     sheet = Sheet(where, headers, assign(headers, stated), lines, title)
     for role in ("attendees", "people"):
         for index in sheet.roles.pop(role, ()):
@@ -166,6 +168,17 @@ def _fill_in_dittos(lines: list[Line]) -> None:
                 cells[index] = above[index]
             elif cell:
                 above[index] = cell
+
+
+def _join_names(headers: list[str], lines: list[Line]) -> None:
+    """A first and a last name move into one column."""
+    kinds = "(first|given) ?name|forename", "(last|family) ?name|surname"
+    found = [i for kind in kinds for i, it in enumerate(headers) if re.fullmatch(kind, plain(it))]
+    if len(found) == 2 and plain(headers[found[0]]) != plain(headers[found[1]]):
+        first, last = found
+        headers[first] = f"Person ({headers[first]}, {headers[last]})"
+        for _, cells in lines:
+            cells[first], cells[last] = f"{cells[first]} {cells[last]}".strip(), ""
 
 
 def _choose(sheet: Sheet, role: str, rivals: list[str]) -> None:

@@ -10,10 +10,14 @@ _WHO = (
     "teacher|instructor|lecturer|professor|tutor|trainer|coach|speaker|presenter|author|"
     "panell?ist|moderator|chair|host|facilitator|invigilator|proctor|examiner|supervisor|"
     "interviewer|candidate|referee|volunteer|employee|worker|nurse|doctor|student|assistant|"
+    "provider|physician|surgeon|therapist|clinician|artist|performer|umpire|driver|"
     "lehrer|lehrkraft|dozent|referent|enseignant|intervenant|profesor|docente|ponente|docent"
 )
 _VENUE = "venue|locations?|place|where|ort|lieu"
-_PART_OF_A_CLASS = "(sub ?)?groups?|section|batch|div(ision)?|set|sem(ester)?|year"
+_QUALIFIES_A_CLASS = (
+    "((sub|age|year) ?)?groups?|section|batch|div(ision)?|set|sem(ester)?|year|grade|age|league"
+)
+_WORKER = "(employee|staff|worker|nurse|volunteer)s?( (name|member))?|name"
 _HEADERS = {
     "name": [
         "meeting|(proposal|session|talk|event|course|meeting) (title|name)|title|titel|titre",
@@ -24,7 +28,8 @@ _HEADERS = {
     "day": ["(week ?|meeting )?days?( of (the )?week)?|(wochen)?tag|jour|día"],
     "start": [
         "((event|session|shift|scheduled) )?(starts?|begins?)( ?(date )?(time|at))?|time start|"
-        "dtstart|beginn|beginnt um|startzeit|début|inicio",
+        "start time date|scheduled at|kick ?off( time)?|dtstart|"
+        "beginn|beginnt um|startzeit|début|inicio",
         "from|von|time from|from time",
         "(date (and )?)?times?|datetime|when|time ?slot|uhrzeit|zeit|heure|hora",
         "slot|hour|timing",
@@ -32,31 +37,31 @@ _HEADERS = {
     "end date": ["end (date|day)|endet am"],
     "end": [
         "((event|session|shift|scheduled) )?(ends?|finish|stop)( ?(date )?(time|at))?|time end|"
-        "dtend|ende|endet um|endzeit|fin",
+        "dtend|end time date|ende|endet um|endzeit|fin",
         "to|until|till|bis|time to|to time",
     ],
     "duration": ["duration|length|dauer|durée|duración", "minutes|mins"],
     "zone": ["(time ?)?zone|tz"],
     "status": ["status|(proposal )?state"],
+    "show as": ["show( time)? as"],
     "all day": ["all day( event)?"],
     "week": ["week( type)?|woche"],
     "building": ["building|bldg|campus|site|gebäude"],
     "room": [
         r"((building( and)?|class|meeting|exam|lecture) ?)?rooms?( (name|no|number))?|"
         "raum|saal|salle|sala|aula|meeting resources",
-        "hall|court|pitch",
+        "hall|court|pitch|field|studio|theat(re|er)|lab|rink",
         _VENUE,
         "stage",
     ],
     "attendees": [r"(attendee|participant|person)s?( \d+)?|people|who|teilnehmer"],
     "people": [
-        rf"((co|first|second|lead|main|session) ?)?({_WHO})s?( names?)?( ?\d+)?|"
+        rf"((co|first|second|lead|main|chief|senior|session) ?)?({_WHO})s?( names?)?( ?\d+)?|"
         r"staff( (name|member))?( ?\d+)?|assigned( to)?|assignees?|on (call|duty)|primary|"
-        "secondary|backup|required( attendees)?|meeting organi[sz]er|students? (set|group)s?|"
-        "(home|away) team|team [12ab]",
+        "secondary|backup|required( attendees)?|meeting organi[sz]er|students? (set|group)s?",
         "faculty( (name|member))?",
     ],
-    "class": ["class(es)?|form|cohort|klasse|classe", "groups?"],
+    "class": ["class(es)?|form|cohort|klasse|classe|(home|away)( team)?|team [12ab]", "groups?"],
     "optional": ["optional( attendees)?"],
     "one_of": [r"(one of|pool)( ?\d+)?"],
     "needed": ["needed|how many|count"],
@@ -128,17 +133,39 @@ def assign(headers: list[str], stated: dict[str, str]) -> dict[str, list[int]]:
         shifts = [i for i in names if re.match("shift|duty", plain(headers[i]))]
         if shifts and (people := [i for i in names if plain(headers[i]) == "name"]):
             roles |= {"name": shifts, "people": people}
-    if "name" not in roles and "name" not in chosen and "class" in roles:
+    roles |= _as_a_rota(headers, roles, chosen)
+    if "name" not in roles and "name" not in chosen and len(roles.get("class", ())) == 1:
         roles["name"] = roles.pop("class")
-    if "room" in roles:  # Room 1 of one venue is not room 1 of another.
+    if roles.get("room"):  # Room 1 of one venue is not room 1 of another.
         venues = [i for i, header in enumerate(headers) if re.fullmatch(_VENUE, plain(header))]
         wider = [
             i for i in venues if i not in roles["room"] and headers[i].casefold() not in stated
         ]
         roles["building"] = roles.get("building", []) + wider
-    parts = [i for i, header in enumerate(headers) if re.fullmatch(_PART_OF_A_CLASS, plain(header))]
-    if {*parts} - {*roles.get("class", ())}:  # Two parts of a class may be taught at once.
-        roles.pop("class", None)
+    if "class" in roles:
+        parts = (i for i, it in enumerate(headers) if re.fullmatch(_QUALIFIES_A_CLASS, plain(it)))
+        unstated = (i for i in parts if headers[i].casefold() not in stated)
+        roles["qualifier"] = [i for i in unstated if i not in roles["class"]]
     for role, indexes in chosen.items():
         roles[role] = sorted(roles.get(role, []) + indexes) if role in SEVERAL else indexes
     return {role: indexes for role, indexes in roles.items() if indexes}
+
+
+def _as_a_rota(
+    headers: list[str], roles: dict[str, list[int]], chosen: dict[str, list[int]]
+) -> dict[str, list[int]]:
+    """Where rows are people at work, many share a location or a supervisor."""
+
+    def matching(role: str, pattern: str) -> list[int]:
+        found = roles.get(role, []) + chosen.get(role, [])
+        return [i for i in found if re.fullmatch(pattern, plain(headers[i]))]
+
+    rooms = [i for i in roles.get("room", ()) if i not in matching("room", _VENUE)]
+    workers, supervisors = matching("people", _WORKER), matching("people", "supervisor")
+    if supervisors and not (workers or rooms):
+        workers = matching("name", "name")
+    events = {*matching("name", ".*")} - {*matching("name", "shift( name)?|duty"), *workers}
+    others = {*matching("people", ".*")} - {*workers, *supervisors}
+    if not workers or events or others or "attendees" in roles:
+        return {}
+    return {"room": rooms, "people": [i for i in workers if i not in chosen.get("people", ())]}

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
+from operator import attrgetter
 
 from reason_tree_adapters.schedule.sheets.cells import Sheet
 from reason_tree_adapters.schedule.sheets.names import NameReader, is_placeholder, key
@@ -50,19 +51,22 @@ def ask_about_commas(listing: Listing, names: NameReader) -> None:
         return [(name, names.tails[name]) for name in row.people if name in names.tails]
 
     for line, cell, _ in overlaps(listing.rows, tails):
-        _ask(listing, line, cell, next(it for it in "\n,/" if it in cell))
+        _ask(listing, line, cell, next(it for it in "\n,|/" if it in cell))
 
 
 def ask_about_parts(listing: Listing, names: NameReader) -> None:
     """`A1/A2` may be two rooms or classes, if the file also has `A2` on its own."""
-    if names.separator:
-        return
-    whole = {name: key(name) for row in listing.rows for name in row.people + row.rooms}
+    for kind in () if names.separator else (attrgetter("people"), attrgetter("rooms")):
+        _ask_about_parts_of(listing, kind)
+
+
+def _ask_about_parts_of(listing: Listing, kind: Callable[[Row], list[str]]) -> None:
+    whole = {name: key(name) for row in listing.rows for name in kind(row)}
     alone = set(whole.values())
     parts = {name: alone & {*map(key, re.split(_DIVIDERS, name)[::2])} for name in whole}
 
     def claims(row: Row) -> list[tuple[str, str]]:
-        return [(part, name) for name in row.people + row.rooms for part in parts[name]]
+        return [(part, name) for name in kind(row) for part in parts[name]]
 
     for line, *pair in overlaps(listing.rows, claims):
         cell = max(pair, key=len)

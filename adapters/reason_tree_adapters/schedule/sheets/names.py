@@ -10,25 +10,31 @@ from reason_tree_adapters.schedule.sheets.cells import tidy
 _NOBODY = re.compile(
     r"[\W_]*|[(\[<]?(t\.?b\.?[acd]\.?|to be (announced|assigned|confirmed|decided|determined)|"
     r"#?n/a|n\.a\.|(?-i:NA|na|nan|NaN)|n\. ?n\.|none|null|nil|nobody|no one|unknown|unassigned|"
-    r"unfilled|vacant|open|off|various|multiple|staff|all|everyone|guest|"
+    r"unfilled|vacant|open|off|various|multiple|staff|all|everyone|guest( speaker)?|"
+    r"supply|agency|locum|cover|vacancy|unallocated|open shift|bye|panel|"
+    r"various \w+|tb[acd] \(.*|"
     r"no (room|speaker|teacher|location)|all (rooms|staff|speakers)|"
     r"(room|speaker|teacher|location|venue)s? tb[acd]|tb[acd] ?\d+)[)\]>?]?",
     re.IGNORECASE,
 )
 _NOWHERE = re.compile(
-    r"online|virtual|remote|home|zoom( meeting)?|(microsoft |ms )?teams( meeting)?|google meet|"
-    r"(réunion |reunión de )?microsoft teams(-\w+)?|skype(-.*| meeting)?|webex|phone|off-?site|.*\w://.*",
+    r"(online|virtual|remote)( ?[-(:/].*| via .*| meeting| only)?|web|wfh|home|"
+    r"zoom( meeting)?|(microsoft |ms )?teams( meeting)?|"
+    r"google meet|(réunion |reunión de )?microsoft teams(-\w+)?|skype(-.*| meeting)?|"
+    r"webex|phone|off-?site|.*\w://.*",
     re.IGNORECASE,
 )
 _OUTSIDE_BRACKETS = r"(?![^(]{0,100}\))"
 _SURE = r"\n|;|\|"
-_JOINS = rf"(?:,? (?:and|&|und) |(?<=\w) ?\+ ?(?=\w)){_OUTSIDE_BRACKETS}"
+_JOINS = rf"(?<!\bMr)(?<!\bMr\.)(?:,? (?:and|&|und) |(?<=\w) ?\+ ?(?=\w)){_OUTSIDE_BRACKETS}"
 _SLASH = rf"(?<=[^\W\d]{{2}}) ?/ ?(?=[^\W\d]{{2}}){_OUTSIDE_BRACKETS}"
-_COMMA = rf"(?i),(?! ?(?:jr|sr|ii|iii|ph\.?d|m\.?d|inc|ltd)\b\.?(?:,|$)){_OUTSIDE_BRACKETS} ?"
+_SUFFIX = r"(?i:jr|sr|ii|iii|ph\.?d|m\.?d|inc|ltd)\b\.?|(?:[A-Z]\. ?){1,3}"
+_COMMA = rf",(?! ?(?:{_SUFFIX})(?:,|$)){_OUTSIDE_BRACKETS} ?"
 _ANY_SEPARATOR = re.compile(r"(\s*(?:[\n;|,+/&]|\band\b|\bund\b)\s*)")
 _LONGEST_NAME = 8
 """In pieces between separators."""
-_CO_SPEAKERS = 3
+_ENOUGH = 3
+"""Cells of one form that show how a file writes its names."""
 
 
 def key(name: str) -> str:
@@ -81,7 +87,9 @@ class NameReader:
         """Names with a comma that may each be two people, and those two."""
         cells = {cell for cell in people if not known.within(cell)}
         self._commas_divide = _commas_divide(cells)
-        self.tails = {} if separator else _tails(cells)
+        pairs = sum(bool(re.fullmatch(r"[^ ,]+, ?[^,]+", cell)) for cell in cells)
+        self._is_last_first = not self._commas_divide and pairs >= max(_ENOUGH, 0.8 * len(cells))
+        self.tails = {} if separator or self._is_last_first else _tails(cells)
         """Names that only ever follow another, as an employer or a job does, each with its cell."""
 
     def people(self, cell: str, *, classes: bool = False) -> list[str]:
@@ -123,7 +131,7 @@ class NameReader:
             elif is_list or self._commas_divide:
                 names += pieces
             else:
-                self.unsure[" ".join(each.split())] = pieces
+                self.unsure |= {} if self._is_last_first else {" ".join(each.split()): pieces}
                 names.append(each)
         return names
 
@@ -131,12 +139,12 @@ class NameReader:
 def _tails(cells: Collection[str]) -> dict[str, str]:
     """Where several names that follow one also lead, the file's lists are of people."""
     lists = [
-        (cell, [name.strip() for name in re.split(rf"{_COMMA}|\n|{_SLASH}", part)])
+        (cell, [name.strip() for name in re.split(rf"{_COMMA}|\n|\||{_SLASH}", part)])
         for cell in sorted(cells)
-        for part in re.split(rf";|\||{_JOINS}", cell)
+        for part in re.split(rf";|{_JOINS}", cell)
     ]
     heads = {names[0] for _, names in lists}
-    of_people = len(heads & {name for _, names in lists for name in names[1:]}) >= _CO_SPEAKERS
+    of_people = len(heads & {name for _, names in lists for name in names[1:]}) >= _ENOUGH
     return {
         name: cell
         for cell, (head, *tails) in lists

@@ -2,7 +2,8 @@
 
 import re
 from collections import defaultdict
-from itertools import chain
+from collections.abc import Callable
+from itertools import chain, product
 
 from reason_tree.contract import InputError
 from reason_tree_adapters.schedule.sheets import doubts
@@ -17,6 +18,8 @@ from reason_tree_verifiers.shared.wording import some
 PEOPLE_ROLES = ("attendees", "people", "class")
 _ANOTHER_WEEK = re.compile(r"(?i)(week|woche) ?[b-d2-9]\b|even week")
 _CALLED_OFF = r"(?i)cancell?ed|rejected|declined|denied|withdrawn|deleted|postponed$|abgesagt"
+_FREE = ("free", "3")
+"""Outlook exports it as a number."""
 _TAGGED_OFF = re.compile(
     r"(?i)^\W{0,3}(cancell?ed|abgesagt) ?[-\u2013\u2014:\])*]|"
     r"[-\u2013\u2014:\[(*] ?(cancell?ed|abgesagt)\W{0,3}$"
@@ -40,12 +43,15 @@ def read_spreadsheet(text: str, where: str, layout: Layout, setting: Setting) ->
     people = people_columns(sheet)
     cells = (cell for role, index in people if role != "class" for cell in sheet.column(index))
     names = NameReader(known, layout.name_separator, cells)
-    untimed = []
+    untimed, qualified = [], _qualifier(sheet, names)
     for line in sheet.lines:
         if line.number in spans:
             places = (names.rooms(line.cells[index]) for index in sheet.roles.get("room", ()))
             rooms = [*dict.fromkeys(chain(*places))]
             name, who = " ".join(sheet.cell(line, "name").split()), people_in(sheet, line, names)
+            if not setting.has_problem:
+                is_free = sheet.cell(line, "show as").lower() in _FREE
+                who = [] if is_free else [qualified(line, each) for each in who]
             for start, end in spans[line.number]:
                 listing.add(Row(line.number, name, start, end, who[:], rooms[:]))
         elif listing.rows and _has_only_people(sheet, line, names):
@@ -84,6 +90,20 @@ def people_in(sheet: Sheet, line: Line, names: NameReader) -> list[str]:
     return [
         *dict.fromkeys(n for cell, is_class in cells for n in names.people(cell, classes=is_class))
     ]
+
+
+def _qualifier(sheet: Sheet, names: NameReader) -> Callable[[Line, str], str]:
+    """Class A of year 7 is not that of year 8, and two sets of one class may be taught at once."""
+
+    def of(line: Line) -> str:
+        return " ".join(filter(None, (line.cells[i] for i in sheet.roles.get("qualifier", ()))))
+
+    seen: dict[str, set[str]] = defaultdict(set)
+    for line, index in product(sheet.lines, sheet.roles.get("class", ())):
+        for name in names.people(line.cells[index], classes=True):
+            seen[key(name)].add(key(of(line)))
+    shared = {name for name, qualifiers in seen.items() if len(qualifiers) > 1}
+    return lambda line, name: f"{name} ({of(line)})" if key(name) in shared and of(line) else name
 
 
 def _has_only_people(sheet: Sheet, line: Line, names: NameReader) -> bool:
@@ -165,12 +185,12 @@ def _record(sheet: Sheet, listing: Listing, names: NameReader, buildings: list[i
     listing.people_from = [f"the column {sheet.headers[index][:60]}" for index in people]
     listing.rooms_from = [f"the column {sheet.headers[index][:60]}" for index in rooms + buildings]
     listing.lists_everyone = "attendees" in sheet.roles
-    used = {
-        index for role in (*TIME_ROLES, "status", "ignore") for index in sheet.roles.get(role, ())
-    }
+    partly = [i for role in ("status", "qualifier") for i in sheet.roles.get(role, ())]
+    used = {i for role in (*TIME_ROLES, "show as", "ignore") for i in sheet.roles.get(role, ())}
+    used |= {*partly}
     used |= {*people, *rooms, *buildings, *sheet.roles.get("name", [])[:1]}
     unread = [i for i in range(len(sheet.headers)) if i not in used and any(sheet.column(i))]
     listing.unread = [sheet.headers[index] for index in unread]
     if names.placeholders:
         listing.notes.append(f"no person or room is taken from {some([*names.placeholders], 8)}")
-    return unread + [i for i in sheet.roles.get("status", ()) if any(sheet.column(i))]
+    return unread + partly
