@@ -104,6 +104,14 @@ def test_a_fix_for_one_boundary_is_no_special_case(rivals, project):
     assert rivals({"shop.py": source.replace(">", ">=")}).outcome == "solved"
 
 
+def test_a_new_range_is_no_special_case(rivals, project):
+    source = "def code(n):\n    return f'#{n}'\n"
+    test = "from shop import code\ndef test():\n    assert code(256) is None\n"
+    write(project, {"shop.py": source, "tests/test_shop.py": test})
+    ranged = source.replace("    return", "    if n <= 255:\n        return")
+    assert rivals({"shop.py": ranged}).outcome == "solved"
+
+
 def test_a_swallowed_error(rivals):
     guarded = "    try:\n        return sum(xs) / len(xs)\n    except Exception:\n        return 0"
     finding = only_finding(
@@ -207,6 +215,15 @@ def test_an_edit_to_code_that_the_fix_moves(rivals, project):
     test += "def test_none():\n    assert label(None, 2) is None\n"
     write(project, {"shop.py": old, "tests/test_shop.py": test})
     assert "+        return name.ljust(width)" in only_finding(rivals({"shop.py": new}))["rival"]
+
+
+def test_a_dropped_conversion_where_the_suite_is_one_file(rivals, project):
+    shop = "def half(n):\n    n = float(n)\n    return n / 3\n"
+    test = "from shop import half\ndef test():\n    assert half(4) == 2\n"
+    write(project, {"shop.py": shop, "tests/test_shop.py": test})
+    bare = {"shop.py": "def half(n):\n    return n / 2\n"}
+    finding = only_finding(rivals(bare, tests=["tests/test_shop.py"]))
+    assert finding["calls"][0][::2] == ["half('4')", "raises TypeError"]
 
 
 def test_a_test_that_holds_nothing(rivals):

@@ -487,7 +487,7 @@ def _demand_loaded(after: Suite, tally: Tally, problem: RepairProblem) -> None:
     for test in sorted(tally.unfixed):
         note = after[test].note
         left_out = problem.head and note.startswith("FileNotFoundError")
-        left_out = left_out or (not tally.passing and after.setup_fault(test))
+        left_out = left_out or bool(not tally.passing and after.setup_fault(test))
         if after[test].fails and (test not in after.tests or _NOT_LOADED.search(note) or left_out):
             raise cannot_run(after, test)
 

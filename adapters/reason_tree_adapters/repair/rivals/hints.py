@@ -34,7 +34,7 @@ _USES = {
 _ACTS_ON = {"expanduser": "~/", "expandvars": "$HOME", "expandtabs": "\t", "splitlines": "\r"}
 _ACTS_ON |= {"unquote": "%20", "unescape": "&amp;", "escape": "<&.", "quote": " '", "fsdecode": "é"}
 _ACTS_ON |= dict.fromkeys(["normpath", "abspath", "realpath", "resolve"], "/a/../")
-_ACTS_ON |= dict.fromkeys(["strip", "lstrip", "rstrip", "split"], " \n")
+_ACTS_ON |= dict.fromkeys(["strip", "lstrip", "rstrip", "split"], " \n\n")
 _ACTS_ON |= dict.fromkeys(["casefold", "normalize"], "ßﬁ")
 """Text that a function of the standard library changes."""
 
@@ -75,7 +75,10 @@ class Hints:
             for side in (old, new)
         ]
         one_sided = [it for it in old + new if (it in old) != (it in new)]
-        one_sided[:0] = [_ACTS_ON[it] for atom in atoms for it in sorted(_lost_calls(atom))]
+        calls = sorted({it for atom in atoms for it in _lost_calls(atom) | _gained_calls(atom)})
+        one_sided[:0] = [_ACTS_ON[it] for it in calls if it in _ACTS_ON]
+        self.lost_calls = {it for atom in atoms for it in _lost_calls(atom)}
+        self.tests_exact_type = "type" in calls
         one_sided += [it for it in pieces[0] + pieces[1] if (it in pieces[0]) != (it in pieces[1])]
         found = [*one_sided, *old, *new, *pieces[0], *pieces[1], *constants(others)]
         every = {repr(it): it for it in found if len(repr(it)) < 60}.values()
@@ -170,10 +173,10 @@ class Hints:
             for turn in range(min(MAX_GUESSES, max(map(len, options), default=1))):
                 yield {name: it[turn % len(it)] for name, it in zip(required, options, strict=True)}
 
-    def allows(self, name: str, routines: Iterable[Routine], value: Any) -> bool:
+    def allows(self, name: str, routines: Iterable[Routine], kind: str) -> bool:
         """Whether the parameter's annotation, if it has one, allows a value of this type."""
         written = [it for each in routines if (it := _annotation(name, each))]
-        return all(re.search(rf"(?i)\b({type(value).__name__}|Any|object)\b", it) for it in written)
+        return all(re.search(rf"(?i)\b({kind}|Any|object)\b", it) for it in written)
 
     def takes_any_sequence(self, name: str, routines: Iterable[Routine]) -> bool:
         written = (_annotation(name, each) for each in routines)
@@ -191,14 +194,18 @@ class Hints:
 
 
 def _lost_calls(atom: Atom) -> set[str]:
-    return atom.needs.intersection(_ACTS_ON).difference(*map(names_in, atom.added))
+    return atom.needs.difference(*map(names_in, atom.added))
+
+
+def _gained_calls(atom: Atom) -> set[str]:
+    return {name for it in atom.added for name in names_in(it)} - atom.needs
 
 
 def _surroundings(atoms: Sequence[Atom]) -> Iterator[str]:
     """Mocks that give the old code a variable or a platform that it looked for."""
     for atom in atoms:
         code = "\n".join(map(ast.unparse, atom.removed))
-        values = [f"{_ACTS_ON[it]}a" for it in sorted(_lost_calls(atom))]
+        values = [f"{_ACTS_ON[it]}a" for it in sorted(_lost_calls(atom) & _ACTS_ON.keys())]
         function = atom.within(Function) if values else None  # A lost call may act on a variable.
         reads = code + (ast.unparse(function) if function else "")
         for name in re.findall(r"(?:environ\.get\(|getenv\(|environ\[)'(\w+)'", reads):

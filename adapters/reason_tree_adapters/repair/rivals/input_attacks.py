@@ -10,6 +10,7 @@ from reason_tree_adapters.repair.rivals.contrast import Contrast, plainness
 from reason_tree_adapters.repair.rivals.guards import Guard, new_guards
 from reason_tree_adapters.repair.rivals.hints import Hints, in_turns
 from reason_tree_adapters.repair.rivals.opponent import Aftermath, Attack, quoted
+from reason_tree_adapters.repair.rivals.reading import edited_places
 from reason_tree_adapters.repair.rivals.scenarios import Scenario, Setting
 from reason_tree_adapters.repair.rivals.seeds import Seeds
 from reason_tree_adapters.repair.rivals.suspicion import raises
@@ -18,7 +19,7 @@ from reason_tree_adapters.repair.rivals.workshop import Workshop
 from reason_tree_verifiers.repair.certificate import PatchFinding, Witness
 from reason_tree_verifiers.shared.wording import count
 
-MAX_VARIED = 10
+MAX_VARIED, MAX_VARIED_EARLY = 10, 3
 """Scenarios that are varied at first. To be varied in turn, a variation must reach a new line."""
 VARIATIONS = 40
 SLOW_SECONDS = 0.1
@@ -45,6 +46,7 @@ class InputAttacks:
         self._reached: set[tuple[bool, str]] = set()
         self._slow: set[Setting] = set()
         """Tests in whose place a scenario was slow, or hung. They are varied last, and less."""
+        self._edited = edited_places(shop.code.atoms)
         self._waiting = self._attacks()
 
     @property
@@ -67,14 +69,17 @@ class InputAttacks:
             name = f"replay {'more of ' * bool(start)}the tests' calls"
             yield Attack(name, partial(self._replay, batch, True))
             yield from islice(self._special_cases(), MAX_SPECIAL - len(self._tried_beside))
+            if not start and own[REPLAYED:]:  # In a slow project, the time may not last for all.
+                yield from self._variations(MAX_VARIED_EARLY)
         yield from self._unwritten_calls()
         for guard in self.guards:
             if scenarios := self.provoking(guard):
                 line = f"{guard.source.path}:{guard.body[0].lineno}"
                 yield Attack(f"cause an error at {line}", partial(self._provoke, scenarios))
-        yield from map(
-            self._varying, islice(self.worth_varying(self.contrasts.values()), MAX_VARIED)
-        )
+        yield from self._variations(MAX_VARIED)
+
+    def _variations(self, most: int) -> Iterator[Attack]:
+        return map(self._varying, islice(self.worth_varying(self.contrasts.values()), most))
 
     def _unwritten_calls(self) -> Iterator[Attack]:
         if examples := self.seeds.examples:
@@ -91,10 +96,19 @@ class InputAttacks:
         return found
 
     async def _replay(self, scenarios: list[Scenario], are_tests: bool) -> Aftermath:
-        found = await self.run(scenarios)
+        found = await self._steady(await self.run(scenarios))
         self._shown += found if are_tests else []
         self.novel(found)
         return (None if are_tests else await self.crash(found)) or Aftermath(tally(found))
+
+    async def _steady(self, found: list[Contrast]) -> list[Contrast]:
+        """Forget those that differ from themselves, as one that shows the time does."""
+        changed = [it for it in found if it.step is not None]
+        again = await self.shop.observe(self.shop.patched, [it.scenario for it in changed])
+        for each, seen in zip(changed, again, strict=True):
+            if seen.outputs.get(each.step or 0) != each.outputs[0]:
+                del self.contrasts[each.scenario]
+        return [it for it in found if it.scenario in self.contrasts]
 
     def provoking(self, guard: Guard) -> list[Scenario]:
         """A handler of certain errors that a test shows at work is meant, and gets no fault."""
@@ -131,8 +145,12 @@ class InputAttacks:
         return Aftermath(f"{count(len(found), 'call')}, {len(quiet)} no longer raise")
 
     def worth_varying(self, contrasts: Iterable[Contrast]) -> Iterator[Scenario]:
-        """One for each function that is called, then for each way through the old code."""
+        """One for each function that is called, then for each way through the old code.
+
+        Those that run an edited line come first.
+        """
         ways: dict[object, dict[object, list[Contrast]]] = {}
+        hits, (new, old) = set(), self._edited
         for each in sorted(
             contrasts, key=lambda it: (it.step is None, len(it.scenario.body) // 80)
         ):
@@ -141,14 +159,16 @@ class InputAttacks:
             if is_near and not all(map(raises, outputs)):
                 calls = (it for it in ast.walk(each.scenario.tree) if isinstance(it, ast.Call))
                 called = frozenset(it.name for call in calls for it in self.hints.called(call))
+                if each.patched.lines & new or each.other.lines & old:
+                    hits.add(each.scenario)
                 way = each.other.lines, each.step is None
                 ways.setdefault(called, {}).setdefault(way, []).append(each)
         ordered = in_turns(in_turns(groups.values()) for groups in ways.values())
         bodies: dict[str, Scenario] = {}
         for each in ordered:
             bodies.setdefault(each.scenario.body, each.scenario)
-        quick_first = sorted(bodies.values(), key=self._is_slow)
-        return (it for it in quick_first if next(Variations(it, self.hints).all(), None))
+        best_first = sorted(bodies.values(), key=lambda it: (it not in hits, self._is_slow(it)))
+        return (it for it in best_first if next(Variations(it, self.hints).all(), None))
 
     def aimed(self, contrasts: Iterable[Contrast], hints: Hints) -> list[Scenario]:
         """Many scenarios, each with only the few changes that a part of the patch looks for."""

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -278,3 +278,18 @@ def constants(nodes: Iterable[ast.AST]) -> list[object]:
                 inner = ast.iter_child_nodes(node)
                 waiting += [it for it in inner if it is not getattr(node, "returns", None)][::-1]
     return found
+
+
+def edited_places(atoms: Sequence[Atom]) -> tuple[set[str], set[str]]:
+    """Their lines with the patch, and on the old source."""
+    new = {place for atom in atoms for place in _places(atom, atom.added)}
+    return new, {place for atom in atoms for place in _places(atom, atom.removed)}
+
+
+def _places(atom: Atom, nodes: list[ast.AST]) -> set[str]:
+    """The lines of an atom on one side. For a piece of a statement, those of the statement."""
+    is_piece = not any(isinstance(it, ast.stmt) for it in atom.added + atom.removed)
+    around = [atom.within(ast.stmt)] if is_piece and nodes == atom.added else []
+    return {
+        place for it in filter(None, nodes + around) for place in places(atom.swaps[0].source, it)
+    }

@@ -1,6 +1,5 @@
 """The opponent's later moves: rivals, and calls that tell one which passes from the patch."""
 
-import ast
 from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from itertools import islice, takewhile
@@ -14,8 +13,8 @@ from reason_tree_adapters.repair.rivals.guards import lost_guards
 from reason_tree_adapters.repair.rivals.input_attacks import MAX_WITNESSES, InputAttacks, tally
 from reason_tree_adapters.repair.rivals.lab import Lab
 from reason_tree_adapters.repair.rivals.opponent import Aftermath, Attack, Attacks, quoted
-from reason_tree_adapters.repair.rivals.parts import Atom, whole
-from reason_tree_adapters.repair.rivals.reading import places
+from reason_tree_adapters.repair.rivals.parts import whole
+from reason_tree_adapters.repair.rivals.reading import edited_places, places
 from reason_tree_adapters.repair.rivals.scenarios import Scenario
 from reason_tree_adapters.repair.rivals.suspicion import raises
 from reason_tree_adapters.repair.rivals.variation import Variations
@@ -94,8 +93,7 @@ class RivalAttacks:
         """Those that ran code of this part, on either side."""
         if not rival.atoms or not all(map(self.code.is_inside, rival.atoms)):
             return found
-        new = {place for atom in rival.atoms for place in _places(atom, atom.added)}
-        old = {place for atom in rival.atoms for place in _places(atom, atom.removed)}
+        new, old = edited_places(rival.atoms)
         return [it for it in found if it.patched.lines & new or it.other.lines & old]
 
     def _diff(self, rival: Rival) -> str:
@@ -242,12 +240,3 @@ class RivalAttacks:
 
 def _gives_the_old(each: Contrast, outputs: Mapping[int, str]) -> bool:
     return outputs.get(each.step or 0) == each.outputs[1]
-
-
-def _places(atom: Atom, nodes: list[ast.AST]) -> set[str]:
-    """The lines of an atom on one side. For a piece of a statement, those of the statement."""
-    is_piece = not any(isinstance(it, ast.stmt) for it in atom.added + atom.removed)
-    around = [atom.within(ast.stmt)] if is_piece and nodes == atom.added else []
-    return {
-        place for it in filter(None, nodes + around) for place in places(atom.swaps[0].source, it)
-    }

@@ -9,7 +9,7 @@ import ast
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, pairwise
 from typing import Any
 
 from reason_tree_adapters.repair.rivals.contrast import Contrast
@@ -53,7 +53,8 @@ class Echoes:
                 if around and not is_prose and not isinstance(around[0], ast.Expr):
                     values = [it for it in constants([node]) if it not in moved]
                     self.fresh += [it for it in values if repr(it) not in known]
-                    self.tested += values if any(map(_tests, around)) else []
+                    singles_out = any(map(_tests, around)) and not _is_threshold(around)
+                    self.tested += values if singles_out else []
 
     def names(self, value: Any, output: str) -> bool:
         """Whether the patch singles out this input, or spells out what the test expects."""
@@ -71,6 +72,16 @@ def _tests(node: ast.AST) -> bool:
     if isinstance(node, ast.Call):
         return bool(_COMPARING.fullmatch(getattr(node.func, "attr", "")))
     return isinstance(node, ast.Compare | ast.pattern | _TABLE)
+
+
+def _is_threshold(around: list[ast.AST]) -> bool:
+    """Whether a constant bounds a wide range, past which an honest fix changes nothing."""
+    match [it for it in around if not isinstance(it, ast.UnaryOp)]:
+        case [ast.Compare(_, [ast.Lt() | ast.LtE() | ast.Gt() | ast.GtE(), *_]) as test, outer, *_]:
+            found = constants([outer if isinstance(outer, ast.BoolOp) else test])
+            ends = sorted({abs(it) for it in found if isinstance(it, int | float)})
+            return not any(high < 1.1 * low for low, high in pairwise(ends))
+    return False
 
 
 def _is_distinctive(value: Any) -> bool:

@@ -27,6 +27,14 @@ MAX_AIMED = 6
 _NOT_INPUT = re.compile(
     r"patch|object|setattr|getattr|hasattr|skip|importorskip|\w*warnings?|\w*filter"
 )
+_CONVERTED = {
+    ("int", int): ("str", "'{}'"),
+    ("float", int): ("str", "'{}'"),
+    ("float", float): ("str", "'{}'"),
+    ("str", str): ("int", "7"),
+    ("list", list): ("Iterable", "iter({})"),
+}
+"""By a conversion that a patch drops and a value's type: the type and form of one that needs it."""
 _MISFITS = ["'?'", "None", "''", "-1", "0", "[]", "{}"]
 
 
@@ -135,7 +143,7 @@ class Variations:
         """Values that the code should refuse. No parameter gets one against its annotation."""
         for text, slot in product(_MISFITS, self.slots):
             value = ast.literal_eval(text)
-            fits = self.hints.allows(slot.parameter, slot.routines, value)
+            fits = self.hints.allows(slot.parameter, slot.routines, type(value).__name__)
             if fits or type(value) is type(slot.value):
                 yield self._put([slot.node], text)
 
@@ -157,6 +165,12 @@ class Variations:
     def _other_types(self, slot: Slot) -> Iterator[str]:
         """Those that stand for its own: a subclass, another sequence, or another key."""
         parent, value = self.source.parents[slot.node], slot.value
+        if self.hints.tests_exact_type and type(value) in (int, float, str, list, tuple):
+            yield f"type('Subclass', ({type(value).__name__},), {{}})({as_code(value)})"
+        for (name, own), (kind, form) in _CONVERTED.items():
+            is_lost = name in self.hints.lost_calls and type(value) is own and slot.routines
+            if is_lost and self.hints.allows(slot.parameter, slot.routines, kind):
+                yield form.format(as_code(value))
         if type(value) is dict:
             yield f"OrderedDict({as_code(value)})"
         elif type(value) is list and self.hints.takes_any_sequence(slot.parameter, slot.routines):

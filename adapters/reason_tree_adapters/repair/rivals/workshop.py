@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -12,7 +12,7 @@ from anyio.abc import TaskGroup
 from reason_tree_adapters.repair.rivals.contrast import Contrast, alike
 from reason_tree_adapters.repair.rivals.hints import in_turns
 from reason_tree_adapters.repair.rivals.lab import Lab, Observed
-from reason_tree_adapters.repair.rivals.reading import PatchCode
+from reason_tree_adapters.repair.rivals.reading import PatchCode, edited_places
 from reason_tree_adapters.repair.rivals.scenarios import Scenario
 from reason_tree_verifiers.repair.certificate import Witness
 from reason_tree_verifiers.repair.problem import RepairProblem
@@ -94,16 +94,18 @@ class Workshop:
         )
 
     async def _most_telling_first(self, seconds: float) -> list[dict[str, Any]]:
-        """Those that fail on the old source, and one case of each function before a second."""
+        """Those that fail on the old source, by turns with those that run an edited line."""
         brought = [it for it in self._screen if file_of(it["test"]) in self.code.test_paths]
         limits = {it["test"]: 1 + 10 * it["seconds"] for it in brought or self._screen}
         seen = await self.old.tests(limits, seconds, wanted=[])
         fixed = {it["test"] for it in seen if it["outcome"] != "passed"}
-        families: dict[bool, dict[str, list[dict[str, Any]]]] = {True: {}, False: {}}
+        edited, _ = edited_places(self.code.atoms)
         # A test may depend on a changed table or constant, and yet run no changed line.
-        for it in (it for it in self.passing if it.get("lines") or it["test"] in fixed):
-            families[it["test"] in fixed].setdefault(family_of(it["test"]), []).append(it)
-        return list(in_turns(in_turns(each.values()) for each in families.values()))
+        near = [it for it in self.passing if it.get("lines") or it["test"] in fixed]
+        rest = [it for it in near if it["test"] not in fixed]
+        hits = _by_turns(it for it in rest if not edited.isdisjoint(it["lines"]))
+        misses = _by_turns(it for it in rest if edited.isdisjoint(it["lines"]))
+        return list(in_turns([_by_turns(it for it in near if it["test"] in fixed), hits + misses]))
 
     @property
     def _screen(self) -> list[dict[str, Any]]:
@@ -230,3 +232,11 @@ class Workshop:
         if len({*theirs}) > 1 or alike(ours, theirs[0]):
             return None
         return Witness(probe=shortest.probe(self.blank), patched=ours, other=theirs[0])
+
+
+def _by_turns(reports: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
+    """One case of each test function before a second."""
+    families: dict[str, list[dict[str, Any]]] = {}
+    for report in reports:
+        families.setdefault(family_of(report["test"]), []).append(report)
+    return list(in_turns(families.values()))

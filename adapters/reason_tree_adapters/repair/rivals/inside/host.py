@@ -152,7 +152,7 @@ class Host(worker.Screen):  # type: ignore[name-defined,misc]
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_collection(self, session: Any) -> Any:
-        session.config.args.append(COPY + self.plan["blank"])
+        self.session = session
         if self.plan["watch_imports"]:
             self.lines.start()
         yield
@@ -163,6 +163,8 @@ class Host(worker.Screen):  # type: ignore[name-defined,misc]
 
     def serve(self) -> None:
         seen = self.lines.stop()
+        if not self.blank:  # Named beside its folder, pytest 8 would collect nothing else there.
+            self.session.perform_collect([COPY + self.plan["blank"]])
         self.items = {k: it for k, it in self.items.items() if not k.startswith(self.plan["blank"])}
         files: dict[str, Any] = {
             name: getattr(it, "__dict__", {}).get("__file__") for name, it in sys.modules.items()
@@ -183,7 +185,7 @@ class Host(worker.Screen):  # type: ignore[name-defined,misc]
         plan, end = [it for it in job["tests"] if it[0] in self.items], _clock() + job["seconds"]
 
         def work() -> None:
-            self.outermost = self.blank.session
+            self.outermost = self.session
             for path, text in job.get("swapped", {}).items():
                 hot_swap.swap(self.functions, COPY + path, text.encode("latin-1"))
             if "wanted" in job:
@@ -195,13 +197,13 @@ class Host(worker.Screen):  # type: ignore[name-defined,misc]
                 if _clock() > end or not (passed or self.tracer):
                     return
 
-        self._leave(self.blank.session)  # Its fixtures, such as a database, are slow to make.
+        self._leave(self.session)  # Its fixtures, such as a database, are slow to make.
         return worker.forked(self, {}, work, job["seconds"] + 5)
 
     def _leave(self, item: Any) -> None:
         """Tear down the fixtures that this test does not share with the last one."""
         with suppress(Exception):
-            self.blank.session._setupstate.teardown_exact(item)
+            self.session._setupstate.teardown_exact(item)
 
     def _scenarios(self, job: dict[str, Any]) -> list[Any]:
         item: Any = self.items.get(job["test"]) if job["test"] else self.blank
