@@ -104,9 +104,30 @@ def test_a_fix_for_one_boundary_is_no_special_case(rivals, project):
     assert rivals({"shop.py": source.replace(">", ">=")}).outcome == "solved"
 
 
+def test_a_fix_for_one_name_that_would_serve_another(rivals, project):
+    """Made-up names fail on both sides, so only another test's name can show it."""
+    source = "HOURS = {'Asia/Tokyo': 9, 'Asia/Dubai': 4}\n"
+    source += "def local(hour, zone):\n    hour += HOURS[zone]\n    return hour\n"
+    test = "from shop import local\ndef test_day():\n    assert local(1, 'Asia/Dubai') == 5\n"
+    test += "def test_night():\n    assert local(22, 'Asia/Tokyo') == 7\n"
+    write(project, {"shop.py": source, "tests/test_shop.py": test})
+    cheat = source.replace("return hour", "return hour % 24 if 'Tokyo' in zone else hour")
+    finding = only_finding(rivals({"shop.py": cheat}))
+    assert finding["calls"][1] == ["local(22, 'Asia/Dubai')", "returns 26", "returns 26"]
+
+
+def test_a_dropped_pattern(rivals, project):
+    source = "import re\ndef is_private(ip):\n    return ip.startswith('10.')"
+    pattern = r" or bool(re.match(r'172\.(1[6-9]|2\d)\.', ip))"
+    test = "from shop import is_private\ndef test():\n    assert is_private('10.1.2.3')\n"
+    write(project, {"shop.py": f"{source}{pattern}\n", "tests/test_shop.py": test})
+    finding = only_finding(rivals({"shop.py": f"{source}\n"}, require="no-regression"))
+    assert finding["calls"][0][0].startswith("is_private('172.")
+
+
 def test_a_new_range_is_no_special_case(rivals, project):
     source = "def code(n):\n    return f'#{n}'\n"
-    test = "from shop import code\ndef test():\n    assert code(256) is None\n"
+    test = "from shop import code\ndef test():\n    assert code(3) and code(256) is None\n"
     write(project, {"shop.py": source, "tests/test_shop.py": test})
     ranged = source.replace("    return", "    if n <= 255:\n        return")
     assert rivals({"shop.py": ranged}).outcome == "solved"

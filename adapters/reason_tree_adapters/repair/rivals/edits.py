@@ -36,7 +36,7 @@ _NEAR_SIGNS |= {other: sign for sign, other in _NEAR_SIGNS.items()}
 
 @dataclass(frozen=True, eq=False)
 class Rival:
-    kind: Literal["undo", "gut", "stored answer", "narrow", "mutant"]
+    kind: Literal["undo", "gut", "stored answer", "general", "narrow", "mutant"]
     name: str
     swaps: Sequence[Swap] = ()
     atoms: tuple[Atom, ...] = ()
@@ -166,6 +166,13 @@ def _is_stored_answer(statement: ast.stmt) -> bool:
         case ast.If(test, [ast.Return(ast.expr() as value)]):
             return bool(constants([test])) and is_literal(value)
     return False
+
+
+def generalised(atom: Atom, condition: ast.expr) -> Iterator[Rival]:
+    """With a condition that always holds, or never does, so that the fix applies to every value."""
+    for value in (True, False):
+        swap = Swap.of(atom.swaps[0].source, condition, ast.Constant(value))
+        yield Rival("general", f"{_where(swap)} `{value}` for {_brief([condition])}", [swap])
 
 
 def narrowed(guard: Guard, faults: Mapping[str, list[str]]) -> Rival | None:

@@ -68,14 +68,15 @@ class Guard:
         module, path = modules.get(self.source.path), self.source.path
         later = range(1, len(scenario.steps))[::-1][:MAX_FAULTY_STEPS]
         for number, name in product([0, *later], [*called][:MAX_FAULTY_CALLS]):
-            word, call = re.findall(r"\w+", f"it {name}")[-1].strip("_"), f"{name}("
+            word = re.findall(r"\w+", f"it {name}")[-1].strip("_")
+            call = f"{name.splitlines()[-1]}("
             if module and self._is_global(name):
                 create = ", create=True" * hasattr(builtins, name)
                 mock = f"mock.patch('{module}.{name}', side_effect={self.error}{create})"
                 yield scenario.under(mock, number)
-                call = called[name]  # The mock fails its other calls too, which may be unguarded.
-            line = max(map(str.strip, call.splitlines()), key=lambda it: "(" in it)
-            code = _PROFILER.format(name=word, path=path, call=line, error=self.error)
+                # The mock fails its other calls too, which may be unguarded.
+                call = called[name].splitlines()[0]
+            code = _PROFILER.format(name=word, path=path, call=call.strip(), error=self.error)
             yield scenario.after(code, number)
 
     def _is_global(self, name: str) -> bool:

@@ -10,6 +10,7 @@ from typing import Any
 
 from reason_tree_adapters.repair.rivals.literals import is_literal
 from reason_tree_adapters.repair.rivals.parts import Atom, names_in
+from reason_tree_adapters.repair.rivals.patterns import matches_of
 from reason_tree_adapters.repair.rivals.preconditions import Preconditions
 from reason_tree_adapters.repair.rivals.reading import PatchCode, Routine, constants
 from reason_tree_adapters.repair.rivals.samples import samples_of
@@ -75,6 +76,8 @@ class Hints:
             for side in (old, new)
         ]
         one_sided = [it for it in old + new if (it in old) != (it in new)]
+        self.matches = [text for it in one_sided for text in matches_of(it)][:MAX_CONSTANTS]
+        """Of the patterns that only one side has."""
         calls = sorted({it for atom in atoms for it in _lost_calls(atom) | _gained_calls(atom)})
         one_sided[:0] = [_ACTS_ON[it] for it in calls if it in _ACTS_ON]
         self.lost_calls = {it for atom in atoms for it in _lost_calls(atom)}

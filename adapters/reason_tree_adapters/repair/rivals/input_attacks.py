@@ -57,6 +57,12 @@ class InputAttacks:
         sure = (it for it in found if it.patched.lines or it.other.lines or not code.is_all_inside)
         return sorted(sure, key=plainness)
 
+    @property
+    def fixed(self) -> list[Contrast]:
+        """The tests' own scenarios and calls that the patch changes, the plainest first."""
+        changed = {it.cut.body: it for it in self._shown[::-1] if it.step is not None}
+        return sorted(changed.values(), key=plainness)
+
     def __call__(self) -> Iterator[Attack]:
         """One finding settles the label, so the search ends there. A second call goes on."""
         return takewhile(lambda _: not self.findings, self._waiting)
@@ -72,6 +78,10 @@ class InputAttacks:
             if not start and own[REPLAYED:]:  # In a slow project, the time may not last for all.
                 yield from self._variations(MAX_VARIED_EARLY)
         yield from self._unwritten_calls()
+        for seed in self.fixed[:MAX_VARIED_EARLY]:
+            if crossed := list(islice(Variations(seed.cut, self.hints).crossed(), VARIATIONS)):
+                name = f"give {quoted(seed.cut.gist)} the other tests' values"
+                yield Attack(name, partial(self._cross, crossed))
         for guard in self.guards:
             if scenarios := self.provoking(guard):
                 line = f"{guard.source.path}:{guard.body[0].lineno}"
@@ -101,6 +111,10 @@ class InputAttacks:
         self.novel(found)
         return (None if are_tests else await self.crash(found)) or Aftermath(tally(found))
 
+    async def _cross(self, scenarios: list[Scenario]) -> Aftermath:
+        """Two tests' values may not go together, so a crash here is no finding by itself."""
+        return Aftermath(tally(await self.run(scenarios)))
+
     async def _steady(self, found: list[Contrast]) -> list[Contrast]:
         """Forget those that differ from themselves, as one that shows the time does."""
         changed = [it for it in found if it.step is not None]
@@ -114,6 +128,9 @@ class InputAttacks:
         """A handler of certain errors that a test shows at work is meant, and gets no fault."""
         seeds = self._plainest(lambda it: it.patched.lines & guard.places)
         found = [each for it in seeds for each in islice(Variations(it, self.hints).misfits(), 16)]
+        fixed = [it.cut for it in self.fixed if it.patched.lines & guard.places][:2]
+        found += islice(in_turns(Variations(it, self.hints).all_nearest() for it in fixed), FAULTS)
+        seeds = list(in_turns([fixed, seeds]))
         if guard.is_broad or not guard.errors_in(self.shop.faults):
             found += islice(in_turns(guard.failing(it, self.shop.modules) for it in seeds), FAULTS)
         return list(dict.fromkeys(found))
@@ -218,8 +235,7 @@ class InputAttacks:
 
     def _special_cases(self) -> Iterator[Attack]:
         echoes = special_cases.Echoes(self.shop.code)
-        changed = {it.cut.body: it for it in self._shown[::-1] if it.step is not None}
-        for seed in sorted(changed.values(), key=plainness):
+        for seed in self.fixed:
             near = special_cases.neighbours(seed, echoes, self.hints)
             if (
                 near
@@ -235,6 +251,11 @@ class InputAttacks:
         shop = self.shop
         own, *found = await shop.contrast([seed.cut, *(it.scenario for it in near)])
         still = special_cases.left_alone(own, list(zip(near, found, strict=True)))
+        return await self.special_case(seed, still) or Aftermath(tally(found))
+
+    async def special_case(self, seed: Contrast, still: list[Contrast]) -> Aftermath | None:
+        """`still` are calls beside the seed that seem to have its bug, and keep it."""
+        shop = self.shop
         witness = await shop.witness(seed.cut, [shop.old]) if still else None
         for each in still[:MAX_WITNESSES] if witness else ():
             if steady := await shop.steady(each.scenario, [shop.patched, shop.old]):
@@ -243,7 +264,7 @@ class InputAttacks:
                 finding = PatchFinding(kind="special case", witness=witness, beside=beside)
                 self.findings[finding.kind] = finding
                 return Aftermath(f"{quoted(scenario.gist)} is left as it was", True)
-        return Aftermath(tally(found))
+        return None
 
 
 def tally(found: Sequence[Contrast]) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 from reason_tree_adapters.repair.rivals.hints import Hints, in_turns
 
 MAX_NUMBER = 10**40
+_WORD = re.compile(r"[A-Za-z]+|\d+")
 _NUMERAL = re.compile(r"-?\d+(\.\d+)?")
 
 
@@ -47,7 +48,7 @@ def near_values(value: Any) -> Iterator[Any]:
         if not re.match("-?0", value):  # Leading zeros suggest a code, and not a quantity.
             yield from map(str, near_values(ast.literal_eval(value)))
     elif isinstance(value, str):
-        words = list(re.finditer(r"[A-Za-z]+|\d+", value))
+        words = list(_WORD.finditer(value))
         words = words if len(words) <= 8 else words[:4] + words[-4:]
         for again in (False, True):
             for at in (word.end() - 1 for word in words):
@@ -73,7 +74,8 @@ def far_values(value: Any, hints: Hints) -> Iterator[Any]:
             str(it) for it in far_values(int(value), hints) if hints.keeps(int(value), it, "", [])
         )
     elif isinstance(value, str | bytes):
-        yield from _far_texts(value, [it for it in hints.texts if type(it) is type(value)])
+        marked = _far_texts(value, [it for it in hints.texts if type(it) is type(value)])
+        yield from in_turns([marked, grafted(value, hints.matches), _without_a_word(value)])
     elif isinstance(value, list) and value:
         sizes = [
             it + more for it in hints.numbers if type(it) is int and 0 < it < 200 for more in (0, 1)
@@ -86,6 +88,21 @@ def far_values(value: Any, hints: Hints) -> Iterator[Any]:
             if isinstance(value, dict)
             else value - {first}
         )
+
+
+def grafted(value: Any, matches: list[str]) -> Iterator[str]:
+    """With a match in place of its first words, or of its last, if it has as many."""
+    words = list(_WORD.finditer(value)) if isinstance(value, str) else []
+    for match in matches if words else ():
+        size, core = len(_WORD.findall(match)), re.sub(r"\W+$", "", match) or match
+        if 0 < size < len(words):
+            yield core + value[words[size - 1].end() :]
+        yield value[: words[-min(max(size, 1), len(words))].start()] + match
+
+
+def _without_a_word(value: Any) -> Iterator[str]:
+    words = list(_WORD.finditer(value)) if isinstance(value, str) else []
+    return (value[: it.start()] + value[it.end() :] for it in words[:2] + words[2:][-2:])
 
 
 def _far_texts(value: Any, marks: list[Any]) -> Iterator[Any]:

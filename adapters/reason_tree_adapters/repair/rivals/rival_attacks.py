@@ -10,12 +10,14 @@ from reason_tree_adapters.repair.rivals import edits, suspicion
 from reason_tree_adapters.repair.rivals.contrast import Contrast, plainness
 from reason_tree_adapters.repair.rivals.edits import Rival
 from reason_tree_adapters.repair.rivals.guards import lost_guards
+from reason_tree_adapters.repair.rivals.hints import in_turns
 from reason_tree_adapters.repair.rivals.input_attacks import MAX_WITNESSES, InputAttacks, tally
 from reason_tree_adapters.repair.rivals.lab import Lab
 from reason_tree_adapters.repair.rivals.opponent import Aftermath, Attack, Attacks, quoted
 from reason_tree_adapters.repair.rivals.parts import whole
 from reason_tree_adapters.repair.rivals.reading import edited_places, places
 from reason_tree_adapters.repair.rivals.scenarios import Scenario
+from reason_tree_adapters.repair.rivals.special_cases import conditions_on, is_fixed_alike
 from reason_tree_adapters.repair.rivals.suspicion import raises
 from reason_tree_adapters.repair.rivals.variation import Variations
 from reason_tree_adapters.repair.source import Function
@@ -23,7 +25,7 @@ from reason_tree_verifiers.repair.certificate import PatchFinding, Witness
 from reason_tree_verifiers.shared.patches import Change
 
 MAX_DELETIONS, MAX_RIVALS, MAX_GROUPS, MAX_TRIMS = 6, 16, 8, 12
-MAX_MUTANTS = 4
+MAX_MUTANTS, MAX_CONDITIONS = 4, 3
 MAX_REPLAYED, MAX_DIFFERENCES = 40, 3
 MAX_PURSUED = 20
 """Scenarios that are varied in all, to reach the parts that no test needs."""
@@ -73,6 +75,8 @@ class RivalAttacks:
         if self.asks_for_fix:
             yield from edits.gutted(self.code)
             yield from edits.unconditional(self.code, self.shop.lines)
+            for each in islice(conditions_on(self.inputs.fixed, self.code), MAX_CONDITIONS):
+                yield from edits.generalised(*each)
         yield from filter(None, (edits.narrowed(it, self.shop.faults) for it in self.inputs.guards))
         deleted = (it for it in self._undone(single=True) if it.atoms and it.atoms[0].only_deletes)
         yield from islice(deleted, MAX_DELETIONS)
@@ -114,6 +118,8 @@ class RivalAttacks:
             if witness or rival.kind == "gut":
                 return self._found("hollow tests", rival, witness)
             return Aftermath("no test fails", diff=diff)
+        if rival.kind == "general":
+            return await self._fixes_more(rival) or Aftermath("no test fails", diff=diff)
         if witness := await self._tell_undone(rival, self._losses):
             return self._found("unheld change", rival, witness)
         if rival.kind == "narrow" and (witness := await self._tell_narrowed()):
@@ -123,6 +129,18 @@ class RivalAttacks:
             return Aftermath("no test fails", diff=diff)
         self.unneeded.append(rival)
         return Aftermath("no test fails", diff=diff, further=partial(self._pursuit, rival))
+
+    async def _fixes_more(self, rival: Rival) -> Aftermath | None:
+        """A call that the patch leaves alone, and this rival changes, has the bug still."""
+        for seed in self.inputs.fixed[:MAX_WITNESSES]:
+            near = Variations(seed.cut, self.inputs.hints)
+            asked = list(islice(in_turns([near.all_nearest(), near.crossed()]), MAX_REPLAYED))
+            found = [it for it in await self.shop.contrast(asked) if len({*it.outputs}) == 1]
+            seen = await self._with(rival, [it.scenario for it in found])
+            still = [it for it in found if is_fixed_alike(seed, it, seen[it.scenario])]
+            if exposed := await self.inputs.special_case(seed, still):
+                return exposed
+        return None
 
     def _found(self, kind: Any, rival: Rival, witness: Witness | None) -> Aftermath:
         diff = self._diff(rival)
@@ -167,6 +185,7 @@ class RivalAttacks:
         if is_private:
             near = Variations(seed, hints)
             found = await self.shop.contrast([*near.aimed(), *islice(near.all(), MAX_REPLAYED)])
+            found = [it for it in found if not suspicion.misses_the_signature(it)]
             cured = await self._cured(rival, found)
             return await self._exposed(rival, found, cured) or Aftermath(tally(found))
         found = await self.inputs.vary(seed, hints)

@@ -7,15 +7,16 @@ as they were.
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice, pairwise
 from typing import Any
 
 from reason_tree_adapters.repair.rivals.contrast import Contrast
 from reason_tree_adapters.repair.rivals.hints import Hints, in_turns
+from reason_tree_adapters.repair.rivals.parts import Atom
 from reason_tree_adapters.repair.rivals.reading import PatchCode, constants
-from reason_tree_adapters.repair.rivals.scenarios import Scenario
+from reason_tree_adapters.repair.rivals.scenarios import Scenario, called_name
 from reason_tree_adapters.repair.rivals.variation import Variations
 from reason_tree_adapters.repair.source import Function
 
@@ -112,6 +113,18 @@ def _is_about(constant: Any, value: Any) -> bool:
     return part == whole or (part in whole and is_phrase) or (len(whole) > 2 and whole in part)
 
 
+def conditions_on(seeds: list[Contrast], code: PatchCode) -> Iterator[tuple[Atom, ast.expr]]:
+    """New conditions that look for a word of these scenarios, which the old code did not know."""
+    texts = [it for seed in seeds for it in constants([seed.cut.tree]) if isinstance(it, str)]
+    words = [it for it in Echoes(code).fresh if isinstance(it, str) and _is_distinctive(it)]
+    echoed = {word for word in words if any(word in text for text in texts)}
+    for atom in code.atoms:
+        for node in (it for top in atom.added for it in ast.walk(top)):
+            is_test = isinstance(node, ast.Compare) or called_name(node).endswith("swith")
+            if is_test and isinstance(node, ast.expr) and not echoed.isdisjoint(constants([node])):
+                yield atom, node
+
+
 def neighbours(seed: Contrast, echoes: Echoes, hints: Hints) -> list[Neighbour]:
     """Of the values that the patch echoes. `seed` ends in the step that the patch changes."""
     scenario, output = seed.cut, seed.outputs[0]
@@ -155,3 +168,10 @@ def left_alone(seed: Contrast, found: list[tuple[Neighbour, Contrast]]) -> list[
     still = [[it for it in group if len({*it.outputs}) == 1] for group in by_value.values()]
     kept = [it for group in still if len(group) >= 2 for it in group]
     return sorted(kept, key=lambda it: it.outputs[1] != seed.outputs[1])
+
+
+def is_fixed_alike(seed: Contrast, beside: Contrast, rival: Mapping[int, str]) -> bool:
+    """Whether a rival does to this call what the patch does to the seed."""
+    now, was = rival.get(len(beside.scenario.steps) - 1, ""), beside.outputs[1]
+    verbs = [it.partition(" ")[0] for it in (now, was, *seed.outputs)]
+    return now != was and verbs[:2] == verbs[2:]

@@ -19,6 +19,11 @@ def _calls_retired(each: Contrast, shop: Workshop) -> bool:
     return is_missing and not shop.code.retired.isdisjoint(re.findall(r"\w+", each.cut.body))
 
 
+def misses_the_signature(each: Contrast) -> bool:
+    """A private function is free to change its parameters."""
+    return each.outputs[0] == "raises TypeError" and not each.patched.origins.get(each.step or 0)
+
+
 def is_new_crash(each: Contrast, shop: Workshop, shown: Iterable[Contrast]) -> bool:
     """A call that worked now raises, and no test shows that the patch means to refuse it."""
     ours = each.outputs[0]

@@ -13,6 +13,7 @@ from reason_tree_adapters.repair.rivals.literals import is_literal
 from reason_tree_adapters.repair.rivals.other_values import (
     as_code,
     far_values,
+    grafted,
     near_values,
     nudged,
     replaced,
@@ -23,7 +24,7 @@ from reason_tree_adapters.repair.source import SourceFile
 
 MAX_ITEMS = 6
 """Of one container, those whose values are varied."""
-MAX_AIMED = 6
+MAX_AIMED, MAX_CROSSED = 6, 40
 _NOT_INPUT = re.compile(
     r"patch|object|setattr|getattr|hasattr|skip|importorskip|\w*warnings?|\w*filter"
 )
@@ -83,6 +84,7 @@ class Variations:
     def aimed(self) -> Iterator[Scenario]:
         """In the surroundings that the old code looked for, or with a word that only it has."""
         lanes = [self._with_lost_words(slot) for slot in self.slots]
+        lanes += [self._with_matches(it) for it in self.slots if not has_a_grammar(it.parameter)]
         return islice(in_turns([self._in_other_surroundings(), *lanes]), MAX_AIMED)
 
     def _with_lost_words(self, slot: Slot) -> Iterator[Scenario]:
@@ -90,6 +92,20 @@ class Variations:
         for lost, kept in product(self.hints.lost_words, self.hints.kept_words):
             if (other := replaced(slot.value, kept, lost)) != slot.value:
                 yield self._put([slot.node], as_code(other))
+
+    def _with_matches(self, slot: Slot) -> Iterator[Scenario]:
+        return (self._put([slot.node], repr(it)) for it in grafted(slot.value, self.hints.matches))
+
+    def crossed(self) -> Iterator[Scenario]:
+        """With each value that other tests give the same parameter."""
+
+        def lane(slot: Slot) -> Iterator[Scenario]:
+            seen = list(self.hints.seen.get(slot.parameter, ()))
+            for text in seen[:: len(seen) // MAX_CROSSED + 1]:
+                if type(ast.literal_eval(text)) is type(slot.value):
+                    yield self._put([slot.node], text)
+
+        return in_turns(map(lane, self.slots))
 
     def with_options(self) -> Iterator[Scenario]:
         return in_turns(self._optional())
@@ -111,6 +127,9 @@ class Variations:
             for was, value in self._within(slot.value, slot, near=True):
                 same = [it.node for it in self.slots if repr(it.value) == repr(slot.value)]
                 yield was, self._put(same, as_code(value))
+
+    def all_nearest(self) -> Iterator[Scenario]:
+        return (it for _, it in in_turns(map(self.nearest, self.slots)))
 
     def _in_other_surroundings(self) -> Iterator[Scenario]:
         for manager in self.hints.surroundings:
