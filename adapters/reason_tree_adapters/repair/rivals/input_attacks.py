@@ -1,17 +1,16 @@
 """The opponent's first moves: calls, on the old source and with the patch."""
 
-import ast
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import islice, takewhile
 
 from reason_tree_adapters.repair.rivals import special_cases, suspicion
 from reason_tree_adapters.repair.rivals.contrast import Contrast, plainness
+from reason_tree_adapters.repair.rivals.corpus import VARIATIONS, Corpus
 from reason_tree_adapters.repair.rivals.guards import Guard, new_guards
 from reason_tree_adapters.repair.rivals.hints import Hints, in_turns
 from reason_tree_adapters.repair.rivals.opponent import Aftermath, Attack, quoted
-from reason_tree_adapters.repair.rivals.reading import edited_places
-from reason_tree_adapters.repair.rivals.scenarios import Scenario, Setting
+from reason_tree_adapters.repair.rivals.scenarios import Scenario
 from reason_tree_adapters.repair.rivals.seeds import Seeds
 from reason_tree_adapters.repair.rivals.suspicion import raises
 from reason_tree_adapters.repair.rivals.variation import Variations
@@ -21,10 +20,8 @@ from reason_tree_verifiers.shared.wording import count
 
 MAX_VARIED, MAX_VARIED_EARLY = 10, 3
 """Scenarios that are varied at first. To be varied in turn, a variation must reach a new line."""
-VARIATIONS = 40
-SLOW_SECONDS = 0.1
 REPLAYED = 40
-PROVOKED, FAULTS = 4, 24
+FAULTS = 24
 MAX_SPECIAL = 6
 MAX_WITNESSES = 4
 """Tried for one finding, in case some do not repeat."""
@@ -34,28 +31,14 @@ class InputAttacks:
     def __init__(self, shop: Workshop) -> None:
         self.shop, self.hints = shop, Hints(shop.code)
         self.seeds = Seeds(shop.code, self.hints, shop.reports, shop.modules)
-        self.guards = list(new_guards(shop.code))
+        self.corpus, self.guards = Corpus(shop, self.hints), list(new_guards(shop.code))
         self.findings: dict[str, PatchFinding] = {}
-        self.contrasts: dict[Scenario, Contrast] = {}
-        """Of inputs that keep every evident precondition."""
         self.silenced: list[Contrast] = []
         """Of inputs that are meant to fail, and that the patch lets through."""
         self._shown: list[Contrast] = []
         """The tests' own scenarios and calls."""
         self._tried_beside: set[str] = set()
-        self._reached: set[tuple[bool, str]] = set()
-        self._slow: set[Setting] = set()
-        """Tests in whose place a scenario was slow, or hung. They are varied last, and less."""
-        self._edited = edited_places(shop.code.atoms)
         self._waiting = self._attacks()
-
-    @property
-    def changed(self) -> list[Contrast]:
-        """A call that ran no changed code differs by chance, unless imports have changed too."""
-        code = self.shop.code
-        found = (it for it in self.contrasts.values() if it.step is not None)
-        sure = (it for it in found if it.patched.lines or it.other.lines or not code.is_all_inside)
-        return sorted(sure, key=plainness)
 
     @property
     def fixed(self) -> list[Contrast]:
@@ -89,7 +72,8 @@ class InputAttacks:
         yield from self._variations(MAX_VARIED)
 
     def _variations(self, most: int) -> Iterator[Attack]:
-        return map(self._varying, islice(self.worth_varying(self.contrasts.values()), most))
+        seeds = self.corpus.worth_varying(self.corpus.contrasts.values())
+        return map(self._varying, islice(seeds, most))
 
     def _unwritten_calls(self) -> Iterator[Attack]:
         if examples := self.seeds.examples:
@@ -97,36 +81,19 @@ class InputAttacks:
         if guesses := self.seeds.guesses:
             yield Attack("make calls from signatures", partial(self._replay, guesses, False))
 
-    async def run(self, scenarios: Iterable[Scenario]) -> list[Contrast]:
-        new = [it for it in dict.fromkeys(scenarios) if it not in self.contrasts]
-        found = await self.shop.contrast(new)
-        self.contrasts.update(zip(new, found, strict=True))
-        slow = (it for it in found if min(it.patched.seconds, it.other.seconds) > SLOW_SECONDS)
-        self._slow.update(it.scenario.setting for it in slow if it.scenario.setting)
-        return found
-
     async def _replay(self, scenarios: list[Scenario], are_tests: bool) -> Aftermath:
-        found = await self._steady(await self.run(scenarios))
+        found = await self.corpus.steady(await self.corpus.run(scenarios))
         self._shown += found if are_tests else []
-        self.novel(found)
+        self.corpus.novel(found)
         return (None if are_tests else await self.crash(found)) or Aftermath(tally(found))
 
     async def _cross(self, scenarios: list[Scenario]) -> Aftermath:
         """Two tests' values may not go together, so a crash here is no finding by itself."""
-        return Aftermath(tally(await self.run(scenarios)))
-
-    async def _steady(self, found: list[Contrast]) -> list[Contrast]:
-        """Forget those that differ from themselves, as one that shows the time does."""
-        changed = [it for it in found if it.step is not None]
-        again = await self.shop.observe(self.shop.patched, [it.scenario for it in changed])
-        for each, seen in zip(changed, again, strict=True):
-            if seen.outputs.get(each.step or 0) != each.outputs[0]:
-                del self.contrasts[each.scenario]
-        return [it for it in found if it.scenario in self.contrasts]
+        return Aftermath(tally(await self.corpus.run(scenarios)))
 
     def provoking(self, guard: Guard) -> list[Scenario]:
         """A handler of certain errors that a test shows at work is meant, and gets no fault."""
-        seeds = self._plainest(lambda it: it.patched.lines & guard.places)
+        seeds = self.corpus.plainest(lambda it: it.patched.lines & guard.places)
         found = [each for it in seeds for each in islice(Variations(it, self.hints).misfits(), 16)]
         fixed = [it.cut for it in self.fixed if it.patched.lines & guard.places][:2]
         found += islice(in_turns(Variations(it, self.hints).all_nearest() for it in fixed), FAULTS)
@@ -137,23 +104,10 @@ class InputAttacks:
 
     def provoking_old(self, guard: Guard) -> list[Scenario]:
         """For a handler that the patch removes. It may act only if some option is given."""
-        seeds = self._plainest(lambda it: it.other.lines & guard.places)
+        seeds = self.corpus.plainest(lambda it: it.other.lines & guard.places)
         varied = in_turns(Variations(it, self.hints).with_options() for it in seeds)
         lanes = (guard.failing(it, self.shop.modules) for it in [*seeds, *islice(varied, FAULTS)])
         return list(islice(in_turns(lanes), 2 * VARIATIONS))
-
-    def _plainest(self, reaches: Callable[[Contrast], object]) -> list[Scenario]:
-        """The shortest, but first one for each set of parameters that is given."""
-        found = filter(reaches, self.contrasts.values())
-        by_body = {it.scenario.body: it.scenario for it in found}
-        by_parameters: dict[frozenset[str], list[Scenario]] = {}
-        for each in sorted(by_body.values(), key=lambda it: (self._is_slow(it), len(it.body))):
-            given = frozenset(it.parameter for it in Variations(each, self.hints).slots)
-            by_parameters.setdefault(given, []).append(each)
-        return list(islice(in_turns(by_parameters.values()), PROVOKED))
-
-    def _is_slow(self, scenario: Scenario) -> bool:
-        return scenario.setting in self._slow
 
     async def _provoke(self, scenarios: list[Scenario]) -> Aftermath:
         found = await self.shop.contrast(scenarios)
@@ -161,66 +115,14 @@ class InputAttacks:
         self.silenced += quiet
         return Aftermath(f"{count(len(found), 'call')}, {len(quiet)} no longer raise")
 
-    def worth_varying(self, contrasts: Iterable[Contrast]) -> Iterator[Scenario]:
-        """One for each function that is called, then for each way through the old code.
-
-        Those that run an edited line come first.
-        """
-        ways: dict[object, dict[object, list[Contrast]]] = {}
-        hits, (new, old) = set(), self._edited
-        for each in sorted(
-            contrasts, key=lambda it: (it.step is None, len(it.scenario.body) // 80)
-        ):
-            outputs = [*each.patched.outputs.values(), *each.other.outputs.values()]
-            is_near = each.patched.lines or each.other.lines or each.step is not None
-            if is_near and not all(map(raises, outputs)):
-                calls = (it for it in ast.walk(each.scenario.tree) if isinstance(it, ast.Call))
-                called = frozenset(it.name for call in calls for it in self.hints.called(call))
-                if each.patched.lines & new or each.other.lines & old:
-                    hits.add(each.scenario)
-                way = each.other.lines, each.step is None
-                ways.setdefault(called, {}).setdefault(way, []).append(each)
-        ordered = in_turns(in_turns(groups.values()) for groups in ways.values())
-        bodies: dict[str, Scenario] = {}
-        for each in ordered:
-            bodies.setdefault(each.scenario.body, each.scenario)
-        best_first = sorted(bodies.values(), key=lambda it: (it not in hits, self._is_slow(it)))
-        return (it for it in best_first if next(Variations(it, self.hints).all(), None))
-
-    def aimed(self, contrasts: Iterable[Contrast], hints: Hints) -> list[Scenario]:
-        """Many scenarios, each with only the few changes that a part of the patch looks for."""
-        seeds = islice(self.worth_varying(contrasts), VARIATIONS)
-        found = in_turns(Variations(it, hints).aimed() for it in seeds)
-        return list(islice((it for it in found if it not in self.contrasts), 2 * VARIATIONS))
-
-    def untried(self, scenario: Scenario, hints: Hints) -> Iterator[Scenario]:
-        return (it for it in Variations(scenario, hints).all() if it not in self.contrasts)
-
-    async def vary(self, scenario: Scenario, hints: Hints) -> list[Contrast]:
-        most = VARIATIONS // 4 if self._is_slow(scenario) else VARIATIONS
-        return await self.run(islice(self.untried(scenario, hints), most))
-
     def _varying(self, scenario: Scenario) -> Attack:
         async def play() -> Aftermath:
-            found = await self.vary(scenario, self.hints)
-            novel = self.novel(found)[:2]
+            found = await self.corpus.vary(scenario, self.hints)
+            novel = self.corpus.novel(found)[:2]
             further = (lambda: map(self._varying, novel)) if novel else None
             return await self.crash(found) or Aftermath(tally(found), further=further)
 
         return Attack(f"vary {quoted(scenario.gist)}", play)
-
-    def novel(self, found: list[Contrast]) -> list[Scenario]:
-        """Those that work on the old source, and reach a line that none had."""
-        novel = []
-        for each in found:
-            lines = {(False, it) for it in each.patched.lines} | {
-                (True, it) for it in each.other.lines
-            }
-            novel += (
-                [each.scenario] if lines - self._reached and not raises(each.outputs[1]) else []
-            )
-            self._reached |= lines
-        return novel
 
     async def crash(self, found: list[Contrast]) -> Aftermath | None:
         crashes = [it for it in found if suspicion.is_new_crash(it, self.shop, self._shown)]

@@ -86,7 +86,7 @@ class Inquiry:
         if with_mutants and not inputs.findings:
             await self._explore(rivals.mutants, 1)
         self.findings = list(inputs.findings.values())
-        self.contrasts = list(inputs.contrasts.values())
+        self.contrasts = list(inputs.corpus.contrasts.values())
         _number_repeats(self.tree, Counter())
         self.tree.children.sort(key=lambda it: it.fate != "refuted")
         self.tree.fate = "open" if self.findings else "survived"
@@ -129,7 +129,7 @@ def _lesser_evidence(rivals: RivalAttacks) -> dict[str, Any]:
         for source, node in (shop.code.new_statements if shop.recorded_all and shop.lines else ())
         if not places(source, node) & shop.lines
     ]
-    samples = {it.cut.gist: it for it in rivals.inputs.changed[:50]}
+    samples = {it.cut.gist: it for it in rivals.inputs.corpus.changed[:50]}
     return {
         "unrun_lines": unrun[:MAX_LISTED],
         "unneeded_parts": [it.name for it in rivals.unneeded[:MAX_LISTED]],

@@ -35,11 +35,12 @@ PURSUED_FOR_ONE = 6
 class RivalAttacks:
     def __init__(self, inputs: InputAttacks, asks_for_fix: bool) -> None:
         self.inputs, self.shop, self.code = inputs, inputs.shop, inputs.shop.code
+        self.corpus = inputs.corpus
         self.findings, self.asks_for_fix = inputs.findings, asks_for_fix
         self.unneeded: list[Rival] = []
         """Parts that no test needs, and that no call was seen to depend on."""
         self.surviving_mutants: list[Rival] = []
-        self._losses = self._losses_in(inputs.changed) + inputs.silenced
+        self._losses = self._losses_in(self.corpus.changed) + inputs.silenced
         self._tried: set[str] = {""}
         self._pursued = 0
 
@@ -158,11 +159,13 @@ class RivalAttacks:
             if scenarios := inputs.provoking_old(guard):
                 name = f"cause an error at old line {guard.body[0].lineno}"
                 yield Attack(name, partial(self._provoke, rival, scenarios))
-        every = list(inputs.contrasts.values())
+        every = list(self.corpus.contrasts.values())
         near = self._behind(rival, every) or self._in_its_function(rival, every) or every
         hints = inputs.hints.about(rival.atoms)
-        seeds = (it for it in inputs.worth_varying(near) if any(inputs.untried(it, hints)))
-        if aimed := inputs.aimed(near, hints):
+        seeds = (
+            it for it in self.corpus.worth_varying(near) if any(self.corpus.untried(it, hints))
+        )
+        if aimed := self.corpus.aimed(near, hints):
             yield Attack("give calls what it looks for", partial(self._aim, rival, aimed))
         yield from self._varying(rival, islice(seeds, PURSUED_FOR_ONE))
         if rival.atoms and all(it.only_deletes for it in rival.atoms):
@@ -188,13 +191,13 @@ class RivalAttacks:
             found = [it for it in found if not suspicion.misses_the_signature(it)]
             cured = await self._cured(rival, found)
             return await self._exposed(rival, found, cured) or Aftermath(tally(found))
-        found = await self.inputs.vary(seed, hints)
-        novel = self.inputs.novel(found)[:2]
+        found = await self.corpus.vary(seed, hints)
+        novel = self.corpus.novel(found)[:2]
         further = partial(self._varying, rival, novel) if novel else None
         return await self._exposed(rival, found, found) or Aftermath(tally(found), further=further)
 
     async def _aim(self, rival: Rival, scenarios: list[Scenario]) -> Aftermath:
-        found = await self.inputs.run(scenarios)
+        found = await self.corpus.run(scenarios)
         return await self._exposed(rival, found, found) or Aftermath(tally(found))
 
     async def _provoke(self, rival: Rival, scenarios: list[Scenario]) -> Aftermath:
@@ -246,7 +249,7 @@ class RivalAttacks:
         return await self._tell([it for it in found if suspicion.is_silenced(it, guards)])
 
     async def _tell_gutted(self) -> Witness | None:
-        inside = [it.scenario for it in self.inputs.contrasts.values() if it.patched.lines]
+        inside = [it.scenario for it in self.corpus.contrasts.values() if it.patched.lines]
         found = await self.shop.contrast(inside[:MAX_REPLAYED], self.shop.rival)
         return await self._tell(sorted((it for it in found if it.step is not None), key=plainness))
 
