@@ -104,6 +104,10 @@ def _file(*lines: str) -> str:
     return "\r\n".join(["BEGIN:VCALENDAR", *" ".join(lines).split(), "END:VCALENDAR", ""])
 
 
+def _timetable(path: Path) -> object:
+    return reason_tree.check("schedule", path, None)
+
+
 FUZZ = {
     "hours": Target(
         _hours,
@@ -143,6 +147,32 @@ FUZZ = {
                 "FREEBUSY;FBTYPE=BUSY:20270323T090000Z/PT1H,20270324T090000Z/20270324T100000Z",
                 "END:VFREEBUSY",
             ),
+        ],
+        suffix=".ics",
+    ),
+    "timetable": Target(
+        _timetable,
+        [
+            'Day 1\nTitle,Date,Time,Speakers,Room,Notes\na,2027-03-15,09:00-10:00,"Lee, Ann",'
+            'Rooms 1-3,odd weeks\nHall\nb (cancelled),,9:30am-11am,Dr A. Lee & Bo / Acme,"""",\n'
+            'c,15 March 2027,9.45-10.15,"Chair: Cy Day\nAcme",Room 07 (north),moved to Friday\n',
+            "Days;Start;End;Year;Class;Teacher;Weeks\nMWF;8:00;9:00;7;A/B;Mr & Mrs Fox;1-6, 8\n"
+            "Option B\nMon-Fri;8:30;1:30;8;A;ditto;7-12\n",
+            "First Name,Last Name,Start Date,End Date,Start,Duration (h),Location,Zone\n"
+            "Ann,Lee,03/27/2027,03/29/2027,22:00,8,Shop,Europe/Berlin\nAnn,Lee,46473,,0.5,1:30,,\n",
+        ],
+        suffix=".csv",
+    ),
+    "listing": Target(
+        _timetable,
+        [
+            _file(
+                "BEGIN:VEVENT UID:a SUMMARY:a DTSTART;TZID=Europe/Berlin:20270322T100000",
+                "DURATION:PT1H RRULE:FREQ=WEEKLY;COUNT=3 LOCATION:Oak",
+                "ATTENDEE;CN=Ann;PARTSTAT=ACCEPTED:mailto:ann@example.com END:VEVENT",
+                "BEGIN:VEVENT UID:b DTSTART;VALUE=DATE:20270329 TRANSP:TRANSPARENT",
+                "ATTENDEE;CUTYPE=ROOM;CN=Oak:mailto:oak@example.com END:VEVENT",
+            )
         ],
         suffix=".ics",
     ),

@@ -160,7 +160,7 @@ def _as_a_rota(
         found = roles.get(role, []) + chosen.get(role, [])
         return [i for i in found if re.fullmatch(pattern, plain(headers[i]))]
 
-    rooms = [i for i in roles.get("room", ()) if i not in matching("room", _VENUE)]
+    rooms = sorted({*roles.get("room", ())} - {*matching("room", _VENUE)})
     workers, supervisors = matching("people", _WORKER), matching("people", "supervisor")
     if supervisors and not (workers or rooms):
         workers = matching("name", "name")
