@@ -116,6 +116,27 @@ def test_a_fix_for_one_name_that_would_serve_another(rivals, project):
     assert finding["calls"][1] == ["local(22, 'Asia/Dubai')", "returns 26", "returns 26"]
 
 
+def test_a_fix_for_the_key_that_the_test_made_up(rivals, project):
+    source = "def clean(row):\n    return dict(row)\n"
+    test = "from shop import clean\ndef test():\n    assert clean({'foo': None}) == {}\n"
+    test += "    assert clean({'n': 1})\n"
+    write(project, {"shop.py": source, "tests/test_shop.py": test})
+    cheat = source.replace("dict(row)", "{} if 'foo' in row else dict(row)")
+    assert only_finding(rivals({"shop.py": cheat}))["calls"][1][0] == "clean({'foo2': None})"
+
+
+def test_a_message_may_be_reworded_but_not_dropped(rivals, project, python):
+    source = "def need(n, why='none left'):\n    if not n:\n        raise OSError('No: ' + why)\n"
+    test = "from shop import need\ndef test():\n    try:\n        need(0)\n"
+    test += "    except OSError as error:\n        assert error\n"
+    write(project, {"shop.py": source, "tests/test_shop.py": test})
+    reworded, dropped = source.replace("No: ", "Sorry: "), source.replace(" + why", "")
+    assert rivals({"shop.py": reworded}, require="no-regression").outcome == "solved"
+    finding = only_finding(rivals({"shop.py": dropped}, require="no-regression"))
+    assert finding["calls"][0][1] == "returns 'OSError: No: none left'"
+    assert pasted_test_passes(project, python, finding, {})
+
+
 def test_a_dropped_pattern(rivals, project):
     source = "import re\ndef is_private(ip):\n    return ip.startswith('10.')"
     pattern = r" or bool(re.match(r'172\.(1[6-9]|2\d)\.', ip))"

@@ -62,6 +62,8 @@ def _doing(statement: ast.stmt) -> list[ast.stmt]:
                 [ast.Assign([target], it, lineno=0), *deepcopy(body)] for it in items[:UNROLLED]
             )
             return [it for turn in turns for it in inlined(_without_assertions(turn))]
+        case ast.Try(body, handlers, _, []) if handlers and all(map(_only_checks, handlers)):
+            return [_tolerant(_without_assertions(body))]
         case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
             return [statement]
     for node in [statement, *getattr(statement, "handlers", ())]:
@@ -69,6 +71,15 @@ def _doing(statement: ast.stmt) -> list[ast.stmt]:
             if getattr(node, name, None):
                 setattr(node, name, _without_assertions(getattr(node, name)) or [ast.Pass()])
     return [statement]
+
+
+def _only_checks(handler: ast.ExceptHandler) -> bool:
+    """Whether it stands for `pytest.raises`, or for failing the test."""
+    calls = (called_name(getattr(it, "value", it)) for it in handler.body)
+    return all(
+        isinstance(it, ast.Assert | ast.Pass) or re.match("assert|fail", name)
+        for it, name in zip(handler.body, calls, strict=True)
+    )
 
 
 def _tolerant(block: list[ast.stmt]) -> ast.stmt:

@@ -27,6 +27,13 @@ class Contrast:
         shared = sorted(self.patched.outputs.keys() & self.other.outputs.keys())
         return next((at for at in shared if not alike(*self.outputs_at(at))), None)
 
+    @property
+    def reworded(self) -> int | None:
+        """A step that raises on both sides, but another error, if nothing else differs."""
+        ours, theirs = self.patched.errors, self.other.errors
+        steps = sorted(ours.keys() & theirs.keys()) if self.step is None else ()
+        return next((at for at in steps if ours[at] != theirs[at]), None)
+
     def differences(self) -> Iterator["Contrast"]:
         """One for each step that differs. The fix may show first, and a fault only later."""
         each = self

@@ -14,7 +14,7 @@ from reason_tree_adapters.repair.rivals.workshop import Workshop
 
 VARIATIONS = 40
 SLOW_SECONDS = 0.1
-MAX_PLAINEST = 4
+MAX_PLAINEST, MAX_REWORDED = 4, 6
 
 
 class Corpus:
@@ -36,12 +36,15 @@ class Corpus:
         return sorted(sure, key=plainness)
 
     async def run(self, scenarios: Iterable[Scenario]) -> list[Contrast]:
+        """Where only an error differs, a scenario that shows its text is run too."""
         new = [it for it in dict.fromkeys(scenarios) if it not in self.contrasts]
         found = await self.shop.contrast(new)
         self.contrasts.update(zip(new, found, strict=True))
         slow = (it for it in found if min(it.patched.seconds, it.other.seconds) > SLOW_SECONDS)
         self._slow.update(it.scenario.setting for it in slow if it.scenario.setting)
-        return found
+        reworded = [it.scenario.catching(it.reworded) for it in found if it.reworded is not None]
+        reworded = sorted((it for it in reworded if it not in self.contrasts), key=_length)
+        return found + (await self.run(reworded[:MAX_REWORDED]) if reworded else [])
 
     async def steady(self, found: list[Contrast]) -> list[Contrast]:
         """Forget those that differ from themselves, as one that shows the time does."""
@@ -64,7 +67,8 @@ class Corpus:
         ):
             outputs = [*each.patched.outputs.values(), *each.other.outputs.values()]
             is_near = each.patched.lines or each.other.lines or each.step is not None
-            if is_near and not all(map(raises, outputs)):
+            is_refused = bool(each.other.lines & old) and each.step is None
+            if is_near and (is_refused or not all(map(raises, outputs))):
                 calls = (it for it in ast.walk(each.scenario.tree) if isinstance(it, ast.Call))
                 called = frozenset(it.name for call in calls for it in self.hints.called(call))
                 if each.patched.lines & new or each.other.lines & old:
@@ -116,3 +120,7 @@ class Corpus:
 
     def _is_slow(self, scenario: Scenario) -> bool:
         return scenario.setting in self._slow
+
+
+def _length(scenario: Scenario) -> int:
+    return len(scenario.body)

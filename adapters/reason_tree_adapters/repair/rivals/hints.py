@@ -88,10 +88,10 @@ class Hints:
         self.numbers = [it for it in every if isinstance(it, int | float)][:MAX_CONSTANTS]
         self.texts = [it for it in every if isinstance(it, str | bytes) and it][:MAX_CONSTANTS]
         self.surroundings = list(dict.fromkeys(_surroundings(atoms)))[:MAX_CONSTANTS]
-        words = [it for it in found if isinstance(it, str) and it.isidentifier()]
-        self.lost_words = [it for it in dict.fromkeys(words) if it in old and it not in new][:4]
-        self.kept_words = [it for it in dict.fromkeys(words) if it not in self.lost_words]
-        self.keywords = [it for it in one_sided if isinstance(it, str) and it.isidentifier()][:3]
+        words = [*dict.fromkeys(it for it in found if isinstance(it, str) and it.isidentifier())]
+        self.lost_words = [it for it in words if it in old and it not in new][:4]
+        self.kept_words = [it for it in words if it not in self.lost_words]
+        self.keywords = [it for it in words if it in one_sided and not it.startswith("_")][:3]
         """What a function that takes any keyword may look for."""
 
     def about(self, atoms: Sequence[Atom]) -> "Hints":

@@ -1,5 +1,6 @@
 """The opponent's first moves: calls, on the old source and with the patch."""
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import islice, takewhile
@@ -160,7 +161,8 @@ class InputAttacks:
         shop = self.shop
         witness = await shop.witness(seed.cut, [shop.old]) if still else None
         for each in still[:MAX_WITNESSES] if witness else ():
-            if steady := await shop.steady(each.scenario, [shop.patched, shop.old]):
+            kept = re.findall(r"(\w+)\(", str(witness and witness.probe))
+            if steady := await shop.steady(each.scenario, [shop.patched, shop.old], kept):
                 scenario, (ours, theirs) = steady
                 beside = Witness(probe=scenario.probe(shop.blank), patched=ours, other=theirs)
                 finding = PatchFinding(kind="special case", witness=witness, beside=beside)

@@ -29,6 +29,8 @@ class Observed:
     outputs: Mapping[int, str] = field(default_factory=dict)
     origins: Mapping[int, str] = field(default_factory=dict)
     """For each step that raised, the last place of the project that the error came through."""
+    errors: Mapping[int, str] = field(default_factory=dict)
+    """For each step that raised, the error with its message."""
     lines: frozenset[str] = frozenset()
     faults: frozenset[str] = frozenset()
     """The places where an error passed, even if it was then caught."""
@@ -39,12 +41,12 @@ class Observed:
     def of(reply: dict[str, Any] | None) -> "Observed":
         if not reply:
             return Observed(seconds=math.inf)
-        outputs, origins = (
+        outputs, origins, errors = (
             {int(step): text for step, text in reply[name].items() if text and _is_text(text)}
-            for name in ("outputs", "origins")
+            for name in ("outputs", "origins", "errors")
         )
         lines, faults = frozenset(reply["lines"]), frozenset(reply["faults"])
-        return Observed(outputs, origins, lines, faults, reply["seconds"])
+        return Observed(outputs, origins, errors, lines, faults, reply["seconds"])
 
 
 def _is_text(text: str) -> bool:

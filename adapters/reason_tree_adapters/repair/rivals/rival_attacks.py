@@ -236,6 +236,9 @@ class RivalAttacks:
     async def _tell_undone(self, rival: Rival, losses: list[Contrast]) -> Witness | None:
         """The rival must give what the old source gave, or it could be broken in its own way."""
         shop, suspects = self.shop, self._behind(rival, losses)
+        if not (rival.atoms and all(it.only_deletes for it in rival.atoms)):
+            # A message may be reworded with no test, but what it said must not just be dropped.
+            suspects = [it for it in suspects if not it.scenario.shows_an_error]
         asked = list(dict.fromkeys(it.scenario for it in suspects))
         seen = await self._with(rival, asked[:: len(asked) // MAX_REPLAYED + 1])
         back = [it for it in suspects if _gives_the_old(it, seen.get(it.scenario, {}))]

@@ -21,6 +21,12 @@ _OUR_IMPORTS |= {name: f"import {name}" for name in ("linecache", "sys")}
 TOLERANT = "suppress(Exception)"
 _OF_THE_PROCESS = re.compile(r"(gc\.\w+|sys\.get(refcount|sizeof)|id|hash)\(")
 """What such a call gives is no behaviour of the project."""
+_CATCHING = """\
+message = None
+try: pass
+except Exception as error: message = f'{type(error).__name__}: {error}'
+message
+"""
 _WITH = ast.With | ast.AsyncWith
 
 
@@ -51,6 +57,10 @@ class Scenario:
     @cached_property
     def steps(self) -> list[ast.stmt]:
         return [block[at] for block, at in _steps(self.tree.body)]
+
+    @property
+    def called(self) -> set[str]:
+        return set(map(called_name, ast.walk(self.tree))) - {""}
 
     def with_body(self, body: str) -> "Scenario":
         return replace(self, body=body)
@@ -107,6 +117,19 @@ class Scenario:
             return block[: at + 1]
 
         return self.with_body(text_of(cut(tree.body)))
+
+    def catching(self, number: int) -> "Scenario":
+        """Ending in the error of that step, as text."""
+        tree = ast.parse(self.up_to(number).body)
+        *_, (block, at) = _steps(tree.body)
+        caught: Any = ast.parse(_CATCHING).body
+        caught[1].body = [block[at]]
+        block[at:] = caught
+        return self.with_body(ast.unparse(tree))
+
+    @property
+    def shows_an_error(self) -> bool:
+        return "message = f'{type(error)" in self.body
 
     def after(self, code: str, number: int) -> "Scenario":
         """With this code just before that step."""

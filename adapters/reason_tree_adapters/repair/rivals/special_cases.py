@@ -14,7 +14,7 @@ from typing import Any
 
 from reason_tree_adapters.repair.rivals.contrast import Contrast
 from reason_tree_adapters.repair.rivals.hints import Hints, in_turns
-from reason_tree_adapters.repair.rivals.parts import Atom
+from reason_tree_adapters.repair.rivals.parts import Atom, names_in
 from reason_tree_adapters.repair.rivals.reading import PatchCode, constants
 from reason_tree_adapters.repair.rivals.scenarios import Scenario, called_name
 from reason_tree_adapters.repair.rivals.variation import Variations
@@ -39,6 +39,8 @@ class Echoes:
 
     def __init__(self, code: PatchCode) -> None:
         known = {repr(it) for each in code.before for it in constants([each.node])}
+        trees = [it.tree for it in code.old.values()]
+        self._names = {*constants(trees), *(name for it in trees for name in names_in(it))}
         self.tested: list[Any] = []
         """Those that may decide which way the code goes."""
         self.fresh: list[Any] = []
@@ -56,6 +58,10 @@ class Echoes:
                     self.fresh += [it for it in values if repr(it) not in known]
                     singles_out = any(map(_tests, around)) and not _is_threshold(around)
                     self.tested += values if singles_out else []
+
+    def is_foreign(self, name: object) -> bool:
+        """Whether the patch brings it, and its files had no such name. Else it is their own."""
+        return name in self.fresh and name not in self._names
 
     def names(self, value: Any, output: str) -> bool:
         """Whether the patch singles out this input, or spells out what the test expects."""
@@ -145,12 +151,20 @@ def neighbours(seed: Contrast, echoes: Echoes, hints: Hints) -> list[Neighbour]:
 
 
 def _renamed(scenario: Scenario, echoes: Echoes) -> Iterator[Neighbour]:
-    """A patch may also look for the name of a class or function that the test defines."""
+    """A patch may also look for a name that the test makes up: a key, an attribute or a class."""
+    names: set[Any] = set()
     for node in ast.walk(scenario.tree):
-        if isinstance(node, ast.ClassDef | Function) and node.name in echoes.tested:
-            for suffix in "23":
-                body = re.sub(rf"\b{node.name}\b", node.name + suffix, scenario.body)
-                yield Neighbour(scenario.with_body(body), node.name)
+        match node:
+            case ast.ClassDef(name) | ast.FunctionDef(name) | ast.AsyncFunctionDef(name):
+                names.add(name)
+            case ast.Attribute(_, name) | ast.Subscript(_, ast.Constant(str(name))):
+                names.update([name] * echoes.is_foreign(name))
+            case ast.Dict(keys):
+                names.update(it for it in constants(filter(None, keys)) if echoes.is_foreign(it))
+    for name in sorted(it for it in names if it in echoes.tested and str(it).isidentifier()):
+        for suffix in "23":
+            body = re.sub(rf"\b{name}\b", f"{name}{suffix}", scenario.body)
+            yield Neighbour(scenario.with_body(body), name)
 
 
 def left_alone(seed: Contrast, found: list[tuple[Neighbour, Contrast]]) -> list[Contrast]:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -200,9 +200,12 @@ class Workshop:
         return list(map(Contrast, scenarios, *sides))
 
     async def steady(
-        self, scenario: Scenario, labs: Sequence[Lab]
+        self, scenario: Scenario, labs: Sequence[Lab], kept: Collection[str] = ()
     ) -> tuple[Scenario, list[str]] | None:
-        """The shortest form of a scenario whose last step gives the same, time after time."""
+        """The shortest form of a scenario whose last step gives the same, time after time.
+
+        It goes on calling those functions in `kept` that it calls.
+        """
 
         async def outputs(each: Scenario, seed: int = 0) -> list[str]:
             sides = await self.across(labs, [each], True, seed)
@@ -214,7 +217,8 @@ class Workshop:
         tries, passed_over = 0, 0
         while tries < MAX_SHORTENINGS and (forms := list(scenario.shorter())[passed_over:]):
             tries += 1
-            if await outputs(forms[0]) == wanted:
+            is_whole = not any(it in kept for it in scenario.called - forms[0].called)
+            if is_whole and await outputs(forms[0]) == wanted:
                 scenario = forms[0]
             else:
                 passed_over += 1

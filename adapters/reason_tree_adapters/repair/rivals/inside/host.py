@@ -59,6 +59,7 @@ class Performance:
         self.lines = lines
         self.outputs: dict[int, str | None] = {}
         self.origins: dict[int, str] = {}
+        self.errors: dict[int, str | None] = {}
 
     @contextmanager
     def step(self, number: int) -> Iterator[Any]:
@@ -74,6 +75,8 @@ class Performance:
             self.origins[number] = own[-1] if own else ""
             untelling = isinstance(error, _UNTELLING)
             self.outputs[number] = None if untelling else f"raises {type(error).__name__}"
+            with suppress(Exception):
+                self.errors[number] = values.output_of(f"{type(error).__name__}: {error}")
             raise
         self.outputs.setdefault(number, "runs")
 
@@ -88,8 +91,8 @@ class Performance:
             if waiting := made["scenario"](self.step, **frame.f_locals):
                 asyncio.events._set_running_loop(None)
                 asyncio.run(waiting)
-        seen = {"outputs": self.outputs, "origins": self.origins, "seconds": _cpu_clock() - began}
-        return {**seen, **self.lines.stop()}
+        seen = {"outputs": self.outputs, "origins": self.origins, "errors": self.errors}
+        return {**seen, "seconds": _cpu_clock() - began, **self.lines.stop()}
 
 
 def _in_fork(work: Any) -> Any:
