@@ -98,7 +98,9 @@ STATUS = "Title,Day,Time,Room,Status|a,Mon,09:00-10:00,R1,Confirmed|{},Mon,09:00
         (WORK.format("Name", "Supervisor", "Ann"), {}, "refuted"),
         (WORK.format("First Name", "Last Name", "Bo"), {}, "solved"),
         (WORK.format("First Name", "Last Name", "Ann"), {}, "refuted"),
-        (WORK.format("Field", "Location", "Bo"), {}, "solved"),
+        (two("Location,Field", 'Park","1', 'Park","2'), {}, "solved"),
+        (two("Location,Field", 'R1","Physics', 'R1","Biology'), {}, "refuted"),
+        (two("Trainer,Provider", 'Ann","Acme', 'Bo","Acme'), {}, "solved"),
         (WORK.format("Home", "Away", "Bo"), {}, "refuted"),
         (WORK.format("Teacher", "Room", "Bo"), {"shared": ["hill"]}, "solved"),
         (WORK.format("Teacher", "Room", "Ann"), {"shared": ["hill"]}, "refuted"),
@@ -233,6 +235,15 @@ def test_an_edit_to_the_attendees_of_our_own_file_counts(tmp_path):
     text = path.read_text().replace("\n ", "")
     path.write_text(text.replace("ann@", "bob@").replace("CN=ann", "CN=bob"))
     assert check(data, path).outcome == "refuted"
+
+
+def test_two_sets_of_a_class_may_be_planned_for_one_hour(tmp_path):
+    (lessons := tmp_path / "lessons.csv").write_text(
+        "name,start,end,teacher,class,set\n"
+        "one,2027-03-15 09:00,2027-03-15 10:00,ann,7A,1\n"
+        "two,2027-03-15 09:00,2027-03-15 10:00,bob,7A,2\n"
+    )
+    assert solve(call(meetings=[{"file": str(lessons)}])).outcome == "solved"
 
 
 def test_a_replanned_meeting_keeps_both_of_its_rooms(tmp_path):

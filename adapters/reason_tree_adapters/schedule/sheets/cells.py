@@ -13,6 +13,7 @@ from reason_tree.contract import InputError, did_you_mean
 from reason_tree_adapters.schedule.sheets.columns import (
     assign,
     holds_no_names,
+    holds_no_rooms,
     plain,
     role_of,
     stated_roles,
@@ -148,7 +149,12 @@ def read_sheet(text: str, where: str, layout: Layout) -> Sheet:
             lines.append(Line(number, (cells + [""] * len(headers))[: len(headers)]))
     _fill_in_dittos(lines)
     _join_names(headers, lines)
-    sheet = Sheet(where, headers, assign(headers, stated), lines, title)
+    meant = headers[:]
+    for index, name in enumerate(headers):
+        column = (line.cells[index] for line in lines)
+        if name.casefold() not in stated and holds_no_rooms(name, column):
+            meant[index] = ""
+    sheet = Sheet(where, headers, assign(meant, stated), lines, title)
     for role in ("attendees", "people"):
         for index in sheet.roles.pop(role, ()):
             name = headers[index]

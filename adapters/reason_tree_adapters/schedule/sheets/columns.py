@@ -1,6 +1,7 @@
 """What a column holds, by its header."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 
 from reason_tree.contract import InputError
@@ -10,7 +11,7 @@ _WHO = (
     "teacher|instructor|lecturer|professor|tutor|trainer|coach|speaker|presenter|author|"
     "panell?ist|moderator|chair|host|facilitator|invigilator|proctor|examiner|supervisor|"
     "interviewer|candidate|referee|volunteer|employee|worker|nurse|doctor|student|assistant|"
-    "provider|physician|surgeon|therapist|clinician|artist|performer|umpire|driver|"
+    "physician|surgeon|therapist|clinician|artist|performer|umpire|driver|"
     "lehrer|lehrkraft|dozent|referent|enseignant|intervenant|profesor|docente|ponente|docent"
 )
 _VENUE = "venue|locations?|place|where|ort|lieu"
@@ -59,7 +60,7 @@ _HEADERS = {
         rf"((co|first|second|lead|main|chief|senior|session) ?)?({_WHO})s?( names?)?( ?\d+)?|"
         r"staff( (name|member))?( ?\d+)?|assigned( to)?|assignees?|on (call|duty)|primary|"
         "secondary|backup|required( attendees)?|meeting organi[sz]er|students? (set|group)s?",
-        "faculty( (name|member))?",
+        "faculty( (name|member))?|provider",
     ],
     "class": ["class(es)?|form|cohort|klasse|classe|(home|away)( team)?|team [12ab]", "groups?"],
     "optional": ["optional( attendees)?"],
@@ -101,6 +102,12 @@ def holds_no_names(header: str, cells: list[str]) -> bool:
     filled = "\n".join(filter(None, cells)) + "\n"
     counts = re.search("(s|people|staff)$", plain(header)) and re.fullmatch(r"(\d{1,4}\n)+", filled)
     return bool(counts or re.fullmatch(r"(?i)((yes|no|y|n|true|false|x)\n)+", filled))
+
+
+def holds_no_rooms(header: str, cells: Iterable[str]) -> bool:
+    """`Field` may be of study, and `Lab` a team. A room of that kind has a number or a letter."""
+    numbered = (re.search(r"\d|\b[A-Z]$", cell) for cell in cells if cell)
+    return plain(header) in ("field", "lab") and not any(numbered)
 
 
 def stated_roles(pairs: list[str]) -> dict[str, str]:

@@ -14,6 +14,7 @@ from reason_tree_adapters.schedule.sheets.spans import TIME_ROLES, Spans
 from reason_tree_adapters.schedule.sheets.spreadsheet import (
     PEOPLE_ROLES,
     leave_out_cancelled,
+    leave_out_divided_classes,
     people_columns,
     people_in,
 )
@@ -37,6 +38,7 @@ def listed_meetings(
     if "name" not in sheet.roles:
         raise sheet.lacks("the meetings' names", "name")
     leave_out_cancelled(sheet, listing)
+    leave_out_divided_classes(sheet)
     starts = Spans(sheet, layout, setting, listing).by_line() if _has_starts(sheet) else {}
     now = {}
     if "currently" in sheet.roles:

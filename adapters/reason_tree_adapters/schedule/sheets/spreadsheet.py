@@ -125,8 +125,15 @@ def leave_out_cancelled(sheet: Sheet, listing: Listing) -> None:
     sheet.lines = [line for line in sheet.lines if line.number not in off]
 
 
+def leave_out_divided_classes(sheet: Sheet) -> None:
+    """For a problem. Two sets of a class may be taught at once, so neither books all of it."""
+    if sheet.roles.pop("qualifier", None):
+        del sheet.roles["class"]
+
+
 def _fit_to_problem(sheet: Sheet, setting: Setting, known: Spellings) -> None:
     """The problem's names show what a column holds better than its header does."""
+    leave_out_divided_classes(sheet)
     meetings = Spellings(setting.meetings)
     columns = [{*sheet.column(index)} - {""} for index in range(min(len(sheet.headers), 100))]
     hits = [sum(bool(meetings.find(cell)) for cell in cells) for cells in columns]
