@@ -36,6 +36,7 @@ VERSIONS = "Day,Time,Room,Pattern|" + "|".join(
 WORK = "Day,Time,{},{}|Mon,09:00-17:00,Ann,Hill|Mon,10:00-18:00,{},Hill"
 CLUB = "Start Date,End Date,Start,End,Room|2027-03-15,2027-03-19,09:00,15:00,R1"
 CLUB += "|2027-03-16,2027-03-16,{},R1"
+STAFF_LIST = "".join(f'|c,Tue,9am-10am,"Fox{it}, Cy{it}"' for it in "abcdefghij")
 TRUSTING = {"as_written": True}
 STATUS = "Title,Day,Time,Room,Status|a,Mon,09:00-10:00,R1,Confirmed|{},Mon,09:00-10:00,R1,{}"
 
@@ -112,7 +113,7 @@ STATUS = "Title,Day,Time,Room,Status|a,Mon,09:00-10:00,R1,Confirmed|{},Mon,09:00
         (two("Speaker", "Mr & Mrs Lee", "Mr & Mrs Fox"), {}, "solved"),
         (two("Teacher", "Mrs Jones", "Mrs Smith-Jones"), {}, "solved"),
         (two("Teacher", "Dr M Moore", "Ms P Moore"), {}, "solved"),
-        (two("Teacher", "Lee, Ann", "Lee, Bo") + '|c,Tue,9am-10am,"Fox, Cy"', {}, "solved"),
+        (two("Teacher", "Lee, Ann", "Lee, Bo") + STAFF_LIST, {}, "solved"),
         (two("Speaker,Room", 'Ann Lee","R1', 'A. Lee","R1'), {}, "refuted"),
         (HEADED.format("").replace("Hall", "Round 1"), {}, "solved"),
         (aside("Weeks", "1-11", "1-5"), {}, "refuted"),
@@ -175,6 +176,7 @@ def test_it_is_read_as_it_is_meant(alone, text, options, outcome):
         (two("Room", "Room 1 & 2", "Room 2"), "may be the same"),
         (two("Room", "Courts 1-3", "Court 2"), "may be the same"),
         (two("Speaker", "Chair: Ann Lee", "Dr Ann Lee (Acme)"), "may be the same"),
+        (two("Host", "Ann, Bo", "Cy, Bo") + '|c,Tue,9am-10am,"Di, Ed"', "--name-separator ','"),
         (VERSIONS, "the column Pattern"),
     ],
 )

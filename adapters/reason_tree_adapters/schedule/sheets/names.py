@@ -35,6 +35,8 @@ _LONGEST_NAME = 8
 """In pieces between separators."""
 _ENOUGH = 3
 """Cells of one form that show how a file writes its names."""
+_ENOUGH_PAIRS = 12
+"""Fewer cells like `Lee, Ann` may be pairs of people in which nobody happens to change places."""
 
 
 def key(name: str) -> str:
@@ -88,7 +90,8 @@ class NameReader:
         cells = {cell for cell in people if not known.within(cell)}
         self._commas_divide = _commas_divide(cells)
         pairs = sum(bool(re.fullmatch(r"[^ ,]+, ?[^,]+", cell)) for cell in cells)
-        self._is_last_first = not self._commas_divide and pairs >= max(_ENOUGH, 0.8 * len(cells))
+        is_usual = pairs >= max(_ENOUGH_PAIRS, 0.8 * len(cells))
+        self._is_last_first = is_usual and not self._commas_divide
         self.tails = {} if separator or self._is_last_first else _tails(cells)
         """Names that only ever follow another, as an employer or a job does, each with its cell."""
 
