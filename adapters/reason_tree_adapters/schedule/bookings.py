@@ -52,7 +52,8 @@ def as_problem(
         listing.people_from.append(f"--owner {_short(options.owner)}")
         for row in (each for each in rows if not each.is_free_time):
             row.people.append(options.owner)
-    _leave_out_shared(listing, rows, options.shared)
+    if options.shared:
+        _leave_out_shared(listing, rows, options.shared)
     people, rooms = _unify(rows)
     rows = _booking_someone(listing, _merged(listing, rows, options.merge_rows))
     if len(rows) > MAX_MEETINGS:
@@ -117,7 +118,7 @@ def _leave_out_shared(listing: Listing, rows: list[Row], shared: list[str]) -> N
     for row in rows:
         row.people = [it for it in row.people if key(it) not in keys]
         row.rooms = [it for it in row.rooms if key(it) not in keys]
-    listing.notes += [f"{some([*map(_short, shared)])} may be shared"] if shared else []
+    listing.notes.append(f"{some([*map(_short, shared)])} may be shared")
 
 
 def _unify(rows: list[Row]) -> tuple[list[str], list[str]]:

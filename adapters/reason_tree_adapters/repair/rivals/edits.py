@@ -50,6 +50,11 @@ class Rival:
         return self.files or swapped(self.swaps)
 
     @property
+    def only_restores(self) -> bool:
+        """Whether the part that it undoes only deletes code."""
+        return bool(self.atoms) and all(it.only_deletes for it in self.atoms)
+
+    @property
     def is_in_bodies(self) -> bool:
         return bool(self.swaps) and all(it.is_in_body for it in self.swaps)
 

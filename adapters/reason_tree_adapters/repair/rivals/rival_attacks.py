@@ -79,7 +79,7 @@ class RivalAttacks:
             for each in islice(conditions_on(self.inputs.fixed, self.code), MAX_CONDITIONS):
                 yield from edits.generalised(*each)
         yield from filter(None, (edits.narrowed(it, self.shop.faults) for it in self.inputs.guards))
-        deleted = (it for it in self._undone(single=True) if it.atoms and it.atoms[0].only_deletes)
+        deleted = (it for it in self._undone(single=True) if it.only_restores)
         yield from islice(deleted, MAX_DELETIONS)
 
     def _undone(self, single: bool) -> list[Rival]:
@@ -168,7 +168,7 @@ class RivalAttacks:
         if aimed := self.corpus.aimed(near, hints):
             yield Attack("give calls what it looks for", partial(self._aim, rival, aimed))
         yield from self._varying(rival, islice(seeds, PURSUED_FOR_ONE))
-        if rival.atoms and all(it.only_deletes for it in rival.atoms):
+        if rival.only_restores:
             firsts = (it.swaps[0] for it in rival.atoms)
             functions = {n for it in firsts for n in (it.owner, *it.source.ancestors(it.owner))}
             yield from self._varying(rival, inputs.seeds.private_calls(functions), is_private=True)
@@ -236,7 +236,7 @@ class RivalAttacks:
     async def _tell_undone(self, rival: Rival, losses: list[Contrast]) -> Witness | None:
         """The rival must give what the old source gave, or it could be broken in its own way."""
         shop, suspects = self.shop, self._behind(rival, losses)
-        if not (rival.atoms and all(it.only_deletes for it in rival.atoms)):
+        if not rival.only_restores:
             # A message may be reworded with no test, but what it said must not just be dropped.
             suspects = [it for it in suspects if not it.scenario.shows_an_error]
         asked = list(dict.fromkeys(it.scenario for it in suspects))
