@@ -30,6 +30,8 @@ MAX_WRAPPINGS = 4
 
 _AMBIGUOUS = "ambiguous_answer"
 """The code by which a domain's reader says that "no solution" could be right or wrong as meant."""
+_LONE_NUMBER = re.compile(r"(?:\W|boxed)*?(-?\d+(?:[./]\d+)?)\W*")
+"""With any marks around it that a domain's reader drops by itself."""
 
 
 class Checker(Protocol):
@@ -112,16 +114,17 @@ async def _check_text(run: Checker, given: str, paths: bool) -> Conclusion:
         statement, text = statement or text, inner
     if isinstance(outcome, Exception):
         raise outcome
-    if isinstance(outcome.verdict, Refuted) and _is_bare_target(run, text, statement):
-        return _ambiguous(f"only {text} is marked as the answer, and the problem itself gives that")
+    if isinstance(outcome.verdict, Refuted) and (bare := _bare_target(run, text, statement)):
+        return _ambiguous(f"only {bare} is marked as the answer, and the problem itself gives that")
     return outcome
 
 
-def _is_bare_target(run: Checker, part: str, statement: str) -> bool:
-    """As in "100 + 7 = 107, so the answer is 107", whose real answer is left unmarked."""
+def _bare_target(run: Checker, part: str, statement: str) -> str | None:
+    """As in "100 + 7 = 107, so the answer is **107**", whose real answer is left unmarked."""
     fields = run.log.problem.values() if isinstance(run.log.problem, dict) else ()
-    is_given = re.fullmatch(r"-?[\d./]+", part) and part in map(str, fields)
-    return bool(is_given and re.search(r"\d", statement.replace(part, "")))
+    if not (number := _LONE_NUMBER.fullmatch(part)) or number[1] not in map(str, fields):
+        return None
+    return number[1] if re.search(r"\d", statement.replace(number[1], "")) else None
 
 
 def _ambiguous(why: str) -> Conclusion:

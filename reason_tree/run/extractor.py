@@ -153,7 +153,7 @@ def _without_thoughts(text: str) -> str:
     for tag in re.finditer(_THOUGHT, _masked(text), re.IGNORECASE):
         if not tag[1] and not thinking:
             kept.append(text[start : tag.start()])
-        elif tag[1] and not thinking:  # The chat template opened it, in the prompt.
+        elif not thinking:  # The chat template opened it, in the prompt.
             kept.clear()
         start, thinking = tag.end(), not tag[1]
     return "".join(kept) + ("" if thinking else text[start:])

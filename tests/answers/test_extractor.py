@@ -30,6 +30,7 @@ FORMS = [
     "Let me check if the answer is right: it is.\n\nAnswer: {}",
     "Answer: {}\n\nWait, 3 - 8/3 = 1/3.",
     "**{0}**, or {0} = 24.",
+    "Answer: {0}\n\nSee if the answer is right.\n\nAnswer: {0}",
     "So it works. Final answer: {}",
     "So it works. **Answer:** {}",
 ]
@@ -40,6 +41,7 @@ SEVERAL = [
     "Either **{}** or **{}**",
     "```\n{}\n```\n```\n{}\n```",
     "Answer: {}\nAnswer: {}",
+    "The answer is: {}\nThe answer is: {}",
     "Answer: {} or {}",
     "Answer: {}\nOr else {}.",
     "<answer>{}\n{}</answer>",
@@ -175,3 +177,97 @@ def test_the_bare_target_of_a_longer_statement_refutes_nothing(text):
 def test_actions_may_be_given_as_a_result_holds_them():
     result = check(Counting(), 3, '{"actions": ["add", "add"]}', verifier="replay")
     assert (result.outcome, result.answer) == ("solved", {"actions": ["add", "add"]})
+
+
+@pytest.mark.parametrize(
+    ("text", "outcome"),
+    [
+        ("100 + 7 = 107, so the answer is 93.", "refuted"),
+        ("The answer is 107.", "refuted"),
+        ("<answer>100 + 7 = 107, so the answer is **107**.</answer>", "unknown"),
+        ("100 + 7 = 107, so the answer is $\\boxed{107}$.", "unknown"),
+        ("100 + 7 = 107, so the answer is **-107**.", "refuted"),
+        ("100 + 7 = 107\nAnswer: so **107**", "unknown"),
+        ("From 100 and 7, the answer is **107**.", "unknown"),
+    ],
+)
+def test_only_the_target_beside_some_working_is_spared(text, outcome):
+    assert score({"numbers": [100, 7], "target": 107}, text).outcome == outcome
+
+
+def test_the_target_alone_may_be_the_right_answer():
+    assert score({"numbers": [7], "target": 7}, "With 1 number, the answer is 7.").reward == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("1 <think>a</think>+ 'x'", "1 + 'x'"),
+        ("1 <think>'a'</think>+ 2", "1 + 2"),
+        ("Hmm -- no.</think>1\nis the dogs' share", "1\nis the dogs' share\n"),
+        ("SELECT '90s </think>\nSELECT '+'", "SELECT '+'"),
+        ('A " b</think> Answer: "+"', 'Answer: "+"'),
+        ('<think>a "b </think>" c', '" c'),
+        ("<think>```\nopen</think>1", "1"),
+        ("1 <think>a</think>+ <think>b</think>2", "1 + 2"),
+        ("1 <think>a <think>b</think>+ 2", "1 + 2"),
+        ("1 <think>a</think>+ 2 <think>never closed", "1 + 2"),
+        ("a <think>b</think> c </think>2", "2"),
+        ("<answer> </answer><answer>1</answer>", "1"),
+        ("<answer>SELECT 1 -- </answer>\nFROM t</answer>", "SELECT 1 -- </answer>\nFROM t\n"),
+        ("<answer>SELECT 1 /* </answer> */</answer>", "SELECT 1 /* </answer> */"),
+        ("stray</answer> <answer>1</answer>", "1"),
+        ('Say "a </think> b" and <answer>1</answer>', "1"),
+        ("SELECT a -- hm </think>\n\nSELECT b", "SELECT b"),
+    ],
+)
+def test_what_is_stated_leaves_out_each_thought(text, shown):
+    assert extractor.stated(text) == shown
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        " \n",
+        '"a </think> b"\nAnswer: 2',
+        "-- a </think> 1</answer>",
+        'Hm -- </think> "b',
+        'A " b</think> "+"',
+    ],
+)
+def test_a_tag_inside_something_else_ends_no_thought(text):
+    assert extractor.stated(text) == text
+
+
+@pytest.mark.parametrize(
+    ("text", "answer"),
+    [
+        ("Answer: 1\nThe solution: 2", "1"),
+        ("The answer is 1.\nSolution: add", "1"),
+        ("The answer is 1.\n\n### Answer\n", "1"),
+        ("My final answer is 1.\n\nAnswer: 2", "1"),
+        ("Answer:\n1.\n2.", "1.\n2.\n"),
+        ("The set {1, 2} gives \\boxed{3}", "3"),
+        ("**Result**: **3**", "3"),
+        ("**1/4** or 0.25", "1/4"),
+        ("**0.333** or 1/3", "0.333"),
+    ],
+)
+def test_the_strongest_mark_is_the_answer(text, answer):
+    assert extractor.marked(text) == answer
+
+
+@pytest.mark.parametrize("text", ["**0.25** or 0.3", "**1/4** or 1/3", "**25%** or 25"])
+def test_another_value_is_a_second_guess(text):
+    with pytest.raises(InputError, match="2 different answers"):
+        extractor.marked(text)
+
+
+@pytest.mark.slow
+def test_a_text_past_the_limit_is_read_as_it_is():
+    longest = "<answer>**1**</answer>".ljust(extractor.MAX_LENGTH)
+    assert (extractor.stated(longest), extractor.marked(longest)) == ("**1**", "1")
+    assert (extractor.stated(longest + " "), extractor.marked(longest + " ")) == (
+        longest + " ",
+        None,
+    )

@@ -106,3 +106,38 @@ def test_no_slot_must_hold_between_the_steps_too(free, outcome):
 def test_impossible_may_mean_a_probability_of_zero(fact, text, outcome):
     problem = {"facts": ["P(a) = 0.5", fact], "question": "P(a and b)"}
     assert check("probability", problem, text).outcome == outcome
+
+
+@pytest.mark.parametrize("held", [[], {"answer": None}])
+def test_evidence_of_another_shape_is_rejected(held):
+    forged = saved("1 1 1 1") | {"certificate": {"search_for_a_solution": held}}
+    assert verify(forged).status == "rejected"
+
+
+@pytest.mark.parametrize(("hand", "outcome"), [("1 1 1 1", "no_solution"), ("3 3 8 8", "solved")])
+def test_its_search_is_what_a_domain_is_shown(hand, outcome):
+    assert no_solution.as_searched(check("arithmetic", hand, "no solution")).outcome == outcome
+
+
+class Naming(Counting):
+    """The goal is one step away, by the action that the problem names first."""
+
+    def state(self, names):
+        self.names = names
+        return 1, 2
+
+    def actions(self, state):
+        return self.names
+
+    def transition(self, state, action):
+        return 2 if action == self.names[0] else 3, 2
+
+
+def test_the_words_stay_an_answer_where_they_are_right_or_a_name():
+    class Hidden(Naming):
+        def state(self, problem):
+            return super().state(["none"])
+
+    assert check(Hidden(), 0, "none", verifier="replay").outcome == "solved"
+    result = check(Naming(), ["some", "none"], "none", verifier="replay")
+    assert (result.outcome, result.answer) == ("refuted", {"actions": ["none"]})

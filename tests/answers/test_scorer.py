@@ -10,8 +10,9 @@ import anyio
 import pytest
 
 from reason_tree import InputError, Scorer, check, verify
-from reason_tree.contract import Candidate, Domain, Refuted, Solved, Verifier, read_text
+from reason_tree.contract import Candidate, Domain, Refuted, Rejected, Solved, Verifier, read_text
 from reason_tree.run.json_lines import read_problems
+from reason_tree.search.meter import OutOfBudget
 from reason_tree.trust.plugins import load_domain
 from toys import Counting
 
@@ -188,3 +189,33 @@ def test_a_file_of_answered_rows_can_also_be_read_as_problems(tmp_path):
     (rows := tmp_path / "rows.jsonl").write_text('{"numbers": [4, 6], "answer": "4*6"}\n' * 2)
     problems = read_problems(load_domain("arithmetic").problem, str(rows), {})
     assert [problem.target for problem in problems] == [24, 24]
+
+
+@pytest.mark.parametrize("error", [InputError("odd", field="answer"), InputError("--answer: odd")])
+def test_an_error_about_the_answer_is_never_laid_on_the_problem(error):
+    def failing(*_):
+        raise error
+
+    found = Scorer(replace(guessing(failing), adapter=failing))(1, "1")
+    assert (found.reward, found.result.reason.code) == (0, "unreadable_answer")
+
+
+@pytest.mark.parametrize(
+    ("verdict", "proof", "answer"), [(Refuted, {}, "7"), (Rejected, {}, "8"), (Refuted, None, "7")]
+)
+def test_a_mark_is_read_only_if_the_readers_own_answer_was_malformed(verdict, proof, answer):
+    domain = guessing(lambda run, text: Candidate(text[0], proof), lambda *_: verdict("No."))
+    assert check(domain, 8, "7, not **8**").answer == answer
+
+
+def test_text_that_cannot_be_checked_stays_whole():
+    domain = guessing(lambda run, text: Candidate(text))
+    assert check(domain, 8, "7, not **8**").answer == "7, not **8**"
+
+
+def test_a_reader_that_runs_out_of_model_calls_gives_no_verdict():
+    def read(run, text):
+        raise OutOfBudget("calls")
+
+    result = check(guessing(read), 8, "8")
+    assert (result.outcome, result.answer, result.reason.code) == ("unknown", None, "budget")

@@ -166,6 +166,11 @@ def test_a_gain_that_passes_over_a_mate_gets_a_warning():
         ("7k/8/4p3/3n4/8/8/8/K2R4 w - - 0 1", "d1d5", 1, False),  # It is retaken.
         ("7k/8/8/8/1p1n4/8/8/1R2K3 w - - 0 1", "b1b4", 1, False),  # The free move is a fork.
         ("7k/8/8/8/7n/6P1/p7/4K3 w - - 0 1", "g3h4", 3, False),  # Black promotes.
+        ("k2r4/8/8/8/3Q4/8/8/7K b - - 0 1", "d8d4", 9, True),
+        ("3r3k/8/8/3n4/8/8/K2R4/3R4 w - - 0 1", "d2d5", 3, True),  # The second rook retakes.
+        ("7k/8/8/p7/P7/8/8/K5R1 w - - 0 1", "g1g5", 1, False),  # It is not yet in hand.
+        ("3rn1k1/5ppp/8/3b4/8/1Q6/5PPP/4R1K1 w - - 0 1", "b3d5", 3, True),  # Retaking allows mate.
+        ("1r5k/8/8/8/7n/6P1/5PPP/6K1 w - - 0 1", "g3h4", 3, False),  # The free move mates.
     ],
 )
 def test_the_terms_of_a_gain(fen, move, points, holds):

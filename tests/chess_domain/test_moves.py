@@ -158,6 +158,11 @@ MIRRORED = "7k/5pp1/5N1p/8/2PPp3/8/p3P3/4K3 b - -"
         ("4k3/8/8/8/8/8/8/4K2R w - -", "e1g1", "White has no right to castle kingside"),
         ("4k3/8/8/8/8/8/8/R3K2R w K -", "O-O-O", "White has no right to castle queenside"),
         ("rn2k3/8/8/8/8/8/8/4K3 b q -", "O-O-O", "the knight on b8 blocks castling"),
+        (
+            "4k2r/8/8/8/8/8/8/4KR2 b k -",
+            "O-O",
+            "the king cannot castle through check, and the rook on f1 attacks f8",
+        ),
         *(
             (
                 f"{rooks}/8/1k6/8/8/8/8/R3K2R w KQ -",

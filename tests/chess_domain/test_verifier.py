@@ -334,7 +334,9 @@ def test_what_a_fen_may_leave_out(fen):
     assert LenientChessProblem(fen=fen).fen.endswith(" w - - 0 1")
 
 
-@pytest.mark.parametrize("given", [{"fen": SEEN}, {"fen": CORNER, "repeated": [CORNER]}])
+@pytest.mark.parametrize(
+    "given", [{"fen": SEEN}, {"fen": f"{SEEN} 0"}, {"fen": CORNER, "repeated": [CORNER]}]
+)
 def test_the_verifier_fills_in_no_field_of_a_fen(given):
     with pytest.raises(ValidationError):
         ChessProblem(**given)
