@@ -78,6 +78,11 @@ def test_a_refuted_move_is_explained(fen, move, explanation):
     assert (result.outcome, result.details.get("explanation")) == ("refuted", explanation)
 
 
+def test_the_line_of_a_loss_ends_where_the_piece_is_lost():
+    result = check("chess", FORK, "Na7", gain=2, within=2, **QUICK)
+    assert result.details["explanation"].endswith("loses the knight to Qxa7 (1. Na7 Qxa7).")
+
+
 def test_a_scorers_feedback_leads_with_the_explanation_and_keeps_the_key_back():
     feedback = Scorer("chess", mate=2)(SMOTHERED, "Qb8+").feedback
     assert feedback.startswith("Qb8+ misses mate in 2 and loses the queen to Rxb8")

@@ -20,6 +20,16 @@ def mate_in_words(board: chess.Board, line: list[str]) -> str:
     return f"mate in {(len(line) + 1) // 2}" if "#" in written(board, line) else "a mate"
 
 
+def up_to_the_loss(board: chess.Board, line: list[str]) -> list[str]:
+    """A line that loses material, less the moves that follow once it is lost for good."""
+    end = len(line)
+    for shorter in reversed(range(2, end, 2)):
+        if points_kept(board, line[:shorter]) > -SERIOUS_LOSS:
+            break
+        end = shorter
+    return line[:end]
+
+
 def loss_in_words(board: chess.Board, line: list[str]) -> str:
     """Such as "loses the queen to Rxb8". A trade is no loss, even if the line stops halfway."""
     after = board.copy(stack=False)

@@ -23,6 +23,7 @@ from reason_tree_adapters.chess.explaining import (
     loss_in_words,
     mate_in_words,
     points_kept,
+    up_to_the_loss,
 )
 from reason_tree_adapters.chess.gain import MaterialGain
 from reason_tree_adapters.chess.plans import defence_of, longest_line, plan_of
@@ -214,7 +215,8 @@ class ProposedMove:
     ) -> Candidate:
         """Any reply that holds may be in the `defence`. The `expected` one is the strongest."""
         line = [self.move, *longest_line(defence, expected[1:])]
-        shown = expected if loss_in_words(self.board, expected) else line
+        loses = loss_in_words(self.board, expected)
+        shown = up_to_the_loss(self.board, expected) if loses else line
         why = explanation(self.board, shown, missed, loss_in_words(self.board, shown))
         fault = f"no {'gain' if self.problem.gain else 'mate'} in time"
         return self._refuted(line, Misses(kind="misses", defence=defence), fault, why, *rivals)
