@@ -23,6 +23,16 @@ def problem(people, start="2027-01-04T00:00Z", end="2027-01-09T00:00Z", **meetin
     return {"window": {"from": start, "to": end}, "people": people, "meetings": [meeting]}
 
 
+def plan(people, *meetings, first="2027-01-04", last="2027-01-04", zone="UTC", **keys):
+    return {
+        "zone": zone,
+        "window": {"from": first, "to": last},
+        "people": {name: {"zone": zone} | person for name, person in people.items()},
+        "meetings": [{"duration": "1h", "attendees": ["ann"]} | each for each in meetings],
+        **keys,
+    }
+
+
 def solve(data, **options):
     return reason_tree.solve("schedule", data, **options)
 

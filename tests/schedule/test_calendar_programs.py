@@ -97,6 +97,10 @@ DISPUTED = {
         TUESDAY,
     ),
     "or moved by it": ([daily(), event("RECURRENCE-ID:20270105T000000Z", *MOVED[4:6])], TUESDAY),
+    "or by it, among others": (
+        [daily("EXDATE;TZID=Europe/Berlin:20270105T000000,20270106T100000", rule="COUNT=3")],
+        TUESDAY,
+    ),
     "a change that was deleted later": (
         [daily("EXDATE:20270105T090000Z", "SEQUENCE:1"), MOVED],
         MOVED_TO,
@@ -120,12 +124,38 @@ def test_an_occurrence_on_which_programs_differ_is_in_doubt(owner, name):
     [
         ([daily(rule="UNTIL=20270104T090000Z")], MONDAY),
         ([daily("SEQUENCE:1"), MOVED], [*MONDAY, MOVED_TO]),
+        ([event(*BERLIN, "RDATE:20270105T090000Z", "SEQUENCE:1"), MOVED], [*MONDAY, MOVED_TO]),
+        ([daily("RRULE:FREQ=DAILY;UNTIL=20270101", "SEQUENCE:1"), MOVED], [*MONDAY, MOVED_TO]),
+        ([daily("EXDATE:20270105T120000Z", "EXDATE:20270107T000000Z")], [*MONDAY, TUESDAY]),
         ([daily("EXDATE:20270105T090000Z"), MOVED], [*MONDAY, MOVED_TO]),
         ([daily("EXDATE;TZID=America/Anchorage:20270105T000000")], MONDAY),
     ],
 )
 def test_one_on_which_they_agree_is_not(owner, components, expected):
     assert busy(owner(*components)) == expected
+
+
+@pytest.mark.parametrize(
+    ("start", "rule"),
+    [
+        ("20260105", "YEARLY;BYMONTHDAY=5"),
+        ("20260605", "MONTHLY;BYMONTHDAY=5"),
+        ("20260602", "YEARLY;BYDAY=TU"),
+        ("20260605", "YEARLY;BYMONTH=1,6;BYMONTHDAY=5"),
+        ("20261230", "DAILY;BYDAY=TU;COUNT=9"),
+        ("20261228", "YEARLY;BYWEEKNO=1;BYDAY=TU"),
+    ],
+)
+def test_a_rule_that_every_program_reads_alike_is_sure(owner, start, rule):
+    series = event(f"DTSTART:{start}T090000Z", "DURATION:PT1H", f"RRULE:FREQ={rule}")
+    assert busy(owner(series)) == [TUESDAY]
+
+
+def test_a_disputed_occurrence_is_asked_about_by_its_first_day_in_the_window(owner):
+    series = event(
+        "DTSTART:20260605T090000Z", "DURATION:PT1H", "RRULE:FREQ=YEARLY;BYMONTHDAY=2,5,7"
+    )
+    assert "on Tue 2027-01-05:" in in_doubt(owner(series))[0]
 
 
 def test_a_deleted_series_neither_refutes_nor_clears_its_first_time(owner):
@@ -179,6 +209,42 @@ def test_two_owners_of_one_file_are_each_asked(owner):
 def test_what_another_program_may_show_otherwise_gets_a_warning(owner, components, warning):
     (found,) = diary(owner(*components)).warnings
     assert warning in found
+
+
+@pytest.mark.parametrize(
+    ("zone", "lines"),
+    [
+        (LONDON, ["DTSTART:20261207T090000Z", "RRULE:FREQ=WEEKLY"]),
+        (LONDON, ["DTSTART;TZID=Europe/London:20260601T090000", "RRULE:FREQ=WEEKLY"]),
+        (LONDON, ["DTSTART:20270104T090000Z"]),
+        ([], ["DTSTART:20260601T090000Z", "RRULE:FREQ=WEEKLY"]),
+        (["X-WR-TIMEZONE:Office"], ["DTSTART:20260601T090000Z", "RRULE:FREQ=WEEKLY"]),
+    ],
+)
+def test_a_series_that_no_clock_change_moves_gets_no_warning(owner, zone, lines):
+    assert diary(owner(zone, event(*lines, "DURATION:PT1H"))).warnings == set()
+
+
+@pytest.mark.parametrize(
+    ("components", "then"),
+    [
+        ([event(*NINE_TO_TEN, DELEGATED)], MONDAY),
+        ([event(*NINE_TO_TEN, "STATUS:CANCELED")], MONDAY),
+        ([["METHOD:CANCEL"], event(*NINE_TO_TEN)], MONDAY),
+        ([daily(rule="UNTIL=20270103")], MONDAY),
+        (
+            [event("DTSTART:20261228T090000Z", "DURATION:PT1H", "RRULE:FREQ=YEARLY;BYWEEKNO=1")],
+            [f"01-0{day}T09:00/01-0{day}T10:00" for day in range(4, 9)],
+        ),
+    ],
+)
+def test_the_first_rules_still_read_a_calendar_as_they_did(owner, components, then):
+    data = owner(*components, calendar_rules=1)
+    assert (busy(data), len(diary(data).outdated)) == (then, 1)
+
+
+def test_by_the_first_rules_a_property_that_looks_like_a_time_is_still_in_doubt(owner):
+    assert diary(owner(event(*NINE_TO_TEN, "RESOURCES:P101"), calendar_rules=1)).doubts
 
 
 def test_a_result_records_the_rules_that_read_its_calendars(owner):

@@ -10,20 +10,10 @@ from reason_tree.contract import Solved
 from reason_tree.trust.wording import headline
 from reason_tree_adapters.schedule import optimum
 from schedule.evidence import answer, at, rejection
-from schedule.helpers import check, solve, starts, verdict
+from schedule.helpers import check, plan, solve, starts, verdict
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "schedule"
 STAFF = ["ann", "bob", "cy", "dee", "eve", "fay"]
-
-
-def plan(people, *meetings, first="2027-01-04", last="2027-01-04", zone="UTC", **keys):
-    return {
-        "zone": zone,
-        "window": {"from": first, "to": last},
-        "people": {name: {"zone": zone} | person for name, person in people.items()},
-        "meetings": [{"duration": "1h", "attendees": ["ann"]} | each for each in meetings],
-        **keys,
-    }
 
 
 def duties(ann, *times, duration="8h", zone="Europe/London"):
@@ -104,6 +94,37 @@ def test_a_later_aim_only_breaks_ties(aims, least):
     assert cost(solve(data)) == (least, least)
 
 
+@pytest.mark.parametrize(
+    ("aims", "words"),
+    [
+        (
+            "inconvenience, moves",
+            "The time outside preferred hours is 0 minutes. It moves 1 meeting; no timetable that "
+            "ties so far from Mon 2027-01-04 00:00 to Tue 2027-01-05 00:00 UTC, with starts every "
+            "1h, has less.",
+        ),
+        (
+            "moves, inconvenience",
+            "It moves 0 meetings. The time outside preferred hours is 60 minutes; no timetable "
+            "that ties so far from Mon 2027-01-04 00:00 to Tue 2027-01-05 00:00 UTC, with starts "
+            "every 1h, has less.",
+        ),
+    ],
+)
+def test_the_claim_says_which_timetables_a_cost_is_least_among(aims, words):
+    first, *others = CROWDED["meetings"][:3]
+    fixed = first | {"start": first["currently"]}
+    assert solve(CROWDED | {"meetings": [fixed, *others], "minimize": aims}).claim.endswith(words)
+
+
+def test_a_later_aim_is_claimed_only_once_the_earlier_is_proved():
+    data = CROWDED | {"minimize": "moves, inconvenience"}
+    result = solve(data)
+    assert "no timetable that ties so far, on the same steps, has less" in result.claim
+    unproved = verdict(data, result.answer, {"kind": "found"}).claim
+    assert unproved.endswith("not proved best. The time outside preferred hours is 60 minutes.")
+
+
 def test_check_prices_a_dearer_timetable_and_gives_the_bound():
     rows = [at(14, "ann", name="a"), at(13, "ann", name="b"), at(9, "ann", name="c")]
     rows += [{"name": "new", "start": "2027-01-04T10:00Z"}]
@@ -149,6 +170,17 @@ def test_a_time_with_two_meanings_has_no_one_cost():
         ({"weekly_cap": "8h", "busy": "2027-06-06 23:00/24:00"}, ["2027-06-13 12:00"], True),
         ({"weekly_cap": "8h", "busy": "2027-06-07/2027-06-11"}, ["2027-06-13 12:00"], True),
         ({"weekly_cap": "8h", "busy": "2027-03-28"}, ["2027-03-22 12:00"], True),
+        ({"weekly_cap": "8h", "busy": "2027-06-13 23:00/24:00"}, ["2027-06-07 00:00"], False),
+        ({"weekly_cap": "8h", "busy": "2027-10-31 23:30/24:00"}, ["2027-10-25 00:00"], False),
+        ({"weekly_cap": 1, "busy": "2027-06-06 23:00/24:00"}, ["2027-06-07 12:00"], True),
+        ({"weekly_cap": 1, "busy": "2027-06-14 00:00/01:00"}, ["2027-06-13 12:00"], True),
+        ({"daily_cap": 1, "busy": "2027-06-08 09:00/10:00"}, ["2027-06-07 12:00"], True),
+        (
+            {"daily_cap": 1, "busy": "2027-06-06 00:00/2027-06-07 01:00"},
+            ["2027-06-07 12:00"],
+            False,
+        ),
+        ({"buffer": "30m", "busy": "2027-06-06 23:00/23:45"}, ["2027-06-07 00:00"], False),
     ],
 )
 def test_rest_is_elapsed_time_and_a_week_is_local_and_leave_is_no_work(ann, times, works):
@@ -250,3 +282,26 @@ def test_a_floor_needs_an_aim_a_start_on_the_grid_and_the_floors_before_it():
     proof = solve(late).certificate | {"kind": "proposed"}
     assert proof["floors"][0]["least"] == 5
     assert rejection(late, answer(at(9, "ann", minute="10")), proof) == "off_grid"
+
+
+def test_a_floor_does_not_hold_for_a_timetable_that_is_partly_off_the_grid():
+    data = plan({"ann": {}}, {"name": "a"}, {"name": "b"}, minimize="moves")
+    offered = answer(at(9, "ann", name="a"), at(11, "ann", name="b", minute="10"))
+    assert rejection(data, offered, floors((0, [])) | {"kind": "proposed"}) == "off_grid"
+
+
+@pytest.mark.parametrize(
+    ("ann", "instants", "proved"),
+    [
+        ({"rest": "1h"}, [NINE + 3600], True),
+        ({}, [NINE + 3600], False),
+        ({}, [NINE - 3600, NINE, NINE + 3600], False),
+    ],
+)
+def test_a_meeting_buys_the_instants_that_it_and_its_gap_cover(ann, instants, proved):
+    """With a rest, Ann's meeting at nine and one at ten would both need the instant of ten."""
+    liked = {"hours": "09:00-13:00", "preferred": "09:00-11:00"} | ann
+    data = plan({"ann": liked}, {"name": "a"}, {"name": "b"}, step="1h", minimize="inconvenience")
+    bound = prices(time={"ann": dict.fromkeys(instants, 1)}, aims={"inconvenience": 1})
+    offered = answer(at(9, "ann", name="a"), at(11, "ann", name="b"))
+    assert isinstance(verdict(data, offered, floors((60, [bound]))), Solved) == proved

@@ -1,0 +1,158 @@
+"""A meeting's own limits: its size, hours, fixed start and pools."""
+
+import re
+
+import pytest
+
+from reason_tree.contract import InputError, Refuted, Solved, validate
+from reason_tree_adapters.schedule.lenient import LenientSchedule
+from reason_tree_verifiers.shared.calendars.pools import matching
+from schedule.evidence import PROPOSED, answer, at, conflict, placed, rejection, witness
+from schedule.helpers import plan, solve, starts, verdict
+
+ROOMS = {"hall": {"capacity": 30}, "nook": {"capacity": 4}}
+MORNING = {"first": "2027-01-04T09:00", "last": "2027-01-04T12:00", "step": "1h"}
+
+
+def call(people=None, rooms=ROOMS, **meeting):
+    return plan(people or {"ann": {}}, {"name": "call"} | meeting, rooms=rooms, **MORNING)
+
+
+def faults(data, *entries):
+    found = verdict(data, answer(*entries), PROPOSED)
+    assert isinstance(found, Solved | Refuted), found
+    return found.details.get("broken", [])
+
+
+@pytest.mark.parametrize(
+    ("size", "broken"), [(None, []), (4, []), (5, ["call is for 5, and nook holds 4"])]
+)
+def test_a_room_holds_no_more_than_its_capacity(size, broken):
+    assert faults(call(room=["hall", "nook"], size=size), at(9, "ann", "nook")) == broken
+
+
+def test_the_first_slot_waits_for_a_room_that_is_large_enough():
+    rooms = ROOMS | {"hall": {"capacity": 30, "busy": "2027-01-04T09:00Z/10:00Z"}}
+    people = {"ann": {}, "bob": {}}
+    result = solve(call(people, rooms, room=["nook", "hall"], one_of=["bob"], size=5))
+    assert result.answer_text == "call: Mon 2027-01-04 10:00-11:00 UTC, with bob, in hall"
+
+
+def test_a_meeting_too_large_for_every_room_conflicts_with_its_size():
+    result = solve(call(room=["hall", "nook"], size=31))
+    assert result.claim.endswith("The cause is: the size of call.")
+
+
+def test_a_room_that_must_be_used_is_too_small_only_while_the_size_counts():
+    data = call(attendees=["ann", "nook"], size=5)
+    assert verdict(data, None, conflict("size call")).details["conflict"] == ["the size of call"]
+    assert rejection(data, None, conflict()) == "open_case"
+
+
+@pytest.mark.parametrize(
+    ("hour", "broken"),
+    [
+        (10, []),
+        (9, ["call at Mon 2027-01-04 09:00-10:00 UTC is outside its hours (10:00-11:00)"]),
+        (11, ["call at Mon 2027-01-04 11:00-12:00 UTC is outside its hours (10:00-11:00)"]),
+    ],
+)
+def test_a_meeting_keeps_its_own_hours(hour, broken):
+    assert faults(call(hours="10:00-11:00"), at(hour, "ann")) == broken
+
+
+def test_those_hours_are_on_the_problems_clock():
+    data = plan({"ann": {}}, {"name": "call", "hours": "10:00-11:00"}, zone="Europe/Berlin")
+    assert starts(solve(data)) == ["2027-01-04T09:00"]
+
+
+def test_hours_that_nobody_works_collide_with_theirs():
+    data = call({"ann": {"hours": "09:00-10:00"}}, hours="11:00-12:00")
+    witnesses = [witness("meeting_hours call", placed(9)), witness("hours ann", placed(11))]
+    proof = conflict("meeting_hours call", "hours ann", witnesses=witnesses)
+    assert verdict(data, None, proof).details["minimal"]
+    assert rejection(data, None, conflict("hours ann")) == "open_case"
+
+
+def test_a_fixed_start_may_not_move():
+    broken = faults(call(start="2027-01-04T10:00"), at(9, "ann"))
+    assert broken == ["call must start at Mon 2027-01-04 10:00 UTC"]
+
+
+def test_two_pools_need_two_people_who_can_stand_for_one_each():
+    people = {name: {} for name in ("ann", "bob", "cy", "dee")}
+    data = call(people, attendees=[], one_of=[["ann", "bob"], ["bob", "cy", "dee"]])
+    assert faults(data, at(9, "bob", "cy")) == []
+    assert "needs one of ann or bob" in faults(data, at(9, "cy", "dee"))[0]
+
+
+@pytest.mark.parametrize(
+    ("groups", "people", "chosen"),
+    [
+        (["ab", "a"], "ab", "ba"),
+        (["ab", "c"], "ab", None),
+        (["abc", "ac"], "abc", "ba"),
+        (["ab", "cd"], "abc", "ac"),
+    ],
+)
+def test_matching_makes_room_for_the_earliest(groups, people, chosen):
+    assert matching(groups, people) == (chosen and [*chosen])
+
+
+def test_every_occurrence_has_the_same_attendees():
+    data = plan(
+        {"ann": {}, "bob": {}},
+        {"name": "call", "optional": ["bob"], "repeat": {"every": "day", "times": 2}},
+        last="2027-01-05",
+    )
+    broken = faults(data, at(9, "ann"), at(9, "ann", "bob", day="01-05"))
+    assert broken == ["call must list the same attendees each time, once each"]
+
+
+def test_a_long_meeting_clashes_with_each_that_it_covers():
+    meetings = [{"name": "a"}, {"name": "long", "duration": "4h"}, {"name": "b"}, {"name": "c"}]
+    long = at(9, "ann", name="long") | {"end": at(12)["end"]}
+    others = [at(hour, "ann", name=name) for name, hour in zip("abc", (7, 10, 12), strict=True)]
+    broken = faults(plan({"ann": {}}, *meetings), long, *others)
+    assert [each.partition(" for ")[0] for each in broken] == ["long overlaps b", "long overlaps c"]
+
+
+@pytest.mark.parametrize(
+    ("data", "complaint"),
+    [
+        (call(start="2027-01-04T12:00"), "starts at 2027-01-04T12:00, outside the window"),
+        (call(start="2027-01-04T09:20"), "falls between steps; set the step to 20m"),
+        (call(currently="2027-01-04T09:20"), "falls between steps"),
+        (call(one_of=[["hall"], ["hall"]]), "more people than its pools hold"),
+        (call(after=["lunch"]), "no other meeting is named 'lunch'"),
+        (call({"ann": {"rest": "673h"}}), "at most 672h"),
+        (call({"ann": {"weekly_cap": -1}}), "weekly_cap is a number"),
+        (call({"ann": {"daily_cap": -1}}), "daily_cap is a number"),
+        (call() | {"minimize": ["load", "load"]}, "listed twice"),
+        (call() | {"minimize": ["load"], "options": 2}, "leave out options"),
+        (
+            call({"ann": {"zone": None, "preferred": "09:00-10:00"}})
+            | {"minimize": ["inconvenience"]},
+            "give the zone of ann",
+        ),
+        (
+            call({"ann": {"zone": None}}, hours="09:00-10:00")
+            | {"zone": None, "window": {"from": "2027-01-04T09:00Z", "to": "2027-01-04T12:00Z"}},
+            "whose clock its hours keep",
+        ),
+    ],
+)
+def test_a_limit_that_makes_no_sense_is_refused(data, complaint):
+    with pytest.raises(InputError, match=re.escape(complaint)):
+        validate(LenientSchedule, data)
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        call({"ann": {"rest": "672h"}}, currently="2027-01-05T09:20"),
+        call({"ann": {"zone": None}}) | {"minimize": ["inconvenience"]},
+    ],
+)
+def test_what_is_beside_those_is_taken(data):
+    assert validate(LenientSchedule, data).meetings[0].name == "call"
