@@ -83,10 +83,19 @@ def daily(*lines, rule="COUNT=2"):
 
 MOVED = event("RECURRENCE-ID:20270105T090000Z", "DTSTART:20270105T140000Z", "DURATION:PT1H")
 TUESDAY, MOVED_TO = "01-05T09:00/01-05T10:00", "01-05T14:00/01-05T15:00"
+UNTIL_TUESDAY = "RRULE:FREQ=DAILY;UNTIL=20270105T085959Z"
 DISPUTED = {
     "a series that ends before it starts": ([daily(rule="UNTIL=20270103T225959Z")], MONDAY[0]),
     "or on the day before": ([daily(rule="UNTIL=20270103")], MONDAY[0]),
     "or a second before": ([daily(rule="UNTIL=20270104T085959Z")], MONDAY[0]),
+    "or by a day in another zone": (
+        [event("DTSTART;TZID=America/Adak:20270104T230000", "DURATION:PT1H", UNTIL_TUESDAY)],
+        TUESDAY,
+    ),
+    "a count among other rules": (
+        [daily("RRULE:FREQ=DAILY;COUNT=1", rule="BYDAY=TU;COUNT=1")],
+        TUESDAY,
+    ),
     "a count whose start is off the rule": ([daily(rule="BYDAY=TU;COUNT=1")], TUESDAY),
     "a yearly day with no month": (
         [event("DTSTART:20260605T090000Z", "DURATION:PT1H", "RRULE:FREQ=YEARLY;BYMONTHDAY=5")],
@@ -124,6 +133,7 @@ def test_an_occurrence_on_which_programs_differ_is_in_doubt(owner, name):
     [
         ([daily(rule="UNTIL=20270104T090000Z")], MONDAY),
         ([daily("SEQUENCE:1"), MOVED], [*MONDAY, MOVED_TO]),
+        ([daily("RRULE:FREQ=DAILY;UNTIL=20270101")], [*MONDAY, TUESDAY]),
         ([event(*BERLIN, "RDATE:20270105T090000Z", "SEQUENCE:1"), MOVED], [*MONDAY, MOVED_TO]),
         ([daily("RRULE:FREQ=DAILY;UNTIL=20270101", "SEQUENCE:1"), MOVED], [*MONDAY, MOVED_TO]),
         ([daily("EXDATE:20270105T120000Z", "EXDATE:20270107T000000Z")], [*MONDAY, TUESDAY]),
@@ -182,6 +192,22 @@ def test_floating_zone_settles_it(owner, zone):
 @pytest.mark.parametrize("name", ["Europe/Berlin", "Europe/Paris", "W. Europe Standard Time"])
 def test_a_file_s_zone_with_the_owner_s_clock_is_no_doubt(owner, name):
     assert busy(owner([f"X-WR-TIMEZONE:{name}"], FLOATING)) == ["01-04T07:00/01-04T09:00"]
+
+
+def test_a_file_may_name_its_zone_as_some_phones_do(owner):
+    assert diary(owner(["TIMEZONE-ID:Europe/London"], FLOATING)).doubts
+
+
+def test_floating_zone_leaves_a_time_with_a_zone_alone(owner):
+    mixed = event("DTSTART:20270104T180000", "DTEND:20270104T100000Z")
+    assert busy(owner(mixed, floating_zone="Asia/Tokyo")) == MONDAY
+    day = owner(event("DTSTART:20270105"), floating_zone="Asia/Tokyo")
+    assert busy(day) == ["01-04T23:00/01-05T23:00"]
+
+
+def test_a_reply_that_both_declines_and_delegates_frees_the_time(owner):
+    declined = "ATTENDEE;PARTSTAT=DECLINED:mailto:me@example.com"
+    assert busy(owner(event(*NINE_TO_TEN, DELEGATED, declined))) == []
 
 
 def test_a_whole_day_is_its_owner_s_whatever_the_file_s_zone(owner):

@@ -9,7 +9,7 @@ import pytest
 from reason_tree.contract import Solved
 from reason_tree.trust.wording import headline
 from reason_tree_adapters.schedule import optimum
-from schedule.evidence import answer, at, rejection
+from schedule.evidence import answer, at, conflict, rejection
 from schedule.helpers import check, plan, solve, starts, verdict
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "schedule"
@@ -291,17 +291,32 @@ def test_a_floor_does_not_hold_for_a_timetable_that_is_partly_off_the_grid():
 
 
 @pytest.mark.parametrize(
-    ("ann", "instants", "proved"),
-    [
-        ({"rest": "1h"}, [NINE + 3600], True),
-        ({}, [NINE + 3600], False),
-        ({}, [NINE - 3600, NINE, NINE + 3600], False),
-    ],
+    ("rest", "hours", "proved"),
+    [("1h", [10, 12], True), (None, [10, 12], False), ("1h", [10], False)],
 )
-def test_a_meeting_buys_the_instants_that_it_and_its_gap_cover(ann, instants, proved):
-    """With a rest, Ann's meeting at nine and one at ten would both need the instant of ten."""
-    liked = {"hours": "09:00-13:00", "preferred": "09:00-11:00"} | ann
-    data = plan({"ann": liked}, {"name": "a"}, {"name": "b"}, step="1h", minimize="inconvenience")
-    bound = prices(time={"ann": dict.fromkeys(instants, 1)}, aims={"inconvenience": 1})
-    offered = answer(at(9, "ann", name="a"), at(11, "ann", name="b"))
+def test_a_meeting_buys_the_instants_that_it_and_its_gap_cover(rest, hours, proved):
+    """With a rest, each of three meetings in the morning needs the instant of ten or of noon."""
+    ann = {"hours": "09:00-17:00", "preferred": "09:00-13:00", "rest": rest}
+    data = plan({"ann": ann}, *({"name": n} for n in "abc"), step="1h", minimize="inconvenience")
+    bound = prices(time={"ann": {NINE + 3600 * (hour - 9): 1 for hour in hours}})
+    offered = answer(*(at(hour, "ann", name=n) for n, hour in zip("abc", (9, 11, 13), strict=True)))
     assert isinstance(verdict(data, offered, floors((60, [bound]))), Solved) == proved
+
+
+def test_a_daily_and_a_weekly_cap_are_counted_apart_on_a_monday():
+    ann = {"daily_cap": 2, "weekly_cap": "2h", "hours": "09:00-11:00"}
+    data = plan({"ann": ann}, {"name": "a"}, {"name": "b"}, step="1h")
+    both = conflict("meeting a", "meeting b", "cap ann", "weekly_cap ann", "hours ann")
+    assert rejection(data, None, both) == "open_case"
+
+
+def test_a_cost_that_one_crew_has_is_not_kept_for_the_next():
+    people = {"ann": {"preferred": "12:00-13:00"}, "bob": {}, "cy": {"preferred": "12:00-13:00"}}
+    duty = {"start": at(9)["start"], "attendees": []}
+    meetings = [
+        duty | {"name": "a", "one_of": ["ann", "bob"]},
+        duty | {"name": "b", "one_of": ["cy"]},
+    ]
+    data = plan(people, *meetings, minimize="inconvenience")
+    offered = answer(at(9, "ann", name="a"), at(9, "cy", name="b"))
+    assert rejection(data, offered, floors((120, [pick("ann", "bob"), None, None]))) == "open_case"

@@ -1,11 +1,13 @@
 """A meeting's own limits: its size, hours, fixed start and pools."""
 
 import re
+from contextlib import nullcontext
 
 import pytest
 
 from reason_tree.contract import InputError, Refuted, Solved, validate
 from reason_tree_adapters.schedule.lenient import LenientSchedule
+from reason_tree_verifiers.schedule import bounds, problem
 from reason_tree_verifiers.shared.calendars.pools import matching
 from schedule.evidence import PROPOSED, answer, at, conflict, placed, rejection, witness
 from schedule.helpers import plan, solve, starts, verdict
@@ -115,6 +117,83 @@ def test_a_long_meeting_clashes_with_each_that_it_covers():
     others = [at(hour, "ann", name=name) for name, hour in zip("abc", (7, 10, 12), strict=True)]
     broken = faults(plan({"ann": {}}, *meetings), long, *others)
     assert [each.partition(" for ")[0] for each in broken] == ["long overlaps b", "long overlaps c"]
+
+
+def test_a_meeting_outside_the_window_is_not_also_outside_its_hours():
+    assert ["window" in each for each in faults(call(hours="09:00-12:00"), at(13, "ann"))] == [True]
+
+
+def test_a_rest_is_short_by_even_a_second():
+    data = plan({"ann": {"rest": "1h"}}, {"name": "a"}, {"name": "b"})
+    early = {"start": "2027-01-04T10:59:59Z", "end": "2027-01-04T11:59:59Z"}
+    assert "rest" in faults(data, at(9, "ann", name="a"), at(11, "ann", name="b") | early)[0]
+
+
+def test_a_claim_lists_ten_faults_and_counts_the_rest():
+    names = [f"m{number}" for number in range(12)]
+    data = plan({"ann": {}}, *({"name": name} for name in names))
+    found = verdict(data, answer(*(at(9, "ann", name=name) for name in names)), PROPOSED)
+    assert found.claim.splitlines()[10] == f"and {len(found.details['broken']) - 10} more faults"
+    assert found.text == "12 meetings in Mon 2027-01-04 09:00-10:00 UTC"
+
+
+def from_a_file(*starts, last="2027-01-04"):
+    meetings = ({"name": f"m{n}", "start": start} for n, start in enumerate(starts))
+    source = {"file": "rows.csv", "people": [], "rooms": []}
+    return plan({"ann": {}}, *meetings, last=last, step="1h", source=source)
+
+
+@pytest.mark.parametrize(
+    ("hour", "ending"), [(9, " The overlaps are in UTC time."), (10, "no people and no rooms.")]
+)
+def test_a_files_clashes_are_told_with_their_clock(hour, ending):
+    data = from_a_file(at(9)["start"], at(9)["start"])
+    rows = answer(at(9, "ann", name="m0"), at(hour, "ann", name="m1"))
+    last = verdict(data, rows, PROPOSED).claim.splitlines()[-1]
+    assert last.startswith("The rows are read from rows.csv")
+    assert last.endswith(ending)
+
+
+def test_a_files_rows_may_start_between_steps_but_then_no_case_split_covers_them():
+    data = from_a_file("2027-01-04T09:20", "2027-01-04T09:20")
+    assert rejection(data, None, conflict("meeting m0", "meeting m1")) == "off_grid"
+
+
+def test_only_a_files_fixed_rows_may_span_years():
+    years = from_a_file("2027-01-04T09:00", "2030-01-04T09:00", last="2030-01-04")
+    assert validate(LenientSchedule, years).source
+    free = years["meetings"][0] | {"start": None}
+    for change in {"source": None}, {"meetings": [free, years["meetings"][1]]}:
+        with pytest.raises(InputError, match="use a shorter window"):
+            validate(LenientSchedule, years | change)
+
+
+@pytest.mark.parametrize(("most", "code"), [(3, "open_case"), (2, "too_large")])
+def test_a_proof_covers_only_so_many_starts(monkeypatch, most, code):
+    monkeypatch.setattr(bounds, "MAX_STARTS", most)
+    assert rejection(call(), None, conflict()) == code
+
+
+@pytest.mark.parametrize(
+    ("limit", "most", "fixed", "repeat", "refused"),
+    [
+        ("MAX_MEETINGS", 4, False, None, True),
+        ("MAX_STARTS", 2, False, None, True),
+        ("MAX_STARTS", 3, False, None, False),
+        ("MAX_STARTS", 2, True, None, False),
+        ("MAX_STARTS", 3, False, {"every": "day", "times": 2}, True),
+        ("MAX_STARTS", 3, True, {"every": "day", "times": 2}, False),
+    ],
+)
+def test_only_meetings_that_may_move_count_towards_the_limit_on_starts(
+    monkeypatch, limit, most, fixed, repeat, refused
+):
+    monkeypatch.setattr(problem, limit, most)
+    start = "2027-01-04T09:00" if fixed else None
+    meetings = ({"name": name, "start": start, "repeat": repeat} for name in "abcde")
+    data = plan({"ann": {}}, *meetings, last="2027-01-05", step="1h")
+    with pytest.raises(InputError, match="past the limit") if refused else nullcontext():
+        assert validate(LenientSchedule, data).meetings
 
 
 @pytest.mark.parametrize(
