@@ -62,3 +62,15 @@ def test_a_table_gives_each_row_its_rule_and_its_answer(cli, tmp_path):
     (tmp_path / "hands.csv").write_text(rows)
     ran = cli("check", "arithmetic", tmp_path / "hands.csv", "--answers", "input", "--json")
     assert [row["outcome"] for row in ran.rows] == ["solved", "refuted"]
+
+
+@pytest.mark.parametrize(
+    ("rules", "words"),
+    [
+        ({}, "+ - * / that uses each of 1 1 once"),
+        ({"negation": True}, "+ - * / and negation that"),
+        ({"subset": True}, "uses only 1 1, each at most once"),
+    ],
+)
+def test_the_claim_states_the_rules(rules, words):
+    assert words in solve("arithmetic", "1 1", **rules).claim

@@ -79,6 +79,7 @@ def test_a_negative_number_of_the_hand_keeps_its_sign():
         ("8 / 2 * (3)", 12, None),
         ("8 * 2(3)", 48, None),
         ("--3", 3, None),
+        ("1.5 * 2", 3, None),
         ("-(1 + 2)", -3, None),
         ("1 + 2 = 7/2", 3, Fraction(7, 2)),
         ("-1.5 = 1 + 2", 3, Fraction(-3, 2)),

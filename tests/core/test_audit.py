@@ -143,6 +143,13 @@ def test_a_file_that_hides_what_the_verifier_shares_gets_a_warning(recorded, war
     audit = verify(saved, domain=domain)
     assert (audit.status, audit.verifier.shares) == ("confirmed", ["parser"])
     assert len(audit.warnings) == 1 + warned
+    assert any(each.endswith("with the search: parser.") for each in audit.warnings) == warned
+
+
+def test_a_file_that_says_more_than_the_verifier_shares_gets_a_warning():
+    saved = solve(notes(), {}).model_dump()
+    saved["verifier"]["shares"] = ["parser"]
+    assert verify(saved, domain=notes()).warnings[-1].endswith("nothing that it states.")
 
 
 def test_a_result_is_not_judged_by_another_domains_rules():

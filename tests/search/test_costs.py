@@ -1,7 +1,6 @@
 """The cheapest plan and its certificate, against Dijkstra's algorithm on random graphs."""
 
 import copy
-import heapq
 import random
 from collections import Counter
 from fractions import Fraction
@@ -15,68 +14,14 @@ from hypothesis import strategies as st
 from reason_tree import InputError, check, solve, verify
 from reason_tree.contract import (
     Candidate,
-    Check,
     Domain,
     Objective,
     Refuted,
     SearchSpace,
     Solved,
-    Status,
-    Stop,
 )
+from search.graphs import Graph
 from toys import Counting, Nim, count_up
-
-
-class Graph:
-    """From node 0 to any goal. An action is the next node."""
-
-    exhaustive = True
-
-    def __init__(self, edges, goals, bounds=None):
-        self.edges, self.goals, self.bounds = edges, goals, bounds or {}
-
-    def state(self, problem):
-        return 0
-
-    def actions(self, node):
-        return list(self.edges.get(node, ()))
-
-    def transition(self, node, to):
-        return to
-
-    def check(self, node):
-        return Check(Status.PASS if node in self.goals else Status.OPEN)
-
-    def stop(self, node, check):
-        return Stop.usual(check)
-
-    def key(self, node):
-        return node
-
-    def cost(self, node, to):
-        return self.edges[node][to]
-
-    def bound(self, node):
-        return self.bounds.get(node, 0)
-
-    def verify(self, problem, answer, certificate, only=False):
-        def successors(node):
-            return [(str(to), to, cost) for to, cost in self.edges.get(node, {}).items()]
-
-        space = SearchSpace(0, successors, self.goals.__contains__, self.bound)
-        return space.verdict(answer, certificate, only=only)
-
-    def distance(self, start):
-        waiting, seen = [(0, start)], set()
-        while waiting:
-            cost, node = heapq.heappop(waiting)
-            if node in self.goals:
-                return cost
-            if node not in seen:
-                seen.add(node)
-                for to, step in self.edges.get(node, {}).items():
-                    heapq.heappush(waiting, (cost + step, to))
-        return inf
 
 
 def random_graph(seed):
