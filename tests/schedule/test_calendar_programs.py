@@ -133,7 +133,18 @@ def test_an_occurrence_on_which_programs_differ_is_in_doubt(owner, name):
     [
         ([daily(rule="UNTIL=20270104T090000Z")], MONDAY),
         ([daily("SEQUENCE:1"), MOVED], [*MONDAY, MOVED_TO]),
-        ([daily("RRULE:FREQ=DAILY;UNTIL=20270101")], [*MONDAY, TUESDAY]),
+        ([daily("RRULE:FREQ=DAILY;UNTIL=20270101", rule="BYDAY=TU")], [*MONDAY, TUESDAY]),
+        (
+            [
+                event(
+                    "DTSTART:20270104T000000Z",
+                    "DURATION:PT1H",
+                    "RRULE:FREQ=HOURLY;INTERVAL=9;COUNT=2",
+                    "EXDATE:20270104T000000Z",
+                )
+            ],
+            MONDAY,
+        ),
         ([event(*BERLIN, "RDATE:20270105T090000Z", "SEQUENCE:1"), MOVED], [*MONDAY, MOVED_TO]),
         ([daily("RRULE:FREQ=DAILY;UNTIL=20270101", "SEQUENCE:1"), MOVED], [*MONDAY, MOVED_TO]),
         ([daily("EXDATE:20270105T120000Z", "EXDATE:20270107T000000Z")], [*MONDAY, TUESDAY]),
@@ -203,6 +214,11 @@ def test_floating_zone_leaves_a_time_with_a_zone_alone(owner):
     assert busy(owner(mixed, floating_zone="Asia/Tokyo")) == MONDAY
     day = owner(event("DTSTART:20270105"), floating_zone="Asia/Tokyo")
     assert busy(day) == ["01-04T23:00/01-05T23:00"]
+
+
+def test_floating_zone_does_not_stand_for_a_zone_that_is_named_and_unknown(owner):
+    mixed = event("DTSTART:20270103T100000", "DTEND;TZID=Office:20270105T100000")
+    assert "'Office'" in in_doubt(owner(mixed, floating_zone="Asia/Tokyo"))[0]
 
 
 def test_a_reply_that_both_declines_and_delegates_frees_the_time(owner):

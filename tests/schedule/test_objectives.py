@@ -320,3 +320,12 @@ def test_a_cost_that_one_crew_has_is_not_kept_for_the_next():
     data = plan(people, *meetings, minimize="inconvenience")
     offered = answer(at(9, "ann", name="a"), at(9, "cy", name="b"))
     assert rejection(data, offered, floors((120, [pick("ann", "bob"), None, None]))) == "open_case"
+
+
+def test_a_floor_on_load_does_not_hold_someone_outside_the_pools_to_it():
+    data = plan({who: {} for who in STAFF[:3]}, minimize="load")
+    data["meetings"] = [
+        each | {"attendees": ["cy"], "one_of": ["ann", "bob"]} for each in TWO["meetings"]
+    ]
+    offered = answer(at(9, "cy", "ann", name="a"), at(10, "cy", "ann", name="b"))
+    assert rejection(data, offered, floors((2, [None]))) == "open_case"

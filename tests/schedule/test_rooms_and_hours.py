@@ -4,12 +4,13 @@ import re
 from contextlib import nullcontext
 
 import pytest
+from pydantic import ValidationError
 
 from reason_tree.contract import InputError, Refuted, Solved, validate
 from reason_tree_adapters.schedule.lenient import LenientSchedule
 from reason_tree_verifiers.schedule import bounds, problem
 from reason_tree_verifiers.shared.calendars.pools import matching
-from schedule.evidence import PROPOSED, answer, at, conflict, placed, rejection, witness
+from schedule.evidence import FOUND, PROPOSED, answer, at, conflict, placed, rejection, witness
 from schedule.helpers import plan, solve, starts, verdict
 
 ROOMS = {"hall": {"capacity": 30}, "nook": {"capacity": 4}}
@@ -127,6 +128,59 @@ def test_a_rest_is_short_by_even_a_second():
     data = plan({"ann": {"rest": "1h"}}, {"name": "a"}, {"name": "b"})
     early = {"start": "2027-01-04T10:59:59Z", "end": "2027-01-04T11:59:59Z"}
     assert "rest" in faults(data, at(9, "ann", name="a"), at(11, "ann", name="b") | early)[0]
+
+
+@pytest.mark.parametrize(
+    ("busy", "least"),
+    [
+        (["2027-01-04T09:00Z/09:30Z", "2027-01-04T09:00/10:00"], "30m"),
+        (["2027-01-03T21:15/2027-01-05T12:00"], "45m"),
+    ],
+)
+def test_with_an_unknown_zone_only_the_time_busy_in_every_zone_counts(busy, least):
+    [broken] = faults(call({"ann": {"zone": None, "busy": busy}}), at(9, "ann"))
+    assert broken.startswith(f"ann is busy for at least {least} of")
+
+
+def test_working_hours_follow_the_clock_from_one_week_to_the_next():
+    ann = {"zone": "Europe/London", "hours": "09:00-10:00"}
+    data = plan({"ann": ann}, {"name": "a"}, {"name": "b"}, first="2027-03-22", last="2027-03-29")
+    weeks = at(9, "ann", name="a", day="03-22"), at(9, "ann", name="b", day="03-29")
+    assert [each[:2] for each in faults(data, *weeks)] == ["b:"]
+
+
+@pytest.mark.parametrize(
+    ("start", "end", "busy"),
+    [
+        ("2027-10-31T23:30:00Z", "2027-10-31T23:45:00Z", "2027-10-25 00:00/00:15"),
+        ("2027-10-24T23:00:00Z", "2027-10-24T23:15:00Z", "2027-10-31 23:45/24:00"),
+    ],
+)
+def test_a_weekly_cap_sees_the_far_end_of_a_week_with_a_clock_change(start, end, busy):
+    ann = {"zone": "Europe/London", "weekly_cap": 1, "busy": busy}
+    data = plan({"ann": ann}, {"name": "call", "duration": "15m"}, first=start, last=end)
+    assert "weekly cap" in faults(data, at(9, "ann") | {"start": start, "end": end})[0]
+
+
+@pytest.mark.parametrize("day", ["10-30", "11-01"])
+def test_a_doubt_on_another_day_takes_nothing_from_a_cap(day):
+    ann = {"zone": "Europe/London", "daily_cap": 1, "busy": "2027-10-31T01:15/01:45"}
+    data = plan({"ann": ann}, {"name": "call"}, first="2027-10-30", last="2027-11-01")
+    assert faults(data, at(9, "ann", day=day)) == []
+
+
+def test_each_timetable_that_is_offered_must_work():
+    data = plan({"ann": {}}, {"name": "a"}, {"name": "b"}, options=2)
+    first, clashing = ([at(9, "ann", name="a"), at(n, "ann", name="b")] for n in (10, 9))
+    assert rejection(data, answer(*first, others=[clashing]), FOUND) == "broken"
+
+
+@pytest.mark.parametrize("change", [{"step": "1 hour"}, {"zone": "europe/berlin"}])
+def test_the_verifier_takes_only_the_saved_spelling(change):
+    saved = validate(LenientSchedule, call()).model_dump(mode="json", by_alias=True)
+    assert problem.Schedule(**saved).meetings
+    with pytest.raises(ValidationError, match="is not a"):
+        problem.Schedule(**saved | change)
 
 
 def test_a_claim_lists_ten_faults_and_counts_the_rest():

@@ -228,3 +228,7 @@ def test_an_overnight_range_runs_through_a_clock_change_on_a_monday():
     # Iran's clocks went forward as Monday 22 March 2021 began.
     window = instant("2021-03-21T00:00Z"), instant("2021-03-23T00:00Z")
     assert weekly("Sun 22:00-06:00", "Asia/Tehran", window).overlap(*window) == 7 * HOUR
+
+
+def test_a_duration_that_has_been_read_stays_as_it_is():
+    assert notation.parse_duration(notation.parse_duration("1h30m")) == 5400
