@@ -70,7 +70,7 @@ FALSE_FINDINGS = {
         (finding("unheld change", UNDONE, witness(patched="returns 7")), "does not always do"),
         (finding("unheld change", UNDONE, witness(LUCK)), "does not always do"),
         (finding("unheld change", UNDONE, witness("half(4)", "returns 2", "returns 2.0")), "equal"),
-        (finding("new crash", None, witness(other="returns 1")), "equal"),
+        (finding("new crash", None, witness("half(1j)", *["raises TypeError"] * 2)), "are equal"),
     ],
     "rivals": [
         (finding("unheld change", {"calc.py": BUGGY + HALF}, witness()), "the same tests"),
@@ -84,12 +84,13 @@ FALSE_FINDINGS = {
     "kinds": [
         (finding("new crash", None, witness()), "does not raise on that side alone"),
         (finding("hollow tests", {"calc.py": PATCHED.replace("a // 2", "2 // a")}), "no call"),
-        (finding("unheld change", GUTTED, witness(other="returns None")), "does not always do"),
+        (finding("unheld change", GUTTED, witness(other="returns None")), "this: returns None"),
+        (finding("unheld change", GUTTED, witness()), "this: returns 1.5"),
     ],
     "places": [
         (finding("unheld change", UNDONE, witness(file="../test_more.py")), "outside the project"),
         (finding("unheld change", UNDONE, witness(file=".git/test_a.py")), "outside the project"),
-        (finding("unheld change", UNDONE, witness(file="calc.py", line=2)), ""),
+        (finding("unheld change", UNDONE, witness(file="calc.py", line=2)), "lie in the source"),
         (finding("unheld change", UNDONE, witness(line=2)), "has no place in test_more.py"),
     ],
     "neighbours": [
@@ -188,6 +189,7 @@ def test_only_a_function_that_the_patch_edits_and_the_rival_empties_counts():
     ("call", "other", "alike"),
     [
         ("str(half(5))", "returns '2.5'", True),
+        ("half(5)", "returns 2.5", True),
         ("half(None)", "raises TypeError", False),
         ("len('half(')", "returns 5", False),
     ],
