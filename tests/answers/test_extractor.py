@@ -158,6 +158,8 @@ def test_a_query_or_a_diff_may_hold_the_end_of_a_thought(text):
     ("text", "answer"),
     [
         ("**0.25**, or 25%.", "0.25"),
+        ("**1/4** or 0.25", "1/4"),
+        ("**0.333** or 1/3", "0.333"),
         ("**100+7** or 107", "100+7"),
         ("**1+2** or so I think", "1+2"),
     ],
@@ -249,8 +251,6 @@ def test_a_tag_inside_something_else_ends_no_thought(text):
         ("Answer:\n1.\n2.", "1.\n2.\n"),
         ("The set {1, 2} gives \\boxed{3}", "3"),
         ("**Result**: **3**", "3"),
-        ("**1/4** or 0.25", "1/4"),
-        ("**0.333** or 1/3", "0.333"),
     ],
 )
 def test_the_strongest_mark_is_the_answer(text, answer):

@@ -5,6 +5,7 @@ from functools import cache
 import chess
 import pytest
 
+from chess_domain.helpers import answer_of
 from reason_tree import check, solve
 from reason_tree.contract import Gap, NoSolution, Refuted, Solved
 from reason_tree_verifiers.chess import verify as checking
@@ -51,11 +52,6 @@ def judged(name, question=None, certificate=None, **answer):
         answer.get("whole", result.answer and result.answer | answer),
         result.certificate | (certificate or {}),
     )
-
-
-def answer_of(fen, *line):
-    san = chess.Board(fen).san(chess.Move.from_uci(line[0]))
-    return {"move": line[0], "san": san, "line": list(line), "mate_in": None}
 
 
 def after(fen, *line):

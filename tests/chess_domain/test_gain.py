@@ -2,9 +2,9 @@
 
 import random
 
-import chess
 import pytest
 
+from chess_domain.helpers import answer_of
 from reason_tree import check, solve, verify
 from reason_tree.contract import InputError, Refuted, Rejected, Solved
 from reason_tree_verifiers.chess.problem import ChessProblem
@@ -34,10 +34,7 @@ def by_force(board, points, moves):
 
 
 def verdict(fen, line, certificate, **question):
-    board = chess.Board(fen)
-    san = board.san(chess.Move.from_uci(line[0]))
-    answer = {"move": line[0], "san": san, "line": line, "mate_in": None}
-    return verifier.verify(ChessProblem(fen=fen, **question), answer, certificate)
+    return verifier.verify(ChessProblem(fen=fen, **question), answer_of(fen, *line), certificate)
 
 
 def at_once(fen, move, points):
