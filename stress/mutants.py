@@ -15,8 +15,11 @@ from pathlib import Path
 from typing import Any
 
 _PREAMBLE = """
-with open({path!r}, "r+b") as _switches_:
-    _switches_ = __import__("mmap").mmap(_switches_.fileno(), 0)
+try:
+    with open({path!r}, "r+b") as _switches_:
+        _switches_ = __import__("mmap").mmap(_switches_.fileno(), 0)
+except OSError:  # A sandbox hides the file, so no mutant is on in there.
+    _switches_ = __import__("collections").defaultdict(int)
 _reach_ = _switches_.__setitem__
 """
 _BOUNDARIES = {ast.Lt: ast.LtE, ast.LtE: ast.Lt, ast.Gt: ast.GtE, ast.GtE: ast.Gt}

@@ -271,7 +271,7 @@ class _Examiner:
 
     def _with_test(self, probe: Probe, test: str) -> bytes:
         root, path = self.versions.root, probe.file
-        if (root / path).resolve() != root / path or ".." in path or is_left_out(root, path):
+        if (root / path).resolve() != root / path or is_left_out(root, path):
             raise _Unfounded("its test would lie outside the project")
         content = self.versions.read(path)
         if (content is None) != (probe.line == 0):
