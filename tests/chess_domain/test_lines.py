@@ -47,6 +47,11 @@ def test_a_line_that_gives_the_gain_back_is_not_verified():
     assert "Qe2 loses the queen to Qxe2" in result.reason.message
 
 
+def test_the_line_of_a_move_that_seems_wrong_ends_where_the_piece_is_lost():
+    result = check("chess", SMOTHERED, "Qb8+", **QUICK)
+    assert "loses the queen to Rxb8 (1. Qb8+ Rxb8). " in result.reason.message
+
+
 def test_a_line_cannot_mate_through_a_threefold_repetition():
     line = "1. Kg6 Kg8 2. Kf6 Kh8 3. Kg6 Kg8 4. Kf6 Kh8 5. Kg6 Kg8 6. Ra8#"
     result = check("chess", ROOK_ENDING, line, mate=8)

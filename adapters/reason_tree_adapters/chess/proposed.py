@@ -259,7 +259,8 @@ class ProposedMove:
         board, san = self.board, answer_of(self.board, line).san
         if self._is_worse(value, ours, best):
             loss = "allows mate" if value == -math.inf else loss_in_words(board, line)
-            fault = explanation(board, line, self._missed(value, ours, best), loss)
+            shown = up_to_the_loss(board, line) if loss and value != -math.inf else line
+            fault = explanation(board, shown, self._missed(value, ours, best), loss)
             message = (
                 f"{fault or f'{san} is a mistake ({written(board, line)})'}. That is the search's "
                 f"opinion, not a proof; it prefers {written(board, ours)}"
