@@ -127,6 +127,12 @@ def test_it_is_read_as_it_is_meant(alone, text, options, outcome):
     assert alone(text, **options).outcome == outcome
 
 
+@pytest.mark.parametrize(("other", "told"), [("A", True), ("B", False)])
+def test_the_claim_names_a_column_that_divides_a_class(alone, other, told):
+    claim = alone(two("Grade,Class", '7","A', f'8","{other}')).claim
+    assert ("classes of one name are told apart by Grade" in claim) == told
+
+
 @pytest.mark.parametrize(
     ("text", "advice"),
     [

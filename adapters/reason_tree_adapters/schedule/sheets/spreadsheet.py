@@ -43,7 +43,7 @@ def read_spreadsheet(text: str, where: str, layout: Layout, setting: Setting) ->
     people = people_columns(sheet)
     cells = (cell for role, index in people if role != "class" for cell in sheet.column(index))
     names = NameReader(known, layout.name_separator, cells)
-    untimed, qualified = [], _qualifier(sheet, names)
+    untimed, qualified = [], _qualifier(sheet, names, listing)
     for line in sheet.lines:
         if line.number in spans:
             places = (names.rooms(line.cells[index]) for index in sheet.roles.get("room", ()))
@@ -92,7 +92,7 @@ def people_in(sheet: Sheet, line: Line, names: NameReader) -> list[str]:
     ]
 
 
-def _qualifier(sheet: Sheet, names: NameReader) -> Callable[[Line, str], str]:
+def _qualifier(sheet: Sheet, names: NameReader, listing: Listing) -> Callable[[Line, str], str]:
     """Class A of year 7 is not that of year 8, and two sets of one class may be taught at once."""
 
     def of(line: Line) -> str:
@@ -103,6 +103,9 @@ def _qualifier(sheet: Sheet, names: NameReader) -> Callable[[Line, str], str]:
         for name in names.people(line.cells[index], classes=True):
             seen[key(name)].add(key(of(line)))
     shared = {name for name, qualifiers in seen.items() if len(qualifiers) > 1}
+    if shared:
+        headers = [sheet.headers[index][:60] for index in sheet.roles["qualifier"]]
+        listing.notes.append(f"classes of one name are told apart by {some(headers)}")
     return lambda line, name: f"{name} ({of(line)})" if key(name) in shared and of(line) else name
 
 
