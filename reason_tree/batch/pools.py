@@ -8,9 +8,10 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future
 from contextlib import ExitStack, chdir, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any
+from time import monotonic
+from typing import Any, NamedTuple
 
 from reason_tree.contract import InputError, require_extra, validate
 from reason_tree.trust.serialization import outside_files
@@ -22,9 +23,18 @@ Task = Callable[[Any, Tick | None], Any]
 """Takes one item, and a function to call now and then while it works."""
 
 CONNECT_SECONDS = 10
+BATCH_SECONDS = 0.2
+"""After this a worker starts no further item of a batch, so that slow ones are shared out."""
 
 _working = threading.Lock()
 _dismissed = threading.Event()
+
+
+class Done(NamedTuple):
+    """What a worker made of the first items of a batch."""
+
+    rows: list[Any]
+    seconds: float
 
 
 @dataclass(frozen=True)
@@ -35,9 +45,9 @@ class Pool:
     is_lost: Callable[[], bool] = lambda: False
     """Whether a cluster's scheduler has gone. Its futures may then never end."""
 
-    def submit(self, task: Task, item: Any) -> Future[Any]:
+    def submit(self, task: Task, batch: list[Any]) -> Future[Done]:
         with undisturbed(), _sigint_blocked():
-            return self.executor.submit(partial(_work, task, item, Path.cwd(), VERSION))
+            return self.executor.submit(partial(_work, task, batch, Path.cwd(), VERSION))
 
 
 @contextmanager
@@ -107,9 +117,6 @@ def _cluster(address: str) -> Iterator[Pool]:
 
 
 def _worker_count(client: Any) -> Callable[[], int]:
-    from functools import lru_cache
-    from time import monotonic
-
     @lru_cache(maxsize=1)
     def count(period: float) -> int:
         with suppress(Exception):  # A lost scheduler shows in the futures.
@@ -119,19 +126,28 @@ def _worker_count(client: Any) -> Callable[[], int]:
     return lambda: count(monotonic() // 5)
 
 
-def _work(task: Task, item: Any, home: Path, version: str) -> Any:
+def _work(task: Task, batch: list[Any], home: Path, version: str) -> Done:
     """In a worker: one item at a time, with relative paths meaning what they do to the user."""
     if version != VERSION:
         message = f"a worker has reason-tree {VERSION}; install {version} on every machine"
         raise InputError(message, "cluster")
     with _working, chdir(home) if home.is_dir() else nullcontext():
-        try:
-            for file in outside_files(item):
-                validate(type(file), file.model_dump(), root=file.root)
-        except InputError as error:
-            message = f"on a worker, {error}. Put it on a path that every machine shares"
-            raise InputError(message, "outside_file") from None
-        return task(item, _stop_if_dismissed)
+        rows, began = [], monotonic()
+        for item in batch:
+            _confirm_files(item)
+            rows.append(item if isinstance(item, InputError) else task(item, _stop_if_dismissed))
+            if monotonic() - began > BATCH_SECONDS:
+                break
+        return Done(rows, monotonic() - began)
+
+
+def _confirm_files(item: Any) -> None:
+    try:
+        for file in outside_files(item):
+            validate(type(file), file.model_dump(), root=file.root)
+    except InputError as error:
+        message = f"on a worker, {error}. Put it on a path that every machine shares"
+        raise InputError(message, "outside_file") from None
 
 
 def _start_worker(lifeline: Any) -> None:

@@ -5,11 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Future, wait
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice
 from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
-from reason_tree.batch.pools import Pool, Task, Tick
+from reason_tree.batch.pools import BATCH_SECONDS, Done, Pool, Task, Tick
 from reason_tree.contract import InputError, Result, validate
 from reason_tree.run.controller import Controller
 from reason_tree.run.problems import options_of
@@ -21,7 +22,9 @@ from reason_tree.trust.threads import TICK_SECONDS, block_on, undisturbed
 Row = Result | InputError
 
 LOOKAHEAD = 32
-"""Problems in flight for each worker: enough that one slow row leaves no core idle for long."""
+"""Batches in flight for each worker: enough that one slow row leaves no core idle for long."""
+MAX_BATCH = 32
+"""Quick problems travel together, since sending one can cost more than solving it."""
 
 
 class Answered(NamedTuple):
@@ -77,53 +80,63 @@ def run_all(
         for item in items:
             yield item if isinstance(item, InputError) else task(item, tick)
         return
-    pending: deque[Future[Row]] = deque()
+    unread, size = iter(items), 1
+    pending: deque[Future[Done]] = deque()
+    batches: dict[Future[Done], list[Any]] = {}
 
-    def take() -> Row:
+    def submit(batch: list[Any]) -> Future[Done]:
+        try:
+            future = pool.submit(task, batch)
+        except Exception:
+            if pool.is_lost():
+                raise _lost() from None
+            raise
+        batches[future] = batch
+        return future
+
+    def take() -> Future[Done]:
         watched = [pending[0]] if in_order else pending
         while True:
             with undisturbed():  # Ctrl-C could leave a future locked, and the pool waiting on it.
                 if done := wait(watched, TICK_SECONDS, FIRST_COMPLETED).done:
                     pending.remove(future := done.pop())
-                    return _row(future, pool)
+                    return future
             if pool.is_lost():
                 raise _lost()
             if tick:
                 tick()
 
-    def submit(item: Any) -> Future[Row]:
-        try:
-            return _ready(item) if isinstance(item, InputError) else pool.submit(task, item)
-        except Exception:
-            if pool.is_lost():
-                raise _lost() from None
-            raise
-
     try:
-        for item in items:
-            pending.append(submit(item))
-            while len(pending) >= LOOKAHEAD * max(pool.size(), 1):
-                yield take()
-        while pending:
-            yield take()
+        while True:
+            room = LOOKAHEAD * max(pool.size(), 1)
+            while len(pending) < room and (batch := list(islice(unread, size))):
+                pending.append(submit(batch))
+            if not pending:
+                return
+            rows, seconds = _done(future := take(), pool)
+            unstarted = [submit([item]) for item in batches.pop(future)[len(rows) :]]
+            pending.extendleft(reversed(unstarted))
+            size = _batch_size(seconds / len(rows))
+            yield from rows
     except BrokenExecutor:
         raise InputError("a worker process died. The finished rows stand", "fault") from None
 
 
-def _ready(error: InputError) -> Future[Row]:
-    future: Future[Row] = Future()
-    future.set_result(error)
-    return future
+def _batch_size(seconds_each: float) -> int:
+    """As many as take half the time that a batch may."""
+    fitting = BATCH_SECONDS / 2 / seconds_each if seconds_each else MAX_BATCH
+    return max(1, min(int(fitting), MAX_BATCH))
 
 
 def _lost() -> InputError:
     return InputError("the scheduler was lost. The finished rows stand", "cluster")
 
 
-def _row(future: Future[Row], pool: Pool) -> Row:
+def _done(future: Future[Done], pool: Pool) -> Done:
     """What a task raises, where it could have returned a bad row, ends the whole run."""
     try:
-        return future.result()
+        with undisturbed():
+            return future.result()
     except (InputError, BrokenExecutor):
         raise
     except Exception as error:
