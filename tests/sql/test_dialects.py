@@ -179,6 +179,8 @@ def test_whether_a_query_sorts(query, expected):
     ("query", "expected"),
     [
         ("FROM t ORDER BY a; -- x", "FROM t ORDER BY a , k ; -- x"),
+        ("FROM t ORDER BY 'a'", "FROM t ORDER BY 'a' , k"),
+        ("FROM t) LIMIT 1", "FROM t) ORDER BY k LIMIT 1"),
         ("FROM t LIMIT 1 OFFSET 2", "FROM t ORDER BY k LIMIT 1 OFFSET 2"),
         (
             "FROM (FROM t ORDER BY a LIMIT 1) WHERE 'limit'",
@@ -190,5 +192,11 @@ def test_where_ties_are_broken(query, expected):
     assert breaking_ties(query, "k", inner=True).split() == expected.split()
 
 
+def test_the_limit_of_a_subquery_may_be_left_alone():
+    query = "FROM (FROM t LIMIT 1) ORDER BY a LIMIT 2"
+    assert breaking_ties(query, "k", inner=False) == query.replace("a LIMIT", "a  , k LIMIT")
+
+
 def test_only_names_are_quoted_anew():
+    assert with_quotes('SELECT `a"b`', '"') == 'SELECT "a""b"'
     assert with_quotes("""SELECT "a""b", '"c"', `d`""", "`") == """SELECT `a"b`, '"c"', `d`"""

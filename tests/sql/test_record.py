@@ -1,7 +1,7 @@
 """Guesses about a table are made once and recorded. The verifier loads what the record says."""
 
 import sqlite3
-from contextlib import closing
+from contextlib import closing, nullcontext
 
 import pytest
 
@@ -9,7 +9,7 @@ import reason_tree
 from reason_tree.contract import InputError, validate
 from reason_tree_adapters.sql.pictures import picture
 from reason_tree_verifiers.shared.duckdb_session.database import Database
-from reason_tree_verifiers.shared.duckdb_session.loading import load_tables
+from reason_tree_verifiers.shared.duckdb_session.loading import kind_of, load_tables
 from reason_tree_verifiers.shared.duckdb_session.sources import Source
 
 pytestmark = [pytest.mark.usefixtures("in_process"), pytest.mark.slow]
@@ -85,12 +85,45 @@ LAYOUT = {"encoding": "utf-8", "delimiter": ",", "header": 1, "footer": 0}
         (LAYOUT | {"columns": {"amount": "BIGINT"}}, "column amount is BIGINT, and holds 1.5"),
         (LAYOUT | {"columns": {"amont": "TEXT"}}, "Did you mean 'amount'"),
         (LAYOUT | {"encoding": "klingon", "columns": {"amount": "TEXT"}}, "unknown encoding"),
-        ({"columns": {"amount": "TEXT"}}, "needs `encoding`"),
+        *((LAYOUT | {key: None, "columns": {"amount": "TEXT"}}, "needs `enc") for key in LAYOUT),
+        (LAYOUT | {"skip": "totals", "columns": {"amount": "TEXT"}}, "must list its lines"),
+        (LAYOUT | {"columns": {"amount": "MONEY"}}, "the types are"),
+        ({"table": "amounts"}, "`table` does not apply to a CSV file"),
     ],
 )
 def test_a_record_that_does_not_fit_is_refused(load, keys, message):
     with pytest.raises(InputError, match=message):
         load("amount\n1.5\n", **keys)
+
+
+@pytest.mark.parametrize(
+    ("text", "keys", "kept"),
+    [
+        ("a,b\n1,x\n2,x\n3,x\n", {"skip": [3]}, ["1", "3"]),
+        ("a,b\n1,x\n2,x\n3,x\n", {"footer": 1}, ["1", "2"]),
+        ("a,b\n1,x\n \t\n3,x\n", {}, ["1", "3"]),
+        ("\ufeffa,b\n1,x\n", {}, ["1"]),
+    ],
+)
+def test_a_record_says_which_lines_are_rows(load, text, keys, kept):
+    _, rows = load(text, **LAYOUT | keys, columns={"a": "BIGINT", "b": "TEXT"})
+    assert [row[0] for row in rows] == kept
+
+
+def test_a_date_never_drops_a_time_and_a_full_year_keeps_its_century(load):
+    day = {"type": "DATE", "dates": "%d/%m/%Y", "first_year": 1950}
+    assert load("a\n13/01/1900\n", **LAYOUT, columns={"a": day})[1] == [["1900-01-13"]]
+    with pytest.raises(InputError, match="column a is DATE, and holds"):
+        load("a\n13/01/1900 10:30\n", **LAYOUT, columns={"a": day})
+
+
+@pytest.mark.parametrize(
+    ("start", "more", "fits"), [(b"a", 0, True), (b"a", 1, False), (b"PAR1", 1, True)]
+)
+def test_only_a_csv_file_must_fit_in_memory(tmp_path, start, more, fits):
+    (tmp_path / "t").write_bytes(start.ljust(2**20 + more))
+    with nullcontext() if fits else pytest.raises(InputError, match="larger than 1 MB"):
+        assert kind_of(validate(Source, tmp_path / "t"), 1)
 
 
 def test_a_record_names_every_column(load):
@@ -109,6 +142,15 @@ def test_a_record_names_every_column(load):
         ("a;b\n1.234;0,5\n", {}, ["BIGINT", "DECIMAL(38,1)"], ["1234", "0.5"]),
         ("a\n01/02/24\n", {"dates": "%m/%d/%Y"}, ["DATE"], ["2024-01-02"]),
         ("a\n5%\n", {}, ["VARCHAR"], ["5%"]),
+        ("a\n0.123456\n", {}, ["DECIMAL(38,6)"], ["0.123456"]),
+        (f"a\n+{'1' * 39}\n", {}, ["VARCHAR"], ["1" * 39]),
+        (
+            "a;b;c\n1.234;0,5;0.5\n",
+            {},
+            ["DECIMAL(38,3)", *["DECIMAL(38,1)"] * 2],
+            ["1.234", "0.5", "0.5"],
+        ),
+        ("a\n2024-01-02\n2024-01-03 10:30\n", {}, ["TIMESTAMP"], ["2024-01-02 00:00:00"]),
     ],
 )
 def test_the_first_releases_reading_of_csv_is_frozen(load, text, keys, types, row):
