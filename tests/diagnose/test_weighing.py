@@ -18,7 +18,7 @@ from repair.projects import diff, write
 YES, NO = Finished(0, "Observed\n"), Finished(0, "Looking.\nnot observed\n")
 FAILS, PASSES, HANGS = Finished(1, "", "KeyError"), Finished(0), Finished(None)
 LACKS = Finished(1, "", "sh: 0: cannot open it: KeyError")
-SLIP = "sed: -e expression #1"
+SLIP, GONE = "sed: -e expression #1", "ModuleNotFoundError: No module named 'it'"
 KINDS = {
     # The probe; with the fix, `reproduce` and the probe; and the evidence that they are.
     "absent": (NO, None, None, "not observed", None),
@@ -33,6 +33,10 @@ KINDS = {
     "blinds": (YES, FAILS, Finished(0, "not observed", SLIP), "observed", "changes nothing"),
     "fools": (YES, Finished(0, "", SLIP), NO, "observed", "is no test"),
     "breaks": (YES, Finished(1, "", "NameError"), NO, "observed", "is no test"),
+    "slips": (YES, Finished(1, "", f"{SLIP}: KeyError"), NO, "observed", "is no test"),
+    "misses": (YES, Finished(1, "", f"{GONE}\nKeyError"), NO, "observed", "is no test"),
+    "excused": (YES, Finished(0, "", SLIP), YES, "observed", "removes the symptom"),
+    "wavers": (lambda seed: YES if seed else NO, None, None, "not observed", None),
     "loses": (YES, LACKS, NO, "observed", "is no test"),
 }
 
@@ -50,7 +54,8 @@ def weigh(tmp_path, monkeypatch):
             async def execute(seed, command, seconds):
                 run.commands.append(command)
                 if command in hypotheses:
-                    return hypotheses[command][2 if fix else 0]
+                    probed = hypotheses[command][2 if fix else 0]
+                    return probed(seed) if callable(probed) else probed
                 return hypotheses[fix][1] if fix else symptom(seed)
 
             yield SimpleNamespace(place=lambda seed: SimpleNamespace(run=partial(execute, seed)))
@@ -73,6 +78,7 @@ def weigh(tmp_path, monkeypatch):
             {"evidence": evidence | dict(forged)},
         )
         run.settle = " ".join(verdict.settle)
+        run.warnings = getattr(verdict, "warnings", [])
         run.code = getattr(verdict, "code", None)
         return f"{type(verdict).__name__}: {getattr(verdict, 'claim', None) or verdict.reason}"
 
@@ -131,7 +137,7 @@ def test_verdicts(weigh, kinds, cause, expected):
     assert weigh(kinds, cause) == expected
 
 
-@pytest.mark.parametrize("kind", ["breaks", "loses"])
+@pytest.mark.parametrize("kind", ["breaks", "loses", "slips", "misses"])
 def test_a_fix_that_fails_in_another_way_clears_nothing(weigh, kind):
     assert "shows nothing: with it, `reproduce` fails in another way" in weigh(kind, kind)
 
@@ -172,6 +178,8 @@ def test_an_answer_or_evidence_that_does_not_fit_is_rejected(weigh, kinds, cause
         (LACKS, LACKS, "cannot_reproduce"),
         (Finished(1, "", SLIP), FAILS, "cannot_reproduce"),
         (Finished(0, "", SLIP), PASSES, "cannot_reproduce"),
+        (Finished(1, "", GONE), FAILS, "cannot_reproduce"),
+        (Finished(0, "", GONE), PASSES, "cannot_reproduce"),
     ],
 )
 def test_the_symptom_must_be_real(weigh, usually, once, expected):
@@ -190,6 +198,20 @@ def test_a_tools_complaint_about_the_projects_data_may_be_the_symptom(weigh):
 
 def test_a_fix_that_passes_by_an_error_shows_nothing(weigh):
     assert f"passes, but says: {SLIP}" in weigh("fools", "fools")
+
+
+def test_an_error_that_the_symptom_has_too_is_not_the_fixs(weigh):
+    assert weigh("excused", "excused", symptom=lambda seed: Finished(1, "", SLIP))[:6] == "Solved"
+
+
+def test_a_probe_must_say_the_same_each_time(weigh):
+    assert "the probe of 'wavers' does not end the same way" in weigh("wavers")
+
+
+def test_a_refutation_warns_of_a_broken_probe(weigh):
+    assert weigh("absent seen crashes", "absent").startswith("Refuted")
+    assert [each[:22] for each in weigh.warnings[:-1]] == ["the probe of 'crashes'"]
+    assert weigh("absent crashes").startswith("CouldNotRun") and not weigh.warnings[1:]
 
 
 def test_a_symptom_that_is_a_hang_is_said_to_be(weigh):

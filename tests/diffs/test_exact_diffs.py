@@ -46,6 +46,22 @@ def test_a_plain_diff_may_add_a_file_without_naming_dev_null(root):
     assert apply_exactly(text, root, "fix") == {"h": Change(None, b"x\n")}
 
 
+def test_a_copy_is_of_the_file_as_it_was_before_the_diff(root):
+    text = f"{HEAD}{HUNK}diff --git a/f b/h\ncopy from f\ncopy to h\n"
+    assert apply_exactly(text, root, "fix")["h"].new == CHANGE.old
+    longer = CHANGE.old + b"x\n"
+    assert apply_exactly(text, root, "fix", {"f": Change(b"", longer)})["h"].new == longer
+
+
+def test_a_second_file_may_follow_a_hunk_at_once(root):
+    assert apply_exactly(HEAD + HUNK + HEAD.replace("f", "g") + HUNK, root, "fix").keys() == {*"fg"}
+
+
+def test_a_name_that_ends_like_a_links_mode_is_only_a_name(root):
+    text = "diff --git a/f b/h 120000\nrename from f\nrename to h 120000\n"
+    assert apply_exactly(text, root, "fix").keys() == {"f", "h 120000"}
+
+
 def test_a_mail_around_the_diff_is_skipped(root):
     text = f"Subject: Fix\n\n- why\n---\n f | 2 +-\n\n{HEAD}{HUNK}-- \n2.39\n"
     assert apply_exactly(text, root, "fix") == apply_exactly(HEAD + HUNK, root, "fix")
@@ -66,6 +82,8 @@ GUESSES = {
     "shifted": HEAD + HUNK.replace("-2,3 +2,3", "-3,3 +3,3"),
     "shifted in the new file": HEAD + HUNK.replace("+2,3", "+3,3"),
     "past the end": f"{HEAD}@@ -30,0 +31 @@\n+x\n",
+    "added past the end": f"{HEAD}@@ -30,0 +21 @@\n+x\n",
+    "git's new file, unannounced": "diff --git a/h b/h\n--- a/h\n+++ b/h\n@@ -0,0 +1 @@\n+x\n",
     "out of order": f"{HEAD}@@ -9 +9 @@\n-8\n+x\n{HUNK}",
     "count too high": HEAD + HUNK.replace("+2,3", "+2,4"),
     "count too low": f"{HEAD}@@ -2,2 +2,2 @@\n 1\n-2\n+two\n+more\n",

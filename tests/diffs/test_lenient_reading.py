@@ -173,6 +173,12 @@ def test_which_file_is_meant(read, files, text, changed, doubt):
     [
         (moved("rename", "f", "g"), {"f": None, "g": "x\n"}, None),
         (moved("rename", "f", "g") + edit("a/f", "b/g"), {"f": None, "g": "y\n"}, None),
+        (
+            moved("rename", "f", "g") + edit("a/other").replace("-x", "-o"),
+            {"f": None, "g": "x\n", "other": "y\n"},
+            4,
+        ),
+        (f"diff --git a/f b/f\nSo:\n{edit('a/f', 'b/f')}", {"f": "y\n"}, 1),
         (moved("copy", "f", "g"), {"g": "x\n"}, None),
         (edit("a/f") + moved("copy", "f", "g"), {"f": "y\n", "g": "x\n"}, None),
         (edit("a/f") + moved("rename", "f", "g"), {"f": None, "g": "y\n"}, 6),

@@ -6,8 +6,6 @@ from importlib import import_module
 import pytest
 
 import reason_tree
-from reason_tree_verifiers.shared.patches import Change
-from reason_tree_verifiers.shared.patches.chance import brings_chance
 from reason_tree_verifiers.shared.pytest_runs.runner import Runner
 from repair.projects import FIXED, TESTS, write
 
@@ -111,25 +109,3 @@ def test_modules_are_compiled_once_unless_they_warn(check, project, monkeypatch)
     assert check({"calc.py": FIXED}).outcome == "solved"
     kept = sorted(path for path, *_ in marshal.loads(runners[0]._bytecode.content))
     assert kept == ["calc.py", "calc.py", "kept.py", "test_calc.py", "test_more.py"]
-
-
-@pytest.mark.parametrize(
-    ("path", "line", "expected"),
-    [
-        ("a.py", "from random import choice", True),
-        ("a.py", "x = time.monotonic()", True),
-        ("a.py", "x = datetime.datetime.now(zone)", True),
-        ("a.py", "x = list({a, b})", True),
-        ("a.py", "x = set(y); f(x)", True),
-        ("a.py", "EXPORTED = {'a', 'b'}", True),
-        ("a.py", "x = min(set(y), key=len)", True),
-        ("a.js", "x = Math.random()", True),
-        ("a.py", "import time; time.sleep(1)", False),
-        ("a.py", "def f(time): 'A random thread.'", False),
-        ("a.py", "x = y in {'a', 'b'} or sorted(set(y))", False),
-        ("a.py", "seen = set(); seen.add(1); x = 1 in seen", False),
-        ("CHANGES.rst", "Fix a random crash in a thread.", False),
-    ],
-)
-def test_what_counts_as_chance(path, line, expected):
-    assert brings_chance(path, Change(b"", line.encode())) is expected

@@ -63,7 +63,6 @@ class _UnrecordedDiff(DiffParser):
 
     _AS_UNIFIED = (
         (r"\r(?=\n\\.*\r\n)", ""),
-        (r"^\*\*\* Update File: *(.*)\n\*\*\* Move to: *(.*)", r"--- \1\n+++ \2\n@@ move"),
         (r"^\*\*\* Update File: *(.*)", r"--- \1\n+++ \1\n@@"),
         (r"^\*\*\* Add File: *(.*)", r"--- /dev/null\n+++ \1\n@@"),
         (r"^\*\*\* Delete File: *(.*)", r"--- \1\n+++ /dev/null"),
@@ -81,9 +80,14 @@ class _UnrecordedDiff(DiffParser):
         pass
 
     def skip(self, line: bytes) -> None:
-        if self.is_file_header(self.at - 3) and self.line(self.at - 1)[:1] in b" +-":
-            self.at -= 1  # A hunk with no header.
+        if not self.patches:
+            return
+        if line.startswith(b"*** Move to:"):
+            self.patches[-1].new, self.patches[-1].moves = file_name(line[12:].strip()), True
+        elif self.is_file_header(self.at - 3) and line[:1] in b" +-":
+            after, self.at = self.at, self.at - 1  # A hunk with no header, which may be empty.
             self.read_hunk(b"")
+            self.at = max(self.at, after)
 
     def read_file_header(self, old: str | None, new: str | None) -> None:
         if self.in_git_header and (last := self.patches[-1]).says_something:
@@ -102,7 +106,6 @@ class _UnrecordedDiff(DiffParser):
         return any(line[:1] in b"+-" for line in self.lines[at : self._next_header(at)])
 
     def miscounted_end(self) -> int:
-        self.patches[-1].moves |= self.line(self.at - 1) == b"@@ move\n"
         rest = b"".join(self.lines[self.at : self._next_header(self.at)])
         body = re.match(rb"(?:(?s:.*\n)?[-+\\].*\n)?(?:\s*^ .*\S.*\n)*", rest, re.MULTILINE)
         return self.at + (body[0].count(b"\n") if body else 0)
