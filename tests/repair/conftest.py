@@ -5,6 +5,7 @@ import pytest
 
 import reason_tree
 from repair.projects import BUGGY, TESTS, diff, needs_bubblewrap, write
+from repair.scripted import rulings
 from stress.domains.repair.trees import environment
 
 
@@ -19,6 +20,11 @@ def python(tmp_path_factory):
 @pytest.fixture
 def project(tmp_path):
     return write(tmp_path / "my project", {"calc.py": BUGGY, "test_calc.py": TESTS})
+
+
+@pytest.fixture
+def ruling(tmp_path):
+    return rulings(tmp_path)
 
 
 @pytest.fixture

@@ -36,6 +36,7 @@ def is_stale(root, files, changed, **facts):
         ({"de/shop.mo": ""}, "de/shop.po", {"opened": ["de/shop.mo"]}),
         ({"rates.py": ""}, "rates.py.in", {"opened": ["rates.py"]}),
         ({"table.py": HEADER}, "tools/make_table.py", {"opened": ["table.py"]}),
+        ({"out.py": "# Do not edit", "go.sh": "> out.py"}, "go.sh", {"opened": ["out.py"]}),
         (MAKER, "data/rates.csv", {"opened": ["table.py"]}),
         ({"gen/a.py": "# Generated from src/a.py"}, "src/a.py", {"opened": ["gen/a.py"]}),
     ],
@@ -55,6 +56,22 @@ def test_an_old_build_shows_nothing(tmp_path, files, changed, facts):
         ({}, ["api.proto", "api_pb2.py"], {"opened": ["api_pb2.py"]}),
         ({"de/shop.mo": ""}, ["de/shop.po"], {}),
         (MAKER, ["README.md"], {"opened": ["table.py"]}),
+        (MAKER, ["rates.csv"], {"opened": ["table.py", "rates.csv"]}),
+        (MAKER, ["rates.csv"], {"opened": ["table.py", "tools/make_table.py"]}),
+        (MAKER | {"table.py": ""}, ["rates.csv"], {"opened": ["table.py"]}),
+        ({"test_a.py": "# Generated from rates.csv"}, ["rates.csv"], {"opened": ["test_a.py"]}),
+        *(
+            ({"table.py": HEADER, name: text}, ["rates.csv"], {"opened": ["table.py"]})
+            for name, text in [
+                ("notes.md", "rates.csv and table.py"),
+                ("test_it.py", "rates.csv and table.py"),
+                ("plot.py", "rates.csv"),
+            ]
+        ),
+        ({"notes.txt": "", "tool": b"\x7fELF"}, ["main.c"], {}),
+        ({}, ["fast.c", "fast.so"], {"extensions": ["/copy/fast.so"]}),
+        ({"fast.jar": ""}, ["fast.py"], {}),
+        ({"fast.so": ""}, ["fast.md"], {}),
         (MAKER, ["rates.csv"], {"opened": ["table.py"], "written": ["table.py"]}),
         (
             {"_version.py": HEADER, "setup.py": "'_version.py', 'README.md'"},
@@ -70,6 +87,7 @@ def test_a_build_that_is_fresh_or_unrelated_is_no_obstacle(tmp_path, files, chan
 def test_a_program_counts_as_a_build(tmp_path):
     (write(tmp_path, {"bin/tool": b"\x7fELF"}) / "bin/tool").chmod(0o755)
     assert is_stale(tmp_path, {}, ["main.go"])
+    assert not is_stale(tmp_path, {"bin/tool": "#!/bin/sh"}, ["main.go"])
 
 
 def test_a_file_that_git_ignores_counts_as_generated(tmp_path):

@@ -50,6 +50,19 @@ def test_an_answer_that_does_not_sort_beside_a_rival_that_does(ask):
 
 
 @pytest.mark.parametrize(
+    "rivals", [[UP, f"{UP}, id"], ["SELECT shop FROM t", f"{UP} LIMIT 2"]], ids=["sorts", "broken"]
+)
+def test_no_warning_comes_from_a_rival_that_is_no_better(ask, rivals):
+    assert ask(SHOPS, rivals, ALL).warnings == []
+
+
+def test_orders_agree_among_ties_though_the_columns_are_swapped(ask):
+    rivals = ["SELECT shop, sales FROM t ORDER BY sales", "SELECT sales, shop FROM t ORDER BY 1, 2"]
+    assert ask(SHOPS, rivals, ALL).outcome == "solved"
+    assert ask(SHOPS, rivals[::-1], ALL).outcome == "solved"
+
+
+@pytest.mark.parametrize(
     "rival",
     [
         f"{DOWN} LIMIT 1",

@@ -180,6 +180,7 @@ def test_whether_a_query_sorts(query, expected):
     [
         ("FROM t ORDER BY a; -- x", "FROM t ORDER BY a , k ; -- x"),
         ("FROM t ORDER BY 'a'", "FROM t ORDER BY 'a' , k"),
+        ("FROM t ORDER BY f(a) LIMIT 1", "FROM t ORDER BY f(a) , k LIMIT 1"),
         ("FROM t) LIMIT 1", "FROM t) ORDER BY k LIMIT 1"),
         ("FROM t LIMIT 1 OFFSET 2", "FROM t ORDER BY k LIMIT 1 OFFSET 2"),
         (

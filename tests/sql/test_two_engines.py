@@ -56,6 +56,9 @@ HALF = "SELECT max(n) / 2 AS x FROM t"
         ("SELECT 1 AS x", "SELECT * FROM result WHERE `x` > 0", "Refuted"),
         ("SELECT 1 AS x", {"row_count": "SELECT count(*) - 1 FROM `t`"}, "Solved"),
         ("SELECT 1 AS x", "SELECT count(*) = 1 FROM result", "untestable"),
+        ("SELECT 1 AS x", "SELECT count(*) = 1 FROM `result`", "untestable"),
+        ("SELECT 1 AS x", 'FROM result WHERE "x" > 0', "Refuted"),
+        ("SELECT 1 AS x", {"row_count": 'FROM t SELECT "n" LIMIT 1'}, "Refuted"),
         ("SELECT 1 + 0 * length(randomblob(1)) AS x", ANY, "unstable"),
     ],
 )
@@ -72,6 +75,7 @@ def test_a_verdict_holds_in_each_engine_that_can_give_it(verdict, query, invaria
         ("1", "'1.0'", "either", False),
         ("TIMESTAMP '2024-01-02 10:00'", "'2024-01-02T10:00'", "either", True),
         ("TIMESTAMP '2024-01-02 10:00'", "'2024-01-02T10:00'", "duckdb", False),
+        ("DATE '1970-01-01'", "TIMESTAMPTZ '1970-01-01'", "either", True),
         ("'2024-01-02 10:00'", "'2024-01-02T10:00'", "either", False),
     ],
 )
