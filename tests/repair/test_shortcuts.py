@@ -11,6 +11,7 @@ from reason_tree_verifiers.shared.pytest_runs.suite import CaseReport
 from repair.scripted import BOTH, FIXED, REPORTS, SOURCE, kind
 
 NEW = {"test_new.py::test": "-PF-"}
+IDLE = {"test_new.py::test": "-PP-"}
 STEADY = {"test_a.py::steady": "PPPP"}
 
 
@@ -57,8 +58,8 @@ def test_a_slow_suite_gets_the_verdict_of_a_quick_one(ruling, require, allowed):
             {},
             "P* O* P* O" + " O P*" * 5,
         ),
-        (STEADY | FIXED | {"test_new.py::test": "-PP-"}, BOTH, {}, "S* P* O- P T O* P O"),
-        (STEADY | {"test_new.py::test": "-PP-"}, BOTH, {}, "S* P* O- P T O* T*"),
+        (STEADY | FIXED | IDLE, BOTH, {}, "S* P* O- P T O* P O"),
+        (STEADY | IDLE, BOTH, {}, "S* P* O- P T O* T*"),
         (
             STEADY | {"test_new.py::test": "-PP-"},
             BOTH,
