@@ -1,9 +1,12 @@
 """With scripted runs: `--require no-regression`, other runners, and what the claim says of each."""
 
+import anyio
 import pytest
 
 from reason_tree.contract import InputError, Refuted, Solved, validate
+from reason_tree_adapters.inputs.diffs import write_diff
 from reason_tree_verifiers.repair import claims
+from reason_tree_verifiers.repair import verify as repair
 from reason_tree_verifiers.repair.problem import RepairProblem
 from reason_tree_verifiers.repair.verify import commands
 from reason_tree_verifiers.shared.patches import Change
@@ -102,13 +105,20 @@ def test_only_runs_with_the_patch_are_marked_as_such(ruling):
 
 
 def test_one_change_to_the_tests_may_be_allowed_by_name(ruling):
-    patch = SOURCE | {"test_b.py": Change(b"def test(): 1\n", b"def test(): 2\n")}
+    patch = SOURCE | {"test_b.py": Change(b"def test(): assert 1\n", b"def test(): assert 2\n")}
+    assert kind(ruling(FIXED, patch, allow_test_change=["test_c.py"])) == "test_changes"
     assert kind(ruling(FIXED, patch, allow_test_change=["test_b.py::test"])) == Solved
 
 
-def test_with_a_sandbox_the_source_and_the_whole_patch_start_together(ruling):
-    ruling(FIXED, BOTH, bubblewrap="bwrap", alter=lambda _, suite: suite.plugins.add("calc.py"))
-    assert sorted(call.side for call in ruling.calls) == [1, 3]
+@pytest.mark.parametrize(
+    ("patch", "bubblewrap", "sides"),
+    [(BOTH, "bwrap", [1, 3]), (BOTH, None, [3]), (SOURCE, "b", [1])],
+)
+def test_only_in_a_sandbox_does_the_whole_patch_start_beside_its_source(
+    ruling, patch, bubblewrap, sides
+):
+    ruling(FIXED, patch, bubblewrap=bubblewrap, alter=lambda _, run: run.plugins.add("calc.py"))
+    assert sorted(call.side for call in ruling.calls) == sides
 
 
 @pytest.mark.parametrize(
@@ -218,3 +228,95 @@ def test_a_configuration_above_the_project_matters_if_a_test_fails(tmp_path, mon
 def test_verify_shows_what_it_would_run(tmp_path, fields, command, end):
     [shown] = commands(validate(RepairProblem, {"project": "."} | fields, root=tmp_path))
     assert shown.startswith(f"{command}  #") and shown.endswith(end)
+
+
+@pytest.fixture
+def verify(tmp_path, monkeypatch):
+    """The project has one commit, and then `text` in its file. The runs only name their runner."""
+
+    async def decide(experiment, evidence):
+        return Solved(type(experiment.runner).__name__)
+
+    def run(text, changes, fields, **certificate):
+        write(root, {"calc.py": text})
+        problem = validate(RepairProblem, {"project": "."} | fields, root=root)
+        certificate = {"targets": "whatever turns green", "attributed": True} | certificate
+        verdict = anyio.run(repair.verify, problem, {"diff": write_diff(changes)}, certificate)
+        return getattr(verdict, "code", None) or verdict.claim
+
+    monkeypatch.setattr(repair, "decide", decide)
+    git(root := write(tmp_path, {"calc.py": SOURCE["calc.py"].old}), "init", "--template=")
+    git(root, "add", ".")
+    git(root, "commit", "-m", "Start")
+    run.base = {"base": git(root, "rev-parse", "HEAD").decode().strip()}
+    return run
+
+
+OLD, NEW = SOURCE["calc.py"][:2]
+
+
+@pytest.mark.slow
+def test_only_a_gate_with_nothing_changed_passes_with_no_run(verify):
+    gate, head = GATE | verify.base, {"head": verify.base["base"]}
+    assert verify(OLD, {}, gate).startswith("The working tree changes nothing")
+    assert verify(NEW, {}, gate | head).startswith(f"Commit {head['head'][:12]} changes nothing")
+    assert verify(NEW, SOURCE, gate) == "Runner"
+    forged = [(NEW, {}, gate), (OLD, SOURCE, gate), (OLD, {}, GATE), (OLD, {}, verify.base)]
+    assert {verify(*each) for each in forged} == {"bad_patch"}
+
+
+@pytest.mark.slow
+def test_a_gate_has_no_targets_and_may_have_another_runner(verify):
+    assert verify(OLD, SOURCE, GATE, targets="every failing test") == "wrong_targets"
+    assert verify(OLD, SOURCE, GATE, attributed=None) == "wrong_targets"
+    assert verify(OLD, SOURCE, GATE | COMMAND) == "CommandRunner"
+
+
+@pytest.mark.parametrize(("require", "saved"), [("fix", False), ("no-regression", True)])
+def test_the_first_releases_question_is_saved_as_it_was(tmp_path, require, saved):
+    problem = validate(RepairProblem, {"project": ".", "require": require}, root=tmp_path)
+    assert ("require" in problem.model_dump()) == saved
+
+
+@pytest.mark.parametrize(("letters", "said"), [("FF", "b.py::it."), ("OO", "b.py::it (Module")])
+def test_an_uncounted_test_comes_with_its_error_if_it_has_one(ruling, letters, said):
+    assert said in ruling(FIXED | {"b.py::it": letters}).warnings[0]
+
+
+def test_new_dependencies_matter_only_beside_a_red_test(ruling):
+    patch = SOURCE | {"requirements.txt": Change(b"1\n", b"2\n")}
+    assert kind(ruling(FINE, patch, **GATE)) == Solved
+    assert kind(ruling(FINE | {"b.py::it": "FFFF"}, patch, **GATE)) == "still_failing"
+
+
+def test_a_suite_that_skips_for_want_of_a_variable_names_it(ruling, monkeypatch):
+    monkeypatch.setenv("MODE", "test")
+    assert kind(ruling({"a.py::it": "vv"})) == "missing_variable"
+    assert kind(ruling({"a.py::it": "FV", "b.py::it": "vv"})) == "missing_variable"
+
+
+def test_a_patch_that_only_steadies_a_test_shows_no_fix(ruling):
+    def alter(call, suite):
+        if not call.side and call.seed % 2:
+            suite.tests["a.py::lucky"] = REPORTS["P"]
+
+    assert kind(ruling({"a.py::lucky": "FP", "a.py::new": "SP"}, alter=alter)) == "flaky"
+
+
+def test_a_gate_still_says_which_new_test_shows_a_fix(ruling):
+    results = FINE | {"test_new.py::test": "-PF-"}
+    assert ruling(results, BOTH, **GATE).details["fixed"] == ["test_new.py::test"]
+
+
+def test_a_target_whose_file_is_now_skipped_refutes(ruling):
+    assert kind(ruling(FINE | {"b.py::it": "FK"}, must_pass=["b.py"])) == Refuted
+
+
+def test_version_1_knew_of_no_entry_points(ruling):
+    patch = SOURCE | {"pyproject.toml": Change(b"", b"[project.scripts]\ncalc = 'calc:main'")}
+    assert kind(ruling({"a.py::it": "-F"}, patch, attributed=None)) == Refuted
+
+
+def test_a_target_that_is_now_skipped_refutes(ruling):
+    alter = reporting("a.py::other", REPORTS["P"])
+    assert kind(ruling({"a.py::it": "FS"}, alter=alter)) == Refuted

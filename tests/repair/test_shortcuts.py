@@ -52,6 +52,7 @@ def test_a_slow_suite_gets_the_verdict_of_a_quick_one(ruling, require, allowed):
         (STEADY | NEW, BOTH, {"allow_test_changes": True}, "P* O- P T T"),
         (STEADY | NEW, BOTH, {"must_pass": ["test_new.py"]}, "S* P* O* P T* T"),
         (STEADY | FIXED, SOURCE, {}, "P* O* P O"),
+        (NEW, BOTH, {}, "S* P* O* P T T"),
         (
             STEADY | FIXED,
             {"calc.py": Change(b"", b"random()"), "b.py": SOURCE["calc.py"]},
@@ -116,7 +117,13 @@ def test_a_function_with_other_cases_on_one_side_is_run_whole_there(ruling, side
     assert "O*" in plan(ruling.calls)
 
 
-def test_a_patch_that_tampers_has_no_test_spared(ruling):
+def test_a_function_with_the_same_cases_everywhere_is_spared(ruling):
+    cases = {it: {it: ["same"]} for it in STEADY}
+    ruling(STEADY | NEW, BOTH, alter=slow_and(lambda _, suite: suite.cases.update(cases)))
+    assert "O*" not in plan(ruling.calls)
+
+
+def test_old_tampering_is_not_laid_to_the_patch_for_want_of_a_spared_test(ruling):
     def alter(call, suite):
         suite.tampered = {"pytest.fail"} if call.side or not hasattr(call, "spare") else set()
 
@@ -159,6 +166,13 @@ def test_the_claim_names_the_patchs_own_tests_where_they_show_the_fix(ruling):
     assert ": test_b.py::test_it. " in ruling(results, edited, allow_test_changes=True).claim
     results = FIXED | {"test_b.py::test_it": "FPPF"}
     assert "at least 2 of" in ruling(results, edited, allow_test_changes=True).claim
+
+
+def test_the_claim_leaves_out_what_a_slow_suite_would_have_spared(ruling):
+    claim = ruling({"test_a.py::it": "FPFP"} | NEW, BOTH).claim
+    assert "at least 1 of them fails or times out: test_new.py::test." in claim
+    claim = ruling({"test_a.py::it": "FPFP"} | NEW, BOTH, must_pass=["test_a.py"]).claim
+    assert "at least 1 of them fails or times out: test_new.py::test." in claim
 
 
 def test_a_lost_test_refutes_in_a_slow_suite(ruling):
