@@ -50,6 +50,16 @@ def test_the_reference_runs_once(engine):
         assert loaded.run("SELECT 1", CHANGING).difference.rows[0] == [first]
 
 
+def test_ties_are_broken_by_the_same_columns_and_only_where_the_rows_are_the_same(engine):
+    loaded = engine()
+    loaded.problem = loaded.problem.model_copy(update={"ordered": True})
+    up, down = "(1, 'b'), (2, 'a')", "(2, 'a'), (1, 'b')"
+    first = f"SELECT n, s FROM (VALUES {up}) v(n, s) ORDER BY n > 0"
+    second = f"SELECT s, n FROM (VALUES {down}) v(n, s) ORDER BY n > 0"
+    assert loaded.run(second, first).difference is None
+    assert loaded.run(f"{second} LIMIT 1", f"{first} LIMIT 1").difference
+
+
 def test_only_the_latest_reference_is_kept(engine):
     loaded = engine()
     loaded.run("SELECT 1")

@@ -78,6 +78,7 @@ def test_what_selects_a_row_from_a_right_output_is_an_assertion(db, invariant):
         "WITH low AS (FROM result WHERE n < 0), kept AS (FROM low) FROM (FROM kept)",
         "WITH low AS (FROM result WHERE n < 0) FROM low FULL JOIN low b USING (k)",
         "FROM result, range(-n)",
+        "WITH low AS (FROM result WHERE n < 0) FROM (FROM low)",
         "SELECT CASE WHEN a THEN 1 WHEN b THEN n END FROM result WHERE n < 0",
         "FROM result EXCEPT FROM t WHERE amount > 50",
         "FROM result ANTI JOIN (SELECT 1 AS order_id) USING (order_id)",

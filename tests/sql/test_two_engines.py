@@ -89,6 +89,8 @@ def test_only_sqlites_own_spellings_agree(verdict, left, right, dialect, agree):
     [
         ("SELECT date('now') > '2000'", "sqlite", "reads the clock"),
         ("SELECT 'now'", "duckdb", None),
+        ("SELECT 1 AS x FROM range(2) r, t LIMIT 1", "duckdb", None),
+        ("SELECT * FROM range(2) LIMIT 1", "duckdb", "if ties fall otherwise"),
         ("SELECT name FROM t", "sqlite", None),
         ('SELECT "name" FROM t', "sqlite", "double quotes"),
         ('SELECT "name" FROM t', "either", None),
@@ -113,6 +115,19 @@ def test_what_an_answer_leans_on_in_sqlite(verdict, query, dialect, warning):
 def test_a_failure_names_the_engines(verdict, query, dialect, said):
     found = verdict(query, dialect=dialect)
     assert said in (getattr(found, "claim", None) or found.reason)
+
+
+def test_a_rival_that_is_ruled_out_neither_steadies_an_answer_nor_loosens_it(verdict):
+    loose, few = "SELECT name FROM t LIMIT 1", "SELECT * FROM result WHERE name = 'c'"
+    found = verdict(
+        loose, "SELECT 'c' AS name", "SELECT 'c' AS name, n FROM t LIMIT 1", invariant=few
+    )
+    assert ["from the query if ties" in each for each in found.warnings] == [True]
+
+
+def test_a_doubt_shows_both_values(verdict):
+    found = verdict(HALF, invariant="SELECT * FROM result WHERE x > 3")
+    assert "gives (x = 3.5) in DuckDB, but (x = 3" in found.reason
 
 
 def test_a_copied_table_keeps_its_kinds_of_value(db):

@@ -8,7 +8,7 @@ import pytest
 
 from reason_tree.contract import CouldNotRun, Gap, InputError, Refuted, Rejected, Solved, validate
 from reason_tree_verifiers.sql import verify as sql
-from reason_tree_verifiers.sql.certificate import row_text
+from reason_tree_verifiers.sql.certificate import QueryRun, reference_among, row_text
 from reason_tree_verifiers.sql.problem import SqlProblem
 
 ORDERS = Path(__file__).parents[2] / "examples" / "sql" / "orders.csv"
@@ -106,6 +106,7 @@ def test_one_broken_invariant_refutes_though_another_cannot_be_tested():
         (["one", "also one"], "also one", {}, "not_first_survivor"),
         (["one", "also one", "two"], "one", {}, "rivals_differ"),
         (["one", "empty"], "one", {}, "rivals_differ"),
+        (["negative", "two"], "one", {"submitted": QUERIES["one"]}, "rivals_differ"),
         (["one", "two"], "one", {"differ": ["'one'", "'two'"]}, "bad_gap"),
         (["one", "two"], None, {"differ": ["'two'", "'one'"]}, "bad_gap"),
         (["one", "also one"], None, {"differ": ["'one'", "'also one'"]}, "no_gap"),
@@ -179,3 +180,22 @@ def test_each_survivor_is_compared_with_the_first(in_process):
     verdict_on(["one", "also one", "two"], "one")
     references = [reference for _, reference in in_process[0].queries()]
     assert references == [None, QUERIES["one"], QUERIES["one"]]
+
+
+def test_the_reference_is_the_first_that_agrees_and_sorts():
+    plain, sorting = QueryRun("survived"), QueryRun("survived", sorts=True)
+    other = QueryRun("survived", sorts=True, difference="in some row")
+    assert reference_among(dict(enumerate([plain, other, sorting, sorting]))) == 2
+
+
+def test_the_remedy_fits_the_obstacle():
+    assert "random()" in checked("changing").settle[0]
+
+
+def test_a_proposal_that_does_not_run_gets_no_warning():
+    assert verdict_on(["one"], "one", proposed=[QUERIES["misspelt"]]).warnings == []
+
+
+def test_the_first_release_refuted_a_query_in_another_dialect(monkeypatch):
+    monkeypatch.setitem(QUERIES, "foreign", "SELECT TOP 1 1 AS n")
+    assert isinstance(checked("foreign"), Refuted)
