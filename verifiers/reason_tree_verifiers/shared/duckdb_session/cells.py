@@ -103,15 +103,15 @@ def _read_body(db: Database, delimiter: str, width: int) -> None:
     # DuckDB sees no quotes that follow more than one space.
     bare = r"""if(cell LIKE '  %', regexp_replace(cell, '^ +"(.*)" *$', '\1'), cell)"""
     # Text that looks the same must group and join as the same.
-    plain = f"nullif(trim(replace(nfc_normalize({bare}), '\xa0', ' '), ' \t'), '')"
-    try:
+    plain = f"trim(replace(nfc_normalize({bare}), '\xa0', ' '), ' \t')"
+    try:  # In one SELECT, planning `nullif` takes time in the square of the number of columns.
         db.rows(f"""
-            CREATE OR REPLACE TEMP TABLE cells AS SELECT {plain.replace("cell", "COLUMNS(*)")}
-            FROM read_csv(
+            CREATE OR REPLACE TEMP TABLE cells AS SELECT nullif(COLUMNS(*), '')
+            FROM (SELECT {plain.replace("cell", "COLUMNS(*)")} FROM read_csv(
                 'body.csv', auto_detect = false, header = false, delim = {literal(delimiter)},
                 quote = '"', escape = '"', new_line = '\\n', max_line_size = {MAX_LINE},
                 columns = {{{", ".join(f"{key}: 'VARCHAR'" for key in keys)}}}
-            );
+            ));
             DELETE FROM temp.cells WHERE coalesce({", ".join(keys)}) IS NULL
         """)
     except QueryFailed as error:
