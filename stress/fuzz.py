@@ -43,14 +43,14 @@ class Trial:
         self.findings: dict[str, bytes] = {}
         self._refusals: tuple[type[Exception], ...] = (InputError, *target.refusals)
 
-    def feed(self, data: bytes) -> None:
+    def feed(self, data: bytes, timed: bool = True) -> None:
         given: str | Path = data.decode(errors="replace")
         if self.target.suffix is not None:
             given = self.folder / f"input{self.target.suffix}"
             given.write_bytes(data)
         before = signal.signal(signal.SIGPROF, _too_slow)
         try:
-            signal.setitimer(signal.ITIMER_PROF, SLOW_SECONDS)
+            signal.setitimer(signal.ITIMER_PROF, SLOW_SECONDS if timed else 0)
             self.target.parse(given)
             self.counts["read"] += 1
         except self._refusals:
@@ -97,7 +97,7 @@ def seeded(target: Target, count: int, folder: Path, seconds: float = inf) -> Tr
     """The same inputs every time, with no guidance; fewer of them if `seconds` of CPU run out."""
     trial, rng = Trial(target, folder), Random(0)
     for seed in trial.seeds:
-        trial.feed(seed)
+        trial.feed(seed, timed=False)  # It pays for instrumenting what is imported late.
     deadline = process_time() + seconds
     for _ in takewhile(lambda _: process_time() < deadline, range(count)):
         trial.feed(garble(rng.choice(trial.seeds), trial.seeds, rng))
