@@ -109,6 +109,12 @@ def targets(names: Sequence[str] = ()) -> dict[str, Target]:
     return {name: target for module in modules for name, target in module.FUZZ.items()}
 
 
+def _squeezed(data: bytes) -> bytes:
+    """With each long run of one piece written once, and its count."""
+    run = re.compile(rb"(.{1,20}?)\1{20,}", re.DOTALL)
+    return run.sub(lambda it: b"<%b x %d>" % (it[1], len(it[0]) // len(it[1])), data)
+
+
 def main() -> None:
     import atheris
 
@@ -136,7 +142,7 @@ def main() -> None:
         if process_time() > deadline:  # libFuzzer never returns, and counts only wall time.
             print(f"{name}: {trial.counts.total():,} inputs, {dict(trial.counts)}", flush=True)
             for kind, shortest in trial.findings.items():
-                print(f"  {kind}: {shortest!r:.1000}", flush=True)
+                print(f"  {kind}: {_squeezed(shortest)!r:.1000}", flush=True)
             rmtree(folder)
             os._exit(bool(trial.findings))
 

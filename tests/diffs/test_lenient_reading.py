@@ -179,6 +179,8 @@ def test_which_file_is_meant(read, files, text, changed, doubt):
             4,
         ),
         (f"diff --git a/f b/f\nSo:\n{edit('a/f', 'b/f')}", {"f": "y\n"}, 1),
+        (f"{edit('a/f')}diff --git  /other b/other\ndeleted file mode 100644\n", {"f": "y\n"}, 6),
+        (f"{edit('a/f')}diff -u a/other b/other\n", {"f": "y\n"}, None),
         (moved("copy", "f", "g"), {"g": "x\n"}, None),
         (edit("a/f") + moved("copy", "f", "g"), {"f": "y\n", "g": "x\n"}, None),
         (edit("a/f") + moved("rename", "f", "g"), {"f": None, "g": "y\n"}, 6),

@@ -36,6 +36,8 @@ class LenientParser(DiffParser):
             self.patches[-1].new, self.patches[-1].moves = _name(line[12:]), True
         elif self.in_git_header:
             self.irregular(self.patches[-1].row)
+        elif line.startswith(b"diff --git "):  # git may make out a file here, though we cannot.
+            self.irregular(self.at)
 
     def names(self, old: bytes, new: bytes) -> tuple[str | None, str | None]:
         sides = [_name(each.partition(b"\t")[0]) or "" for each in (old, new)]
