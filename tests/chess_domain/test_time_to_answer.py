@@ -99,3 +99,17 @@ def test_a_gain_column_poses_a_benchmark_case_with_that_gain(tmp_path):
     assert case.problem.gain == 2
     marks = domain.grade(solve("chess", case.problem, max_nodes=8_000), case.key)
     assert marks["verified and right"]
+
+
+MATE_IN_FOUR = "5r2/k5p1/pq5p/4Q3/5r2/8/5PPP/R1R3K1 b - - 0 34"
+
+
+def test_a_mate_that_is_only_glimpsed_gets_no_score_in_pawns():
+    result = solve("chess", MATE_IN_FOUR, strategy="settle", max_nodes=1_000)
+    assert result.answer_text.startswith("Qxf2+, seems to mate") and result.details["score"] is None
+
+
+@pytest.mark.parametrize(("nodes", "share"), [(5_000, 10), (200_000, 5), (2_000_000, 1)])
+def test_a_small_budget_gives_the_search_for_a_mate_a_larger_share(nodes, share):
+    result = solve("chess", MATE_IN_FOUR, max_nodes=nodes)
+    assert (result.label, result.search.strategy) == ("verified", f"proof@{share}%,settle")

@@ -153,7 +153,7 @@ class AlphaBetaRoot(Generic[S, A]):
             value *= self.sign
             node = Node(first.state, first.check, first.stop, search.root, first.action, 1)
             search.root.children.append(node)
-            node.value = value if abs(value) <= DECISIVE else value * inf
+            node.value = value if abs(value) < DECISIVE else value * inf
             if not leads:
                 node.fate = "refuted" if self.ours else "open"
             if node.stop is Stop.EXPAND and abs(value) > DECISIVE:
