@@ -18,6 +18,8 @@ from reason_tree_adapters.chess.read import ChessRow, rows
 from reason_tree_adapters.chess.rules import IS_STAND_IN
 from reason_tree_verifiers.chess.problem import MAX_GAIN, MAX_MATE, MAX_WITHIN, ChessProblem
 
+MATE_NODES = 10_000
+"""The first search for a mate gets a hundredth of the budget, or up to a tenth to have these."""
 _ONE_PROOF = "--pgn writes one proof; give one position, and any answer with --answer"
 
 
@@ -129,10 +131,11 @@ def strategy(run: Run[ChessProblem]) -> str:
     """Most mates fall to a short proof search. Alphabeta hands it any others that it sees."""
     if run.problem.mate:
         return "proof@95%,alphabeta"
+    share = max(1, min(100 * MATE_NODES // nodes, 10)) if (nodes := run.budget.nodes) else 1
     if run.options.engine:  # The engine chooses the move, and `conclude` takes it from there.
-        return "proof@1%"
+        return f"proof@{share}%"
     # A gain's own proof covers mates, so those nodes are better spent on the choice.
-    return choosing(run.problem) if run.problem.gain else "proof@1%,settle"
+    return choosing(run.problem) if run.problem.gain else f"proof@{share}%,settle"
 
 
 def examples(folder: Path) -> list[ChessProblem]:
