@@ -658,6 +658,7 @@ def _demand_fresh_build(root: Path, patch: Changes, run: Suite) -> None:
     # Many projects generate a file that holds their version, and not from their code.
     used = [it for it in old if it in run.opened and not is_test(it) and "version" not in _stem(it)]
     generated = ignored(root, used) | {it for it in used if _GENERATED.search(_head(root / it))}
+    generated -= {"pyproject.toml", "setup.cfg"}  # Their "do not edit" is of the version's line.
     scripts = [it for it in files(root) if _RECIPE.fullmatch(it) and it not in run.opened]
     for product in used:
         recipes = _recipes(root, product, scripts) if product in generated else {}
