@@ -66,7 +66,6 @@ _COMPILED = re.compile(
     re.IGNORECASE,
 )
 _BINARY = re.compile(r".*\.(so(\.\d+)*|dylib|jar|class|wasm)")
-_EXECUTABLE = (b"\x7fELF", b"\xcf\xfa\xed\xfe")
 _GENERATED = re.compile(
     rb"(?i)do not (edit|modify)|(auto.?|@)generated|generated (by|from|with|code)"
 )
@@ -711,7 +710,7 @@ def _needs_build(sources: list[str], product: str) -> Undecided:
 
 
 def _is_binary(path: Path) -> bool:
-    executable = os.access(path, os.X_OK) and _head(path, 4) in _EXECUTABLE
+    executable = os.access(path, os.X_OK) and _head(path, 4) in (b"\x7fELF", b"\xcf\xfa\xed\xfe")
     return executable or bool(_BINARY.fullmatch(path.name))
 
 
