@@ -14,7 +14,7 @@ COMMANDS = {
     **{code: [sys.executable, "-c", code] for code in PEERS},
     "solve arithmetic": [COMMAND, "solve", "arithmetic", "1 2 3 4"],
     "solve arithmetic --json": [COMMAND, "solve", "arithmetic", "1 2 3 4", "--json"],
-    "solve chess": [COMMAND, "solve", "chess", "6k1/5ppp/8/8/8/8/8/R3K3 w"],
+    "solve chess": [COMMAND, "solve", "chess", "6k1/5ppp/8/8/8/8/8/R3K3 w -"],
 }
 
 
