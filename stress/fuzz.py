@@ -97,7 +97,7 @@ def seeded(target: Target, count: int, folder: Path, seconds: float = inf) -> Tr
     """The same inputs every time, with no guidance; fewer of them if `seconds` of CPU run out."""
     trial, rng = Trial(target, folder), Random(0)
     for seed in trial.seeds:
-        trial.feed(seed, timed=False)  # It pays for instrumenting what is imported late.
+        trial.feed(seed)
     deadline = process_time() + seconds
     for _ in takewhile(lambda _: process_time() < deadline, range(count)):
         trial.feed(garble(rng.choice(trial.seeds), trial.seeds, rng))
@@ -131,7 +131,9 @@ def main() -> None:
     ):
         if name not in (known := targets(domain)):
             parser.error(f"the targets are: {', '.join(known)}")
-        trial = seeded(known[name], 0, folder)
+        trial = Trial(known[name], folder)
+        for seed in trial.seeds:
+            trial.feed(seed, timed=False)  # Instrumenting those imports takes seconds.
     (corpus := folder / "corpus").mkdir()
     for number, seed in enumerate(trial.seeds):
         (corpus / str(number)).write_bytes(seed)

@@ -79,8 +79,7 @@ def test_fuzzing_tells_a_refusal_from_a_crash_and_a_hang(tmp_path, monkeypatch):
     trial = fuzz.seeded(Target(divide, ["1/2", "0/3"], (ValueError,)), 3000, tmp_path)
     assert trial.counts["refused"] and any("ZeroDivisionError" in kind for kind in trial.findings)
     monkeypatch.setattr(fuzz, "SLOW_SECONDS", 0.05)
-    trial = fuzz.seeded(Target(re.compile("(a+)+b").match, ["ab"]), 0, tmp_path)
-    trial.feed(b"a" * 50)
+    trial = fuzz.seeded(Target(re.compile("(a+)+b").match, ["a" * 50]), 0, tmp_path)
     assert [kind.split()[0] for kind in trial.findings] == ["Slow"]
 
 
