@@ -9,7 +9,7 @@ demo: $(VENV)/.product
 	$(BIN)/reason-tree verify $(VENV)/demo.json
 
 test: $(VENV)/.tools
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto --dist worksteal
 
 test-fast: $(VENV)/.tools
 	$(BIN)/pytest -q -n auto -m "not slow and not model and not browser and not install"
@@ -22,7 +22,7 @@ test-browser: $(VENV)/.tools
 
 # NEWEST_PYTHON names a second interpreter to install on.
 test-install: $(VENV)/.tools
-	$(BIN)/pytest -q -n 2 -m install
+	$(BIN)/pytest -q -n 2 --dist worksteal -m install
 
 lint: $(VENV)/.tools
 	$(BIN)/ruff check .
