@@ -1,4 +1,4 @@
-"""Two jobs against one, and memory against the length of a file.
+"""Two jobs against one, and the memory of `freeze` against the length of a file.
 
 python benchmarks/scaling.py jobs      # Give it two idle cores.
 python benchmarks/scaling.py memory
@@ -50,11 +50,6 @@ def memory(folder):
         data = hands(folder / f"{rows}.csv", rows, 4, 1000, "Puzzles\n")
         seconds, peak = run("freeze", "arithmetic", data, "--into", folder)
         print(f"freeze, {rows:,} rows: {peak:.0f} MB, {seconds:.0f} s", flush=True)
-    data = hands(folder / "hands.txt", 2_000_000, 1, 24)
-    for limit in (1000, 20_000):
-        flags = ["--limit", limit, "--jobs", 2, "-o", folder / "results.jsonl"]
-        seconds, peak = run("solve", "arithmetic", data, *flags)
-        print(f"solve, {limit:,} of 2,000,000 rows: {peak:.0f} MB, {seconds:.0f} s", flush=True)
 
 
 if __name__ == "__main__":
