@@ -58,6 +58,15 @@ def test_benchmark_tables_as_spreadsheets_save_them(tmp_path):
     ]
 
 
+def test_a_benchmark_table_is_read_no_further_than_the_case_asked_for(tmp_path):
+    table = tmp_path / "cases.csv"
+    table.write_text("Hands\n\nPuzzles\n3 8\n\n4 x\n" + "1" * 2000)
+    read = cases(table)
+    assert next(read).problem.numbers == (3, 8)
+    with pytest.raises(InputError, match="line 6: 'x'"):
+        next(read)
+
+
 def test_a_bad_cell_of_a_benchmark_table_is_named(tmp_path):
     table = tmp_path / "cases.csv"
     table.write_text("Puzzles,Solvable\n1 2,maybe\n")

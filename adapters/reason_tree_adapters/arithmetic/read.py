@@ -4,6 +4,7 @@ import csv
 import os
 import re
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -46,18 +47,23 @@ def _with_rules(row: Row, options: Options) -> Row:
     return row.model_copy(update=rules) if rules and isinstance(row, Hand) else row
 
 
+def _lines(path: Path) -> Iterator[tuple[int, str]]:
+    with open_lines(str(path)) as (_, numbered):
+        yield from numbered
+
+
 def cases(path: Path) -> Iterator[Case[Hand]]:
     """A table with the column `Puzzles`, and optionally `Rank`, `Target` and `Solvable`."""
-    with open_lines(str(path)) as (_, numbered):
-        lines = [line for _, line in numbered]
-    top = next((n for n, line in enumerate(lines) if "puzzles" in words(line.casefold())), None)
-    if top is None:
+    lines = _lines(path)
+    top, names = next((each for each in lines if "puzzles" in words(each[1].casefold())), (0, ""))
+    if not names:
         raise InputError(f"{path}: no line names the column Puzzles; add a header")
-    rows = csv.reader(lines[top:], delimiter=max(",;\t", key=lines[top].count))
+    table = chain([names], (line for _, line in lines))
+    rows = csv.reader(table, delimiter=max(",;\t", key=names.count))
     header = [name.strip().casefold() for name in next(rows)]
     for number, cells in enumerate((row for row in rows if "".join(row).strip()), 1):
         row = dict(zip(header, (cell.strip() for cell in cells), strict=False))
-        where = f"{path}, line {top + rows.line_num}"
+        where = f"{path}, line {top - 1 + rows.line_num}"
         stated = {name: row.get(name) for name in header if name in _CaseFacts.model_fields}
         facts = validate(_CaseFacts, {"rank": number} | stated, where=where)
         hand = read_hand(row.get("puzzles", ""), facts.target, where)
