@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from reason_tree_adapters.schedule import domain
-from reason_tree_verifiers.shared.times.clock import stamp
+from reason_tree_verifiers.shared.times.clock import DAY, WEEK, stamp
 from schedule.helpers import check, problem, solve
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "schedule"
@@ -33,6 +33,16 @@ def test_time_that_was_not_read_is_not_drawn_free():
     data = problem({"ann": ANN}, end="2027-01-04T12:00Z")
     bars = titled(check(data, "2027-01-04T11:30Z"), "Who is busy")
     assert spans(bars, "ann", "unknown") == [("04T12:00", "04T12:30")]
+
+
+def test_a_mistyped_year_does_not_stretch_a_chart_over_centuries():
+    data = problem({"ann": ANN | {"hours": "09:00-17:00"}}, end="2027-01-05T00:00Z")
+    result = solve(data)
+    node = result.tree[1]
+    damaged = node.model_copy(update={"state": node.state | {"start": "1027-01-04T09:00:00Z"}})
+    bars = titled(result, "Who is busy", damaged)
+    assert bars.end - bars.start <= DAY + WEEK
+    assert spans(bars, "ann", "marked")
 
 
 def test_a_node_marks_a_meeting_only_on_those_who_attend_it():

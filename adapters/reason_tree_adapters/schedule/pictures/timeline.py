@@ -103,7 +103,9 @@ class Timeline:
         return max(low, min(first, start)), min(high, max(last, end))
 
     def _bars(self, marks: _Rows, axis: Interval, title: str) -> Bars:
-        start, end = axis
+        first, last = self.problem.span
+        # A mistyped year would have centuries of working hours drawn.
+        start, end = axis = axis[0], min(axis[1], axis[0] + last - first + WEEK)
         rows = []
         for who in list(marks)[:MAX_ROWS]:
             spans = [*self._background(who, axis), *marks[who]]
