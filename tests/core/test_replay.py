@@ -200,3 +200,15 @@ def test_replays_by_the_rules_that_the_options_chose():
     door = Domain(name="door", problem=Problem, options=Options, adapter=adapter, verifier="replay")
     assert check(door, {}, "win", closed=True).outcome == "refuted"
     assert verify(check(door, {}, "win"), domain=door)
+
+
+def test_a_cancelled_replay_stops_though_its_adapter_never_awaits():
+    replay = verifier_of(as_domain(Maze(LINE), str, "replay"))
+
+    async def run():
+        with anyio.CancelScope() as scope:
+            scope.cancel()
+            await replay.verify("a", {"actions": ["b", "win"]}, {})
+        return scope.cancelled_caught
+
+    assert anyio.run(run)
