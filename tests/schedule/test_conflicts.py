@@ -99,6 +99,12 @@ def test_a_witness_that_shows_nothing(witnesses, code):
     assert code == rejection(data, None, conflict("busy ana", witnesses=witnesses))
 
 
+def test_a_witness_may_break_the_cap_that_it_goes_without():
+    data = morning({"ana": OFFICE | {"daily_cap": "30m"}})
+    proof = conflict("cap ana", witnesses=[witness("cap ana", placed(9))])
+    assert verdict(data, None, proof).details["minimal"] is True
+
+
 def test_a_witness_must_end_inside_the_window():
     late = conflict("busy ana", witnesses=[witness("busy ana", placed(11))])
     assert rejection(morning({"ana": BUSY}, duration="2h"), None, late) == "off_grid"

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from reason_tree.contract import Solved
+from reason_tree.contract import NoSolution, Solved
 from reason_tree.trust.wording import headline
 from reason_tree_adapters.schedule import optimum
 from schedule.evidence import answer, at, conflict, rejection
@@ -329,3 +329,13 @@ def test_a_floor_on_load_does_not_hold_someone_outside_the_pools_to_it():
     ]
     offered = answer(at(9, "cy", "ann", name="a"), at(10, "cy", "ann", name="b"))
     assert rejection(data, offered, floors((2, [None]))) == "open_case"
+
+
+@pytest.mark.parametrize(("mondays", "proved"), [(["04", "11"], True), (["04"], False)])
+def test_each_week_of_a_cap_has_a_price_of_its_own(mondays, proved):
+    """Three hours do not fit in two weeks of one hour each, though any of them fits in either."""
+    meetings = ({"name": name} for name in "abc")
+    data = plan({"ann": {"weekly_cap": "1h"}}, *meetings, last="2027-01-11", step="1h")
+    bound = prices(*(("ann", "weekly_cap", 1, f"2027-01-{day}") for day in mondays))
+    proof = conflict("meeting a", "meeting b", "meeting c", "weekly_cap ann", cases=[bound])
+    assert isinstance(verdict(data, None, proof), NoSolution) == proved

@@ -191,6 +191,13 @@ def test_a_claim_lists_ten_faults_and_counts_the_rest():
     assert found.text == "12 meetings in Mon 2027-01-04 09:00-10:00 UTC"
 
 
+def test_a_short_timetable_that_fails_is_listed_in_full():
+    data = plan({"ann": {}}, {"name": "a"}, {"name": "b"})
+    found = verdict(data, answer(*(at(9, "ann", name=name) for name in "ab")), PROPOSED)
+    assert type(found) is Refuted
+    assert found.text.splitlines() == [f"{name}: Mon 2027-01-04 09:00-10:00 UTC" for name in "ab"]
+
+
 def from_a_file(*starts, last="2027-01-04"):
     meetings = ({"name": f"m{n}", "start": start} for n, start in enumerate(starts))
     source = {"file": "rows.csv", "people": [], "rooms": []}
