@@ -132,3 +132,8 @@ def test_check_agrees_on_any_crew_at_any_start_and_prices_it():
 
     found = outcomes(results())
     assert min(found["solved"], found["refuted"]) > 5
+
+
+def test_the_oracle_reads_the_end_of_a_day_as_the_next_midnight():
+    assert minute_of("2027-10-30T24:00:00Z") == minute_of("2027-10-31T00:00Z")
+    assert minute_of("2027-10-31 24:00", "Europe/London") == minute_of("2027-11-01T00:00Z")

@@ -58,6 +58,8 @@ def minute_of(text: str, zone: Zone | None = None) -> int:
         r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:00)?(Z|[+-]\d\d:\d\d)?", text := text.upper()
     ):
         raise TooHard
+    if text[11:16] == "24:00":  # ISO 8601's end of a day, which fromisoformat refuses.
+        text = f"{datetime.fromisoformat(text[:10]) + timedelta(days=1):%Y-%m-%dT%H:%M}{text[16:]}"
     time = datetime.fromisoformat(text)
     if time.tzinfo is None:
         if zone is None:
